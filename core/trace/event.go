@@ -1,0 +1,110 @@
+// Package trace records what happened in a run, as a flat list of events.
+//
+// A trace is all that a view sees: simulated and real runs write the same events, and the
+// timeline, the terminal lanes and the Perfetto export draw them without inferring anything.
+//
+// On disk a trace is JSON Lines: a [Header], then one [Event] a line, in the order they happened.
+// Fields that are zero are left out. A reader skips kinds and fields that it does not know.
+package trace
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// Kind says what an event reports, and so which of its fields are set.
+type Kind string
+
+// The life of a task. Spawn, Wake and Yield put it at the back of the ready queue, and Turn takes
+// it out. Every Turn is closed by a Yield, Wait or End of the same task, unless the run ends first.
+// Turns are numbered from 1, in the order of their events.
+const (
+	// Spawn: Task, called Name, exists and is ready. By started it (0 is the top level). Op is
+	// "daemon" for a task that keeps no run alive.
+	Spawn Kind = "spawn"
+	// Turn: Task runs.
+	Turn Kind = "turn"
+	// Yield: Task performed Op (none for a bare yield), perhaps on Object, and is still ready.
+	Yield Kind = "yield"
+	// Wait: Task waits in Op, for Object, for Tasks, or until Due. Text says what for, in words.
+	Wait Kind = "wait"
+	// Wake: Task is ready again, thanks to By (0 is the clock or the host).
+	Wake Kind = "wake"
+	// Cancel: By cancelled Task, which goes on to clean up.
+	Cancel Kind = "cancel"
+	// End: Task is over. Op is "done", "failed" or "cancelled"; Text is the error.
+	End Kind = "end"
+	// Print: Task printed Text, without its last newline.
+	Print Kind = "print"
+)
+
+// Shared objects.
+const (
+	// Object: Object, called Name, exists. Op is its type: "shared" (Text is the first value),
+	// "mutex", "semaphore" (Value is its permits), "condition", "channel" (Value is its capacity),
+	// "socket", or one with Value lanes, such as "cpu" and "pool".
+	Object Kind = "object"
+	// Acquire: Task holds Object, or one permit of it. Value permits are left.
+	Acquire Kind = "acquire"
+	// Release: Task gave up Object, or one permit of it. Value permits are left.
+	Release Kind = "release"
+	// Send: Task put Text at the back of the channel or socket Object.
+	Send Kind = "send"
+	// Recv: Task took Text from the front of Object. By had sent it.
+	Recv Kind = "recv"
+	// Close: Task closed Object.
+	Close Kind = "close"
+	// Set: Task changed the shared value Object to Text.
+	Set Kind = "set"
+)
+
+// Workers and measurements. A real run may consist of these alone.
+const (
+	// Occupy: Lane (from 1) of Object, a core or a worker, starts on Task or on a job called Name.
+	Occupy Kind = "occupy"
+	// Vacate: Lane of Object is free. Op is how the work ended, such as "done", "failed",
+	// "timeout" or "preempted"; Text has details.
+	Vacate Kind = "vacate"
+	// Gauge: the quantity Name of Object, such as "queue", is Value from now on.
+	Gauge Kind = "gauge"
+	// Sample: Value is one measurement of Name, such as "response", perhaps at Object.
+	Sample Kind = "sample"
+	// Note: the engine behind Object reports Op, with details in Data.
+	Note Kind = "note"
+)
+
+// The end of a run.
+const (
+	// Stuck: in a deadlock, Task waits in Op for Object or for Tasks. With an Object, Tasks are
+	// its holders. Text is the task's line of the report.
+	Stuck Kind = "stuck"
+	// Verdict is the last event. Op is "ok", "deadlock", "assert", "error", "limit" or
+	// "interrupted"; Text says it in words, the first line being a sentence of its own.
+	Verdict Kind = "verdict"
+)
+
+// Event is one thing that happened. Its [Kind] gives the meaning of the other fields.
+type Event struct {
+	Kind Kind `json:"kind"`
+	// At is the time in milliseconds since the run began.
+	At     float64 `json:"at,omitempty"`
+	Task   int     `json:"task,omitempty"`
+	By     int     `json:"by,omitempty"`
+	Op     string  `json:"op,omitempty"`
+	Object int     `json:"object,omitempty"`
+	Lane   int     `json:"lane,omitempty"`
+	Tasks  []int   `json:"tasks,omitempty"`
+	Due    float64 `json:"due,omitempty"`
+	Name   string  `json:"name,omitempty"`
+	Value  float64 `json:"value,omitempty"`
+	Text   string  `json:"text,omitempty"`
+	// File is set only when Line is not in the header's file.
+	File string          `json:"file,omitempty"`
+	Line int             `json:"line,omitempty"`
+	Data json.RawMessage `json:"data,omitempty"`
+}
+
+// Millis converts a duration to the unit of [Event.At].
+func Millis(d time.Duration) float64 {
+	return float64(d) / float64(time.Millisecond)
+}

@@ -1,0 +1,137 @@
+package api
+
+import "encoding/json"
+
+// Program names a run's inputs. Every request body embeds it.
+type Program struct {
+	// File is the name that messages use. Its ending, .js or .ts, picks the language.
+	File   string `json:"file"`
+	Source string `json:"source"`
+	// Seed is 1 if absent.
+	Seed *uint64 `json:"seed,omitempty"`
+	// Params holds numbers, strings and booleans. Names that the file does not declare are
+	// ignored, since sliders outlive edits.
+	Params map[string]any `json:"params,omitempty"`
+}
+
+// RunRequest is the body of POST /api/run. The answer is JSON Lines: a trace, byte for byte what
+// `hocket run --trace` writes, then one line {"result": RunResult}. A file that does not compile
+// gives the last line alone.
+type RunRequest struct {
+	Program
+	// Policy is "fifo" (the default) or "random".
+	Policy string `json:"policy,omitempty"`
+	// Replay is a token from an earlier run or a search. It brings its own seed and parameters.
+	Replay string `json:"replay,omitempty"`
+	// Steer departs from that schedule at one turn. Later turns are first in, first out.
+	Steer *Steer `json:"steer,omitempty"`
+}
+
+// Steer gives a turn, counted from 1, to a task that is ready then.
+type Steer struct {
+	Turn int `json:"turn"`
+	Task int `json:"task"`
+}
+
+// RunResult closes the answer to a run.
+type RunResult struct {
+	// Verdict is that of the trace, or "invalid" for a file that does not compile or a replay
+	// token that does not fit.
+	Verdict string `json:"verdict"`
+	// Message says it in words. The first line is a sentence of its own.
+	Message  string    `json:"message"`
+	Problems []Problem `json:"problems"`
+	Params   []Param   `json:"params"`
+	Turns    int       `json:"turns"`
+	// Truncated says that the run went on after the trace reached its limit of events. Printed
+	// lines and the verdict are still there.
+	Truncated bool            `json:"truncated,omitempty"`
+	Outcome   json.RawMessage `json:"outcome,omitempty"`
+	// Replay is the token that repeats this run.
+	Replay string `json:"replay,omitempty"`
+	// Jobs has the figures of each task that used the simulated processor.
+	Jobs []Job `json:"jobs,omitempty"`
+}
+
+// Problem is a message with a place in the source. Lines and columns count from 1, columns in
+// UTF-16 units; 0 means unknown.
+type Problem struct {
+	File    string `json:"file"`
+	Line    int    `json:"line"`
+	Column  int    `json:"column"`
+	Message string `json:"message"`
+	Warning bool   `json:"warning,omitempty"`
+}
+
+// Param is a call of param(). Default and Value are both numbers, strings or booleans.
+type Param struct {
+	Name    string   `json:"name"`
+	Default any      `json:"default"`
+	Value   any      `json:"value"`
+	Min     *float64 `json:"min,omitempty"`
+	Max     *float64 `json:"max,omitempty"`
+	Step    *float64 `json:"step,omitempty"`
+	// Choices lists the allowed values, if the file does.
+	Choices []any `json:"choices,omitempty"`
+}
+
+// Job is a task's use of the simulated processor, in milliseconds.
+type Job struct {
+	Task       int     `json:"task"`
+	Name       string  `json:"name"`
+	Work       float64 `json:"work"`
+	Turnaround float64 `json:"turnaround"`
+	Waiting    float64 `json:"waiting"`
+	Response   float64 `json:"response"`
+}
+
+// ExploreRequest is the body of POST /api/explore. The answer is JSON Lines: {"progress":
+// ExploreProgress} a few times a second, then {"report": ExploreReport}; or {"result": RunResult}
+// alone for a file that does not compile.
+type ExploreRequest struct {
+	Program
+	// Budget is in milliseconds: 10,000 if absent.
+	Budget float64 `json:"budget,omitempty"`
+	DPOR   bool    `json:"dpor,omitempty"`
+}
+
+// ExploreProgress is the state of a search so far: enough to show if it is stopped now.
+type ExploreProgress = ExploreReport
+
+// ExploreReport is also what `hocket explore --json` prints.
+type ExploreReport struct {
+	// Verdict is "pass", "failure" or "inconclusive".
+	Verdict string `json:"verdict"`
+	// Message is the verdict in words, with what it assumes and how far the search got.
+	Message   string    `json:"message"`
+	Schedules int       `json:"schedules"`
+	Outcomes  []Outcome `json:"outcomes"`
+	Failure   *Failure  `json:"failure,omitempty"`
+}
+
+// Outcome is one bar of the tally.
+type Outcome struct {
+	Value  json.RawMessage `json:"value"`
+	Count  int             `json:"count"`
+	Replay string          `json:"replay"`
+}
+
+// Failure is the smallest failing schedule that a search found.
+type Failure struct {
+	// Kind is "deadlock", "assert", "error" or "limit".
+	Kind        string `json:"kind"`
+	Message     string `json:"message"`
+	Replay      string `json:"replay"`
+	Turns       int    `json:"turns"`
+	Preemptions int    `json:"preemptions"`
+	Story       []Step `json:"story"`
+}
+
+// Step is a sentence of a failure's story, about Task's turns up to Turn.
+type Step struct {
+	Turn int    `json:"turn"`
+	Task int    `json:"task"`
+	Text string `json:"text"`
+	File string `json:"file,omitempty"`
+	Line int    `json:"line,omitempty"`
+}

@@ -1,0 +1,14 @@
+declare module "*.css";
+
+/** What the bundler collects from the rest of the project. */
+declare module "#collected" {
+  export const examples: import("./documents/document.ts").Example[];
+  /** The text of the `hocket` module's type declarations. */
+  export const declarations: string;
+  export const panels: import("./panel.ts").Panel[];
+}
+
+/** CodeMirror, or a text area in a build without npm packages. */
+declare module "#editor" {
+  export const createEditor: import("./editor/editor.ts").CreateEditor;
+}

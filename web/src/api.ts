@@ -1,0 +1,95 @@
+// The JSON of internal/api/types.go, which documents each field.
+
+export type ParamValue = number | string | boolean;
+
+export interface Program {
+  file: string;
+  source: string;
+  seed: number;
+  params: Record<string, ParamValue>;
+  faults: unknown[];
+  files: Record<string, string>;
+}
+
+export type Policy = "fifo" | "random";
+
+export interface Steer {
+  turn: number;
+  task: number;
+}
+
+export interface RunRequest extends Program {
+  policy: Policy;
+  replay?: string;
+  steer?: Steer;
+}
+
+export interface RunResult {
+  verdict: string;
+  message: string;
+  problems: Problem[] | null;
+  params: Param[] | null;
+  turns: number;
+  truncated?: boolean;
+  outcome?: unknown;
+  replay?: string;
+  jobs?: Job[];
+}
+
+export interface Problem {
+  file: string;
+  line: number;
+  column: number;
+  message: string;
+  warning?: boolean;
+}
+
+export interface Param {
+  name: string;
+  default: ParamValue;
+  value: ParamValue;
+  min?: number;
+  max?: number;
+  step?: number;
+  choices?: ParamValue[];
+}
+
+export interface Job {
+  task: number;
+  name: string;
+  work: number;
+  turnaround: number;
+  waiting: number;
+  response: number;
+}
+
+export interface ExploreReport {
+  verdict: "pass" | "failure" | "inconclusive";
+  message: string;
+  schedules: number;
+  outcomes: Outcome[] | null;
+  failure?: Failure;
+}
+
+export interface Outcome {
+  value: unknown;
+  count: number;
+  replay: string;
+}
+
+export interface Failure {
+  kind: string;
+  message: string;
+  replay: string;
+  turns: number;
+  preemptions: number;
+  story: Step[] | null;
+}
+
+export interface Step {
+  turn: number;
+  task: number;
+  text: string;
+  file?: string;
+  line?: number;
+}

@@ -1,0 +1,26 @@
+// The seam for a view under the timeline. The bundler makes a tab of the default export of every
+// src/*/panel.ts. That file is part of the first download, so it leaves the work to `load`.
+
+import type { Transport } from "./engine/transport.ts";
+import type { State, Store } from "./store.ts";
+
+export interface Panel {
+  id: string;
+  title: string;
+  /** Whether the tab is offered. Asked after each run; a tab that newly appears comes to the front. */
+  wanted(state: State): boolean;
+  /** Called when the tab first comes to the front. A failure is shown in the tab. */
+  load(): Promise<PanelView>;
+}
+
+export interface PanelView {
+  /** Fills `root`, once. The element scrolls, and stays for the life of the page. */
+  mount(root: HTMLElement, context: PanelContext): void;
+}
+
+export interface PanelContext {
+  store: Store;
+  transport: Transport;
+  /** Like `store.watch`, but calls are put off while the panel is hidden. */
+  watch(keys: (keyof State)[], react: (state: State) => void): void;
+}

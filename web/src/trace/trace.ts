@@ -1,0 +1,145 @@
+import { Column, countBelow } from "./column.ts";
+import { type Header, type Kind, kinds, type TraceEvent, type WrittenEvent } from "./event.ts";
+import { EventTable } from "./table.ts";
+
+export interface TaskRecord {
+  id: number;
+  name: string;
+  /** The events at which it became ready, running, waiting or finished. */
+  changes: number[];
+  /** Its occupy and vacate events on a core. */
+  work: number[];
+}
+
+export interface ObjectRecord {
+  id: number;
+  name: string;
+  /** "mutex", "channel", "cpu", "pool" and so on. */
+  type: string;
+  /** Its permits, capacity or lanes. */
+  size: number;
+  /** The occupy and vacate events of each lane that has any. */
+  lanes: Map<number, number[]>;
+  /** Its send events; the first `received` of them have been taken. */
+  sends: number[];
+  received: number;
+}
+
+/**
+ * A run's events, indexed as they arrive. The debugger moves through it in steps: turns, or single
+ * events in a trace that has no turns. Events are named by their index.
+ */
+export class Trace extends EventTable {
+  readonly tasks = new Map<number, TaskRecord>();
+  readonly objects = new Map<number, ObjectRecord>();
+  /** The time of the latest event. */
+  duration = 0;
+  /** The trace as a file, once it is complete. */
+  bytes: Blob | undefined;
+  /** For each event, how many turns had begun. */
+  readonly turn = new Column(Int32Array);
+  /** For each recv event, its send event. */
+  readonly sentAt = new Column(Int32Array);
+  /** The events in which one task acts on another: spawn, wake, cancel and recv. */
+  readonly links: number[] = [];
+  private readonly byKind = Object.fromEntries(kinds.map((kind) => [kind, [] as number[]])) as Record<Kind, number[]>;
+
+  constructor(readonly header: Header) {
+    super();
+  }
+
+  get turns(): number {
+    return this.byKind.turn.length;
+  }
+
+  get steps(): number {
+    return this.turns || this.length;
+  }
+
+  /** The indexes of all events of one kind. */
+  indexes(kind: Kind): readonly number[] {
+    return this.byKind[kind];
+  }
+
+  /** The events of one kind that have happened at `cursor`; by default, all of them. */
+  *events(kind: Kind, cursor = this.steps): Generator<TraceEvent> {
+    const indexes = this.byKind[kind];
+    const happened = countBelow(indexes, this.endOf(cursor));
+    for (let place = 0; place < happened; place++) yield this.event(indexes[place] ?? 0);
+  }
+
+  /** How many events have happened at `cursor`: all those before the next step begins. */
+  endOf(cursor: number): number {
+    return this.turns ? (this.byKind.turn[cursor] ?? this.length) : Math.min(cursor, this.length);
+  }
+
+  /** The first cursor at which an event has happened. */
+  stepOf(index: number): number {
+    return this.turns ? this.turn.get(index) : index + 1;
+  }
+
+  /** The clock at `cursor`. */
+  timeAt(cursor: number): number {
+    return cursor >= this.steps ? this.duration : this.at.get(this.endOf(cursor) - 1);
+  }
+
+  taskName(id: number): string {
+    return this.tasks.get(id)?.name ?? (id ? `task ${id}` : "top level");
+  }
+
+  objectName(id: number): string {
+    return this.objects.get(id)?.name ?? "";
+  }
+
+  add(event: WrittenEvent): void {
+    if (!this.store(event)) return;
+    const index = this.length - 1;
+    const kind = this.kind(index);
+    this.byKind[kind].push(index);
+    this.turn.set(index, this.turns);
+    this.duration = Math.max(this.duration, this.at.get(index));
+    this.indexTask(kind, index);
+    if (kind === "object" || kind === "occupy" || kind === "vacate" || kind === "send" || kind === "recv") {
+      this.indexObject(kind, index);
+    }
+  }
+
+  private indexTask(kind: Kind, index: number): void {
+    const id = this.task.get(index);
+    if (kind === "spawn") this.tasks.set(id, { id, name: this.name.get(index) || `task ${id}`, changes: [], work: [] });
+    if (stateChanges.has(kind)) this.tasks.get(id)?.changes.push(index);
+    const by = this.by.get(index);
+    if (by && by !== id && linking.has(kind)) this.links.push(index);
+  }
+
+  private indexObject(kind: Kind, index: number): void {
+    const object = this.objectAt(index);
+    if (kind === "send") object.sends.push(index);
+    else if (kind === "recv") this.sentAt.set(index, object.sends[object.received++] ?? index);
+    else if (kind === "occupy" || kind === "vacate") {
+      const lane = this.lane.get(index);
+      const changes = object.lanes.get(lane) ?? [];
+      // A vacate event need not repeat whose work it ends.
+      const task = this.task.get(kind === "occupy" ? index : (changes.at(-1) ?? index));
+      if (object.type === "cpu") this.tasks.get(task)?.work.push(index);
+      changes.push(index);
+      object.lanes.set(lane, changes);
+    }
+  }
+
+  /** The object of an event. The first event to mention it declares it. */
+  private objectAt(index: number): ObjectRecord {
+    const id = this.object.get(index);
+    let object = this.objects.get(id);
+    if (!object) {
+      const declared = this.kind(index) === "object" ? this.event(index) : { name: "", op: "pool", value: 0 };
+      const name = declared.name || `${declared.op} ${id}`;
+      object = { id, name, type: declared.op, size: declared.value, lanes: new Map(), sends: [], received: 0 };
+      this.objects.set(id, object);
+    }
+    return object;
+  }
+}
+
+const stateChanges = new Set<Kind>(["spawn", "turn", "yield", "wait", "wake", "end"]);
+const linking = new Set<Kind>(["spawn", "wake", "cancel", "recv"]);

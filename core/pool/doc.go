@@ -1,7 +1,10 @@
 // Package pool runs jobs on a fixed number of workers.
 //
+// [Pool] runs Go functions on goroutines: [Pool.Go] for a plain job, [Submit] for a typed result
+// and [Map] for a slice. [Resources] lends out things that are scarcer than workers.
+//
 // [Rules] is the pool as a plain state machine: events in, decisions out, time as an argument.
-// Whatever runs the jobs, be it goroutines, processes, an event loop or a simulation, drives it.
+// Pool drives it, and so can whatever else runs jobs: processes, an event loop or a simulation.
 //
 // The rules:
 //

@@ -1,0 +1,194 @@
+package proc
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/hocket-dev/hocket/internal/poll"
+)
+
+const (
+	// linger is how long processes may stay after the command that started them has exited.
+	linger = 2 * time.Second
+	// Nothing announces that a group is empty, so one that outlives its leader is asked this often.
+	groupCheck = 10 * time.Millisecond
+	readSize   = 64 << 10
+	// A pipe holds no more than this. What comes beyond is from a process that left the group.
+	maxPipeSize = 1 << 20
+)
+
+// child is a running command.
+type child struct {
+	group   *group
+	watcher poll.Poller
+	exitFD  int // readable once the leader has exited, where the system has such a thing
+	outputs []output
+	stdin   *os.File
+	failure atomic.Pointer[error]
+
+	cutShort  bool // the group was told to stop while the leader ran
+	leftovers bool
+}
+
+// output is a pipe from the child. Its writing end stays open here too, so that a command's end is
+// one event and not three.
+type output struct {
+	read, write int
+	to          io.Writer
+}
+
+var buffers = sync.Pool{New: func() any { return new([readSize]byte) }}
+
+// capture returns the descriptor through which the child writes to to.
+func (c *child) capture(to io.Writer) (uintptr, error) {
+	read, write, err := pipe()
+	if err != nil {
+		return 0, err
+	}
+	c.outputs = append(c.outputs, output{read, write, to})
+	return uintptr(write), errors.Join(syscall.SetNonblock(read, true), c.watcher.Add(read, uint32(len(c.outputs)), poll.Read))
+}
+
+// feed copies the command's input. It is no error for the command to leave some unread.
+func (c *child) feed(input io.Reader) {
+	defer c.stdin.Close()
+	if _, err := io.Copy(c.stdin, input); err != nil && !errors.Is(err, syscall.EPIPE) && !errors.Is(err, os.ErrClosed) {
+		c.fail(fmt.Errorf("reading the command's input: %w", err))
+	}
+}
+
+// fail stops the group because of err, unless that is nil. The first such error is the one reported.
+func (c *child) fail(err error) {
+	if err != nil {
+		first := err
+		c.failure.CompareAndSwap(nil, &first)
+		c.group.stop()
+	}
+}
+
+// wait passes output on until the group is gone, and returns the status of its leader.
+func (c *child) wait() (syscall.WaitStatus, error) {
+	defer c.release()
+	status := c.awaitLeader()
+	c.cutShort = c.group.stopping()
+	c.awaitGroup()
+	c.group.forget()
+	for i := range c.outputs {
+		for range maxPipeSize / readSize {
+			if c.copyOutput(i) < readSize {
+				break
+			}
+		}
+	}
+	if err := c.failure.Load(); err != nil {
+		return status, *err
+	}
+	return status, nil
+}
+
+func (c *child) awaitLeader() syscall.WaitStatus {
+	if c.exitFD >= 0 && c.watcher.Add(c.exitFD, 0, poll.Read|poll.OneShot) == nil {
+		for !c.pump(time.Time{}) {
+		}
+		return c.reap()
+	}
+	exited := make(chan syscall.WaitStatus, 1)
+	go func() {
+		exited <- c.reap()
+		c.watcher.Wake()
+	}()
+	for len(exited) == 0 {
+		c.pump(time.Time{})
+	}
+	return <-exited
+}
+
+func (c *child) reap() (status syscall.WaitStatus) {
+	for {
+		if _, err := syscall.Wait4(c.group.id, &status, 0, nil); !errors.Is(err, syscall.EINTR) {
+			c.fail(os.NewSyscallError("wait", err))
+			return status
+		}
+	}
+}
+
+// awaitGroup gives up on a process that even SIGKILL does not end, such as one stuck on a dead disk.
+func (c *child) awaitGroup() {
+	for since := time.Now(); c.group.alive() && time.Since(since) < linger+2*grace; {
+		if time.Since(since) >= linger && !c.group.stopping() {
+			c.leftovers = true
+			c.group.stop()
+		}
+		c.pump(time.Now().Add(groupCheck))
+	}
+}
+
+// pump waits for news, passes on any output, and tells whether the leader has exited.
+func (c *child) pump(deadline time.Time) (exited bool) {
+	var events [3]poll.Event
+	n, err := c.watcher.Wait(events[:], deadline)
+	c.fail(err)
+	for _, event := range events[:n] {
+		if event.Tag == 0 {
+			exited = true
+		} else {
+			c.copyOutput(int(event.Tag - 1))
+		}
+	}
+	return exited || err != nil
+}
+
+func (c *child) copyOutput(i int) int {
+	buffer := buffers.Get().(*[readSize]byte)
+	defer buffers.Put(buffer)
+	output := &c.outputs[i]
+	n, _ := syscall.Read(output.read, buffer[:]) // a pipe that is open at both ends can only be empty
+	if n > 0 {
+		if _, err := output.to.Write(buffer[:n]); err != nil {
+			output.to = io.Discard
+			c.fail(err)
+		}
+	}
+	return n
+}
+
+func (c *child) release() {
+	if c.watcher == nil {
+		return
+	}
+	// Removal fails only for a descriptor that was never added.
+	for _, output := range c.outputs {
+		_ = c.watcher.Remove(output.read)
+		closeAll(output.read, output.write)
+	}
+	if c.exitFD >= 0 {
+		_ = c.watcher.Remove(c.exitFD)
+		closeAll(c.exitFD)
+	}
+	if c.stdin != nil {
+		c.stdin.Close()
+	}
+	select {
+	case idleWatchers <- c.watcher:
+	default:
+		c.watcher.Close()
+	}
+}
+
+// Pollers are dear to make, so a few are kept.
+var idleWatchers = make(chan poll.Poller, 16)
+
+func takeWatcher() (poll.Poller, error) {
+	select {
+	case watcher := <-idleWatchers:
+		return watcher, nil
+	default:
+		return poll.New()
+	}
+}

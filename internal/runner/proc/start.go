@@ -1,0 +1,140 @@
+package proc
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+)
+
+// A process in the background that reads its terminal is suspended, and would hang the run. In a
+// session of its own it has no terminal, so it fails at once and says why.
+var hasTerminal = sync.OnceValue(func() bool {
+	fd, err := syscall.Open("/dev/tty", syscall.O_RDONLY|syscall.O_NONBLOCK|syscall.O_CLOEXEC, 0)
+	if err == nil {
+		closeAll(fd)
+	}
+	return err == nil
+})
+
+func start(command Command) (*child, error) {
+	shell := cmp.Or(command.Shell, "/bin/sh")
+	c := &child{exitFD: -1}
+	if err := c.launch(command, shell); err != nil {
+		c.release()
+		if len(command.Args) > 0 {
+			return nil, &StartError{command.Args[0], err}
+		}
+		return nil, &StartError{"the command", err}
+	}
+	return c, nil
+}
+
+func (c *child) launch(command Command, shell string) error {
+	guard, err := theGuard()
+	if err != nil {
+		return err
+	}
+	if c.watcher, err = takeWatcher(); err != nil {
+		return err
+	}
+	attributes := syscall.ProcAttr{
+		Dir:   command.Dir,
+		Env:   environment(command),
+		Files: []uintptr{guard.null, guard.null, guard.null},
+		Sys:   &syscall.SysProcAttr{Setsid: hasTerminal(), Setpgid: !hasTerminal()},
+	}
+	c.tieToParent(attributes.Sys)
+	for i, to := range []io.Writer{command.Stdout, command.Stderr} {
+		if to == nil {
+			continue
+		}
+		if attributes.Files[i+1], err = c.capture(to); err != nil {
+			return err
+		}
+	}
+	if command.Stdin != nil {
+		var stdin *os.File
+		if stdin, c.stdin, err = os.Pipe(); err != nil {
+			return err
+		}
+		defer stdin.Close()
+		attributes.Files[0] = stdin.Fd()
+	}
+	pid, err := forkExec(command, shell, &attributes)
+	if err != nil {
+		return err
+	}
+	c.group = &group{id: pid}
+	c.fail(guard.add(c.group))
+	if command.Stdin != nil {
+		go c.feed(command.Stdin)
+	}
+	return nil
+}
+
+func forkExec(command Command, shell string, attributes *syscall.ProcAttr) (int, error) {
+	args := command.Args
+	if len(args) == 0 {
+		if words := plainWords(command.Line, attributes.Env); words != nil {
+			// After any failure the shell tries too: it runs scripts that lack a #! line, and has
+			// the messages and exit statuses that users know.
+			if pid, err := forkProgram(words, attributes); err == nil {
+				return pid, nil
+			}
+		}
+		args = []string{shell, "-c", command.Line}
+		if strings.HasPrefix(command.Line, "-") || strings.HasPrefix(command.Line, "+") {
+			args[2] = " " + command.Line // not an option of the shell
+		}
+	}
+	return forkProgram(args, attributes)
+}
+
+// programs remembers where on the PATH each program is, as a shell does.
+var programs sync.Map
+
+func forkProgram(args []string, attributes *syscall.ProcAttr) (int, error) {
+	if strings.Contains(args[0], "/") {
+		return syscall.ForkExec(args[0], args, attributes)
+	}
+	key := [2]string{os.Getenv("PATH"), args[0]}
+	if path, known := programs.Load(key); known {
+		if pid, err := syscall.ForkExec(path.(string), args, attributes); !errors.Is(err, syscall.ENOENT) {
+			return pid, err
+		}
+	}
+	path, err := exec.LookPath(args[0])
+	if err != nil {
+		return 0, errors.Unwrap(err)
+	}
+	programs.Store(key, path)
+	return syscall.ForkExec(path, args, attributes)
+}
+
+func environment(command Command) []string {
+	extra := command.Env
+	if command.Dir != "" {
+		if dir, err := filepath.Abs(command.Dir); err == nil {
+			extra = append(slices.Clip(extra), "PWD="+dir)
+		}
+	}
+	env := os.Environ()
+	for _, entry := range extra {
+		name := entry[:strings.IndexByte(entry, '=')+1]
+		env = slices.DeleteFunc(env, func(old string) bool { return strings.HasPrefix(old, name) })
+	}
+	return append(env, extra...)
+}
+
+func closeAll(fds ...int) {
+	for _, fd := range fds {
+		_ = syscall.Close(fd) // nothing was written through them that could be lost
+	}
+}

@@ -1,0 +1,30 @@
+package proc
+
+import (
+	"os"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// tieToParent covers the instant between a command's start and its entry in the guard's table. It
+// also asks for a descriptor that reports the command's exit.
+func (c *child) tieToParent(attributes *syscall.SysProcAttr) {
+	attributes.Pdeathsig = syscall.SIGKILL
+	attributes.PidFD = &c.exitFD
+}
+
+// adoptOrphans matters in containers, whose first process often reaps nobody: a group with a dead
+// member would never be empty.
+func adoptOrphans() { _ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
+
+func anonymousFile() (*os.File, error) {
+	fd, err := unix.MemfdCreate("hocket-jobs", unix.MFD_CLOEXEC)
+	return os.NewFile(uintptr(fd), "the table of jobs"), err
+}
+
+func pipe() (read, write int, err error) {
+	var ends [2]int
+	err = syscall.Pipe2(ends[:], syscall.O_CLOEXEC)
+	return ends[0], ends[1], err
+}

@@ -1,0 +1,33 @@
+//go:build !linux
+
+package proc
+
+import (
+	"os"
+	"syscall"
+)
+
+// Elsewhere the guard alone ends commands, and a goroutine waits for each exit.
+func (*child) tieToParent(*syscall.SysProcAttr) {}
+
+// Elsewhere the first process reaps orphans.
+func adoptOrphans() {}
+
+func anonymousFile() (*os.File, error) {
+	file, err := os.CreateTemp("", "hocket-jobs-")
+	if err != nil {
+		return nil, err
+	}
+	return file, os.Remove(file.Name())
+}
+
+func pipe() (read, write int, err error) {
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	var ends [2]int
+	if err = syscall.Pipe(ends[:]); err == nil {
+		syscall.CloseOnExec(ends[0])
+		syscall.CloseOnExec(ends[1])
+	}
+	return ends[0], ends[1], err
+}

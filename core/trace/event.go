@@ -27,6 +27,8 @@ const (
 	// Yield: Task performed Op (none for a bare yield), perhaps on Object, and is still ready.
 	Yield Kind = "yield"
 	// Wait: Task waits in Op, for Object, for Tasks, or until Due. Text says what for, in words.
+	// A task that begins by waiting, such as a pool's job, leaves the ready queue by a Wait that
+	// follows its Spawn.
 	Wait Kind = "wait"
 	// Wake: Task is ready again, thanks to By (0 is the clock or the host).
 	Wake Kind = "wake"
@@ -48,7 +50,8 @@ const (
 	Acquire Kind = "acquire"
 	// Release: Task gave up Object, or one permit of it. Value permits are left.
 	Release Kind = "release"
-	// Send: Task put Text at the back of the channel or socket Object.
+	// Send: Task put Text at the back of the channel or socket Object. With Op "return", a cancelled
+	// Task put back at the front what it had just received.
 	Send Kind = "send"
 	// Recv: Task took Text from the front of Object. By had sent it.
 	Recv Kind = "recv"

@@ -1,0 +1,181 @@
+package kernel
+
+import (
+	"time"
+
+	"github.com/hocket-dev/hocket/core/trace"
+)
+
+// Channel carries values in order. With capacity 0, a sender waits for a receiver.
+type Channel struct {
+	*Object
+	capacity           int
+	closed             bool
+	buffer             queue[message]
+	senders, receivers queue[*party]
+}
+
+type message struct {
+	value any
+	from  int
+}
+
+// offer is what a task is willing to do: send on a channel, receive from one, or, with no channel,
+// let delay pass.
+type offer struct {
+	channel *Channel
+	send    bool
+	value   any
+	delay   time.Duration
+}
+
+// party is a task at a channel, alone or as one case of a select.
+type party struct {
+	*offer
+	task      *Task
+	selection *selection
+	index     int
+	entry     *entry[*party] // in the channel's queue, while it waits there
+}
+
+var channelPhrases = map[string]string{
+	"recv": "a value from %s", "send": "room in %s", "read": "data from %s", "accept": "a connection to %s",
+}
+
+// NewChannel returns an open, empty channel.
+func (k *Kernel) NewChannel(name string, capacity int) *Channel {
+	return newChannel(k.NewObject("channel", name, capacity), capacity)
+}
+
+func newChannel(object *Object, capacity int) *Channel {
+	object.waitPhrases = channelPhrases
+	return &Channel{Object: object, capacity: capacity}
+}
+
+// Send waits for room or a receiver. It fails with Closed, also if the channel closes meanwhile.
+func (c *Channel) Send(value any) *Op {
+	return c.op("send", &offer{channel: c, send: true, value: value})
+}
+
+// Recv waits for a value. It gives nil once the channel is closed and empty.
+func (c *Channel) Recv() *Op { return c.op("recv", &offer{channel: c}) }
+
+// Close fails the waiting senders and releases the waiting receivers. A second one does nothing.
+func (c *Channel) Close() *Op { return &Op{Name: "close", Object: c.Object, Do: c.close} }
+
+func (c *Channel) op(name string, o *offer) *Op {
+	return &Op{Name: name, Object: c.Object, offer: o, Do: func(t *Task) {
+		p := &party{offer: o, task: t}
+		if o.possible() {
+			p.perform()
+			return
+		}
+		p.enqueue()
+		t.Wait(Wait{Abort: p.dequeue})
+	}}
+}
+
+func (c *Channel) close(t *Task) {
+	c.Touch()
+	if c.closed {
+		return
+	}
+	c.closed = true
+	c.kernel.Emit(trace.Event{Kind: trace.Close, Task: t.id, Object: c.id})
+	for _, waiters := range []*queue[*party]{&c.receivers, &c.senders} {
+		for waiters.len() > 0 {
+			waiters.first.value.perform()
+		}
+	}
+}
+
+// possible says whether the offer can be taken up without waiting.
+func (o *offer) possible() bool {
+	c := o.channel
+	if o.send {
+		return c.closed || c.receivers.len() > 0 || c.buffer.len() < c.capacity
+	}
+	return c.closed || c.buffer.len() > 0 || c.senders.len() > 0
+}
+
+// perform carries out an offer that is possible.
+func (p *party) perform() {
+	c := p.channel
+	p.withdraw()
+	switch {
+	case p.send && c.closed:
+		p.finish(nil, NewError("Closed", "%s is closed, so nothing more can be sent", c.Name()))
+	case p.send:
+		c.put(p.task, p.value)
+		p.finish(nil, nil)
+	case c.buffer.len() > 0:
+		p.take()
+		if c.senders.len() > 0 && c.buffer.len() < c.capacity {
+			c.senders.first.value.perform()
+		}
+	case c.closed:
+		p.finish(nil, nil)
+	default:
+		c.senders.first.value.perform()
+		p.take()
+	}
+}
+
+func (c *Channel) put(from *Task, value any) {
+	c.Touch()
+	c.buffer.push(message{value, from.id})
+	c.kernel.emitValue(trace.Event{Kind: trace.Send, Task: from.id, Object: c.id}, value)
+	c.serveReceiver()
+}
+
+func (c *Channel) serveReceiver() {
+	if c.receivers.len() > 0 {
+		c.receivers.first.value.perform()
+	}
+}
+
+func (p *party) take() {
+	c := p.channel
+	m := c.buffer.pop()
+	c.kernel.emitValue(trace.Event{Kind: trace.Recv, Task: p.task.id, By: m.from, Object: c.id}, m.value)
+	p.finish(m.value, nil)
+	p.task.OnUnused(func() {
+		c.Touch()
+		c.buffer.pushFront(m)
+		c.kernel.emitValue(trace.Event{Kind: trace.Send, Op: "return", Task: p.task.id, Object: c.id}, m.value)
+		c.serveReceiver()
+	})
+}
+
+func (p *party) finish(value any, err error) {
+	if p.selection != nil && err == nil {
+		value = Selected{p.index, value}
+	}
+	p.task.Return(value, err)
+}
+
+func (p *party) waiters() *queue[*party] {
+	if p.send {
+		return &p.channel.senders
+	}
+	return &p.channel.receivers
+}
+
+func (p *party) enqueue() { p.entry = p.waiters().push(p) }
+
+func (p *party) dequeue() {
+	if p.entry != nil {
+		p.channel.Touch()
+		p.waiters().remove(p.entry)
+		p.entry = nil
+	}
+}
+
+// withdraw takes the task out of every queue that it waits in.
+func (p *party) withdraw() {
+	if p.selection != nil {
+		p.selection.withdraw()
+	} else {
+		p.dequeue()
+	}
+}

@@ -1,0 +1,134 @@
+package kernel
+
+import (
+	"container/heap"
+	"math"
+	"time"
+)
+
+// Never is a time that no clock reaches.
+const Never = time.Duration(math.MaxInt64)
+
+// Host gives the kernel time and outside events. Both methods are called between turns, on the
+// kernel's goroutine, and deliver events by calling [Task.Return], [Kernel.Spawn] and the like.
+type Host interface {
+	// Poll delivers what has already happened, without blocking, and returns the time since the
+	// run began. It is called before every turn.
+	Poll() time.Duration
+	// Wait is called when no task is ready. It blocks until the time is until, which may be Never,
+	// or something was delivered. It returns false if nothing can ever happen.
+	Wait(until time.Duration) bool
+}
+
+// virtualClock jumps to the next timer.
+type virtualClock struct{ now time.Duration }
+
+func (c *virtualClock) Poll() time.Duration { return c.now }
+
+func (c *virtualClock) Wait(until time.Duration) bool {
+	if until != Never {
+		c.now = until
+	}
+	return until != Never
+}
+
+// Now returns the time since the run began.
+func (k *Kernel) Now() time.Duration { return k.now }
+
+// Timer is a pending call.
+type Timer struct {
+	kernel *Kernel
+	due    time.Duration
+	order  int
+	index  int // in the heap; -1 once it has fired or was stopped
+	fire   func()
+}
+
+// After calls fire between turns, once delay has passed. On the virtual clock that is only when no
+// task is ready, also for a delay of 0. A timer keeps no run alive.
+func (k *Kernel) After(delay time.Duration, fire func()) *Timer {
+	k.touch(timerOrder, true)
+	return k.setTimer(delay, fire)
+}
+
+func (k *Kernel) setTimer(delay time.Duration, fire func()) *Timer {
+	k.lastTimer++
+	timer := &Timer{kernel: k, due: k.now + min(max(delay, 0), Never-k.now), order: k.lastTimer, fire: fire}
+	heap.Push(&k.timers, timer)
+	return timer
+}
+
+// Stop keeps the timer from firing. It does nothing to a nil or spent timer.
+func (t *Timer) Stop() {
+	if t != nil && t.index >= 0 {
+		heap.Remove(&t.kernel.timers, t.index)
+	}
+}
+
+// Sleep waits for delay. With Never it waits until the task is cancelled.
+func Sleep(delay time.Duration) *Op {
+	return &Op{Name: "sleep", offer: &offer{delay: delay}, Do: func(t *Task) {
+		timer := t.kernel.setTimer(delay, func() { t.Return(nil, nil) })
+		t.Wait(timer.bound(Wait{Abort: timer.Stop}))
+	}}
+}
+
+// bound notes in wait that the timer ends it.
+func (t *Timer) bound(wait Wait) Wait {
+	if t != nil && t.due != Never {
+		wait.Due = t.due
+	}
+	return wait
+}
+
+// idle waits for a timer or the host.
+func (k *Kernel) idle() {
+	next := Never
+	if len(k.timers) > 0 {
+		next = k.timers[0].due
+	}
+	if !k.options.Host.Wait(next) {
+		k.Fail(k.deadlock())
+		return
+	}
+	k.advance(k.options.Host.Poll())
+	if k.ready.len() == 0 {
+		k.checkWatchers()
+	}
+}
+
+// advance fires the timers that are due, but not those that they set.
+func (k *Kernel) advance(now time.Duration) {
+	k.now, k.step.AfterClock = now, true
+	for newest := k.lastTimer; len(k.timers) > 0 && k.timers[0].due <= now && k.timers[0].order <= newest; {
+		heap.Pop(&k.timers).(*Timer).fire()
+	}
+}
+
+// timerHeap is ordered by time, then by the order of setting.
+type timerHeap []*Timer
+
+func (h timerHeap) Len() int { return len(h) }
+
+func (h timerHeap) Less(i, j int) bool {
+	return h[i].due < h[j].due || h[i].due == h[j].due && h[i].order < h[j].order
+}
+
+func (h timerHeap) Swap(i, j int) {
+	h[i], h[j] = h[j], h[i]
+	h[i].index, h[j].index = i, j
+}
+
+func (h *timerHeap) Push(x any) {
+	timer := x.(*Timer)
+	timer.index = len(*h)
+	*h = append(*h, timer)
+}
+
+func (h *timerHeap) Pop() any {
+	last := len(*h) - 1
+	timer := (*h)[last]
+	(*h)[last], timer.index = nil, -1
+	*h = (*h)[:last]
+	return timer
+}

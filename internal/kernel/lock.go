@@ -1,0 +1,95 @@
+package kernel
+
+// Semaphore hands out permits in order of arrival.
+type Semaphore struct {
+	*Object
+	free    int
+	waiters queue[*Task]
+	holder  *Task // who took a permit last
+}
+
+// NewSemaphore returns a semaphore with that many permits free.
+func (k *Kernel) NewSemaphore(name string, permits int) *Semaphore {
+	return &Semaphore{Object: k.NewObject("semaphore", name, permits), free: permits}
+}
+
+// Acquire waits for a permit.
+func (s *Semaphore) Acquire() *Op { return &Op{Name: "acquire", Object: s.Object, Do: s.acquire} }
+
+// Release adds a permit. Any task may.
+func (s *Semaphore) Release() *Op { return &Op{Name: "release", Object: s.Object, Do: s.release} }
+
+func (s *Semaphore) acquire(t *Task) {
+	if s.free > 0 {
+		s.grant(t, nil)
+		return
+	}
+	entry := s.waiters.push(t)
+	t.Wait(Wait{Abort: func() { s.waiters.remove(entry) }})
+}
+
+func (s *Semaphore) grant(t *Task, result any) {
+	s.free--
+	s.holder = t.standsFor
+	s.taken(t.standsFor, s.free)
+	t.Return(result, nil)
+	t.OnUnused(func() { s.release(t) })
+}
+
+func (s *Semaphore) release(t *Task) {
+	s.free++
+	s.holder = nil
+	s.given(t.standsFor, s.free)
+	if s.waiters.len() > 0 {
+		s.grant(s.waiters.pop(), nil)
+	}
+}
+
+// Mutex is a single permit that only its holder may give back.
+type Mutex struct {
+	*Object
+	permit Semaphore
+}
+
+// NewMutex returns an unlocked mutex.
+func (k *Kernel) NewMutex(name string) *Mutex {
+	object := k.NewObject("mutex", name, 1)
+	return &Mutex{object, Semaphore{Object: object, free: 1}}
+}
+
+// Lock waits for the mutex. It is not re-entrant: a holder that locks again waits for itself.
+func (m *Mutex) Lock() *Op { return &Op{Name: "lock", Object: m.Object, Do: m.permit.acquire} }
+
+// TryLock takes the mutex if it is free, and gives whether it did.
+func (m *Mutex) TryLock() *Op {
+	return &Op{Name: "tryLock", Object: m.Object, Do: func(t *Task) {
+		if m.permit.free > 0 {
+			m.permit.grant(t, true)
+		} else {
+			t.Return(false, nil)
+		}
+	}}
+}
+
+// Unlock hands the mutex to the first waiter.
+func (m *Mutex) Unlock() *Op {
+	return &Op{Name: "unlock", Object: m.Object, Do: func(t *Task) {
+		if m.heldBy(t, "unlocks") {
+			m.permit.release(t)
+		}
+	}}
+}
+
+// heldBy fails t's action, which verb words, unless t is the holder.
+func (m *Mutex) heldBy(t *Task, verb string) bool {
+	holder := "nobody"
+	switch m.permit.holder {
+	case t.standsFor:
+		return true
+	case nil:
+	default:
+		holder = m.permit.holder.Name()
+	}
+	t.Return(nil, NewError("Error", "%s %s %s, which %s holds; only the holder may, so lock it first", t.Name(), verb, m.Name(), holder))
+	return false
+}

@@ -1,0 +1,79 @@
+package kernel
+
+import (
+	"slices"
+	"strings"
+)
+
+// Selected is the result of a select.
+type Selected struct {
+	Index int
+	Value any
+}
+
+type selection struct {
+	parties []*party
+	timer   *Timer
+}
+
+// Selectable says whether op can be a case of [Select].
+func (op *Op) Selectable() bool { return op.offer != nil }
+
+// Select performs exactly one of cases, which must all be selectable, and gives a [Selected]. Among
+// those that are possible at once, the chooser picks. A sleep wins only if no other case has become
+// possible by the task's next turn, so that a message and a deadline at one instant are a real tie.
+func Select(cases []*Op) *Op {
+	return Lazy(func(t *Task) *Op {
+		s := new(selection)
+		choose := &Op{Name: "select", Do: func(t *Task) { s.begin(t, cases) }}
+		return Then(choose, func(_ *Task, value any, err error) *Op {
+			s.withdraw()
+			return Done(value, err)
+		})
+	})
+}
+
+func (s *selection) begin(t *Task, cases []*Op) {
+	var possible []*party
+	var soonest *party
+	for i, op := range cases {
+		p := &party{offer: op.offer, task: t, selection: s, index: i}
+		if p.channel == nil {
+			if soonest == nil || p.delay < soonest.delay {
+				soonest = p
+			}
+			continue
+		}
+		p.channel.Touch()
+		s.parties = append(s.parties, p)
+		if p.possible() {
+			possible = append(possible, p)
+		}
+	}
+	if len(possible) > 0 {
+		possible[t.kernel.choose(len(possible))].perform()
+		return
+	}
+	var names []string
+	for _, p := range s.parties {
+		p.enqueue()
+		if name := p.channel.Name(); len(names) < 8 && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	if soonest != nil {
+		names = append(names, "the clock")
+		s.timer = t.kernel.setTimer(soonest.delay, func() {
+			soonest.finish(nil, nil)
+			t.OnUnused(s.withdraw)
+		})
+	}
+	t.Wait(s.timer.bound(Wait{For: strings.Join(names, " or "), Abort: s.withdraw}))
+}
+
+func (s *selection) withdraw() {
+	s.timer.Stop()
+	for _, p := range s.parties {
+		p.dequeue()
+	}
+}

@@ -1,0 +1,224 @@
+package kernel
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/hocket-dev/hocket/core/trace"
+)
+
+type state uint8
+
+const (
+	ready state = iota
+	running
+	waiting
+	ended
+)
+
+// Task is one thread of a run.
+type Task struct {
+	kernel  *Kernel
+	id      int
+	options TaskOptions
+	state   state
+	place   *Place
+
+	start  *Op // what the first turn does
+	frames []frame
+	op     *Op // the latest action
+	wait   Wait
+	parked bool // the action that began the wait is over
+
+	// The result that the next turn delivers; once the task has ended, its own.
+	value    any
+	err      error
+	giveBack func()
+
+	cancelled  bool
+	cleanUpErr error
+	joiners    queue[*Task]
+	receivers  int   // how many have been handed the task's error
+	standsFor  *Task // whose mutexes it may use: itself, or the caller of a Timeout
+}
+
+// TaskOptions describe a new task.
+type TaskOptions struct {
+	// Name is used as it is. Without one, the task is called by Stem (or "task") and its id.
+	Name, Stem string
+	// Daemon tasks keep no run alive.
+	Daemon bool
+	// Place is where the task was made; by default, where the current task stands.
+	Place *Place
+	// Wait, if set, makes the task begin by waiting. [Task.Return] starts it.
+	Wait *Wait
+	// OnEnd is called in the task's last turn.
+	OnEnd func(*Task)
+}
+
+// Spawn makes a task that performs body, and queues it.
+func (k *Kernel) Spawn(body *Op, options TaskOptions) *Task {
+	k.lastTask++
+	t := &Task{kernel: k, id: k.lastTask, options: options, start: body, op: Yield, place: options.Place}
+	t.standsFor = t
+	if t.place == nil && k.current != nil {
+		t.place = k.current.place
+	}
+	if len(k.live) >= MaxTasks {
+		t.Fail(Limit, fmt.Sprintf("more than %d tasks are alive at once; let some end first, or bound them with a pool", MaxTasks))
+	}
+	k.live[t.id] = t
+	if !options.Daemon {
+		k.needed++
+	}
+	k.touch(taskIDs, true)
+	k.enable(t)
+	if k.Tracing() {
+		event := t.event(trace.Spawn)
+		event.By, event.Name = k.current.ID(), t.Name()
+		if options.Daemon {
+			event.Op = "daemon"
+		}
+		k.Emit(event)
+	}
+	if options.Wait == nil {
+		k.ready.push(t)
+		return t
+	}
+	t.op = &Op{Name: "start"}
+	t.Wait(*options.Wait)
+	t.park()
+	return t
+}
+
+// ID counts from 1 in order of creation. A nil task, which stands for the top level, has 0.
+func (t *Task) ID() int {
+	if t == nil {
+		return 0
+	}
+	return t.id
+}
+
+// Name is what reports call the task.
+func (t *Task) Name() string {
+	if t.options.Name != "" {
+		return t.options.Name
+	}
+	return cmp.Or(t.options.Stem, "task") + " " + strconv.Itoa(t.id)
+}
+
+// Kernel returns the run that the task belongs to.
+func (t *Task) Kernel() *Kernel { return t.kernel }
+
+// Daemon says whether the task keeps no run alive.
+func (t *Task) Daemon() bool { return t.options.Daemon }
+
+// Ended says whether the task is over.
+func (t *Task) Ended() bool { return t.state == ended }
+
+// Place returns where the task stands in the source, or nil.
+func (t *Task) Place() *Place { return t.place }
+
+// MoveTo records where the task stands. A [Body] calls it before it yields.
+func (t *Task) MoveTo(place *Place) { t.place = place }
+
+func (t *Task) perform(op *Op) {
+	k := t.kernel
+	t.op, t.parked = op, false
+	if op.Object != nil {
+		k.touch(op.Object.id, !op.Reads)
+	}
+	if op.Do != nil {
+		op.Do(t)
+	}
+	if t.state == waiting {
+		t.park()
+		return
+	}
+	t.state = ready
+	k.ready.push(t)
+	if k.Tracing() {
+		event := t.event(trace.Yield)
+		event.Op, event.Object = op.Name, op.Object.ID()
+		k.Emit(event)
+	}
+}
+
+func (t *Task) end() {
+	k := t.kernel
+	t.state, t.frames = ended, nil
+	delete(k.live, t.id)
+	if !t.Daemon() {
+		k.needed--
+		k.touch(runAlive, false)
+	}
+	k.touch(endKey(t), true)
+	event := trace.Event{Kind: trace.End, Task: t.id, Op: "done"}
+	if t.err = cmp.Or(t.cleanUpErr, t.err); errors.Is(t.err, ErrUnwind) {
+		t.err, event.Op = NewError("Cancelled", "%s was cancelled", t.Name()), "cancelled"
+	} else if t.err != nil {
+		k.failed[t.id] = t
+		event.Op, event.Text = "failed", t.err.Error()
+	}
+	if t.options.OnEnd != nil {
+		t.options.OnEnd(t)
+	}
+	for t.joiners.len() > 0 {
+		t.handResultTo(t.joiners.pop())
+	}
+	k.Emit(event)
+}
+
+// Result returns what an ended task gave. From then on its error, if any, is the caller's to
+// report, and no longer fails the run.
+func (t *Task) Result() (any, error) {
+	t.receivers++
+	delete(t.kernel.failed, t.id)
+	return t.value, t.err
+}
+
+func (t *Task) handResultTo(joiner *Task) {
+	joiner.Return(t.Result())
+	if t.err != nil && (!t.cancelled || t.cleanUpErr != nil) {
+		joiner.OnUnused(func() {
+			t.kernel.touch(endKey(t), true)
+			if t.receivers--; t.receivers == 0 {
+				t.kernel.failed[t.id] = t
+			}
+		})
+	}
+}
+
+// Join waits for the task to end, and gives its result.
+func (t *Task) Join() *Op {
+	return &Op{Name: "join", Do: func(joiner *Task) {
+		t.kernel.touch(endKey(t), false)
+		switch {
+		case t == joiner:
+			joiner.Return(nil, NewError("Error", "%s joins itself, and would wait for ever; join it from another task", t.Name()))
+		case t.Ended():
+			t.handResultTo(joiner)
+		default:
+			entry := t.joiners.push(joiner)
+			joiner.Wait(Wait{Tasks: []*Task{t}, Abort: func() {
+				t.kernel.touch(endKey(t), false)
+				t.joiners.remove(entry)
+			}})
+		}
+	}}
+}
+
+// event starts an event about the task, at its place.
+func (t *Task) event(kind trace.Kind) trace.Event {
+	return t.place.Mark(trace.Event{Kind: kind, Task: t.id})
+}
+
+func (k *Kernel) liveTasks() []*Task {
+	return slices.SortedFunc(maps.Values(k.live), byID)
+}
+
+func byID(a, b *Task) int { return a.id - b.id }

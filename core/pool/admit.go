@@ -7,9 +7,10 @@ func (p *Pool) offer(ctx context.Context, j job) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	p.mutex.Lock()
+	var d Decision[job]
+	p.lock()
 	now := p.now()
-	d := p.rules.Offer(j, now)
+	p.rules.offer(&d, j, now)
 	if j.promise != nil && d.Action != Reject && d.Action != Refuse {
 		p.watch(j.promise, d.Ticket)
 	}

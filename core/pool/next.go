@@ -4,11 +4,18 @@ import "time"
 
 // Next gives a decision that earlier events or the passing of time have made due: [Start],
 // [Admit], [Overdue], [Expire] or [Drop]. It gives [None] when there is no more.
-func (r *Rules[J]) Next(now time.Duration) Decision[J] {
+func (r *Rules[J]) Next(now time.Duration) (d Decision[J]) {
+	r.next(&d, now)
+	return d
+}
+
+// next reports whether it has filled in d.
+func (r *Rules[J]) next(d *Decision[J], now time.Duration) bool {
 	if i := r.timed.head; i != 0 && after(r.entries[i].since, r.config.Timeout) <= now {
 		r.leave(i)
 		r.entries[i].state = overdue
-		return r.decide(Overdue, i)
+		r.decide(d, Overdue, i)
+		return true
 	}
 	if len(r.backoffs.items) > 0 {
 		r.endBackoffs(now)
@@ -18,27 +25,30 @@ func (r *Rules[J]) Next(now time.Duration) Decision[J] {
 		switch {
 		case r.stopped:
 			r.leave(i)
-			return r.end(Drop, i, &r.stats.Cancelled)
+			r.end(d, Drop, i, &r.stats.Cancelled)
+			return true
 		case r.config.QueueTimeout > 0 && after(since, r.config.QueueTimeout) <= now:
 			r.leave(i)
-			decision := r.end(Expire, i, &r.stats.TimedOut)
-			decision.Waited = now - since
-			return decision
+			r.end(d, Expire, i, &r.stats.TimedOut)
+			d.Waited = now - since
+			return true
 		case i == r.queue.head && r.workerFree():
 			r.unlink(&r.queue, i)
-			return r.start(i, now)
+			r.start(d, i, now)
+			return true
 		case r.blocked.head == 0 || !r.queueHasRoom():
-			return Decision[J]{}
+			return false
 		}
 		i = r.blocked.head
 		r.unlink(&r.blocked, i)
 		r.enqueue(i)
 		// A retry that found the queue full has no submitter to release.
 		if r.entries[i].attempt == 0 {
-			return r.decide(Admit, i)
+			r.decide(d, Admit, i)
+			return true
 		}
 	}
-	return Decision[J]{}
+	return false
 }
 
 // Deadline returns the time at which to call Next if nothing else happens first, or false if no
@@ -52,14 +62,14 @@ func (r *Rules[J]) Deadline() (time.Duration, bool) {
 		deadline, found = min(deadline, after(r.entries[i].since, r.config.QueueTimeout)), true
 	}
 	if len(r.backoffs.items) > 0 {
-		deadline, found = min(deadline, time.Duration(r.backoffs.items[0].key)), true
+		deadline, found = min(deadline, r.backoffs.items[0].due), true
 	}
 	return deadline, found
 }
 
 // endBackoffs lines up the retries that are due. A stopped pool lines up all, to drop them.
 func (r *Rules[J]) endBackoffs(now time.Duration) {
-	for len(r.backoffs.items) > 0 && (r.stopped || r.backoffs.items[0].key <= int64(now)) {
+	for len(r.backoffs.items) > 0 && (r.stopped || r.backoffs.items[0].due <= now) {
 		i := r.backoffs.pop().index
 		r.leave(i)
 		r.entries[i].since = now
@@ -70,7 +80,24 @@ func (r *Rules[J]) endBackoffs(now time.Duration) {
 
 // pruneBackoffs removes cancelled jobs from the top of the heap.
 func (r *Rules[J]) pruneBackoffs() {
-	for len(r.backoffs.items) > 0 && r.find(r.backoffs.items[0].value) == nil {
+	for len(r.backoffs.items) > 0 && r.find(r.backoffs.items[0].ticket) == nil {
 		r.backoffs.pop()
 	}
+}
+
+// relay is a shortcut through the commonest sequence of a busy pool without time-outs: Finish gives
+// Done, Next starts the head of the queue on the same worker, and nothing else is due. It returns
+// the job that started, or reports false and changes nothing if matters are less simple.
+func (r *Rules[J]) relay(ticket Ticket) (job J, next Ticket, ok bool) {
+	i, old := r.queue.head, &r.entries[ticket.index]
+	if i == 0 || old.state != running || r.blocked.head != 0 || len(r.backoffs.items) > 0 || r.stopped {
+		return job, next, false
+	}
+	e := &r.entries[i]
+	r.unlink(&r.queue, i)
+	e.state, e.worker = running, old.worker
+	e.attempt++
+	r.discard(ticket.index)
+	r.stats.Done++
+	return e.job, Ticket{i, e.generation}, true
 }

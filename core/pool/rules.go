@@ -13,8 +13,8 @@ type Rules[J any] struct {
 	config Config
 	// One time-out holds for all jobs, so each line is also in the order of its deadlines.
 	blocked, queue, timed line
-	backoffs              heap[Ticket] // by due time; the top is never stale
-	idle                  heap[int32]  // workers that have been used and are free
+	backoffs              backoffHeap // by due time; the top is never stale
+	idle                  workerSet
 	stats                 Stats
 	closed, stopped       bool
 }
@@ -31,67 +31,34 @@ func NewRules[J any](config Config) *Rules[J] {
 }
 
 // Offer decides what becomes of a new job: [Start], [Enqueue], [Block], [Reject] or [Refuse].
-func (r *Rules[J]) Offer(job J, now time.Duration) Decision[J] {
-	r.stats.Submitted++
-	if r.closed {
-		r.stats.Rejected++
-		return Decision[J]{Action: Refuse, Job: job}
-	}
-	if r.config.Reject && !r.hasRoom() {
-		r.stats.Rejected++
-		return Decision[J]{Action: Reject, Job: job}
-	}
-	i := r.add(job)
-	r.entries[i].since = now
-	if r.workerFree() && r.firstWaiting() == 0 {
-		return r.start(i, now)
-	}
-	return r.decide(r.lineUp(i), i)
+func (r *Rules[J]) Offer(job J, now time.Duration) (d Decision[J]) {
+	r.offer(&d, job, now)
+	return d
 }
 
 // Finish reports the end of an attempt, and frees its worker. It gives [Done], [Retry], [Fail],
 // [TimeOut], or [Drop] for a cancelled job. It panics if the job is not running.
-func (r *Rules[J]) Finish(ticket Ticket, succeeded bool, now time.Duration) Decision[J] {
-	e, i := r.find(ticket), ticket.index
-	if e == nil || e.worker == 0 {
-		panic("pool: Finish of a job that is not running")
-	}
-	r.leave(i)
-	r.stats.Running--
-	r.idle.push(int64(e.worker), e.worker)
-	switch {
-	case e.state == cancelled:
-		return r.end(Drop, i, &r.stats.Cancelled)
-	case e.state == running && succeeded:
-		return r.end(Done, i, &r.stats.Done)
-	case e.attempt < r.config.Attempts && !r.stopped:
-		decision := r.decide(Retry, i)
-		e.state, e.worker = retrying, 0
-		r.stats.Retries++
-		r.stats.Retrying++
-		r.backoffs.push(int64(after(now, r.config.backoff(e.attempt))), ticket)
-		return decision
-	case e.state == overdue:
-		return r.end(TimeOut, i, &r.stats.TimedOut)
-	}
-	return r.end(Fail, i, &r.stats.Failed)
+func (r *Rules[J]) Finish(ticket Ticket, succeeded bool, now time.Duration) (d Decision[J]) {
+	r.finish(&d, ticket, succeeded, now)
+	return d
 }
 
 // Cancel withdraws a job. One that waits is over at once: [Drop]. One that runs gets [Interrupt],
 // keeps its worker until Finish, and is not retried. A stale ticket, or a second call, gives [None].
-func (r *Rules[J]) Cancel(ticket Ticket) Decision[J] {
+func (r *Rules[J]) Cancel(ticket Ticket) (d Decision[J]) {
 	e, i := r.find(ticket), ticket.index
 	if e == nil || e.state == cancelled {
-		return Decision[J]{}
+		return d
 	}
 	r.leave(i)
 	if e.worker != 0 {
 		e.state = cancelled
-		return r.decide(Interrupt, i)
+		r.decide(&d, Interrupt, i)
+		return d
 	}
-	decision := r.end(Drop, i, &r.stats.Cancelled)
+	r.end(&d, Drop, i, &r.stats.Cancelled)
 	r.pruneBackoffs()
-	return decision
+	return d
 }
 
 // Close refuses new jobs. Those already offered, blocked ones too, run to their end.
@@ -111,6 +78,54 @@ func (r *Rules[J]) Stats() Stats {
 	stats := r.stats
 	stats.Queued, stats.Blocked = r.queue.length, r.blocked.length
 	return stats
+}
+
+// The methods below fill in a decision where it lies. Copying one from call to call would double
+// the cost of a job.
+
+func (r *Rules[J]) offer(d *Decision[J], job J, now time.Duration) {
+	r.stats.Submitted++
+	if r.closed || r.config.Reject && !r.hasRoom() {
+		r.stats.Rejected++
+		*d = Decision[J]{Action: Reject, Job: job}
+		if r.closed {
+			d.Action = Refuse
+		}
+		return
+	}
+	i := r.add(job)
+	r.entries[i].since = now
+	if r.workerFree() && r.firstWaiting() == 0 {
+		r.start(d, i, now)
+	} else {
+		r.decide(d, r.lineUp(i), i)
+	}
+}
+
+func (r *Rules[J]) finish(d *Decision[J], ticket Ticket, succeeded bool, now time.Duration) {
+	e, i := r.find(ticket), ticket.index
+	if e == nil || e.worker == 0 {
+		panic("pool: Finish of a job that is not running")
+	}
+	r.leave(i)
+	r.stats.Running--
+	r.idle.put(e.worker)
+	switch {
+	case e.state == running && succeeded:
+		r.end(d, Done, i, &r.stats.Done)
+	case e.state == cancelled:
+		r.end(d, Drop, i, &r.stats.Cancelled)
+	case e.attempt < r.config.Attempts && !r.stopped:
+		r.decide(d, Retry, i)
+		e.state, e.worker = retrying, 0
+		r.stats.Retries++
+		r.stats.Retrying++
+		r.backoffs.push(after(now, r.config.backoff(e.attempt)), ticket)
+	case e.state == overdue:
+		r.end(d, TimeOut, i, &r.stats.TimedOut)
+	default:
+		r.end(d, Fail, i, &r.stats.Failed)
+	}
 }
 
 func (r *Rules[J]) workerFree() bool { return r.stats.Running < r.config.Workers }
@@ -148,22 +163,17 @@ func (r *Rules[J]) enqueue(i int32) {
 	r.stats.PeakQueued = max(r.stats.PeakQueued, r.queue.length-(r.config.Workers-r.stats.Running))
 }
 
-func (r *Rules[J]) start(i int32, now time.Duration) Decision[J] {
+func (r *Rules[J]) start(d *Decision[J], i int32, now time.Duration) {
 	e := &r.entries[i]
 	r.stats.Running++
-	e.worker = int32(r.stats.Running)
-	if len(r.idle.items) > 0 {
-		e.worker = r.idle.pop()
-	}
-	waited := now - e.since
-	e.state, e.since = running, now
+	e.worker = r.idle.takeLowest()
 	e.attempt++
+	r.decide(d, Start, i)
+	d.Waited = now - e.since
+	e.state, e.since = running, now
 	if r.config.Timeout > 0 {
 		r.link(&r.timed, i)
 	}
-	decision := r.decide(Start, i)
-	decision.Waited = waited
-	return decision
 }
 
 // leave takes a job out of the line that its state puts it in.
@@ -180,15 +190,15 @@ func (r *Rules[J]) leave(i int32) {
 	}
 }
 
-func (r *Rules[J]) decide(action Action, i int32) Decision[J] {
+func (r *Rules[J]) decide(d *Decision[J], action Action, i int32) {
 	e := &r.entries[i]
-	return Decision[J]{Action: action, Job: e.job, Ticket: Ticket{i, e.generation}, Worker: int(e.worker), Attempt: e.attempt}
+	d.Action, d.Job, d.Ticket = action, e.job, Ticket{i, e.generation}
+	d.Worker, d.Attempt, d.Waited = int(e.worker), e.attempt, 0
 }
 
 // end gives the last decision about a job, and counts it.
-func (r *Rules[J]) end(action Action, i int32, count *int) Decision[J] {
-	decision := r.decide(action, i)
+func (r *Rules[J]) end(d *Decision[J], action Action, i int32, count *int) {
+	r.decide(d, action, i)
 	r.discard(i)
 	*count++
-	return decision
 }

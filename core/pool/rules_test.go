@@ -113,10 +113,30 @@ func (l *ledger) finish(t *rapid.T) {
 		t.Skip()
 	}
 	worker := rapid.SampledFrom(slices.Sorted(maps.Keys(l.workers))).Draw(t, "worker")
+	if l.relay(t, worker) {
+		return
+	}
 	d := l.rules.Finish(l.tickets[l.workers[worker]], rapid.Bool().Draw(t, "succeeded"), l.now)
 	l.require(d.Worker == worker, "Finish names the worker", d)
 	delete(l.workers, worker)
 	l.record(d)
+}
+
+// relay holds the shortcut to the same promises as the two decisions that it stands for.
+func (l *ledger) relay(t *rapid.T, worker int) bool {
+	if max(l.config.Timeout, l.config.QueueTimeout) > 0 || !rapid.Bool().Draw(t, "relay") {
+		return false
+	}
+	id, ticket, ok := l.rules.relay(l.tickets[l.workers[worker]])
+	if ok {
+		l.record(Decision[int]{Action: Done, Job: l.workers[worker]})
+		delete(l.workers, worker)
+		start := Decision[int]{Waited: l.now - l.jobs[id].since}
+		start.Action, start.Job, start.Worker, start.Attempt = Start, id, worker, l.rules.find(ticket).attempt
+		l.record(start)
+		l.require(l.rules.Next(l.now).Action == None, "nothing else is due after a relay", start)
+	}
+	return ok
 }
 
 func (l *ledger) cancel(t *rapid.T) {
@@ -197,5 +217,22 @@ func TestRulesAllocateNothingAfterTheirPeak(t *testing.T) {
 	})
 	if allocations != 0 {
 		t.Errorf("%v allocations for two jobs", allocations)
+	}
+}
+
+func TestTheLowestOfManyFreeWorkersGoesFirst(t *testing.T) {
+	r := NewRules[int](Config{Workers: 1000})
+	tickets := map[int]Ticket{}
+	for range 200 {
+		d := r.Offer(0, 0)
+		tickets[d.Worker] = d.Ticket
+	}
+	for _, worker := range []int{129, 64, 200, 65, 1} {
+		r.Finish(tickets[worker], true, 0)
+	}
+	for _, want := range []int{1, 64, 65, 129, 200, 201} {
+		if got := r.Offer(0, 0).Worker; got != want {
+			t.Errorf("got worker %d, want %d", got, want)
+		}
 	}
 }

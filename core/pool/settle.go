@@ -14,8 +14,9 @@ func (p *Pool) now() time.Duration {
 // settle acts on every decision that is due. self is the worker whose goroutine is calling, if any:
 // settle reports whether that one has a new attempt, and gives any other a goroutine.
 func (p *Pool) settle(now time.Duration, self *worker) (again bool) {
-	for {
-		switch d := p.rules.Next(now); d.Action {
+	var d Decision[job]
+	for p.rules.next(&d, now) {
+		switch d.Action {
 		case Start:
 			if w := p.assign(&d, now); w == self {
 				again = true
@@ -30,17 +31,16 @@ func (p *Pool) settle(now time.Duration, self *worker) (again bool) {
 			p.end(&d, ErrQueueTimeout)
 		case Drop:
 			p.end(&d, ErrClosed)
-		default:
-			if p.timed {
-				p.setTimer(now)
-			}
-			if p.drained != nil && p.rules.Drained() {
-				close(p.drained)
-				p.drained = nil
-			}
-			return again
 		}
 	}
+	if p.timed {
+		p.setTimer(now)
+	}
+	if p.drained != nil && p.rules.Drained() {
+		close(p.drained)
+		p.drained = nil
+	}
+	return again
 }
 
 // end gives a job's outcome to whoever waits for it.

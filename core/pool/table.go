@@ -52,7 +52,10 @@ func (t *table[J]) add(job J) int32 {
 
 func (t *table[J]) discard(i int32) {
 	e := &t.entries[i]
-	*e = entry[J]{generation: e.generation + 1, next: t.spare}
+	var none J
+	e.job, e.state, e.worker, e.attempt = none, vacant, 0, 0
+	e.generation++
+	e.next = t.spare
 	t.spare = i
 }
 

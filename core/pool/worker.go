@@ -45,15 +45,19 @@ func (p *Pool) assign(d *Decision[job], now time.Duration) *worker {
 		p.workers = append(p.workers, w)
 	}
 	w := p.workers[d.Worker-1]
-	a := &w.attempt
-	a.job, a.ticket, a.ctx = d.Job, d.Ticket, w.plain
+	w.prepare(d.Job, d.Ticket, now)
+	return w
+}
+
+func (w *worker) prepare(j job, ticket Ticket, now time.Duration) {
+	p, a := w.pool, &w.attempt
+	a.job, a.ticket, a.ctx = j, ticket, w.plain
 	if a.promise != nil {
 		a.ctx, a.cancel = context.WithCancelCause(context.WithValue(a.promise.ctx, workerKey{}, w))
 	}
 	if timeout := p.rules.config.Timeout; timeout > 0 {
 		a.ctx, a.disarm = context.WithDeadlineCause(a.ctx, p.epoch.Add(after(now, timeout)), ErrTimeout)
 	}
-	return w
 }
 
 func (w *worker) run() {
@@ -91,8 +95,23 @@ func (w *worker) finish(err error) (again bool) {
 	if a.cancel != nil {
 		a.cancel(nil)
 	}
-	p.mutex.Lock()
-	now := p.now()
+	p.lock()
+	w.stalls = nil
+	if err == nil && a.promise == nil && !p.timed {
+		if j, ticket, ok := p.rules.relay(a.ticket); ok {
+			w.prepare(j, ticket, 0)
+			p.mutex.Unlock()
+			return true
+		}
+	}
+	again = w.conclude(err)
+	p.mutex.Unlock()
+	return again
+}
+
+func (w *worker) conclude(err error) (again bool) {
+	var d Decision[job]
+	p, a, now := w.pool, &w.attempt, w.pool.now()
 	// The job may have noticed its deadline, or its submitter's cancel, before the pool has.
 	if a.disarm != nil {
 		p.settle(now, nil)
@@ -100,7 +119,8 @@ func (w *worker) finish(err error) (again bool) {
 	if err != nil && a.promise != nil && a.promise.ctx.Err() != nil {
 		p.cancel(a.ticket, context.Cause(a.promise.ctx))
 	}
-	switch d := p.rules.Finish(a.ticket, err == nil, now); d.Action {
+	p.rules.finish(&d, a.ticket, err == nil, now)
+	switch d.Action {
 	case Done, Fail:
 		p.end(&d, err)
 	case TimeOut:
@@ -109,10 +129,7 @@ func (w *worker) finish(err error) (again bool) {
 		p.end(&d, unlessPanic(err, a.cause))
 	}
 	*a = attempt{}
-	w.stalls = nil
-	again = p.settle(now, w)
-	p.mutex.Unlock()
-	return again
+	return p.settle(now, w)
 }
 
 // unlessPanic keeps a panic from being hidden behind the reason for which its job was stopped.

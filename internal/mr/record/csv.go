@@ -1,0 +1,96 @@
+package record
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// endsInQuotes reports whether a line of CSV ends inside a quoted field. Only a quote at the start
+// of a field opens one, so `5" disk` is plain text. encoding/csv cannot say this without parsing
+// every field, which would make splitting as slow as mapping.
+func endsInQuotes(line, separator string, quoted bool) bool {
+	for at := 0; ; at++ {
+		skip := strings.IndexByte(line[at:], '"')
+		if skip < 0 {
+			return quoted
+		}
+		at += skip
+		if quoted && strings.HasPrefix(line[at+1:], `"`) {
+			at++
+		} else {
+			quoted = !quoted && (at == 0 || strings.HasSuffix(line[:at], separator))
+		}
+	}
+}
+
+// appendFields splits a row whose quoted fields are all closed.
+func appendFields(fields []string, row, separator string) ([]string, error) {
+	for more := true; more; {
+		var field string
+		if !strings.HasPrefix(row, `"`) {
+			field, row, more = strings.Cut(row, separator)
+			fields = append(fields, field)
+			continue
+		}
+		end := closingQuote(row)
+		fields = append(fields, strings.ReplaceAll(row[1:end], `""`, `"`))
+		if field, row, more = strings.Cut(row[end+1:], separator); strings.TrimSpace(field) != "" {
+			return nil, fmt.Errorf(`field %d goes on after its closing quote; write a quote inside a field as "", and check that %q is the separator`, len(fields), separator)
+		}
+	}
+	return fields, nil
+}
+
+func closingQuote(field string) int {
+	for at := 1; ; at += 2 {
+		at += strings.IndexByte(field[at:], '"')
+		if !strings.HasPrefix(field[at+1:], `"`) {
+			return at
+		}
+	}
+}
+
+func (r *Reader) parseRow() (err error) {
+	r.fields, err = appendFields(r.fields[:0], r.text, r.format.Separator)
+	if columns := len(r.format.Header); err == nil && columns > 0 && len(r.fields) != columns {
+		return fmt.Errorf("the header has %d fields, and this row %d; the header must be the first row, and a field with %q in it needs quotes", columns, len(r.fields), r.format.Separator)
+	}
+	return err
+}
+
+// readHeader takes in the first row, after the `sep=;` line that Excel may put above it.
+func (r *Reader) readHeader(separatorGiven bool) {
+	firstLine := strings.TrimRight(r.rest[:r.lineEnd(0)], "\r\n")
+	if named, ok := strings.CutPrefix(firstLine, "sep="); ok && len(named) == 1 && named != `"` {
+		r.takeRecord()
+		r.format.Separator, separatorGiven = named, true
+	}
+	if r.format.NoHeader || !r.Next() {
+		return
+	}
+	header, err := parseHeader(r.text, r.format.Separator, separatorGiven)
+	if err != nil {
+		r.err = r.Blame(err)
+	}
+	r.format.Header = header
+}
+
+func parseHeader(row, separator string, separatorGiven bool) ([]string, error) {
+	if strings.Contains(row, "\r") {
+		return nil, errors.New("the lines end in CR alone; save the file with LF or CRLF")
+	}
+	if at := strings.IndexAny(row, ";\t|"); at >= 0 && !separatorGiven && !strings.Contains(row, separator) {
+		return nil, fmt.Errorf("the header has %q and no comma; name that as the separator", row[at:at+1])
+	}
+	header, err := appendFields(nil, row, separator)
+	seen := map[string]bool{}
+	for i := range header {
+		header[i] = strings.TrimSpace(header[i])
+		if header[i] != "" && seen[header[i]] {
+			return nil, fmt.Errorf("the header names the column %q twice; rename one, or read the file without a header", header[i])
+		}
+		seen[header[i]] = true
+	}
+	return header, err
+}

@@ -1,0 +1,130 @@
+package shuffle
+
+import (
+	"bytes"
+	"encoding/binary"
+	"slices"
+)
+
+const (
+	// Below this many slots, insertion beats another pass of the radix sort.
+	fewSlots = 32
+	// Keys that agree in this many bytes are compared whole, which bounds the recursion.
+	deepestRadix = 128
+)
+
+// Partition says which of count reducers gets a key. It is the same on every machine and in every
+// release, since workers must agree: FNV-1a, with its bits mixed.
+func Partition(key []byte, count int) int {
+	hash := uint32(2166136261)
+	for _, b := range key {
+		hash = (hash ^ uint32(b)) * 16777619
+	}
+	hash = (hash ^ hash>>15) * 0x2C1B3C6D
+	return int(uint64(hash) * uint64(count) >> 32)
+}
+
+// sorted rearranges the slots, in place, into partitions in byte order of keys. They are no hash
+// table afterwards.
+func (t *table[V]) sorted() [][]slot[V] {
+	slots, ends := t.slots[:0], make([]int, t.partitions)
+	var short [8]byte
+	for _, s := range t.slots {
+		if s.tag == 0 {
+			continue
+		}
+		s.tag = uint32(Partition(t.keyInto(&short, &s), t.partitions))
+		ends[s.tag]++
+		slots = append(slots, s)
+	}
+	distribute(slots, ends, make([]int, t.partitions))
+	partitions, start := make([][]slot[V], t.partitions), 0
+	for i, end := range ends {
+		partitions[i], start = slots[start:end], end
+		t.sort(partitions[i], 0)
+	}
+	return partitions
+}
+
+// keyInto is keyOf for a slot that still has its tag. A short key needs no trip to the arena.
+func (t *table[V]) keyInto(short *[8]byte, s *slot[V]) []byte {
+	length := int(s.tag&(1<<lengthBits-1)) - 1
+	if length > len(short) {
+		return t.keyOf(s)
+	}
+	binary.BigEndian.PutUint64(short[:], s.prefix)
+	return short[:length]
+}
+
+// distribute groups slots by tag, as American flag sort does. It turns the count of each tag into
+// the end of its group, and uses next as scratch.
+func distribute[V any](slots []slot[V], ends, next []int) {
+	total := 0
+	for tag, count := range ends {
+		next[tag] = total
+		total += count
+		ends[tag] = total
+	}
+	for tag, end := range ends {
+		for next[tag] < end {
+			// Swapping each slot once, rather than following its cycle, lets the loads overlap.
+			for at := next[tag]; at < end; at++ {
+				home := &next[slots[at].tag]
+				slots[at], slots[*home] = slots[*home], slots[at]
+				*home++
+			}
+		}
+	}
+}
+
+// sort orders slots whose keys agree in their first depth bytes. It reads keys 8 bytes at a time
+// into the prefixes, because each look at a key in the arena is a cache miss.
+func (t *table[V]) sort(slots []slot[V], depth int) {
+	if len(slots) < 2 {
+		return
+	}
+	if depth > 0 && depth%8 == 0 {
+		if depth == deepestRadix {
+			slices.SortFunc(slots, func(a, b slot[V]) int { return bytes.Compare(t.keyOf(&a), t.keyOf(&b)) })
+			return
+		}
+		for i := range slots {
+			key := t.keyOf(&slots[i])
+			slots[i].prefix = prefixOf(key[min(depth, len(key)):])
+		}
+	}
+	if len(slots) <= fewSlots {
+		t.insertionSort(slots)
+		return
+	}
+	var ends, next [256]int
+	for i := range slots {
+		digit := byte(slots[i].prefix >> (56 - depth%8*8))
+		slots[i].tag = uint32(digit)
+		ends[digit]++
+	}
+	if ends[slots[0].tag] == len(slots) {
+		t.sort(slots, depth+1)
+		return
+	}
+	distribute(slots, ends[:], next[:])
+	start := 0
+	for _, end := range &ends {
+		if end-start > 1 {
+			t.sort(slots[start:end], depth+1)
+		}
+		start = end
+	}
+}
+
+func (t *table[V]) insertionSort(slots []slot[V]) {
+	for i := 1; i < len(slots); i++ {
+		for j := i; j > 0; j-- {
+			a, b := &slots[j-1], &slots[j]
+			if a.prefix < b.prefix || a.prefix == b.prefix && bytes.Compare(t.keyOf(a), t.keyOf(b)) < 0 {
+				break
+			}
+			*a, *b = *b, *a
+		}
+	}
+}

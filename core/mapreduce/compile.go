@@ -1,0 +1,139 @@
+package mapreduce
+
+import (
+	"cmp"
+	"encoding/json"
+	"iter"
+	"reflect"
+	"strconv"
+
+	"github.com/hocket-dev/hocket/internal/mr"
+	"github.com/hocket-dev/hocket/internal/mr/record"
+	"github.com/hocket-dev/hocket/internal/mr/shuffle"
+)
+
+// compile turns the typed job into one on bytes.
+func (j Job[V, R]) compile() mr.Job {
+	job := mr.Job{Map: j.mapSplit, Reduce: stage("reduce", j.Reduce)}
+	if j.Combine != nil {
+		job.Combine = stage("combine", j.foldAll)
+	}
+	return job
+}
+
+func (j Job[V, R]) mapSplit(task *mr.MapTask) error {
+	// An error in writing pairs out is the task's to report. encodeErr is about the values.
+	var encodeErr error
+	appendValue := func(out []byte, value V) []byte {
+		out, err := encode(out, value)
+		encodeErr = cmp.Or(encodeErr, err)
+		return out
+	}
+	var encoded []byte
+	emit := func(key string, value V) {
+		encoded = appendValue(encoded[:0], value)
+		_ = task.Emit(key, encoded)
+	}
+	if j.Combine != nil && foldsInPlace(reflect.TypeFor[V]()) {
+		fold := mr.Fold(task, j.Combine, appendValue)
+		emit = func(key string, value V) { _ = fold(key, value) }
+	}
+	err := task.Records(func(line *record.Reader) (err error) {
+		defer recoverInto(&err)
+		err = j.Map(line.File(), line.Text(), emit)
+		return cmp.Or(err, encodeErr)
+	})
+	if err == nil {
+		err = task.Flush()
+	}
+	return cmp.Or(err, mr.Permanent(encodeErr))
+}
+
+func (j Job[V, R]) foldAll(_ string, values iter.Seq[V]) (folded V, _ error) {
+	first := true
+	for value := range values {
+		if !first {
+			value = j.Combine(folded, value)
+		}
+		folded, first = value, false
+	}
+	return folded, nil
+}
+
+// foldsInPlace reports whether values of a type have a fixed size and no hidden fields, so that
+// keeping one is the same as keeping its JSON.
+func foldsInPlace(t reflect.Type) bool {
+	switch t.Kind() {
+	case reflect.Array:
+		return foldsInPlace(t.Elem())
+	case reflect.Struct:
+		for i := range t.NumField() {
+			if !t.Field(i).IsExported() || !foldsInPlace(t.Field(i).Type) {
+				return false
+			}
+		}
+		return true
+	default:
+		return t.Kind() <= reflect.Float64
+	}
+}
+
+func stage[V, R any](name string, fn func(string, iter.Seq[V]) (R, error)) mr.Stage {
+	var groups shuffle.Groups
+	var decodeErr error
+	values := func(yield func(V) bool) {
+		for encoded, ok := groups.NextValue(); ok; encoded, ok = groups.NextValue() {
+			var value V
+			if value, decodeErr = decode[V](encoded); decodeErr != nil || !yield(value) {
+				return
+			}
+		}
+	}
+	return mr.PerKey(name, func(key []byte, in shuffle.Groups, out []byte) (_ []byte, err error) {
+		defer recoverInto(&err)
+		groups = in
+		result, err := fn(string(key), values)
+		if err = cmp.Or(decodeErr, err); err != nil {
+			return nil, err
+		}
+		return encode(out, result)
+	})
+}
+
+func encode[V any](out []byte, value V) ([]byte, error) {
+	switch source := any(&value).(type) {
+	case *int:
+		return strconv.AppendInt(out, int64(*source), 10), nil
+	case *int64:
+		return strconv.AppendInt(out, *source, 10), nil
+	case *string:
+		return mr.AppendString(out, *source), nil
+	}
+	return encodeJSON(out, value)
+}
+
+// encodeJSON and decodeJSON stand apart so that only their values move to the heap.
+func encodeJSON[V any](out []byte, value V) ([]byte, error) {
+	text, err := json.Marshal(&value)
+	return append(out, text...), err
+}
+
+func decode[V any](encoded []byte) (value V, err error) {
+	switch target := any(&value).(type) {
+	case *int:
+		*target, err = strconv.Atoi(string(encoded))
+	case *int64:
+		*target, err = strconv.ParseInt(string(encoded), 10, 64)
+	case *string:
+		text, _ := mr.Text(encoded)
+		*target = string(text)
+	default:
+		return decodeJSON[V](encoded)
+	}
+	return value, err
+}
+
+func decodeJSON[V any](encoded []byte) (value V, err error) {
+	err = json.Unmarshal(encoded, &value)
+	return value, err
+}

@@ -1,0 +1,124 @@
+package capacity
+
+import (
+	"fmt"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// How a point fares against the targets.
+const (
+	Meets   = "meets"
+	Misses  = "misses"
+	Unclear = "unclear"
+)
+
+// Target is a bound on a figure, such as response.p99<200.
+type Target struct {
+	Text   string `json:"text"`
+	Figure string `json:"figure"`
+	// Op is "<", "<=", ">" or ">=".
+	Op    string  `json:"op"`
+	Limit float64 `json:"limit"`
+}
+
+var targetPattern = regexp.MustCompile(`^([^<>=]+?)\s*([<>]=?)\s*(-?[0-9.]+(?:[eE][-+]?[0-9]+)?)\s*(ms|s|m|h|%|/s|)$`)
+
+// ParseTarget reads a figure, a comparison and a limit. A time is in milliseconds unless it ends in
+// s, m or h, and a share may be a percentage.
+func ParseTarget(text string) (Target, error) {
+	text = strings.TrimSpace(text)
+	if match := targetPattern.FindStringSubmatch(text); match != nil {
+		if limit, err := strconv.ParseFloat(match[3], 64); err == nil && math.Abs(limit) < 1e300 {
+			switch match[4] {
+			case "s":
+				limit *= 1e3
+			case "m":
+				limit *= 60e3
+			case "h":
+				limit *= 3600e3
+			case "%":
+				limit /= 100
+			}
+			return Target{text, match[1], match[2], limit}, nil
+		}
+	}
+	return Target{}, fmt.Errorf("the target %q is not a figure, < or >, and a number; write it like 'response.p99<200' or 'rejected<1%%', in quotes in a shell", text)
+}
+
+func (t Target) holds(value float64) bool {
+	// Sums of times carry rounding, which must not decide a tie.
+	if math.Abs(value-t.Limit) <= 1e-9*math.Abs(t.Limit) {
+		return strings.HasSuffix(t.Op, "=")
+	}
+	return (value < t.Limit) == (t.Op[0] == '<')
+}
+
+// verdict is clear only if the whole interval is on one side of the limit.
+func (t Target) verdict(e Estimate) string {
+	switch {
+	case e.Low == nil || t.holds(*e.Low) != t.holds(*e.High):
+		return Unclear
+	case t.holds(e.Value):
+		return Meets
+	}
+	return Misses
+}
+
+func (p *Point) judge(targets []Target, readings map[string]reading, main *sample) string {
+	if p.Status == StatusUnstable || p.Status == StatusFailed {
+		return Misses
+	}
+	verdict := Meets
+	for _, target := range targets {
+		e, measured := p.Figures[target.Figure]
+		if !measured {
+			return Misses
+		}
+		one := target.verdict(e)
+		if r := readings[target.Figure]; r.measure.values != nil && target.Op[0] == '<' {
+			one = r.judgeWithLosses(target, one, main)
+		}
+		if one == Misses {
+			return Misses
+		}
+		if one == Unclear {
+			verdict = Unclear
+		}
+	}
+	return verdict
+}
+
+// judgeWithLosses judges an upper bound on a mean or a percentile, with each lost job as infinitely
+// slow. A metric answers for the losses of the main station. plain is the verdict without them.
+func (r reading) judgeWithLosses(target Target, plain string, main *sample) string {
+	losses := r.sample
+	if r.sample.shape.Kind == metric && main != nil {
+		losses = main
+	}
+	switch {
+	case r.measure.percentile == 0 && losses.sum.lost() > 0:
+		return Misses
+	case r.measure.percentile == 0:
+		return plain
+	}
+	// The 99th percentile is within a limit exactly when at most 1% of jobs are beyond it. That share
+	// is finite whatever is lost, so it can have an interval.
+	allowance := 1e-9*math.Abs(target.Limit) + math.SmallestNonzeroFloat64
+	if target.Op == "<" {
+		allowance = -allowance
+	}
+	lost := map[*tally]float64{r.sample.sum: lostShare(losses.sum)}
+	for i, section := range r.sample.sections {
+		lost[section] = lostShare(losses.sections[i%len(losses.sections)])
+	}
+	beyond, _ := r.sample.estimate(measure{Figure: Figure{Unit: unitShare}, perJob: true, of: func(t *tally) float64 {
+		values := r.measure.values(t)
+		return lost[t] + (1-lost[t])*values.above(target.Limit+allowance)/max(1, values.count)
+	}})
+	return Target{Op: "<=", Limit: 1 - r.measure.percentile}.verdict(beyond)
+}
+
+func lostShare(t *tally) float64 { return t.lost() / max(1, t.over()) }

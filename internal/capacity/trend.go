@@ -1,0 +1,84 @@
+package capacity
+
+import "math"
+
+// Below these numbers of arrivals, a run is too short to show a trend, or a steady state.
+const (
+	fewestForTrend  = 32
+	fewestForSteady = 200
+)
+
+// trend is how crowded a station was over a run, summed over runs.
+type trend struct {
+	runs, arrivals float64
+	// The mean number of waiting jobs in the first sixteenth, and in the second half.
+	early, late float64
+	// The mean number of jobs present in each quarter. For a metric, its mean value.
+	quarters [4]float64
+	// load is the work that was offered, as a share of what the workers can do.
+	load float64
+}
+
+func (s *Station) trend() trend {
+	if s.arrivals < fewestForTrend {
+		return trend{}
+	}
+	means := func(from, to float64) (backlog, present float64) {
+		arrivals := 0.0
+		for _, block := range s.part(from, to) {
+			arrivals += block.arrivals
+			backlog += block.backlog
+			present += block.present
+		}
+		return backlog / arrivals, present / arrivals
+	}
+	t := trend{runs: 1, arrivals: float64(s.arrivals)}
+	t.early, _ = means(0, 1.0/16)
+	t.late, _ = means(0.5, 1)
+	for i := range t.quarters {
+		_, t.quarters[i] = means(float64(i)/4, float64(i+1)/4)
+	}
+	var arriving clock
+	for _, block := range s.blocks {
+		arriving.merge(&block.clock)
+	}
+	if served := arriving.served + s.tail.served; served > 0 && arriving.staffed > 0 {
+		t.load = (t.arrivals - 1) * (arriving.busy + s.tail.busy) / served / arriving.staffed
+	}
+	return t
+}
+
+func (t *trend) merge(other trend) {
+	t.runs += other.runs
+	t.arrivals += other.arrivals
+	t.early += other.early
+	t.late += other.late
+	for i, mean := range other.quarters {
+		t.quarters[i] += mean
+	}
+	t.load += other.load
+}
+
+// unstable reports whether the station was still filling up when arrivals stopped.
+func (t trend) unstable(kind Kind) bool {
+	switch {
+	case t.runs == 0:
+		return false
+	case kind == metric:
+		return t.arrivals >= fewestForSteady*t.runs && t.quarters[0] > 0 && t.climbs()
+	}
+	// The second case finds a bottleneck behind the workers, which leaves some of them idle.
+	return t.saturated() && t.late > float64(2*t.early)+t.runs || t.climbs() && t.quarters[3] > t.quarters[0]+float64(10*t.runs)
+}
+
+// saturated reports whether the load is 1 or more, as far as this many arrivals can tell. That alone
+// is no instability: rejections, or clients who wait for their answers, also bound a backlog.
+func (t trend) saturated() bool {
+	return t.load/t.runs >= 1-min(0.05, float64(4*math.Sqrt(1/t.arrivals)))
+}
+
+// climbs allows for noise around the 1 : 3 : 5 : 7 of steady growth.
+func (t trend) climbs() bool {
+	q := t.quarters
+	return q[1] > 1.8*q[0] && q[2] > 1.3*q[1] && q[3] > 1.15*q[2]
+}

@@ -1,0 +1,92 @@
+package input
+
+import (
+	"errors"
+	"io"
+	"slices"
+)
+
+func each(values []string) reader {
+	return func() (Record, error) {
+		if len(values) == 0 {
+			return nil, io.EOF
+		}
+		record := values[:1:1]
+		values = values[1:]
+		return record, nil
+	}
+}
+
+// zip pairs lists. It ends with the shortest or, if the shorter ones repeat, with the longest.
+func zip(lists []reader, repeat bool) reader {
+	if len(lists) == 1 {
+		return lists[0]
+	}
+	seen := make([][]Record, len(lists))
+	row := -1
+	return func() (Record, error) {
+		row++
+		var record Record
+		fresh := false
+		for i, next := range lists {
+			columns, err := Record(nil), io.EOF
+			if !repeat || len(seen[i]) == row {
+				columns, err = next()
+			}
+			switch {
+			case errors.Is(err, io.EOF) && len(seen[i]) > 0:
+				columns = seen[i][row%len(seen[i])]
+			case err != nil:
+				return nil, err
+			case repeat:
+				seen[i] = append(seen[i], columns)
+				fallthrough
+			default:
+				fresh = true
+			}
+			record = append(record, columns...)
+		}
+		if !fresh {
+			return nil, io.EOF
+		}
+		return record, nil
+	}
+}
+
+// product combines each record of a list with each of the next, the last list changing fastest. An
+// empty list leaves no combination.
+func product(lists []reader) reader {
+	if len(lists) == 1 {
+		return lists[0]
+	}
+	outer, inner := product(lists[:len(lists)-1]), lists[len(lists)-1]
+	var left Record
+	var seen []Record
+	replay := -1 // the place in seen, once the inner list has been read to its end
+	return func() (_ Record, err error) {
+		if left == nil {
+			if left, err = outer(); err != nil {
+				return nil, err
+			}
+		}
+		if replay < 0 {
+			right, err := inner()
+			if err == nil {
+				seen = append(seen, right)
+				return slices.Concat(left, right), nil
+			}
+			if !errors.Is(err, io.EOF) || len(seen) == 0 {
+				return nil, err
+			}
+			replay = len(seen)
+		}
+		if replay == len(seen) {
+			if left, err = outer(); err != nil {
+				return nil, err
+			}
+			replay = 0
+		}
+		replay++
+		return slices.Concat(left, seen[replay-1]), nil
+	}
+}

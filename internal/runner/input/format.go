@@ -1,0 +1,130 @@
+package input
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// maxValue is more than any system allows on a command line.
+const maxValue = 4 << 20
+
+// joined writes arguments as a file, so that they are split like one.
+func (f Format) joined(values []string) io.Reader {
+	var text bytes.Buffer
+	for _, value := range values {
+		text.WriteString(value)
+		text.WriteString(cmp.Or(f.Delimiter, "\n"))
+	}
+	return &text
+}
+
+// records reads one list, which messages call place.
+func (f Format) records(raw io.Reader, place string) reader {
+	var next reader
+	count := 0
+	return func() (Record, error) {
+		if next == nil {
+			next = f.split(raw)
+		}
+		for {
+			count++
+			record, err := next()
+			switch {
+			case errors.Is(err, io.EOF):
+				return nil, err
+			case errors.Is(err, bufio.ErrTooLong):
+				return nil, fmt.Errorf("%s:%d: the value is longer than 4 MiB; use --pipe to pass data, or -0 or -d to name its delimiter", place, count)
+			case err != nil:
+				return nil, fmt.Errorf("%s: %w", place, err)
+			case slices.ContainsFunc(record, func(column string) bool { return strings.Contains(column, "\x00") }):
+				return nil, fmt.Errorf("%s:%d: a command cannot take a NUL byte; if those end the values, use -0", place, count)
+			case !f.SkipEmpty || strings.TrimSpace(strings.Join(record, "")) != "":
+				return f.trim(record), nil
+			}
+		}
+	}
+}
+
+func (f Format) split(raw io.Reader) reader {
+	if f.CSV != 0 {
+		table := csv.NewReader(decoded(raw))
+		table.Comma, table.FieldsPerRecord = f.CSV, -1
+		return table.Read
+	}
+	var values *bufio.Scanner
+	if f.Delimiter == "" {
+		values = bufio.NewScanner(decoded(raw))
+		values.Split(textLines())
+	} else {
+		values = bufio.NewScanner(raw)
+		values.Split(endedBy([]byte(f.Delimiter)))
+	}
+	values.Buffer(nil, maxValue)
+	return func() (Record, error) {
+		switch {
+		case !values.Scan():
+			return nil, cmp.Or(values.Err(), io.EOF)
+		case f.Columns == nil:
+			return Record{values.Text()}, nil
+		}
+		return f.Columns.Split(values.Text(), -1), nil
+	}
+}
+
+func (f Format) trim(record Record) Record {
+	const space = " \t\r\n"
+	for i := range record {
+		if strings.Contains(f.Trim, "l") {
+			record[i] = strings.TrimLeft(record[i], space)
+		}
+		if strings.Contains(f.Trim, "r") {
+			record[i] = strings.TrimRight(record[i], space)
+		}
+	}
+	return record
+}
+
+// decoded heeds a byte-order mark. The decoder waits for three bytes, which would hold back a first
+// line as short as "1", so it is used only if the first byte can begin a mark.
+func decoded(raw io.Reader) io.Reader {
+	text := bufio.NewReaderSize(raw, 64<<10)
+	if first, err := text.Peek(1); err != nil || first[0] < 0xEF {
+		return text
+	}
+	return transform.NewReader(text, unicode.BOMOverride(transform.Nop))
+}
+
+// textLines splits at LF and CRLF or, in a text that has neither, at CR.
+func textLines() bufio.SplitFunc {
+	atReturns := endedBy([]byte("\r"))
+	hasNewline := false
+	return func(data []byte, atEOF bool) (int, []byte, error) {
+		hasNewline = hasNewline || bytes.IndexByte(data, '\n') >= 0
+		if atEOF && !hasNewline {
+			return atReturns(data, true)
+		}
+		return bufio.ScanLines(data, atEOF)
+	}
+}
+
+func endedBy(delimiter []byte) bufio.SplitFunc {
+	return func(data []byte, atEOF bool) (int, []byte, error) {
+		if end := bytes.Index(data, delimiter); end >= 0 {
+			return end + len(delimiter), data[:end], nil
+		}
+		if atEOF && len(data) > 0 {
+			return len(data), data, nil
+		}
+		return 0, nil, nil
+	}
+}

@@ -1,0 +1,94 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/hocket-dev/hocket/internal/console"
+	"github.com/hocket-dev/hocket/internal/runner"
+	"github.com/hocket-dev/hocket/internal/runner/input"
+)
+
+func init() { register(parallelCommand) }
+
+// parallelRun does the work of `hocket parallel`, as runner.Run does.
+type parallelRun func(context.Context, runner.Work, runner.Options) (status int, err error)
+
+// parallelExtensions lets other files add flags. Each returns what runs in place of run, and may
+// call run in turn, for instance with another Options.Execute.
+var parallelExtensions []func(flags *pflag.FlagSet, run parallelRun) parallelRun
+
+func parallelCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:     "parallel [flags] [COMMAND…] [::: VALUE… | :::: FILE…]…",
+		GroupID: groupReal,
+		Short:   "Run a command for each input, several at once",
+		Long: `Run a command for each line of input, several at once, with the flags of GNU parallel.
+Flags come before the command. With no command, each line is one.
+
+Input:  standard input, ::: VALUE…, :::: FILE…, -a FILE or --dates. Several lists combine
+        each with each; :::+ and ::::+ pair a list with the one before it.
+In the command:
+  {}   the input, added at the end if there is no placeholder
+  {.}  without extension   {/}  file name   {//}  folder   {/.}  name without extension
+  {2}, {-1}, {2/.}  by position     {name}  by --header     {#}  job number     {%}  slot
+
+The exit status is the number of jobs that failed, up to 101, or 255 for any other error.`,
+		Example: `  hocket parallel gzip ::: *.log
+  hocket parallel -j8 --dates 2015-01-01..2015-12-31 --joblog run.log --resume ./report.sh {}
+  find . -name '*.png' -print0 | hocket parallel -0 convert {} {.}.jpg
+  hocket parallel --csv --header : 'curl -so {name}.html {url}' :::: sites.csv
+  hocket parallel --pipe -k --block 10M gzip < big.txt > big.txt.gz`,
+		DisableFlagsInUseLine: true,
+	}
+	flags := addParallelFlags(command.Flags())
+	run := parallelRun(runner.Run)
+	for _, extend := range parallelExtensions {
+		run = extend(command.Flags(), run)
+	}
+	command.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
+		return exitError{runner.StatusError, explainParallelFlag(err)}
+	})
+	command.RunE = func(command *cobra.Command, args []string) error {
+		status, err := runParallel(command.Context(), flags, args, run)
+		if status == 0 && err == nil {
+			return nil
+		}
+		return exitError{status, err}
+	}
+	return command
+}
+
+func runParallel(ctx context.Context, flags *parallelFlags, args []string, run parallelRun) (int, error) {
+	plan, err := flags.planFor(args)
+	if err != nil {
+		return runner.StatusError, err
+	}
+	options := flags.options
+	options.Stdout, options.Stderr = os.Stdout, os.Stderr
+	options.Title = strings.TrimSpace("hocket parallel " + strings.Join(plan.Command, " "))
+	if slices.ContainsFunc(plan.Sources, func(s input.Source) bool { return s.File == input.Stdin }) && console.IsTerminal(os.Stdin) {
+		if len(args) == 0 {
+			return runner.StatusError, errors.New("there is no command and no input; see `hocket parallel --help`")
+		}
+		fmt.Fprintln(os.Stderr, "hocket: reading the input from the terminal, a value a line; end it with Ctrl+D")
+		options.Quiet = true
+	}
+	if os.Getenv("PARALLEL") != "" {
+		fmt.Fprintln(os.Stderr, "hocket: the flags in $PARALLEL are not read; give them on the command line")
+	}
+	work, err := plan.Open()
+	if err != nil {
+		return runner.StatusError, err
+	}
+	ctx, stop := runner.Interruptible(ctx)
+	defer stop()
+	return run(ctx, work, options)
+}

@@ -1,0 +1,185 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/hocket-dev/hocket/internal/dates"
+	"github.com/hocket-dev/hocket/internal/runner"
+	"github.com/hocket-dev/hocket/internal/runner/input"
+	"github.com/hocket-dev/hocket/internal/units"
+)
+
+// parallelFlags is the flags of `hocket parallel`. Those that need no interpreting go straight into
+// plan and options.
+type parallelFlags struct {
+	set     *pflag.FlagSet
+	plan    runner.Plan
+	options runner.Options
+
+	delimiter, columns, header, trim string
+	null, csv, pipe, tag             bool
+	multiple, context, xargs         bool
+	maxArgs, maxReplace, maxLines    int
+	block                            int64
+}
+
+func addParallelFlags(set *pflag.FlagSet) *parallelFlags {
+	f := &parallelFlags{set: set, block: 1 << 20}
+	set.SetInterspersed(false)
+	set.SortFlags = false
+	set.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+		return pflag.NormalizedName(canonicalFlag(name))
+	})
+	f.addControl()
+	f.addInput()
+	f.addTemplates()
+	f.addOutput()
+	// GNU parallel's other spelling of -j, and its switch for a notice that Hocket never prints.
+	set.VarP(&f.options.Workers, "max-procs", "P", "")
+	set.Bool("will-cite", false, "")
+	set.BoolVar(&f.options.Progress, "eta", false, "the same as --bar")
+	for _, name := range []string{"max-procs", "will-cite"} {
+		set.Lookup(name).Hidden = true
+	}
+	return f
+}
+
+func (f *parallelFlags) addControl() {
+	set, options := f.set, &f.options
+	set.VarP(&options.Workers, "jobs", "j", "run N jobs at once: 8, 200% of the cores, or 0 for no limit (default one a core)")
+	set.Var(&options.Halt, "halt", "stop early: now or soon, then fail, success or done, as in now,fail=1 or soon,fail=20%")
+	set.IntVar(&options.Attempts, "retries", 0, "run a failing job up to `N` times in all")
+	set.Var((*units.Duration)(&options.Timeout), "timeout", "stop a job, and all it started, after this long")
+	set.Var((*units.Duration)(&options.Delay), "delay", "leave this long between starts")
+	set.StringVar(&f.plan.Dir, "workdir", "", "run jobs in `DIR`, which may have placeholders")
+	set.BoolVar(&options.DryRun, "dry-run", false, "print the commands, and run none")
+	set.StringVar(&options.JobLog, "joblog", "", "log each finished job in `FILE`")
+	set.BoolVar(&options.Resume, "resume", false, "skip the jobs that are in the job log")
+	set.BoolVar(&options.ResumeFailed, "resume-failed", false, "skip the jobs that succeeded, according to the job log")
+	set.StringVar(&options.Tokens, "tokens", "", "share one limit with other programs through `FIFO`; the first makes it, with -j tokens")
+	set.Func("jobserver", "let jobs such as make share this run's limit; `STYLE` is fds or fifo", func(style string) error {
+		if options.Jobserver = style; style != "fds" && style != "fifo" {
+			return errors.New("write fds, or fifo for make 4.4 and later")
+		}
+		return nil
+	})
+	set.Lookup("jobserver").NoOptDefVal = "fds"
+}
+
+func (f *parallelFlags) addInput() {
+	set, format := f.set, &f.plan.Format
+	set.FuncP("arg-file", "a", "read a list from `FILE`", func(path string) error {
+		f.plan.Sources = append(f.plan.Sources, input.Source{File: path})
+		return nil
+	})
+	set.Func("dates", "a list of the days in `A..B`, both included, as YYYY-MM-DD", func(text string) error {
+		first, last, isRange := strings.Cut(text, "..")
+		if !isRange {
+			return errors.New("write the first and the last day, such as 2015-01-01..2015-12-31")
+		}
+		days, err := dates.Range(strings.TrimSpace(first), strings.TrimSpace(last))
+		f.plan.Sources = append(f.plan.Sources, input.Source{Name: "date", Values: days})
+		return err
+	})
+	set.BoolVar(&format.Link, "link", false, "pair the lists, repeating the shorter ones")
+	set.BoolVarP(&f.null, "null", "0", false, "values end in a NUL byte")
+	set.StringVarP(&f.delimiter, "delimiter", "d", "", "values end in `TEXT`")
+	set.BoolVarP(&format.SkipEmpty, "no-run-if-empty", "r", false, "skip blank values")
+	set.StringVarP(&f.columns, "colsep", "C", "", "split values into columns at `REGEXP`")
+	set.BoolVar(&f.csv, "csv", false, "read lists as CSV; --colsep names another separator")
+	set.StringVar(&f.header, "header", "", "with `:`, the first line names the columns")
+	set.BoolVar(&format.SkipFirst, "skip-first-line", false, "drop the first line")
+	set.StringVar(&f.trim, "trim", "", "remove white space from values on this `SIDE`: l, r, lr or n")
+	set.BoolVar(&f.pipe, "pipe", false, "cut the input into blocks, and give each to a job's standard input")
+	set.Var((*units.Size)(&f.block), "block", "the size of a block for --pipe")
+}
+
+func (f *parallelFlags) addTemplates() {
+	set := f.set
+	set.StringVarP(&f.plan.Placeholder, "replace-with", "I", "", "write `TEXT` instead of {}")
+	set.BoolVarP(&f.plan.Style.Quoted, "quote", "q", false, "take the command's words literally, not as shell code")
+	set.IntVarP(&f.maxArgs, "max-args", "n", 0, "give each job `N` values")
+	set.IntVarP(&f.maxReplace, "max-replace-args", "N", 0, "give each job `N` values, as {1}, {2}…; with --pipe, N lines")
+	set.IntVarP(&f.maxLines, "max-lines", "L", 0, "give each job `N` lines")
+	set.BoolVarP(&f.multiple, "multiple", "m", false, "give each job as many values as fit, spread over the slots")
+	set.BoolVarP(&f.context, "context", "X", false, "like -m, and repeat the word around {} for each value")
+	set.BoolVar(&f.xargs, "xargs", false, "like -m, without spreading")
+}
+
+func (f *parallelFlags) addOutput() {
+	set, options := f.set, &f.options
+	grouping := func(name, short string, value runner.Grouping, usage string) {
+		set.BoolFuncP(name, short, usage, func(string) error {
+			options.Grouping = value
+			return nil
+		})
+	}
+	set.BoolVarP(&options.KeepOrder, "keep-order", "k", false, "print in the order of the input")
+	grouping("group", "", runner.ByJob, "print a job's output when it ends (the default)")
+	grouping("line-buffer", "", runner.ByLine, "print whole lines as they come")
+	grouping("ungroup", "u", runner.Ungrouped, "print output as it comes")
+	set.BoolVar(&f.tag, "tag", false, "begin each line with the job's input")
+	set.StringVar(&f.plan.Tag, "tagstring", "", "begin each line with `TEXT`, which may have placeholders")
+	set.StringVar(&f.plan.Results, "results", "", "save each job's output under `DIR`, which may have placeholders")
+	set.StringVar(&options.TempDir, "tmpdir", "", "keep waiting output in `DIR` (default $TMPDIR)")
+	set.BoolVarP(&options.Echo, "show-command", "v", false, "print each command before its output")
+	set.BoolVarP(&options.Announce, "verbose", "t", false, "print each command on standard error as it starts")
+	set.StringVar(&options.Trace, "trace", "", "write a trace for the playground to `FILE`")
+	set.BoolVar(&options.Quiet, "no-progress", false, "show no bar and no summary on a terminal")
+	set.BoolVar(&options.Progress, "bar", false, "report progress and the time left, also without a terminal")
+}
+
+// flagSpellings has each flag's other names in GNU parallel.
+var flagSpellings = map[string]string{
+	"arg-file": "argfile", "bar": "progress", "block": "block-size blocksize", "colsep": "col-sep", "dry-run": "dryrun dr",
+	"halt": "halt-on-error haltonerror", "joblog": "jl", "keep-order": "keeporder", "link": "xapply",
+	"line-buffer": "lb linebuffer line-buffered linebuffered", "max-args": "maxargs", "max-lines": "maxlines",
+	"max-procs": "maxprocs", "max-replace-args": "maxreplaceargs", "no-run-if-empty": "norunifempty", "pipe": "spreadstdin",
+	"results": "result res", "resume-failed": "resumefailed", "tagstring": "tag-string", "tmpdir": "tempdir",
+	"will-cite": "willcite no-notice nonotice nn", "workdir": "work-dir wd",
+}
+
+func canonicalFlag(name string) string {
+	for canonical, others := range flagSpellings {
+		if strings.Contains(others, name) && slices.Contains(strings.Fields(others), name) {
+			return canonical
+		}
+	}
+	return name
+}
+
+// insteadOfFlags has advice for those of GNU parallel's flags whose purpose Hocket serves otherwise.
+var insteadOfFlags = map[string]string{
+	"-S --sshlogin --sshloginfile --slf --onall --nonall --sqlmaster --sqlworker": "use --broker to run jobs on other machines",
+	"--pipepart --pipe-part":    "use --pipe -a FILE",
+	"--retry-failed":            "run the same command with --resume-failed",
+	"--semaphore --id --fg":     "use --tokens FIFO to share a limit",
+	"--files --output-as-files": "use --results DIR",
+	"-i --replace":              "use -I",
+	"--shuf":                    "pipe the input through shuf",
+	"--nice":                    "start hocket under nice",
+	"--env":                     "jobs get all exported variables and functions",
+}
+
+func explainParallelFlag(err error) error {
+	unknown, ok := errors.AsType[*pflag.NotExistError](err)
+	if !ok {
+		return err
+	}
+	name := "--" + unknown.GetSpecifiedName()
+	if unknown.GetSpecifiedShortnames() != "" {
+		name = name[1:]
+	}
+	advice := "see `hocket parallel --help`, and docs/parallel.md for the differences from GNU parallel"
+	for names, instead := range insteadOfFlags {
+		if slices.Contains(strings.Fields(names), name) {
+			advice = instead
+		}
+	}
+	return fmt.Errorf("the flag %s is not supported; %s", name, advice)
+}

@@ -1,0 +1,51 @@
+package main
+
+import (
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// parallelIn prepares `hocket parallel` in dir, free of any make or shell that runs the tests.
+func parallelIn(t *testing.T, dir string, args ...string) *exec.Cmd {
+	command := exec.CommandContext(t.Context(), "hocket", append([]string{"parallel"}, args...)...)
+	command.Dir = dir
+	command.Env = append(os.Environ(), "PARALLEL_SHELL=/bin/sh", "MAKEFLAGS=", "GORACE=atexit_sleep_ms=0")
+	return command
+}
+
+func TestParallelCases(t *testing.T) {
+	var cases []struct {
+		Name, Stdin, Stdout string
+		Args                []string
+		Files               map[string]string
+		Exit                int
+	}
+	text, err := os.ReadFile("testdata/parallel/cases.json")
+	if err == nil {
+		err = json.Unmarshal(text, &cases)
+	}
+	if err != nil || len(cases) == 0 {
+		t.Fatalf("no cases: %v", err)
+	}
+	for _, c := range cases {
+		t.Run(c.Name, func(t *testing.T) {
+			t.Parallel()
+			dir := t.TempDir()
+			for name, text := range c.Files {
+				if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
+					t.Fatal(err)
+				}
+			}
+			command := parallelIn(t, dir, c.Args...)
+			command.Stdin = strings.NewReader(c.Stdin)
+			stdout, err := command.Output()
+			if string(stdout) != c.Stdout || command.ProcessState.ExitCode() != c.Exit {
+				t.Errorf("printed %q, %v; want %q, exit status %d", stdout, err, c.Stdout, c.Exit)
+			}
+		})
+	}
+}

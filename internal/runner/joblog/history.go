@@ -1,0 +1,151 @@
+package joblog
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"fmt"
+	"hash/maphash"
+	"regexp"
+	"slices"
+	"syscall"
+)
+
+// Identity is what makes a job the same as one in the log.
+type Identity struct {
+	Command string
+	// Digest is set, by the function of that name, if Command does not show all of the input.
+	Digest string
+	// Piped: the job has a standard input, so its command alone says nothing.
+	Piped bool
+}
+
+// Digest sums up a job's command and input. Logs store it, so it must never change.
+func Digest(stdin []byte, texts ...string) string {
+	sum := sha256.New()
+	for _, text := range texts {
+		_, _ = fmt.Fprintf(sum, "%d:%s", len(text), text) // a hash takes every write
+	}
+	sum.Write(stdin)
+	return hex.EncodeToString(sum.Sum(nil)[:8])
+}
+
+// History is the jobs that a log lists as done. Each entry excuses one job, so a job that occurs
+// twice in the input and once in the log runs once more.
+type History struct {
+	// entries are sorted, so those of one identity are neighbours.
+	entries []done
+	seed    maphash.Seed
+}
+
+type done struct {
+	key uint64
+	seq int
+	// On the first entry of a key: how many at its front are known to be claimed.
+	passed          uint32
+	failed, claimed bool
+}
+
+func byKeyAndSeq(a, b done) int { return cmp.Or(cmp.Compare(a.key, b.key), cmp.Compare(a.seq, b.seq)) }
+
+var digestSuffix = regexp.MustCompile(digestMark + `([0-9a-f]{16})$`)
+
+// ReadHistory reads the log at path. Jobs that failed count as done unless againIfFailed.
+func ReadHistory(path string, againIfFailed bool) (*History, error) {
+	h := &History{seed: maphash.MakeSeed()}
+	_, err := scan(path, func(l line) {
+		failed := l.code != 0 || l.signal != 0
+		if failed && againIfFailed || l.interrupted() {
+			return
+		}
+		key := h.commandKey(l.command)
+		if tail := len(l.command) - len(digestMark) - 16; tail >= 0 && digestSuffix.MatchString(l.command[tail:]) {
+			key = digestKey(l.command[tail+len(digestMark):])
+		}
+		h.entries = append(h.entries, done{key: key, seq: l.seq, failed: failed})
+	})
+	slices.SortStableFunc(h.entries, byKeyAndSeq)
+	// A failure that was tried again is the same job as its later entry.
+	kept := h.entries[:0]
+	for i, entry := range h.entries {
+		if !entry.failed || i+1 == len(h.entries) || byKeyAndSeq(entry, h.entries[i+1]) != 0 {
+			kept = append(kept, entry)
+		}
+	}
+	h.entries = kept
+	return h, err
+}
+
+// interrupted tells whether the job was ended from outside, as by a shutdown, and not by a time-out.
+func (l line) interrupted() bool {
+	stops := []syscall.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGKILL, syscall.SIGTERM}
+	return l.code != timedOut && slices.Contains(stops, syscall.Signal(l.signal))
+}
+
+func (h *History) commandKey(command string) uint64 { return maphash.String(h.seed, oneLine(command)) }
+
+func digestKey(digest string) uint64 {
+	var key [8]byte
+	_, _ = hex.Decode(key[:], []byte(digest)) // it was made or checked in this file
+	return binary.BigEndian.Uint64(key[:])
+}
+
+// of returns the entries of a job. GNU parallel's logs have no digests, so the command is tried too.
+func (h *History) of(job Identity) []done {
+	if job.Digest != "" {
+		if entries := h.withKey(digestKey(job.Digest)); len(entries) > 0 || job.Piped {
+			return entries
+		}
+	}
+	return h.withKey(h.commandKey(job.Command))
+}
+
+func (h *History) withKey(key uint64) []done {
+	start, _ := slices.BinarySearchFunc(h.entries, key, func(d done, key uint64) int { return cmp.Compare(d.key, key) })
+	length, _ := slices.BinarySearchFunc(h.entries[start:], key, func(d done, key uint64) int {
+		if d.key == key {
+			return -1
+		}
+		return 1
+	})
+	return h.entries[start : start+length]
+}
+
+// ClaimAt uses up an entry that has both the job's identity and its number, if there is one.
+func (h *History) ClaimAt(job Identity, seq int) bool {
+	entries := h.of(job)
+	i, found := slices.BinarySearchFunc(entries, seq, func(d done, seq int) int { return cmp.Compare(d.seq, seq) })
+	if !found || entries[i].claimed {
+		return false
+	}
+	entries[i].claimed = true
+	return true
+}
+
+// Claim uses up any entry with the job's identity, if one is left.
+func (h *History) Claim(job Identity) bool {
+	entry := h.firstUnclaimed(job)
+	if entry != nil {
+		entry.claimed = true
+	}
+	return entry != nil
+}
+
+// Ahead tells whether the entry that Claim would use has a number after seq. It may then belong to
+// a later job that looks the same.
+func (h *History) Ahead(job Identity, seq int) bool {
+	entry := h.firstUnclaimed(job)
+	return entry != nil && entry.seq > seq
+}
+
+func (h *History) firstUnclaimed(job Identity) *done {
+	entries := h.of(job)
+	for len(entries) > 0 && int(entries[0].passed) < len(entries) {
+		if entry := &entries[entries[0].passed]; !entry.claimed {
+			return entry
+		}
+		entries[0].passed++
+	}
+	return nil
+}

@@ -1,0 +1,217 @@
+package httpd
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/hocket-dev/hocket/core/pool"
+)
+
+var queueFull = &refusal{http.StatusServiceUnavailable, "the queue is full"}
+
+// job is a connection that needs a worker: one that is ready, or has a whole request.
+type job struct {
+	conn  *conn
+	whole bool
+	since time.Duration
+}
+
+// crew drives the pool's rules with goroutines. A goroutine is not tied to a worker: it takes
+// whichever has been given a job.
+type crew struct {
+	// turns carries workers that have a job. Under LeaderFollower, nil is the turn to lead.
+	turns      chan *worker
+	goroutines sync.WaitGroup // all but the abandoned
+
+	mu       sync.Mutex
+	rules    *pool.Rules[job]
+	latest   time.Duration
+	workers  []*worker // by lane, from 0
+	overdue  []*worker // in their grace, oldest first
+	replaced int
+}
+
+// at keeps the rules' time from going backwards when two goroutines read the clock and then race
+// for the lock.
+func (k *crew) at(now time.Duration) time.Duration {
+	k.latest = max(k.latest, now)
+	return k.latest
+}
+
+// offer puts a job to the pool. If it starts, the caller must see that the worker returned is run.
+func (s *Server) offer(j job) *worker {
+	for {
+		s.mu.Lock()
+		decision := s.rules.Offer(j, s.at(j.since))
+		var started *worker
+		if decision.Action == pool.Start {
+			started = s.assign(decision)
+		}
+		s.mu.Unlock()
+		if decision.Action != pool.Reject || !s.turnAway(j) {
+			return started
+		}
+		j.whole = true
+	}
+}
+
+// turnAway does a rejected job on the spot, which cannot block. A ready connection may hold no
+// request at all, so only a whole one is refused. It reports whether there is another to offer.
+func (s *Server) turnAway(j job) bool {
+	c := j.conn
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if j.whole && !c.closed {
+		c.refuse(queueFull, c.usualEnding())
+	}
+	return c.advance(!j.whole)
+}
+
+func (s *Server) assign(start pool.Decision[job]) *worker {
+	for len(s.workers) < start.Worker {
+		s.workers = append(s.workers, newWorker(s, len(s.workers)+1))
+	}
+	w := s.workers[start.Worker-1]
+	w.assign(start)
+	return w
+}
+
+// nextStart acts on the rules' decisions, up to the first that starts a job. It needs the lock.
+func (s *Server) nextStart(now time.Duration) *worker {
+	for {
+		switch decision := s.rules.Next(s.at(now)); decision.Action {
+		case pool.None:
+			return nil
+		case pool.Start:
+			return s.assign(decision)
+		case pool.Overdue:
+			w := s.workers[decision.Worker-1]
+			w.cancel(errOverdue)
+			w.giveUpAt = now + s.config.Grace
+			s.overdue = append(s.overdue, w)
+			s.poller.Wake() // the loop keeps the time of the grace
+		}
+	}
+}
+
+func (s *Server) hand(w *worker) {
+	if w != nil {
+		s.turns <- w
+	}
+}
+
+func (s *Server) hire() {
+	s.goroutines.Add(1)
+	go func() {
+		for w := range s.turns {
+			if w == nil {
+				w = s.lead()
+			}
+			if !s.run(w) {
+				return
+			}
+		}
+		s.goroutines.Done()
+	}()
+}
+
+// run does a worker's job, and those that follow from the queue. It reports false if it took so
+// long that the goroutine has been replaced.
+func (s *Server) run(w *worker) bool {
+	for w != nil {
+		c := w.job.conn
+		answered := w.work()
+		// The worker is freed before the response leaves, or a client that sends its next request
+		// at once could be turned away by its own last one.
+		next, now, abandoned := s.finish(w)
+		if answered {
+			s.deliver(c, now)
+		}
+		if abandoned {
+			w.retire()
+			return false
+		}
+		w = next
+	}
+	return true
+}
+
+func (s *Server) finish(w *worker) (next *worker, now time.Duration, abandoned bool) {
+	now = s.now()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if w.abandoned {
+		return nil, now, true
+	}
+	return s.vacate(w, now), now, false
+}
+
+// vacate frees a worker's lane, and returns the worker that starts next. It needs the lock.
+func (s *Server) vacate(w *worker, now time.Duration) *worker {
+	if i := slices.Index(s.overdue, w); i >= 0 {
+		s.overdue = slices.Delete(s.overdue, i, i+1)
+	}
+	s.rules.Finish(w.ticket, true, s.at(now))
+	if s.stopping.Load() && s.rules.Drained() {
+		s.poller.Wake()
+	}
+	return s.nextStart(now)
+}
+
+// deliver sends a finished response on its way. A pipelined request goes to the back of the queue.
+func (s *Server) deliver(c *conn, now time.Duration) {
+	if s.config.Model == Proactor {
+		s.post(c)
+		return
+	}
+	c.mu.Lock()
+	whole := c.advance(false)
+	c.mu.Unlock()
+	if whole {
+		s.hand(s.offer(job{c, true, now}))
+	}
+}
+
+// superviseHandlers stops overdue handlers and replaces those that do not stop. It returns when it
+// must next be called.
+func (s *Server) superviseHandlers(now time.Duration) time.Duration {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.hand(s.nextStart(now))
+	for len(s.overdue) > 0 && s.overdue[0].giveUpAt <= now {
+		s.hand(s.replace(s.overdue[0], now))
+	}
+	due, found := s.rules.Deadline()
+	if !found {
+		due = never
+	}
+	if len(s.overdue) > 0 {
+		due = min(due, s.overdue[0].giveUpAt)
+	}
+	return due
+}
+
+// replace disconnects the client of a stuck worker, and fills its place. Go cannot kill the
+// goroutine, so the worker is left to it, and none of its memory is used again.
+func (s *Server) replace(w *worker, now time.Duration) (next *worker) {
+	c := w.job.conn
+	c.mu.Lock()
+	if c.worker == w {
+		record := w.record
+		record.Status, record.Overdue, record.Elapsed = handlerOverdue.status, true, now-w.job.since
+		s.observe(&record)
+		c.reset()
+		c.worker = nil
+	}
+	c.mu.Unlock()
+	w.abandoned = true
+	s.workers[w.lane-1] = newWorker(s, w.lane)
+	s.replaced++
+	s.hire()
+	s.goroutines.Done()
+	s.warn(fmt.Errorf("worker %d did not stop within %v of being told; its client is disconnected and a new worker takes its place", w.lane, s.config.Grace))
+	return s.vacate(w, now)
+}

@@ -1,0 +1,55 @@
+package httpd
+
+import "time"
+
+// Record describes one request. Of one that was malformed, only what was understood is set.
+type Record struct {
+	Peer                  string
+	Method, Target, Proto string
+	Referer, UserAgent    string
+	// Worker, from 1, handled the request. It is 0 if the server refused it.
+	Worker int
+	// Wait is the time in the queue. Elapsed is that and the handler's time together.
+	Wait, Elapsed time.Duration
+	// Status and Bytes, the size of the body, are as the response was queued for sending.
+	Status  int
+	Bytes   int64
+	Overdue bool
+}
+
+// Observer hears of requests, from any goroutine. It must be quick, and not keep the record.
+type Observer interface {
+	// Answered is called once for every request.
+	Answered(*Record)
+}
+
+// startObserver is an Observer that also hears when a handler starts.
+type startObserver interface{ started(r *Record, queued int) }
+
+func (c *conn) record() Record {
+	m := &c.x.message
+	record := Record{Peer: c.peer, Method: m.method, Target: m.target, Proto: m.proto}
+	for _, header := range m.headers {
+		switch header.name {
+		case "Referer":
+			record.Referer = header.value
+		case "User-Agent":
+			record.UserAgent = header.value
+		}
+	}
+	return record
+}
+
+func (s *Server) observeStart(record *Record) {
+	for _, observer := range s.config.Observers {
+		if observer, ok := observer.(startObserver); ok {
+			observer.started(record, s.Stats().Queued)
+		}
+	}
+}
+
+func (s *Server) observe(record *Record) {
+	for _, observer := range s.config.Observers {
+		observer.Answered(record)
+	}
+}

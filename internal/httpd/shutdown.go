@@ -1,0 +1,67 @@
+package httpd
+
+import (
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// Shutdown closes the listener and idle connections, and lets the requests that have begun finish,
+// within their time-outs. It does not wait.
+func (s *Server) Shutdown() {
+	s.stopping.Store(true)
+	s.poller.Wake()
+}
+
+// Abort is a Shutdown that disconnects every client and tells every handler to stop.
+func (s *Server) Abort() {
+	s.abort(errAborted)
+	s.Shutdown()
+}
+
+// stopListening takes in the clients that have already connected, and gives every waiting
+// connection a turn: it closes unless a request has begun.
+func (s *Server) stopListening(now time.Duration) {
+	for s.acceptOne() == nil {
+	}
+	s.closeListener()
+	for _, c := range s.conns {
+		if c != nil {
+			s.ready(c, now, true)
+		}
+	}
+}
+
+func (s *Server) closeListener() {
+	if s.listener >= 0 {
+		_ = s.poller.Remove(s.listener) // closing it removes it too
+		unix.Close(s.listener)
+		s.listener, s.resumeAt = -1, never
+	}
+}
+
+func (s *Server) finished() bool {
+	if s.listener >= 0 || s.kept != nil {
+		return false
+	}
+	if s.ctx.Err() != nil {
+		s.disconnectAll()
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.connections.Load() > 0 || !s.rules.Drained() {
+		return false
+	}
+	s.rules.Close()
+	return true
+}
+
+func (s *Server) disconnectAll() {
+	for _, c := range s.conns {
+		if c != nil {
+			c.mu.Lock()
+			c.reset()
+			c.mu.Unlock()
+		}
+	}
+}

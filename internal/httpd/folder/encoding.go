@@ -1,0 +1,59 @@
+package folder
+
+import (
+	"strconv"
+	"strings"
+	"time"
+)
+
+// encodings are in order of preference.
+var encodings = []struct{ name, suffix string }{{"br", ".br"}, {"zstd", ".zst"}, {"gzip", ".gz"}}
+
+// precompressed returns the compressed sibling of a file that the client likes best, if any.
+func (h *Handler) precompressed(name string, original *file, accepted []string) (best *file, encoding string) {
+	bestWeight := 0.0
+	for _, candidate := range encodings {
+		weight := weightOf(candidate.name, accepted)
+		if weight <= bestWeight {
+			continue
+		}
+		sibling, err := h.open(name + candidate.suffix)
+		if err != nil {
+			continue
+		}
+		if isOlder(sibling.modified, original.modified) {
+			sibling.close()
+			continue
+		}
+		if best != nil {
+			best.close()
+		}
+		best, encoding, bestWeight = sibling, candidate.name, weight
+	}
+	return best, encoding
+}
+
+// isOlder allows for compressors that copy the original's time without its fraction of a second.
+func isOlder(sibling, original time.Time) bool {
+	return sibling.Before(original) && !sibling.Equal(original.Truncate(time.Second))
+}
+
+// weightOf reads the q-value of an encoding from Accept-Encoding headers.
+func weightOf(encoding string, accepted []string) (weight float64) {
+	for _, header := range accepted {
+		for element := range strings.SplitSeq(strings.ToLower(header), ",") {
+			name, parameter, _ := strings.Cut(element, ";")
+			q := 1.0
+			if number, found := strings.CutPrefix(strings.TrimSpace(parameter), "q="); found {
+				q, _ = strconv.ParseFloat(number, 64) // 0 if it is no number
+			}
+			switch strings.TrimSpace(name) {
+			case encoding:
+				return q
+			case "*":
+				weight = q
+			}
+		}
+	}
+	return weight
+}

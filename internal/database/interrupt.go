@@ -1,0 +1,33 @@
+package database
+
+import (
+	"context"
+	"database/sql"
+	"reflect"
+
+	sqlite3 "modernc.org/sqlite/lib"
+)
+
+// interruptSQLite stops the running statement when ctx ends, until the returned function is called.
+// The driver does so only up to the first row, so a slow second one would keep its lease for ever.
+// It does not export its handle either; a test holds the name of the field.
+func interruptSQLite(ctx context.Context, conn *sql.Conn) (stop func(), err error) {
+	var handle uintptr
+	err = conn.Raw(func(driverConn any) error {
+		handle = uintptr(reflect.ValueOf(driverConn).Elem().FieldByName("db").Uint())
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	interrupted := make(chan struct{})
+	withdraw := context.AfterFunc(ctx, func() {
+		sqlite3.Xsqlite3_interrupt(nil, handle) // only sets a flag
+		close(interrupted)
+	})
+	return func() {
+		if !withdraw() {
+			<-interrupted
+		}
+	}, nil
+}

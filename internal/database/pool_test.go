@@ -1,0 +1,181 @@
+package database
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/hocket-dev/hocket/internal/testenv"
+)
+
+// dialect is what the conformance suite must say differently to each database.
+type dialect struct {
+	url, binary string
+	endless     string
+	// running counts the endless statements that the server is still busy with.
+	running string
+	server  *testenv.Database
+}
+
+func TestSQLite(t *testing.T) {
+	t.Parallel()
+	conform(t, dialect{
+		url: "sqlite:" + filepath.Join(t.TempDir(), "a ?#%.db"), binary: "blob",
+		endless: "with recursive n(i) as (select 1 union all select i+1 from n) select i from n where i < 2",
+	})
+}
+
+func TestPostgreSQL(t *testing.T) {
+	t.Parallel()
+	server := testenv.PostgreSQL(t)
+	conform(t, dialect{
+		url: server.URL, server: server, binary: "bytea", endless: "select pg_sleep(1000)",
+		running: "select count(*) from pg_stat_activity where query like 'select pg_sleep%' and state = 'active'",
+	})
+}
+
+func TestMySQL(t *testing.T) {
+	t.Parallel()
+	server := testenv.MariaDB(t)
+	conform(t, dialect{
+		url: server.URL, server: server, binary: "blob", endless: "select benchmark(1e15, md5('a'))",
+		running: "select count(*) from information_schema.processlist where info like 'select benchmark%'",
+	})
+}
+
+type session struct {
+	*Pool
+	t *testing.T
+}
+
+func open(t *testing.T, text string, connections int) session {
+	t.Helper()
+	url, err := ParseURL(text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	pool, err := Open(t.Context(), url, connections)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { pool.Close() })
+	return session{pool, t}
+}
+
+func (s session) query(statement string, args ...any) [][]any {
+	s.t.Helper()
+	ctx, cancel := context.WithTimeout(s.t.Context(), time.Minute)
+	defer cancel()
+	rows, err := s.Query(ctx, statement, args)
+	if err != nil {
+		s.t.Errorf("%s: %v", statement, err)
+	}
+	return rows.Values
+}
+
+func (s session) expect(want [][]any, statement string, args ...any) {
+	s.t.Helper()
+	if diff := cmp.Diff(want, s.query(statement, args...)); diff != "" {
+		s.t.Errorf("%s:\n%s", statement, diff)
+	}
+}
+
+func conform(t *testing.T, d dialect) {
+	t.Run("arguments are bound, and values come back alike", func(t *testing.T) {
+		s := open(t, d.url, 2)
+		s.query("create table things (n bigint, big bigint, x double precision, words text, day date, bytes " + d.binary + ", absent text)")
+		const hostile = `é'); drop table things; -- \ ? $1 😀`
+		s.query("insert into things values (?, ?, ?, ?, ?, ?, ?)", int64(-7), int64(1<<53+1), 0.5, hostile, "2015-01-31", []byte{0, 255}, nil)
+		want := [][]any{{int64(-7), "9007199254740993", 0.5, hostile, "2015-01-31", []byte{0, 255}, nil}}
+		s.expect(want, "select * from things where words = ?", hostile)
+		s.expect(want, "select * from things")
+		s.expect(nil, "select * from things where words = ?", int64(5))
+	})
+	t.Run("many writers share few connections", func(t *testing.T) {
+		s := open(t, d.url, 3)
+		s.query("create table counts (n integer)")
+		var writers sync.WaitGroup
+		for i := range int64(30) {
+			writers.Go(func() { s.query("insert into counts values (?)", i) })
+		}
+		writers.Wait()
+		s.expect([][]any{{int64(30)}}, "select count(distinct n) from counts")
+	})
+	t.Run("a lease comes back after an error and after a time-out", func(t *testing.T) {
+		s := open(t, d.url, 1)
+		if _, err := s.Query(t.Context(), "select nonsense", nil); err == nil || !strings.Contains(err.Error(), "nonsense") {
+			t.Errorf("got %v", err)
+		}
+		var borrowers sync.WaitGroup
+		for range 3 { // one runs, and two wait
+			borrowers.Go(func() {
+				ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
+				defer cancel()
+				if _, err := s.Query(ctx, d.endless, nil); !errors.Is(err, context.DeadlineExceeded) {
+					t.Errorf("got %v", err)
+				}
+			})
+		}
+		borrowers.Wait()
+		s.expect([][]any{{int64(1)}}, "select 1")
+		for giveUp := time.Now().Add(30 * time.Second); d.running != "" && fmt.Sprint(s.query(d.running)) != "[[0]]"; {
+			if time.Now().After(giveUp) {
+				t.Fatal("the server is still running the statement")
+			}
+		}
+	})
+	t.Run("no transaction is left to the next borrower", func(t *testing.T) {
+		s := open(t, d.url, 1)
+		if _, err := s.Query(t.Context(), " BEGIN;", nil); !errors.Is(err, errTransaction) {
+			t.Errorf("got %v", err)
+		}
+		s.query("create table kept (n integer)")
+		s.query("/* disguised */ begin")
+		s.query("insert into kept values (1)")
+		open(t, d.url, 1).expect([][]any{{int64(1)}}, "select n from kept")
+	})
+	if d.server != nil {
+		t.Run("it outlives a restart, and shows no password", func(t *testing.T) { survivesRestart(t, d) })
+	}
+}
+
+func survivesRestart(t *testing.T, d dialect) {
+	wrong, _ := ParseURL(strings.Replace(d.url, testenv.DatabasePassword, testenv.DatabasePassword+"!", 1))
+	_, refused := Open(t.Context(), wrong, 1)
+	s := open(t, d.url, 1)
+	d.server.Stop()
+	_, broken := s.Query(t.Context(), "select 1", nil)
+	_, absent := s.Query(t.Context(), "select 1", nil)
+	for _, err := range []error{refused, broken, absent} {
+		if err == nil || strings.Contains(err.Error(), testenv.DatabasePassword) {
+			t.Errorf("got %v", err)
+		}
+	}
+	d.server.Start()
+	s.expect([][]any{{int64(1)}}, "select 1")
+}
+
+func TestADatabaseInMemoryIsOneDatabase(t *testing.T) {
+	s := open(t, "sqlite::memory:", 8)
+	s.query("create table a (n)")
+	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
+	defer cancel()
+	if _, err := s.Query(ctx, "with recursive n(i) as (select 1 union all select i+1 from n) select max(i) from n", nil); err == nil {
+		t.Error("an endless statement ended")
+	}
+	s.expect(nil, "select * from a")
+}
+
+func TestAHugeResultIsRefused(t *testing.T) {
+	statement := "with recursive n(i) as (select 1 union all select i+1 from n) select zeroblob(8000000) from n"
+	if _, err := open(t, "sqlite::memory:", 1).Query(t.Context(), statement, nil); !errors.Is(err, errTooBig) {
+		t.Errorf("got %v", err)
+	}
+}

@@ -17,6 +17,7 @@ const (
 	exitFailed       = 1
 	exitUsage        = 2
 	exitInconclusive = 3
+	exitInterrupted  = 130
 )
 
 // The sections of the help, in order.

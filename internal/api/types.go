@@ -1,6 +1,10 @@
 package api
 
-import "encoding/json"
+import (
+	"encoding/json"
+
+	"github.com/hocket-dev/hocket/internal/script"
+)
 
 // Program names a run's inputs. Every request body embeds it.
 type Program struct {
@@ -12,6 +16,7 @@ type Program struct {
 	// Params holds numbers, strings and booleans. Names that the file does not declare are
 	// ignored, since sliders outlive edits.
 	Params map[string]any `json:"params,omitempty"`
+	script.PageInputs
 }
 
 // RunRequest is the body of POST /api/run. The answer is JSON Lines: a trace, byte for byte what
@@ -39,10 +44,10 @@ type RunResult struct {
 	// token that does not fit.
 	Verdict string `json:"verdict"`
 	// Message says it in words. The first line is a sentence of its own.
-	Message  string    `json:"message"`
-	Problems []Problem `json:"problems"`
-	Params   []Param   `json:"params"`
-	Turns    int       `json:"turns"`
+	Message  string         `json:"message"`
+	Problems []Problem      `json:"problems"`
+	Params   []script.Param `json:"params"`
+	Turns    int            `json:"turns"`
 	// Truncated says that the run went on after the trace reached its limit of events. Printed
 	// lines and the verdict are still there.
 	Truncated bool            `json:"truncated,omitempty"`
@@ -61,18 +66,6 @@ type Problem struct {
 	Column  int    `json:"column"`
 	Message string `json:"message"`
 	Warning bool   `json:"warning,omitempty"`
-}
-
-// Param is a call of param(). Default and Value are both numbers, strings or booleans.
-type Param struct {
-	Name    string   `json:"name"`
-	Default any      `json:"default"`
-	Value   any      `json:"value"`
-	Min     *float64 `json:"min,omitempty"`
-	Max     *float64 `json:"max,omitempty"`
-	Step    *float64 `json:"step,omitempty"`
-	// Choices lists the allowed values, if the file does.
-	Choices []any `json:"choices,omitempty"`
 }
 
 // Job is a task's use of the simulated processor, in milliseconds.

@@ -37,6 +37,12 @@ type Usage struct {
 	Work, Waiting              time.Duration
 }
 
+// Turnaround is the time from the first request to the end of the last slice.
+func (u Usage) Turnaround() time.Duration { return u.Finished - u.Arrived }
+
+// Response is the time from the first request to the first slice.
+func (u Usage) Response() time.Duration { return u.Started - u.Arrived }
+
 // maxUsages keeps memory flat over millions of jobs.
 const maxUsages = 1000
 

@@ -22,6 +22,9 @@ const (
 
 // Task is one thread of a run.
 type Task struct {
+	// Inherited is for drivers. A task starts with that of the task that spawned it.
+	Inherited any
+
 	kernel  *Kernel
 	id      int
 	options TaskOptions
@@ -65,8 +68,8 @@ func (k *Kernel) Spawn(body *Op, options TaskOptions) *Task {
 	k.lastTask++
 	t := &Task{kernel: k, id: k.lastTask, options: options, start: body, op: Yield, place: options.Place}
 	t.standsFor = t
-	if t.place == nil && k.current != nil {
-		t.place = k.current.place
+	if parent := k.current; parent != nil {
+		t.place, t.Inherited = cmp.Or(t.place, parent.place), parent.Inherited
 	}
 	if len(k.live) >= MaxTasks {
 		t.Fail(Limit, fmt.Sprintf("more than %d tasks are alive at once; let some end first, or bound them with a pool", MaxTasks))

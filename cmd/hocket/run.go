@@ -1,0 +1,120 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hocket-dev/hocket/internal/console"
+	"github.com/hocket-dev/hocket/internal/kernel"
+	"github.com/hocket-dev/hocket/internal/script"
+)
+
+type runFlags struct {
+	params   paramFlag
+	seed     uint64
+	seeded   bool
+	policy   string
+	trace    string
+	lanes    bool
+	real     bool
+	maxTurns int
+}
+
+// runReal runs a program on the real host.
+var runReal func(*script.Program, script.Options) (script.Result, error)
+
+func init() { register(newRunCommand) }
+
+func newRunCommand() *cobra.Command {
+	var f runFlags
+	command := &cobra.Command{
+		Use:     "run FILE",
+		GroupID: groupSimulate,
+		Short:   "Run a task file, on a virtual clock or for real",
+		Long: `Run a task file. Standard output is exactly what the program prints; the verdict goes to
+standard error. The same file, seed and parameters always give the same run.
+
+Exit status: 0 fine; 1 the program failed; 2 bad usage, or a file that does not compile.`,
+		Example: `  hocket run bank.ts --lanes                   # a column for each task
+  hocket run bank.ts --policy random --seed 7  # another order of turns
+  hocket run pipe.ts --param capacity=4 --trace pipe.jsonl
+  hocket run backfill.ts --real                # real processes, sockets and time`,
+		Args:              oneTaskFile,
+		ValidArgsFunction: completeTaskFile,
+		RunE: func(command *cobra.Command, args []string) error {
+			f.seeded = command.Flags().Changed("seed")
+			return runTaskFile(args[0], f)
+		},
+	}
+	f.params = addParamFlag(command)
+	flags := command.Flags()
+	flags.Uint64Var(&f.seed, "seed", 1, "seed of random() and of the random policy")
+	flags.StringVar(&f.policy, "policy", "fifo", "which ready task goes next: `fifo|random`")
+	flags.StringVar(&f.trace, "trace", "", "write the trace to `FILE`, for the playground to open")
+	flags.BoolVar(&f.lanes, "lanes", false, "show the turns on standard error, in a column for each task")
+	flags.BoolVar(&f.real, "real", false, "use the wall clock, real processes and real sockets")
+	flags.IntVar(&f.maxTurns, "max-turns", 0, "fail after `N` turns (default 20,000,000, and none with --real)")
+	_ = command.RegisterFlagCompletionFunc("policy", cobra.FixedCompletions([]string{"fifo", "random"}, cobra.ShellCompDirectiveNoFileComp))
+	return command
+}
+
+func runTaskFile(path string, f runFlags) error {
+	if f.policy != "fifo" && f.policy != "random" {
+		return fmt.Errorf("there is no policy %q; use fifo or random", f.policy)
+	}
+	if f.maxTurns < 0 {
+		return errors.New("--max-turns must be 1 or more")
+	}
+	program, err := loadTaskFile(path, script.CompileOptions{})
+	if err != nil {
+		return err
+	}
+	options := script.Options{Seed: f.seed, Params: f.params, MaxTurns: f.maxTurns}
+	if f.real && !f.seeded {
+		options.Seed = rand.Uint64()
+	}
+	if f.policy == "random" {
+		options.Chooser = kernel.Random(options.Seed)
+	}
+	output, err := openRunOutput(program, path, f, &options)
+	if err != nil {
+		return err
+	}
+	var result script.Result
+	if f.real {
+		result, err = runReal(program, options)
+	} else {
+		result = simulate(program, options, output)
+	}
+	if err := cmp.Or(err, output.close(result)); err != nil {
+		return failed(err)
+	}
+	reportWarnings(result.Warnings)
+	printUsages(result.Usages)
+	if result.Failure != nil {
+		return reportFailure(program, result.Failure)
+	}
+	fmt.Fprintln(os.Stderr, console.Colours(os.Stderr).Green(console.Safe(result.Message())))
+	return nil
+}
+
+func simulate(program *script.Program, options script.Options, output *runOutput) script.Result {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal ends even a run that no longer answers
+	options.Pulse = func() error {
+		if ctx.Err() != nil {
+			return errors.New("interrupted")
+		}
+		return output.flushPrinted()
+	}
+	return program.Run(options)
+}

@@ -12,3 +12,9 @@ declare module "#collected" {
 declare module "#editor" {
   export const createEditor: import("./editor/editor.ts").CreateEditor;
 }
+
+/** Its address, relative to the script. */
+declare module "*.svg" {
+  const address: string;
+  export default address;
+}

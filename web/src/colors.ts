@@ -1,6 +1,6 @@
 import { h } from "./dom.ts";
 
-const taskColors = 8;
+export const taskColors = 8;
 
 /** The CSS variable with a task's colour. Id 0, the top level, is grey. */
 export function taskColor(id: number): string {

@@ -44,3 +44,18 @@ export function download(name: string, content: Blob): void {
   h("a", { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
+
+/** Text in which `backticks` mark code. */
+export function prose(text: string): Child[] {
+  return text.split(/`([^`\n]+)`/).map((part, place) => (place % 2 ? h("code", {}, part) : part));
+}
+
+/** Like `fill`, but if the focus was inside, it goes to the new element with the same `data-key`, or to `fallback`. */
+export function refill(parent: HTMLElement, children: Child[], fallback?: HTMLElement): void {
+  const focused = parent.contains(document.activeElement) && (document.activeElement as HTMLElement);
+  fill(parent, ...children);
+  if (!focused) return;
+  const keyed = [...parent.querySelectorAll<HTMLElement>("[data-key]")];
+  const heir = keyed.find((element) => element.dataset.key === focused.dataset.key) ?? keyed[0] ?? fallback;
+  heir?.focus({ preventScroll: true });
+}

@@ -1,8 +1,8 @@
 // The seam for a view under the timeline. The bundler makes a tab of the default export of every
 // src/*/panel.ts. That file is part of the first download, so it leaves the work to `load`.
 
-import type { Transport } from "./engine/transport.ts";
-import type { State, Store } from "./store.ts";
+import type { App } from "./app.ts";
+import type { State } from "./store.ts";
 
 export interface Panel {
   id: string;
@@ -18,9 +18,7 @@ export interface PanelView {
   mount(root: HTMLElement, context: PanelContext): void;
 }
 
-export interface PanelContext {
-  store: Store;
-  transport: Transport;
+export interface PanelContext extends App {
   /** Like `store.watch`, but calls are put off while the panel is hidden. */
   watch(keys: (keyof State)[], react: (state: State) => void): void;
 }

@@ -19,11 +19,15 @@ export interface State extends Program {
   replay: string;
   /** The name of the example that the document began as, or "". */
   example: string;
+  /** Counts the documents opened, so that views can tell a new one from an edit. */
+  opened: number;
 
   /** Grows while `running`, and is announced again each time. */
   trace: Trace;
   /** Absent while a long run streams in, after Stop, and for an opened trace file. */
   result: RunResult | undefined;
+  /** The visitor picked a turn of this run by hand. */
+  steered: boolean;
   /** The parameters that the program last declared. */
   declared: Param[];
   running: boolean;
@@ -33,9 +37,14 @@ export interface State extends Program {
   cursor: number;
   status: Status;
   search: Search | undefined;
+  /** The options of the next search. */
+  budget: number;
+  dpor: boolean;
 
   /** The share of the engine that has been downloaded, from 0 to 1. */
   loaded: number;
+  /** The timeline's axis, if the visitor has chosen one for this document. */
+  axis: "turns" | "time" | undefined;
   /** The id of the panel in front. */
   panel: string;
   /** Canvases draw again when this changes. */
@@ -58,15 +67,20 @@ export class Store {
     policy: "fifo",
     replay: "",
     example: "",
+    opened: 0,
     trace: new Trace({}),
     result: undefined,
+    steered: false,
     declared: [],
     running: false,
     stale: false,
     cursor: 0,
     status: { tone: "busy", text: "Starting…" },
     search: undefined,
+    budget: 10_000,
+    dpor: false,
     loaded: 1,
+    axis: undefined,
     panel: "state",
     theme: "light",
   };

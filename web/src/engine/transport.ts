@@ -13,3 +13,5 @@ export type Bytes = Uint8Array<ArrayBuffer>;
 export function encodeBody(body: object): Blob | string {
   return body instanceof Blob ? body : JSON.stringify(body);
 }
+
+export const jsonPost = { method: "POST", headers: { "Content-Type": "application/json" } };

@@ -1,5 +1,6 @@
 import { Column, countBelow } from "./column.ts";
 import { type Header, type Kind, kinds, type TraceEvent, type WrittenEvent } from "./event.ts";
+import { type Messages, put, take } from "./messages.ts";
 import { EventTable } from "./table.ts";
 
 export interface TaskRecord {
@@ -20,9 +21,8 @@ export interface ObjectRecord {
   size: number;
   /** The occupy and vacate events of each lane that has any. */
   lanes: Map<number, number[]>;
-  /** Its send events; the first `received` of them have been taken. */
-  sends: number[];
-  received: number;
+  /** What is in it after the latest event. */
+  messages: Messages;
 }
 
 /**
@@ -114,8 +114,8 @@ export class Trace extends EventTable {
 
   private indexObject(kind: Kind, index: number): void {
     const object = this.objectAt(index);
-    if (kind === "send") object.sends.push(index);
-    else if (kind === "recv") this.sentAt.set(index, object.sends[object.received++] ?? index);
+    if (kind === "send") put(object.messages, index, this.op.get(index));
+    else if (kind === "recv") this.sentAt.set(index, take(object.messages) ?? index);
     else if (kind === "occupy" || kind === "vacate") {
       const lane = this.lane.get(index);
       const changes = object.lanes.get(lane) ?? [];
@@ -134,7 +134,14 @@ export class Trace extends EventTable {
     if (!object) {
       const declared = this.kind(index) === "object" ? this.event(index) : { name: "", op: "pool", value: 0 };
       const name = declared.name || `${declared.op} ${id}`;
-      object = { id, name, type: declared.op, size: declared.value, lanes: new Map(), sends: [], received: 0 };
+      object = {
+        id,
+        name,
+        type: declared.op,
+        size: declared.value,
+        lanes: new Map(),
+        messages: { sends: [], front: 0 },
+      };
       this.objects.set(id, object);
     }
     return object;

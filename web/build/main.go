@@ -1,0 +1,82 @@
+// Command build bundles the page. Run it from the project's root, after `npm ci` in web/.
+//
+// From bin/hocket.wasm and bin/wasm_exec.js it makes dist/, the static site. It also makes
+// web/embedded/, the same page without the WebAssembly, for `hocket play`.
+package main
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/hocket-dev/hocket/web/internal/bundle"
+)
+
+func main() {
+	if err := build(); err != nil {
+		fmt.Fprintln(os.Stderr, "web/build:", err)
+		os.Exit(1)
+	}
+}
+
+func build() error {
+	declarations, err := readAll("internal/script/types/*.d.ts")
+	if err != nil {
+		return err
+	}
+	page, err := bundle.NewPage(bundle.Options{Sources: os.DirFS("web"), Packages: "web", Declarations: string(declarations)})
+	if err != nil {
+		return err
+	}
+	manual, err := page.Manual(os.DirFS("."))
+	if err != nil {
+		return err
+	}
+	engine, err := newEngine(page)
+	if err != nil {
+		return err
+	}
+	for folder, engine := range map[string]*bundle.Engine{"dist": engine, "web/embedded": nil} {
+		site, err := page.Site(engine, manual)
+		if err != nil {
+			return err
+		}
+		if err := replace(folder, site); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func newEngine(page *bundle.Page) (*bundle.Engine, error) {
+	wasm, err := os.ReadFile("bin/hocket.wasm")
+	if err != nil {
+		return nil, err
+	}
+	wasmExec, err := os.ReadFile("bin/wasm_exec.js")
+	if err != nil {
+		return nil, err
+	}
+	return page.NewEngine(wasm, wasmExec)
+}
+
+func readAll(pattern string) ([]byte, error) {
+	names, err := filepath.Glob(pattern)
+	var all []byte
+	for _, name := range names {
+		content, err := os.ReadFile(name)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, content...)
+	}
+	return all, err
+}
+
+func replace(folder string, site fs.FS) error {
+	if err := os.RemoveAll(folder); err != nil {
+		return err
+	}
+	return os.CopyFS(folder, site)
+}

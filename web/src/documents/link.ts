@@ -1,0 +1,64 @@
+// Share links. The fragment is "v1." and then JSON, compressed by zlib, in URL-safe base64.
+
+import { chunksOf } from "../engine/lines.ts";
+import { count } from "../format.ts";
+import { documentOf, type TaskDocument, toDocument } from "./document.ts";
+
+export interface Shared {
+  document: TaskDocument;
+  /** The debugger's position; absent at the end of the run. */
+  cursor?: number;
+}
+
+const version = 1;
+const longestFragment = 100_000;
+const largestContent = 2 << 20;
+
+class LinkError extends Error {}
+
+export function isLink(fragment: string): boolean {
+  return /^v\d+\./.test(fragment);
+}
+
+export async function encodeLink({ document, cursor }: Shared): Promise<string> {
+  const content = new Blob([JSON.stringify({ ...documentOf(document), cursor })]);
+  const packed = await new Response(content.stream().pipeThrough(new CompressionStream("deflate"))).arrayBuffer();
+  const base64 = btoa(Array.from(new Uint8Array(packed), (byte) => String.fromCharCode(byte)).join(""));
+  const fragment = `v${version}.${base64.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "")}`;
+  if (fragment.length > longestFragment || content.size > largestContent) {
+    throw new LinkError("This program is too large for a link. Save the task file and send that.");
+  }
+  return fragment;
+}
+
+/** Throws an Error fit to show. */
+export async function decodeLink(fragment: string): Promise<Shared> {
+  const dot = fragment.indexOf(".");
+  if (Number(fragment.slice(1, dot)) > version) {
+    throw new LinkError("This link was made by a newer Hocket than this page. Reload the page, or upgrade Hocket.");
+  }
+  if (fragment.length > longestFragment) {
+    throw new LinkError(`This link is too large: over ${count(longestFragment)} characters. Ask for the task file.`);
+  }
+  try {
+    const data = JSON.parse(await unpack(fragment.slice(dot + 1)));
+    const cursor = Number.isInteger(data.cursor) && data.cursor >= 0 ? data.cursor : undefined;
+    return { document: toDocument(data), cursor };
+  } catch (error) {
+    if (error instanceof LinkError) throw error;
+    throw new LinkError("This link is damaged, most likely cut short when it was copied. Ask for the whole link.");
+  }
+}
+
+async function unpack(base64: string): Promise<string> {
+  const packed = Uint8Array.from(atob(base64.replaceAll("-", "+").replaceAll("_", "/")), (c) => c.charCodeAt(0));
+  const parts: BlobPart[] = [];
+  let size = 0;
+  for await (const part of chunksOf(new Blob([packed]).stream().pipeThrough(new DecompressionStream("deflate")))) {
+    size += part.length;
+    if (size > largestContent)
+      throw new LinkError("This link is too large: over 2 MB unpacked. Ask for the task file.");
+    parts.push(part);
+  }
+  return new Blob(parts).text();
+}

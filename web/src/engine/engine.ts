@@ -1,0 +1,81 @@
+import type { FromWorker, ToWorker } from "./messages.ts";
+import type { Bytes } from "./transport.ts";
+
+/** The Go side writes at least once a second while a program makes progress. */
+const silentSeconds = 10;
+const silence =
+  `The program made no progress for ${silentSeconds} seconds and was stopped. ` +
+  "Look for a regular expression that backtracks, or a built-in call on huge data.";
+/** WebAssembly never gives memory back, so an engine that has grown past this is replaced. */
+const retirementBytes = 512 * 2 ** 20;
+
+/** One Web Worker with its watchdog. It answers one request at a time. */
+export class Engine {
+  private readonly worker: Worker;
+  private inbox: FromWorker[] = [];
+  private notify = () => {};
+  private finish = () => {};
+  private quietFor = 0;
+  /** False once the worker is gone. */
+  alive = true;
+  /** Settles when the worker is done with its request, whether or not anyone still reads the answer. */
+  finished = Promise.resolve();
+
+  constructor(script: string, module: WebAssembly.Module) {
+    this.worker = new Worker(script);
+    this.worker.onmessage = ({ data }: MessageEvent<FromWorker>) => this.receive(data);
+    this.worker.onerror = () => this.receive({ type: "died", reason: "The engine could not start. Reload the page." });
+    this.send({ module });
+  }
+
+  async *request(route: string, body: Blob | string, signal: AbortSignal): AsyncGenerator<Bytes> {
+    this.inbox = [];
+    this.guard();
+    this.send({ route, body });
+    signal.addEventListener("abort", () => this.notify(), { once: true });
+    for (;;) {
+      signal.throwIfAborted();
+      const message = this.inbox.shift();
+      if (!message) {
+        await new Promise<void>((resolve) => {
+          this.notify = resolve;
+        });
+      } else if (message.type === "chunk") yield message.bytes;
+      else if (message.type === "died") throw new Error(message.reason);
+      else if (message.refusal !== undefined) throw new Error(message.refusal);
+      else return;
+    }
+  }
+
+  terminate(): void {
+    this.alive = false;
+    this.worker.terminate();
+    this.finish();
+  }
+
+  private send(message: ToWorker): void {
+    this.worker.postMessage(message);
+  }
+
+  private receive(message: FromWorker): void {
+    this.quietFor = 0;
+    this.inbox.push(message);
+    if (message.type === "died" || (message.type === "done" && message.memory > retirementBytes)) this.terminate();
+    else if (message.type === "done") this.finish();
+    this.notify();
+  }
+
+  /** Counts ticks rather than reading the clock, so that a laptop's sleep is not taken for silence. */
+  private guard(): void {
+    this.quietFor = 0;
+    const watchdog = setInterval(() => {
+      if (++this.quietFor >= silentSeconds) this.receive({ type: "died", reason: silence });
+    }, 1000);
+    this.finished = new Promise((resolve) => {
+      this.finish = () => {
+        clearInterval(watchdog);
+        resolve();
+      };
+    });
+  }
+}

@@ -1,0 +1,9 @@
+import type { Panel } from "../panel.ts";
+import { mount } from "./view.ts";
+
+export default {
+  id: "processor",
+  title: "Processor",
+  wanted: ({ result }) => Boolean(result?.jobs?.length),
+  load: async () => ({ mount }),
+} satisfies Panel;

@@ -1,0 +1,4 @@
+import type { Panel } from "../panel.ts";
+import { mount } from "./view.ts";
+
+export default { id: "search", title: "Search", wanted: () => true, load: async () => ({ mount }) } satisfies Panel;

@@ -1,0 +1,124 @@
+import type { Failure, Outcome } from "../api.ts";
+import { taskStyle } from "../colors.ts";
+import { type Child, fill, h, prose, refill } from "../dom.ts";
+import { clip, count, plural } from "../format.ts";
+import type { PanelContext } from "../panel.ts";
+import { deadlockCard } from "../state/deadlock.ts";
+import type { State } from "../store.ts";
+import { andMore, card } from "../views/parts.ts";
+import "./search.css";
+
+const budgets = [2, 10, 60, 300];
+const mostBars = 300;
+const introduction =
+  "“Find bugs” tries the program's schedules, one after another, for a deadlock, a failed `assert` or an error. " +
+  "It opens the shortest failing one in the debugger, and tallies the outcomes of the others.";
+
+/** The search's options and progress, the story of a failure, and the histogram of outcomes. */
+export function mount(root: HTMLElement, context: PanelContext): void {
+  const summary = h("p", { class: "search-summary" });
+  const findings = h("div", { class: "findings" });
+  root.append(h("div", { class: "row search-head" }, summary, ...options(context)), findings);
+
+  context.watch(["search", "cursor", "replay"], (state) => {
+    const { search } = state;
+    if (!search) {
+      fill(summary, "Not searched yet");
+      fill(findings, h("p", { class: "empty" }, ...prose(introduction)));
+      return;
+    }
+    const { verdict, schedules, outcomes, failure } = search.report;
+    const label = search.running ? "searching" : verdict;
+    fill(
+      summary,
+      h("span", { class: `badge ${{ pass: "good", failure: "bad" }[label as string] ?? "warn"}` }, label),
+      plural(schedules, "schedule"),
+    );
+    const replaying = state.replay === failure?.replay;
+    const aside: Child[] = [
+      replaying && deadlockCard(state.trace),
+      outcomes?.length ? histogram(outcomes, state, context) : false,
+    ];
+    refill(findings, failure ? [story(failure, state, context), aside.some(Boolean) && h("div", {}, ...aside)] : aside);
+  });
+}
+
+function options({ store }: PanelContext): Child[] {
+  const choices = budgets.map((seconds) =>
+    h("option", { value: seconds * 1000, selected: seconds * 1000 === store.state.budget }, `${seconds} s`),
+  );
+  const budget = h("select", { onchange: () => store.set({ budget: Number(budget.value) }) }, ...choices);
+  const dpor = h("input", { type: "checkbox", onchange: () => store.set({ dpor: dpor.checked }) });
+  const title =
+    "Much faster, but right only if tasks share state through Hocket's objects alone, not through plain variables.";
+  return [
+    h("label", { class: "field", title }, dpor, "Skip equivalent schedules (DPOR)"),
+    h("label", { class: "field" }, "Budget", budget),
+  ];
+}
+
+function story(failure: Failure, state: State, { runner, store }: PanelContext): HTMLElement {
+  const steps = failure.story ?? [];
+  const replaying = state.replay === failure.replay;
+  const current = replaying ? steps.find((step) => step.turn >= state.cursor) : undefined;
+  const items = steps.map((step, place) => {
+    const onclick = () =>
+      replaying ? store.seek(step.turn) : void runner.replay(failure.replay, { cursor: step.turn });
+    return h(
+      "li",
+      { style: taskStyle(step.task) },
+      h(
+        "button",
+        {
+          type: "button",
+          class: "entry",
+          "data-key": `step ${place}`,
+          "aria-current": step === current && "step",
+          onclick,
+        },
+        h("span", {}, ...prose(step.text)),
+        step.line ? h("span", { class: "hint" }, `line ${step.line}`) : false,
+      ),
+    );
+  });
+  const size = `${plural(failure.turns, "turn")}, ${plural(failure.preemptions, "preemption")}`;
+  return card(`How it fails: ${size}`, h("ol", { class: "story" }, ...items));
+}
+
+function histogram(outcomes: Outcome[], { replay }: State, { runner }: PanelContext): HTMLElement {
+  const most = outcomes.reduce((largest, outcome) => Math.max(largest, outcome.count), 1);
+  const textOf = ({ value }: Outcome) =>
+    typeof value === "string" ? value.trimEnd().replaceAll("\n", " ↵ ") || "no output" : JSON.stringify(value ?? null);
+  const { compare } = new Intl.Collator("en", { numeric: true });
+  const bars = outcomes
+    .slice(0, mostBars)
+    .sort((a, b) =>
+      typeof a.value === "number" && typeof b.value === "number" ? a.value - b.value : compare(textOf(a), textOf(b)),
+    )
+    .map((outcome) =>
+      h(
+        "button",
+        {
+          type: "button",
+          class: "entry",
+          title: clip(textOf(outcome), 500),
+          "data-key": outcome.replay,
+          "aria-current": outcome.replay === replay && "true",
+          onclick: () => void runner.replay(outcome.replay),
+        },
+        h("code", {}, clip(textOf(outcome), 200)),
+        h("span", { class: "meter" }, h("i", { style: `width: ${(100 * outcome.count) / most}%` })),
+        h("span", { class: "number" }, count(outcome.count)),
+      ),
+    );
+  return card(
+    plural(outcomes.length, "outcome"),
+    h("div", { class: "histogram" }, ...bars),
+    andMore(outcomes.length, mostBars),
+    h(
+      "p",
+      { class: "hint" },
+      "Choose a bar to open a schedule that ends that way. Counts are of schedules tried, not odds.",
+    ),
+  );
+}

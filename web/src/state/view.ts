@@ -1,0 +1,100 @@
+import { type Child, fill, h } from "../dom.ts";
+import { clip, duration } from "../format.ts";
+import type { PanelContext } from "../panel.ts";
+import { describeWait, lineOf } from "../trace/describe.ts";
+import { type Snapshot, snapshotAt } from "../trace/snapshot.ts";
+import type { Trace } from "../trace/trace.ts";
+import { andMore, card, chip, firstOf } from "../views/parts.ts";
+import { deadlockCard } from "./deadlock.ts";
+import { chips, objectCards } from "./objects.ts";
+import "./state.css";
+
+const mostRows = 50;
+
+/** Every task and shared object, as they are at the cursor. */
+export function mount(root: HTMLElement, { watch }: PanelContext): void {
+  watch(["cursor"], ({ trace, cursor }) => {
+    const now = snapshotAt(trace, cursor);
+    const cards = [cursor === trace.steps && deadlockCard(trace), ...objectCards(trace, now, trace.endOf(cursor - 1))];
+    if (now.tasks.size === 0) {
+      fill(
+        root,
+        cards.some(Boolean)
+          ? h("div", { class: "cards" }, ...cards)
+          : h("p", { class: "empty" }, "Tasks, locks, channels and shared values appear here."),
+      );
+      return;
+    }
+    const ready = card(
+      "Ready queue",
+      h("div", { class: "row" }, ...chips(trace, firstOf(now.ready, mostRows), now.ready.size, "empty")),
+    );
+    const timers = timersCard(trace, now, trace.timeAt(cursor));
+    fill(
+      root,
+      h("div", { class: "state" }, h("div", {}, tasksCard(trace, now), ready, timers), h("div", {}, ...cards)),
+    );
+  });
+}
+
+/** Among many tasks, those that have finished are the first to be left out. */
+function tasksCard(trace: Trace, { tasks }: Snapshot): HTMLElement {
+  function* unfinishedFirst() {
+    for (const finished of [false, true]) {
+      for (const entry of tasks) if ((trace.kind(entry[1].change) === "end") === finished) yield entry;
+    }
+  }
+  const rows = firstOf(tasks.size > mostRows ? unfinishedFirst() : tasks, mostRows).map(([id, { change, place }]) => {
+    const [state, detail] = stateOf(trace, change);
+    const line = trace.kind(change) === "end" ? 0 : lineOf(trace, place);
+    return h(
+      "tr",
+      {},
+      h("th", { scope: "row" }, chip(trace, id)),
+      h(
+        "td",
+        {},
+        h("span", { class: `task-state ${state}` }, state),
+        detail && h("span", { class: "hint" }, ` ${clip(detail, 200)}`),
+      ),
+      h("td", { class: "number hint" }, line > 0 && `line ${line}`),
+    );
+  });
+  return card("Tasks", h("table", { class: "data" }, h("tbody", {}, ...rows)), andMore(tasks.size, mostRows));
+}
+
+function stateOf(trace: Trace, change: number): [string, string] {
+  const kind = trace.kind(change);
+  if (kind === "end")
+    return [
+      trace.op.get(change) === "done" ? "done" : trace.op.get(change) === "failed" ? "failed" : "cancelled",
+      trace.text.get(change),
+    ];
+  if (kind === "wait") return ["waiting", describeWait(trace, change)];
+  return [kind === "turn" ? "running" : "ready", ""];
+}
+
+function timersCard(trace: Trace, { waiting, tasks }: Snapshot, clock: number): Child {
+  if (trace.duration === 0) return false;
+  const timers = [...waiting]
+    .map((task) => ({ task, due: trace.due.get(tasks.get(task)?.change ?? 0) }))
+    .filter(({ due }) => due > 0)
+    .sort((a, b) => a.due - b.due);
+  const rows = timers
+    .slice(0, mostRows)
+    .map(({ task, due }) =>
+      h(
+        "tr",
+        {},
+        h("th", { scope: "row" }, chip(trace, task)),
+        h("td", {}, `at ${duration(due)}`),
+        h("td", { class: "number hint" }, `in ${duration(Math.max(0, due - clock))}`),
+      ),
+    );
+  return card(
+    "Timers",
+    h("p", {}, "The clock is at ", h("strong", {}, duration(clock)), "."),
+    h("table", { class: "data" }, h("tbody", {}, ...rows)),
+    andMore(timers.length, mostRows),
+  );
+}

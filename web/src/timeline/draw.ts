@@ -1,0 +1,100 @@
+import { clip, count } from "../format.ts";
+import { drawArrows } from "./arrows.ts";
+import { barHeight, drawTask, drawWorker, type Scene } from "./lanes.ts";
+import { axisHeight, type Layout } from "./layout.ts";
+import { characterWidth } from "./pen.ts";
+
+interface Tick {
+  x: number;
+  labelX: number;
+  label: string;
+}
+
+/** Draws the part of the timeline that is in view. What lies after the cursor is faded. */
+export function drawTimeline(scene: Scene, cursor?: number): void {
+  const { pen, layout, palette } = scene;
+  const { width, height, left } = layout;
+  const first = Math.max(0, layout.rowAt(axisHeight));
+  const lanes = layout.lanes.slice(first, layout.rowAt(height) + 1);
+  const ticks = ticksOf(layout);
+
+  pen.box(0, 0, width, height, palette.surface);
+  for (const { x } of ticks) pen.box(Math.round(x), axisHeight, 1, height, palette.border, 0, 0.55);
+  lanes.forEach((lane, place) => {
+    const y = layout.y(first + place);
+    if (!lane.task) pen.box(0, y - layout.laneHeight / 2, width, layout.laneHeight, palette.muted, 0, 0.06);
+    (lane.task ? drawTask : drawWorker)(scene, lane, y);
+  });
+  drawArrows(scene);
+  if (cursor !== undefined && cursor < layout.trace.steps) drawCursor(scene, cursor);
+
+  pen.box(0, 0, left, height, palette.surface);
+  lanes.forEach((lane, place) => {
+    const y = layout.y(first + place);
+    if (lane.task) pen.box(14, y - 4.5, 9, 9, palette.task(lane.tint), 4.5);
+    else pen.line(`M14.5 ${y - 4}h8v8h-8z`, { color: palette.muted, width: 1.5 });
+    pen.text(clip(lane.name, Math.floor((left - 32) / characterWidth)), 30, y, { color: palette.text });
+  });
+  drawAxis(scene, ticks);
+}
+
+function drawAxis({ pen, layout, palette }: Scene, ticks: Tick[]): void {
+  const { width, left, extent } = layout;
+  pen.box(0, 0, width, axisHeight, palette.surface);
+  pen.box(0, axisHeight - 1, width, 1, palette.border);
+  pen.text(layout.axis === "turns" ? "turn" : unitOf(layout).name, 14, 14, { color: palette.muted });
+  for (const { labelX, label } of ticks) {
+    const half = (label.length * characterWidth) / 2;
+    if (labelX >= left && labelX + half < width)
+      pen.text(label, labelX, 14, { color: palette.muted, align: "middle", mono: true });
+  }
+  if (layout.span >= extent * 0.999) return;
+  // The share of the run that is in view, as a scroll bar would show it.
+  const plot = width - left;
+  pen.box(
+    left + (layout.start / extent) * plot,
+    axisHeight - 3,
+    Math.max(6, (layout.span / extent) * plot),
+    3,
+    palette.accent,
+  );
+}
+
+function drawCursor({ pen, layout, palette }: Scene, cursor: number): void {
+  const x = Math.max(0, layout.x(layout.cursorPosition(cursor)));
+  if (x > layout.width) return;
+  pen.box(x, 0, layout.width - x, layout.height, palette.surface, 0, 0.68);
+  pen.box(x - 1, 0, 2, layout.height, palette.accent);
+  pen.shape(`M${x - 6} ${axisHeight}h12l-6 7z`, palette.accent);
+  const row = layout.rows.get(layout.trace.task.get(layout.trace.endOf(cursor - 1)));
+  if (layout.axis === "time" || cursor === 0 || row === undefined) return;
+  const height = barHeight(layout) + 5;
+  const top = layout.y(row) - height / 2;
+  pen.line(`M${x} ${top}H${x - layout.scale - 1}v${height}H${x}`, { color: palette.accent, width: 1.5 });
+}
+
+function unitOf({ span }: Layout): { name: string; size: number } {
+  return span >= 10_000 ? { name: "s", size: 1000 } : { name: "ms", size: 1 };
+}
+
+function ticksOf(layout: Layout): Tick[] {
+  const turns = layout.axis === "turns";
+  const room = turns ? count(layout.extent).length * characterWidth + 14 : 80;
+  const least = turns ? Math.max(1, (layout.scale < room ? 2 * room : room) / layout.scale) : room / layout.scale;
+  const power = 10 ** Math.floor(Math.log10(least));
+  const step = power * ([1, 2, 5].find((factor) => power * factor >= least) ?? 10);
+  const last = Math.min(layout.positionAt(layout.width) + step, turns ? layout.extent : layout.trace.duration);
+  const ticks: Tick[] = [];
+  // The count is bounded as well, since adding a small step to a huge time changes nothing.
+  for (let n = Math.ceil(layout.start / step); n * step <= last && ticks.length < 200; n++) {
+    const x = layout.x(n * step);
+    if (turns) ticks.push({ x, labelX: x - layout.scale / 2, label: n ? count(n * step) : "" });
+    else
+      ticks.push({
+        x,
+        labelX: x,
+        label: ((n * step) / unitOf(layout).size).toLocaleString("en", { maximumFractionDigits: 6 }),
+      });
+  }
+  return ticks;
+}

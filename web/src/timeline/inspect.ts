@@ -1,0 +1,69 @@
+// What is under the pointer.
+
+import { count, duration } from "../format.ts";
+import { partition } from "../trace/column.ts";
+import { describeStep, describeWait, occupant } from "../trace/describe.ts";
+import { axisHeight, type Lane, type Layout } from "./layout.ts";
+
+const reach = 5;
+
+function laneAt(layout: Layout, y: number): Lane | undefined {
+  return y < axisHeight ? undefined : layout.lanes[layout.rowAt(y)];
+}
+
+/** The change that began the bar at `x`, and the one after it. On the time axis a turn is thin, so a near one counts. */
+function changeAt(layout: Layout, { changes }: Lane, x: number): [number | undefined, number | undefined] {
+  let place = layout.countLeftOf(changes, x) - 1;
+  if (layout.axis === "time") {
+    const near = layout.countLeftOf(changes, x - reach);
+    const isNearTurn = (index: number) => layout.trace.kind(index) === "turn" && layout.eventX(index) < x + reach;
+    const found = changes.slice(near, near + 4).findIndex(isNearTurn);
+    if (found >= 0) place = near + found;
+  }
+  return [changes[place], changes[place + 1]];
+}
+
+/** The cursor that a click selects. */
+export function stepAt(layout: Layout, x: number, y: number): number {
+  const { trace } = layout;
+  const position = layout.positionAt(x);
+  if (layout.axis === "turns") return Math.floor(position) + 1;
+  const lane = laneAt(layout, y);
+  const [change] = lane ? changeAt(layout, lane, x) : [];
+  if (change !== undefined && trace.kind(change) === "turn") return trace.stepOf(change);
+  return partition(trace.steps, (step) => trace.at.get(trace.endOf(step)) <= position);
+}
+
+/** A title and a detail for the tooltip. */
+export function describePoint(layout: Layout, x: number, y: number): [string, string] | undefined {
+  const lane = laneAt(layout, y);
+  if (!lane) return undefined;
+  if (x < layout.left) return [lane.name, lane.task ? `task ${lane.task.id}` : ""];
+  const { trace } = layout;
+  const [change, next] = changeAt(layout, lane, x);
+  if (change === undefined || x > layout.x(layout.extent) + reach) return undefined;
+  const since = trace.at.get(change);
+  const lasted = (next === undefined ? trace.duration : trace.at.get(next)) - since;
+  const period = `from ${duration(since)}, for ${duration(lasted)}`;
+  switch (trace.kind(change)) {
+    case "turn": {
+      const { action, line } = describeStep(trace, trace.stepOf(change));
+      return [
+        `${lane.name}: ${action}`,
+        `turn ${count(trace.stepOf(change))}, at ${duration(since)}${line ? `, line ${line}` : ""}`,
+      ];
+    }
+    case "occupy": {
+      const end = next === undefined ? "" : `${trace.op.get(next)} ${trace.text.get(next)}`.trim();
+      return [occupant(trace, change), `${lane.name}, ${period}${end && `: ${end}`}`];
+    }
+    case "wait":
+      return [`${lane.name}: ${describeWait(trace, change)}`, lasted ? period : "waiting"];
+    case "end":
+      return [`${lane.name}: ${trace.op.get(change)}`, trace.text.get(change)];
+    case "vacate":
+      return [`${lane.name} is idle`, period];
+    default:
+      return [`${lane.name} is ready`, "waiting for its turn"];
+  }
+}

@@ -1,0 +1,130 @@
+import { partition } from "../trace/column.ts";
+import { laneName } from "../trace/describe.ts";
+import type { TaskRecord, Trace } from "../trace/trace.ts";
+import { characterWidth } from "./pen.ts";
+
+export type Axis = "turns" | "time";
+
+/** A row: a task's, or a core's or worker's. */
+export interface Lane {
+  name: string;
+  changes: number[];
+  task?: TaskRecord;
+  /** Which of the task colours it has, where its jobs are not tasks. */
+  tint: number;
+}
+
+export const axisHeight = 28;
+const rightMargin = 26;
+const widestTurn = 132;
+/** Lanes that never had work are shown up to this many, so that idle cores can be seen. */
+const idleLanes = 16;
+
+function lanesOf(trace: Trace): Lane[] {
+  const lanes: Lane[] = [];
+  for (const object of trace.objects.values()) {
+    if (object.lanes.size === 0) continue;
+    const declared = Array.from({ length: Math.min(object.size, idleLanes) }, (_, place) => place + 1);
+    for (const lane of [...new Set([...declared, ...object.lanes.keys()])].sort((a, b) => a - b)) {
+      lanes.push({ name: laneName(trace, object.id, lane), changes: object.lanes.get(lane) ?? [], tint: lane });
+    }
+  }
+  for (const task of trace.tasks.values()) lanes.push({ name: task.name, changes: task.changes, task, tint: task.id });
+  return lanes;
+}
+
+/** Where things are on the timeline: its lanes, and the part of the axis that is in view. */
+export class Layout {
+  readonly lanes: Lane[];
+  readonly laneHeight: number;
+  readonly rows = new Map<number, number>();
+  readonly extent: number;
+  width = 0;
+  height = 0;
+  scrollTop = 0;
+  /** The position at the left edge, and how many times the whole run is magnified. */
+  start = 0;
+  zoom = 1;
+  private readonly longestName: number;
+
+  constructor(
+    readonly trace: Trace,
+    readonly axis: Axis,
+  ) {
+    this.lanes = lanesOf(trace);
+    this.laneHeight = this.lanes.length > 8 ? 26 : this.lanes.length > 4 ? 36 : 46;
+    this.extent = (axis === "turns" ? trace.turns : trace.duration) || 1;
+    this.longestName = this.lanes.reduce((longest, lane) => Math.max(longest, lane.name.length), 4);
+    this.lanes.forEach((lane, row) => {
+      if (lane.task) this.rows.set(lane.task.id, row);
+    });
+  }
+
+  get fullHeight(): number {
+    return axisHeight + this.lanes.length * this.laneHeight + 6;
+  }
+
+  /** The width of the names, and so the left edge of the plot. */
+  get left(): number {
+    return Math.round(Math.min(this.longestName * characterWidth + 42, 170, this.width * 0.3));
+  }
+
+  /** Pixels for each turn or millisecond. */
+  get scale(): number {
+    const fitted = Math.max(1, this.width - this.left - rightMargin) / this.extent;
+    return (this.axis === "turns" ? Math.min(fitted, widestTurn) : fitted) * this.zoom;
+  }
+
+  /** How much of the axis is in view. */
+  get span(): number {
+    return (this.width - this.left - rightMargin) / this.scale;
+  }
+
+  /** An event's position on the axis. Turn n reaches from n - 1 to n. */
+  position(index: number): number {
+    if (this.axis === "time") return this.trace.at.get(index);
+    return this.trace.turn.get(index) - (this.trace.kind(index) === "turn" ? 1 : 0);
+  }
+
+  cursorPosition(cursor: number): number {
+    return this.axis === "time" ? this.trace.timeAt(cursor) : cursor;
+  }
+
+  x(position: number): number {
+    return this.left + 4 + (position - this.start) * this.scale;
+  }
+
+  eventX(index: number): number {
+    return this.x(this.position(index));
+  }
+
+  positionAt(x: number): number {
+    return this.start + (x - this.left - 4) / this.scale;
+  }
+
+  /** The middle of a row. */
+  y(row: number): number {
+    return axisHeight + (row + 0.5) * this.laneHeight - this.scrollTop;
+  }
+
+  rowAt(y: number): number {
+    return Math.floor((y - axisHeight + this.scrollTop) / this.laneHeight);
+  }
+
+  /** How many of `events` lie left of `x`. */
+  countLeftOf(events: readonly number[], x: number, from = 0): number {
+    return partition(events.length, (place) => this.eventX(events[place] ?? 0) < x, from);
+  }
+
+  panTo(start: number): void {
+    this.start = Math.max(0, Math.min(start, this.extent - this.span));
+  }
+
+  /** Magnifies around the point `x`. */
+  zoomBy(factor: number, x: number): void {
+    const anchor = this.positionAt(x);
+    const closest = this.axis === "turns" ? (2 * widestTurn * this.zoom) / this.scale : this.extent * 1000;
+    this.zoom = Math.max(1, Math.min(this.zoom * factor, closest));
+    this.panTo(this.start + anchor - this.positionAt(x));
+  }
+}

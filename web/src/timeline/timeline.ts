@@ -1,0 +1,174 @@
+import { fill, h, svg } from "../dom.ts";
+import { clip, plural } from "../format.ts";
+import type { State, Store } from "../store.ts";
+import type { Trace } from "../trace/trace.ts";
+import { drawTimeline } from "./draw.ts";
+import { listenForGestures } from "./gestures.ts";
+import { describePoint, stepAt } from "./inspect.ts";
+import { type Axis, axisHeight, Layout } from "./layout.ts";
+import { Palette } from "./palette.ts";
+import { CanvasPen, SvgPen } from "./pen.ts";
+
+const exportedLanes = 200;
+
+/** The swimlanes: a canvas the size of the view, inside a box that scrolls through the lanes. */
+export class Timeline {
+  private readonly canvas = h("canvas", { role: "img" });
+  private readonly spacer = h("div");
+  private readonly tooltip = h("div", { class: "tooltip", hidden: true });
+  private readonly scroller = h(
+    "div",
+    {
+      class: "lanes",
+      tabindex: 0,
+      role: "group",
+      "aria-label": "Timeline. Left and right arrows step; plus and minus zoom.",
+    },
+    this.canvas,
+    this.spacer,
+  );
+  readonly element = h("div", { class: "timeline" }, this.scroller, this.tooltip);
+  private layout: Layout;
+  private palette = new Palette();
+  private frame = 0;
+
+  constructor(private readonly store: Store) {
+    this.layout = new Layout(store.state.trace, "turns");
+    store.watch(["trace", "axis"], (state) => this.arrange(state));
+    store.watch(["opened"], () => {
+      this.fit();
+      this.scroller.scrollTop = 0;
+    });
+    store.watch(["cursor"], (state) => this.follow(state));
+    store.watch(["theme"], () => {
+      this.palette = new Palette();
+      this.redraw();
+    });
+    new ResizeObserver(() => this.draw()).observe(this.scroller);
+    this.scroller.addEventListener("scroll", () => this.redraw());
+    this.scroller.addEventListener("keydown", (event) => this.press(event));
+    listenForGestures(this.canvas, {
+      tap: (x, y) => x >= this.layout.left && store.seek(stepAt(this.layout, x, y)),
+      hover: (point) => this.explain(point),
+      pan: (pixels) => this.change((layout) => layout.panTo(layout.start + pixels / layout.scale)),
+      zoom: (factor, x) => this.change((layout) => layout.zoomBy(factor, x)),
+    });
+  }
+
+  /** Zooms around the cursor if it is in view, and otherwise around the middle. */
+  zoom(factor: number): void {
+    const { layout } = this;
+    const { cursor, trace } = this.store.state;
+    const x = cursor < trace.steps ? layout.x(layout.cursorPosition(cursor)) : layout.left + 4;
+    this.change(() =>
+      layout.zoomBy(factor, x >= layout.left && x <= layout.width ? x : (layout.left + layout.width) / 2),
+    );
+  }
+
+  fit(): void {
+    this.change((layout) => Object.assign(layout, { zoom: 1, start: 0 }));
+  }
+
+  /** The stretch of the run that is in view, as a picture. */
+  toSvg(): Blob {
+    const { trace, axis, zoom, start, lanes, laneHeight, scrollTop } = this.layout;
+    const layout = new Layout(trace, axis);
+    const height = Math.min(layout.fullHeight, axisHeight + exportedLanes * laneHeight);
+    const width = Math.max(this.layout.width, 900);
+    Object.assign(layout, { width, height, zoom, start, scrollTop: lanes.length > exportedLanes ? scrollTop : 0 });
+    const picture = svg("svg", { width, height, viewBox: `0 0 ${width} ${height}` });
+    drawTimeline({ pen: new SvgPen(picture), layout, palette: this.palette });
+    return new Blob([new XMLSerializer().serializeToString(picture)], { type: "image/svg+xml" });
+  }
+
+  private arrange(state: State): void {
+    const old = this.layout;
+    const layout = new Layout(state.trace, axisOf(state));
+    Object.assign(layout, { width: old.width, height: old.height, scrollTop: old.scrollTop });
+    if (layout.axis === old.axis) layout.zoom = old.zoom;
+    layout.zoomBy(1, 0);
+    layout.panTo(old.start);
+    this.layout = layout;
+    this.element.style.setProperty("--full-height", `${layout.fullHeight}px`);
+    this.canvas.ariaLabel = summaryOf(state.trace, layout.lanes.length);
+    this.redraw();
+  }
+
+  /** Keeps the selected step in view. */
+  private follow({ cursor, trace }: State): void {
+    const { layout, scroller } = this;
+    this.redraw();
+    if (cursor === trace.steps) return;
+    const position = layout.cursorPosition(cursor);
+    if (position < layout.start || position > layout.start + layout.span) layout.panTo(position - layout.span / 2);
+    const row = layout.rows.get(trace.task.get(trace.endOf(cursor - 1)));
+    const y = row === undefined ? axisHeight : layout.y(row);
+    if (y < axisHeight || y > layout.height) scroller.scrollTop = layout.scrollTop + y - layout.height / 2;
+  }
+
+  private press(event: KeyboardEvent): void {
+    const { store } = this;
+    const stride = event.shiftKey ? 10 : 1;
+    const keys: Record<string, () => void> = {
+      ArrowLeft: () => store.seek(store.state.cursor - stride),
+      ArrowRight: () => store.seek(store.state.cursor + stride),
+      Home: () => store.seek(0),
+      End: () => store.seek(store.state.trace.steps),
+      "+": () => this.zoom(2),
+      "=": () => this.zoom(2),
+      "-": () => this.zoom(0.5),
+      "0": () => this.fit(),
+    };
+    const action = keys[event.key];
+    if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
+    event.preventDefault();
+    action();
+  }
+
+  private explain(point?: { x: number; y: number }): void {
+    const { tooltip, layout } = this;
+    const words = point && describePoint(layout, point.x, point.y);
+    tooltip.hidden = !words;
+    if (!words) return;
+    fill(tooltip, h("strong", {}, clip(words[0], 160)), clip(words[1], 240));
+    const left = Math.max(4, Math.min(point.x + 12, layout.width - tooltip.offsetWidth - 4));
+    tooltip.style.translate = `${left}px ${point.y + 18}px`;
+  }
+
+  private change(move: (layout: Layout) => void): void {
+    move(this.layout);
+    this.redraw();
+  }
+
+  private redraw(): void {
+    this.frame ||= requestAnimationFrame(() => this.draw());
+  }
+
+  private draw(): void {
+    cancelAnimationFrame(this.frame);
+    this.frame = 0;
+    const { canvas, layout, palette } = this;
+    const { clientWidth: width, clientHeight: height, scrollTop } = this.scroller;
+    const context = canvas.getContext("2d");
+    if (!context || width === 0) return;
+    Object.assign(layout, { width, height, scrollTop });
+    Object.assign(canvas, {
+      width: Math.round(width * devicePixelRatio),
+      height: Math.round(height * devicePixelRatio),
+    });
+    canvas.style.height = `${height}px`;
+    this.spacer.style.height = `${Math.max(0, layout.fullHeight - height)}px`;
+    context.scale(devicePixelRatio, devicePixelRatio);
+    if (layout.lanes.length) drawTimeline({ pen: new CanvasPen(context), layout, palette }, this.store.state.cursor);
+  }
+}
+
+/** Unless the visitor has chosen, time suits a run with cores or workers, and turns suit the rest. */
+export function axisOf({ axis, trace }: State): Axis {
+  if (trace.turns === 0 && trace.length > 0) return "time";
+  return axis ?? (trace.duration > 0 && (trace.header.real || trace.indexes("occupy").length) ? "time" : "turns");
+}
+
+function summaryOf(trace: Trace, lanes: number): string {
+  return `${plural(lanes, "lane")}, ${trace.turns ? plural(trace.turns, "turn") : plural(trace.length, "event")}`;
+}

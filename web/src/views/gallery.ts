@@ -1,0 +1,85 @@
+import { examples } from "#collected";
+import type { App } from "../app.ts";
+import type { Example } from "../documents/document.ts";
+import { allDrafts, type Draft, deleteDraft } from "../documents/drafts.ts";
+import { exampleNamed } from "../documents/workspace.ts";
+import { type Child, fill, h, prose } from "../dom.ts";
+import { plural } from "../format.ts";
+import { progressOf } from "./challenge.ts";
+import { openDialog } from "./dialog.ts";
+import { icon, iconButton } from "./icons.ts";
+
+const groupTitles: Record<string, string> = { mapreduce: "Map/reduce" };
+const when = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+/** The examples by group, after the visitor's own drafts. */
+export function openGallery({ store, workspace }: App): void {
+  const list = h("div");
+  const filter = h("input", {
+    type: "search",
+    placeholder: "Filter",
+    "aria-label": "Filter the examples",
+    oninput: render,
+  });
+  const dialog = openDialog("Examples", "gallery", list);
+  dialog.querySelector("h2")?.after(filter);
+  render();
+  list.querySelector<HTMLElement>("[aria-current]")?.focus();
+
+  function tile(
+    title: string,
+    about: Child[],
+    open: () => void,
+    attributes: Record<string, unknown> = {},
+  ): HTMLElement {
+    const onclick = () => {
+      dialog.close();
+      open();
+    };
+    const button = h("button", { type: "button", onclick, ...attributes }, title);
+    return h("li", { class: "tile" }, h("h4", {}, button), h("p", {}, ...about));
+  }
+
+  function exampleTile(example: Example): HTMLElement {
+    const current = example.name === store.state.example && "true";
+    const item = tile(example.title, prose(example.about), () => workspace.openExample(example), {
+      "aria-current": current,
+      "data-example": example.name,
+    });
+    const { broken, fixed } = progressOf(example.name);
+    if (broken || fixed)
+      item.append(h("span", { class: fixed ? "badge good" : "badge" }, icon("check"), fixed ? "fixed" : "broken"));
+    return item;
+  }
+
+  function draftTile(draft: Draft): HTMLElement {
+    const { file, source, example } = draft.document;
+    const about = `${plural(source.trimEnd().split("\n").length, "line")}, edited ${when.format(draft.saved)}`;
+    const item = tile(exampleNamed(example)?.title ?? file, [about], () => workspace.openDraft(draft));
+    const onclick = () => {
+      if (!confirm(`Delete your draft of ${file}?`)) return;
+      deleteDraft(draft.id);
+      render();
+    };
+    item.append(iconButton("trash", `Delete the draft of ${file}`, { onclick }));
+    return item;
+  }
+
+  function render(): void {
+    const words = filter.value.toLowerCase().split(/\s+/);
+    const matches = (...texts: string[]) => words.every((word) => texts.join(" ").toLowerCase().includes(word));
+    const drafts = allDrafts().filter(({ document }) => matches(document.file, document.source));
+    const found = examples.filter(({ name, group, title, about }) => matches(name, group, title, about));
+    const groups = [...Map.groupBy(found, (example) => example.group)];
+    fill(
+      list,
+      drafts.length > 0 && section("Your drafts", drafts.map(draftTile)),
+      ...groups.map(([group, members]) => section(groupTitles[group] ?? group, members.map(exampleTile))),
+      drafts.length + found.length === 0 && h("p", { class: "empty" }, "Nothing matches."),
+    );
+  }
+}
+
+function section(title: string, tiles: HTMLElement[]): HTMLElement {
+  return h("section", {}, h("h3", { class: "heading" }, title), h("ul", { class: "tiles" }, ...tiles));
+}

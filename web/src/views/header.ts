@@ -1,0 +1,85 @@
+import type { App } from "../app.ts";
+import { embedded } from "../documents/storage.ts";
+import { h } from "../dom.ts";
+import logo from "../icon.svg";
+import type { Timeline } from "../timeline/timeline.ts";
+import { openGallery } from "./gallery.ts";
+import { type Icon, icon, iconButton } from "./icons.ts";
+import { fileMenu } from "./menu.ts";
+import { linkTo, openShare } from "./share.ts";
+import { toggleTheme } from "./theme.ts";
+
+const modifier = /Mac|iPhone|iPad/.test(navigator.userAgent) ? "⌘" : "Ctrl";
+
+/** The bar on top, and the keyboard shortcuts of its buttons. `manual` is its address, if this build has one. */
+export function header(app: App, timeline: Timeline, manual: string | undefined): HTMLElement {
+  const { store, runner, searcher } = app;
+  const run = () => {
+    searcher.stop();
+    void runner.run();
+  };
+  const findBugs = () => void searcher.search();
+  addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
+    event.preventDefault();
+    (event.shiftKey ? findBugs : run)();
+  });
+
+  const stop = action("stop", "Stop", "compact", () => {
+    runner.stop();
+    searcher.stop();
+  });
+  store.watch(["running", "search"], ({ running, search }) => {
+    stop.disabled = !running && !search?.running;
+  });
+  const actions = h(
+    "div",
+    { class: "actions" },
+    action("play", "Run", "primary", run, `${modifier}+Enter`),
+    stop,
+    action("bug", "Find bugs", "", findBugs, `${modifier}+Shift+Enter`),
+  );
+
+  if (embedded) return h("header", {}, brand(), actions, h("div", { class: "extras" }, wayOut(app)));
+  return h(
+    "header",
+    {},
+    brand(),
+    action("grid", "Examples", "quiet examples", () => openGallery(app)),
+    actions,
+    h(
+      "div",
+      { class: "extras" },
+      manual && h("a", { class: "button quiet manual", href: manual }, "Manual"),
+      action("share", "Share", "quiet compact", () => void openShare(store.state)),
+      iconButton("theme", "Switch between light and dark", { onclick: () => toggleTheme(store) }),
+      fileMenu(app, timeline, manual),
+    ),
+  );
+}
+
+function action(picture: Icon, label: string, kind: string, onclick: () => void, shortcut?: string): HTMLButtonElement {
+  return h("button", { type: "button", class: kind, onclick, title: shortcut }, icon(picture), h("span", {}, label));
+}
+
+function brand(): HTMLElement {
+  return h("h1", { class: "brand" }, h("img", { src: new URL(logo, import.meta.url).href, alt: "" }), "Hocket");
+}
+
+/** From an iframe to the whole page, with the reader's edits. */
+function wayOut({ store }: App): HTMLElement {
+  const link = h(
+    "a",
+    { class: "button quiet", target: "_blank", rel: "noopener", href: `./${location.hash}` },
+    "Open in Hocket",
+  );
+  store.watch(["result"], (state) => {
+    // A program too large for a link keeps the last link that fitted.
+    if (state.result)
+      linkTo(state).then(
+        (href) => link.setAttribute("href", href),
+        () => {},
+      );
+  });
+  return link;
+}

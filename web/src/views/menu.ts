@@ -1,0 +1,59 @@
+import type { App } from "../app.ts";
+import { blank } from "../documents/document.ts";
+import { baseName, openFile, savePerfetto, saveSource, saveTrace } from "../documents/files.ts";
+import { download, h } from "../dom.ts";
+import { messageOf } from "../format.ts";
+import type { Timeline } from "../timeline/timeline.ts";
+import { iconButton } from "./icons.ts";
+import { notify } from "./notice.ts";
+
+/** Opening and saving. A file dropped anywhere on the page is opened too. */
+export function fileMenu(
+  { store, workspace, transport }: App,
+  timeline: Timeline,
+  manual: string | undefined,
+): HTMLElement {
+  const open = (file: File | undefined) => file && void openFile(file, store, workspace);
+  const chooser = h("input", { type: "file", hidden: true, "aria-label": "Trace or task file" });
+  chooser.addEventListener("change", () => {
+    open(chooser.files?.[0]);
+    chooser.value = "";
+  });
+  acceptDrops(open);
+
+  const item = (label: string, act: () => unknown) => {
+    const onclick = async () => {
+      menu.hidePopover();
+      try {
+        await act();
+      } catch (error) {
+        notify(messageOf(error));
+      }
+    };
+    return h("button", { type: "button", class: "quiet", onclick }, label);
+  };
+  const menu: HTMLElement = h(
+    "div",
+    { id: "file-menu", class: "menu", popover: true },
+    item("New task file", () => workspace.open(blank)),
+    item("Open a trace or task file…", () => chooser.click()),
+    h("hr"),
+    item("Save task file", () => saveSource(store.state)),
+    item("Save trace", () => saveTrace(store.state)),
+    item("Export timeline as SVG", () => download(`${baseName(store.state)}.svg`, timeline.toSvg())),
+    item("Export for Perfetto", () => savePerfetto(store.state, transport)),
+    manual && h("a", { class: "button quiet manual", href: manual }, "Manual"),
+  );
+  return h("div", {}, iconButton("more", "Files and export", { popovertarget: menu.id }), menu, chooser);
+}
+
+/** A panel with a drop zone of its own keeps the file by preventing the event's default. */
+function acceptDrops(open: (file: File | undefined) => void): void {
+  const hasFiles = (event: DragEvent) => event.dataTransfer?.types.includes("Files");
+  addEventListener("dragover", (event) => hasFiles(event) && event.preventDefault());
+  addEventListener("drop", (event) => {
+    if (!hasFiles(event) || event.defaultPrevented) return;
+    event.preventDefault();
+    open(event.dataTransfer?.files[0]);
+  });
+}

@@ -1,0 +1,89 @@
+import { taskStyle } from "../colors.ts";
+import { fill, h } from "../dom.ts";
+import { clip, count, plural } from "../format.ts";
+import type { State, Store } from "../store.ts";
+import { countBelow } from "../trace/column.ts";
+import type { Trace } from "../trace/trace.ts";
+
+/** The log holds this many of the printed lines at a time: those around the cursor. */
+const windowSize = 1000;
+const longestLine = 10_000;
+
+/** What the program printed. The selected turn's lines are marked, and later ones are faded. */
+export function outputView(store: Store): HTMLElement {
+  const log = h("div", {
+    class: "log",
+    role: "log",
+    "aria-label": "Output",
+    "aria-live": "off",
+    tabindex: 0,
+    onclick: select,
+  });
+  const total = h("span", { class: "hint push" });
+  const page = (label: string, by: number) =>
+    h("button", { type: "button", class: "quiet small", onclick: () => turnPage(by) }, label);
+  const [earlier, later] = [page("Earlier", -windowSize), page("Later", windowSize)];
+  let shown: { trace?: Trace; first: number; length: number } = { first: 0, length: 0 };
+
+  store.watch(["trace", "cursor", "stale"], (state) => {
+    const { trace, cursor } = state;
+    const printed = countBelow(trace.indexes("print"), trace.endOf(cursor));
+    const inWindow = trace === shown.trace && printed >= shown.first && printed <= shown.first + windowSize;
+    render(state, inWindow ? shown.first : printed - windowSize / 2);
+    const last = log.children[Math.max(0, printed - 1 - shown.first)] as HTMLElement | undefined;
+    if (!last) return;
+    const bottom = last.offsetTop + last.offsetHeight + 8;
+    if (last.offsetTop < log.scrollTop) log.scrollTop = last.offsetTop - 8;
+    else if (bottom > log.scrollTop + log.clientHeight) log.scrollTop = bottom - log.clientHeight;
+  });
+  return h(
+    "section",
+    { class: "pane output" },
+    h("div", { class: "bar" }, h("h2", {}, "Output"), total, earlier, later),
+    log,
+  );
+
+  function render({ trace, cursor, stale }: State, wanted: number): void {
+    const prints = stale ? [] : trace.indexes("print");
+    const first = Math.max(0, Math.min(wanted, prints.length - windowSize));
+    const visible = prints.slice(first, first + windowSize);
+    if (trace !== shown.trace || first !== shown.first || visible.length !== shown.length) {
+      shown = { trace, first, length: visible.length };
+      fill(log, ...visible.map((index) => line(trace, index)));
+      const longest = visible.reduce((most, index) => Math.max(most, trace.taskName(trace.task.get(index)).length), 0);
+      log.style.setProperty("--name-width", `${Math.min(longest, 14)}ch`);
+    }
+    visible.forEach((index, place) => {
+      const step = trace.stepOf(index);
+      const look = step > cursor ? "later" : step === cursor && cursor < trace.steps ? "current" : "";
+      log.children[place]?.setAttribute("class", look);
+    });
+    const paged = prints.length > windowSize;
+    total.textContent = paged
+      ? `${count(first + 1)}–${count(first + visible.length)} of ${count(prints.length)}`
+      : plural(prints.length, "line");
+    Object.assign(earlier, { hidden: !paged, disabled: first === 0 });
+    Object.assign(later, { hidden: !paged, disabled: first + windowSize >= prints.length });
+  }
+
+  function turnPage(by: number): void {
+    render(store.state, shown.first + by);
+    log.scrollTop = by < 0 ? log.scrollHeight : 0;
+  }
+
+  function select({ target }: MouseEvent): void {
+    const { step } = (target as HTMLElement).dataset;
+    if (step && getSelection()?.isCollapsed) store.seek(Number(step));
+  }
+}
+
+/** The task's name is drawn by CSS, so that copying gives exactly what was printed. */
+function line(trace: Trace, index: number): HTMLElement {
+  const task = trace.task.get(index);
+  const attributes = {
+    style: trace.op.get(index) === "error" ? "--task: var(--bad)" : taskStyle(task),
+    "data-task": task ? trace.taskName(task) : "",
+    "data-step": trace.stepOf(index),
+  };
+  return h("div", attributes, `${clip(trace.text.get(index), longestLine)}\n`);
+}

@@ -1,0 +1,106 @@
+import type { Param, ParamValue, Policy } from "../api.ts";
+import type { App } from "../app.ts";
+import { fill, h } from "../dom.ts";
+import type { Store } from "../store.ts";
+import { iconButton } from "./icons.ts";
+
+interface Control {
+  element: HTMLElement;
+  show(value: ParamValue): void;
+}
+
+/** A control for each `param`, then the schedule and the seed. */
+export function settings({ store }: App): HTMLElement {
+  const params = h("div", { class: "params" });
+  let shape = "";
+  let controls: Control[] = [];
+  store.watch(["declared"], ({ declared }) => {
+    // Rebuilding a slider in mid-drag would take it out of the visitor's hand.
+    const next = JSON.stringify(declared.map((param) => ({ ...param, value: undefined })));
+    if (next !== shape) {
+      shape = next;
+      controls = declared.map((param) =>
+        controlFor(param, (value) => store.set({ params: { ...store.state.params, [param.name]: value } })),
+      );
+      fill(params, ...controls.map((control) => control.element));
+    }
+    for (const [place, { value }] of declared.entries()) controls[place]?.show(value);
+  });
+  return h("div", { class: "settings" }, params, h("div", { class: "row" }, schedule(store), seed(store)));
+}
+
+function controlFor(param: Param, change: (value: ParamValue) => void): Control {
+  const { name, choices } = param;
+  const labelled = (input: HTMLElement) => h("label", { class: "param" }, h("span", {}, name), input);
+  if (choices?.length) {
+    const options = choices.map((choice) => h("option", {}, String(choice)));
+    const select = h("select", { onchange: () => change(choices[select.selectedIndex] ?? param.default) }, ...options);
+    return {
+      element: labelled(select),
+      show: (value) => Object.assign(select, { selectedIndex: choices.indexOf(value) }),
+    };
+  }
+  if (typeof param.default === "boolean") {
+    const box = h("input", { type: "checkbox", onchange: () => change(box.checked) });
+    return { element: labelled(box), show: (checked) => Object.assign(box, { checked }) };
+  }
+  if (typeof param.default === "string") {
+    const field = h("input", { type: "text", oninput: () => change(field.value) });
+    return { element: labelled(field), show: (value) => Object.assign(field, { value }) };
+  }
+  return slider(param, param.default, change);
+}
+
+/** A slider and a number field. Without declared bounds the slider covers a guess, and the field anything. */
+function slider({ name, ...declared }: Param, initial: number, change: (value: number) => void): Control {
+  const min = declared.min ?? Math.min(0, initial * 4);
+  const max = declared.max ?? Math.max(min + (Number.isInteger(initial) ? 10 : 1), initial * 4);
+  const whole = [initial, min, max].every(Number.isInteger);
+  const step = declared.step ?? (whole ? 1 : 10 ** (Math.floor(Math.log10(max - min || 1)) - 2));
+  const range = h("input", { type: "range", min, max, step, "aria-label": name });
+  const field = h("input", {
+    type: "number",
+    min: declared.min,
+    max: declared.max,
+    step: "any",
+    "aria-label": `Value of ${name}`,
+  });
+  range.addEventListener("input", () => {
+    field.value = range.value;
+    change(range.valueAsNumber);
+  });
+  field.addEventListener("change", () => field.value && field.reportValidity() && change(field.valueAsNumber));
+  return {
+    element: h("div", { class: "param" }, h("span", { title: name }, name), range, field),
+    show(value) {
+      range.value = String(value);
+      field.value = String(value);
+    },
+  };
+}
+
+function schedule(store: Store): HTMLElement {
+  const chosen = h("option", { value: "replay", disabled: true }, "As found or picked");
+  const select = h(
+    "select",
+    { onchange: () => store.set({ policy: select.value as Policy }) },
+    h("option", { value: "fifo" }, "Round-robin"),
+    h("option", { value: "random" }, "Random"),
+    chosen,
+  );
+  store.watch(["policy", "replay"], ({ policy, replay }) => {
+    chosen.hidden = !replay;
+    select.value = replay ? chosen.value : policy;
+  });
+  return h("label", { class: "field" }, "Schedule", select);
+}
+
+function seed(store: Store): HTMLElement {
+  const field = h("input", { type: "number", min: 0, max: Number.MAX_SAFE_INTEGER, required: true });
+  field.addEventListener("change", () => field.reportValidity() && store.set({ seed: field.valueAsNumber }));
+  store.watch(["seed"], (state) => Object.assign(field, { value: state.seed }));
+  const another = iconButton("dice", "Another seed", {
+    onclick: () => store.set({ seed: 2 + Math.floor(Math.random() * 9998) }),
+  });
+  return h("div", { class: "field" }, h("label", { class: "field" }, "Seed", field), another);
+}

@@ -1,0 +1,68 @@
+import { documentOf } from "../documents/document.ts";
+import { encodeLink } from "../documents/link.ts";
+import { h } from "../dom.ts";
+import { messageOf } from "../format.ts";
+import type { State } from "../store.ts";
+import { openDialog } from "./dialog.ts";
+import { notify } from "./notice.ts";
+
+/** A link to the program, its schedule and the debugger's position. */
+export async function linkTo(state: State): Promise<string> {
+  const cursor = state.cursor < state.trace.steps ? state.cursor : undefined;
+  return `${location.origin}${location.pathname}#${await encodeLink({ document: documentOf(state), cursor })}`;
+}
+
+export async function openShare(state: State): Promise<void> {
+  try {
+    const link = await linkTo(state);
+    const frame = `<iframe src="${link.replace("#", "?embed#")}" title="Hocket" width="100%" height="640" style="border: 0"></iframe>`;
+    const token = state.result?.replay;
+    const left = Object.keys(state.files).length ? " Files that you dropped in are not part of it." : "";
+    const dialog = openDialog(
+      "Share",
+      "share",
+      copyable("Link", link, `It holds the source, parameters, seed and schedule. Nothing is uploaded.${left}`),
+      copyable("Embed", frame, "A compact playground for course notes."),
+      token &&
+        copyable(
+          "Command",
+          `hocket run ${shellWord(state.file)} --replay ${token}`,
+          "Save the task file, and this repeats the same schedule in a terminal.",
+        ),
+    );
+    dialog.querySelector("input")?.focus();
+  } catch (error) {
+    notify(messageOf(error));
+  }
+}
+
+/** The name may come from someone else's link, and the command is meant to be pasted. */
+function shellWord(name: string): string {
+  return /^\w[\w.-]*$/.test(name) ? name : `'./${name.replaceAll("'", "'\\''")}'`;
+}
+
+function copyable(label: string, value: string, hint: string): HTMLElement {
+  const field = h("input", { id: `share-${label}`, readonly: true, value, onfocus: () => field.select() });
+  const copy = async () => {
+    field.focus();
+    try {
+      await navigator.clipboard.writeText(value);
+      button.textContent = "Copied";
+    } catch {
+      button.textContent = "Copy by hand";
+    }
+  };
+  const button: HTMLButtonElement = h(
+    "button",
+    { type: "button", onclick: copy, "aria-describedby": field.id },
+    "Copy",
+  );
+  return h(
+    "div",
+    { class: "copyable" },
+    h("label", { for: field.id }, label),
+    field,
+    button,
+    h("p", { class: "hint" }, hint),
+  );
+}

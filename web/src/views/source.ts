@@ -1,0 +1,69 @@
+import { createEditor } from "#editor";
+import type { App } from "../app.ts";
+import { exampleNamed } from "../documents/workspace.ts";
+import { fill, h } from "../dom.ts";
+import type { Editor, TaskMark } from "../editor/editor.ts";
+import type { State } from "../store.ts";
+import { describeStep, lineOf } from "../trace/describe.ts";
+import { snapshotAt } from "../trace/snapshot.ts";
+import { settings } from "./settings.ts";
+
+const mostMarks = 200;
+
+/** The editor, with the run's marks in it, and the program's settings under it. */
+export function sourceView(app: App): { element: HTMLElement; editor: Editor } {
+  const { store, workspace } = app;
+  const title = h("div", { class: "bar" });
+  const host = h("div", { id: "editor", class: "editor" });
+  const editor = createEditor(host, (source) => store.set({ source }));
+  const hint = h("p", { id: "editor-hint", class: "visually-hidden" }, "Press Escape, then Tab, to leave the editor.");
+
+  store.watch(["opened"], ({ source, example: name }) => {
+    const example = exampleNamed(name);
+    editor.open(source, example?.source === source ? example.about : "");
+  });
+  store.watch(["result"], ({ result, file }) => {
+    editor.showProblems((result?.problems ?? []).filter((problem) => problem.line > 0 && problem.file === file));
+  });
+  store.watch(["cursor"], (state) => {
+    const marks = marksOf(state);
+    editor.showTasks(marks);
+    const current = marks.find((mark) => mark.current);
+    if (current) editor.reveal(current.line);
+  });
+  store.watch(["source"], ({ file, source, example: name }) => {
+    const example = exampleNamed(name);
+    const onclick = () => example && workspace.openExample(example);
+    fill(
+      title,
+      h("h2", {}, example?.title ?? file),
+      example && h("span", { class: "file-name" }, file),
+      example &&
+        source !== example.source &&
+        h(
+          "button",
+          { type: "button", class: "quiet small push", title: "Your edits stay under Examples", onclick },
+          "Original",
+        ),
+    );
+  });
+  return {
+    editor,
+    element: h("section", { class: "pane source", "aria-label": "Source" }, title, host, hint, settings(app)),
+  };
+}
+
+/** Where each unfinished task stands, and the line of the selected turn. At the very end no turn is selected. */
+function marksOf({ trace, cursor, source, stale }: State): TaskMark[] {
+  if (stale || trace.turns === 0 || trace.header.source !== source) return [];
+  const step = cursor > 0 && cursor < trace.steps ? describeStep(trace, cursor) : undefined;
+  const marks: TaskMark[] = step
+    ? [{ line: step.line, task: step.task, name: trace.taskName(step.task), current: true }]
+    : [];
+  for (const [task, { change, place }] of snapshotAt(trace, cursor).tasks) {
+    if (marks.length >= mostMarks) break;
+    if (task === step?.task || trace.kind(change) === "end") continue;
+    marks.push({ line: lineOf(trace, place), task, name: trace.taskName(task), current: false });
+  }
+  return marks.filter((mark) => mark.line > 0);
+}

@@ -1,0 +1,43 @@
+import { fill, h, prose } from "../dom.ts";
+import type { Editor } from "../editor/editor.ts";
+import { clip } from "../format.ts";
+import type { Status, Store } from "../store.ts";
+import { type Icon, icon } from "./icons.ts";
+
+const icons: Record<Status["tone"], Icon | undefined> = {
+  good: "check",
+  bad: "alert",
+  unsure: "question",
+  plain: "stop",
+  busy: undefined,
+};
+
+/** The verdict: one sentence, which screen readers announce, and the rest of the message under it. */
+export function statusView(store: Store, editor: Editor): HTMLElement {
+  const badge = h("span", { class: "status-badge" });
+  const sentence = h("p", { role: "status" });
+  const details = h("p", { class: "status-details", tabindex: 0 });
+  const progress = h("progress", { "aria-label": "Download of the engine" });
+  const show = h("button", { type: "button", class: "small" });
+  const element = h("section", { class: "status", "aria-label": "Verdict" }, badge, sentence, show, progress, details);
+
+  store.watch(["status", "loaded"], ({ status, loaded, result }) => {
+    const { tone, text }: Status = loaded < 1 ? { tone: "busy", text: "Loading the engine…" } : status;
+    const [first = "", ...rest] = clip(text, 20_000).split("\n");
+    const picture = icons[tone];
+    element.dataset.tone = tone;
+    fill(badge, picture && icon(picture));
+    if (sentence.dataset.text !== first) fill(sentence, ...prose(clip(first, 600)));
+    sentence.dataset.text = first;
+    sentence.ariaBusy = String(tone === "busy");
+    fill(details, ...prose(rest.join("\n")));
+    details.hidden = rest.length === 0;
+    Object.assign(progress, { value: loaded, hidden: loaded >= 1 });
+
+    const problem = tone === "bad" ? result?.problems?.find(({ line, warning }) => line > 0 && !warning) : undefined;
+    show.hidden = !problem;
+    show.textContent = `Line ${problem?.line}`;
+    show.onclick = () => problem && editor.goTo(problem.line, problem.column || 1);
+  });
+  return element;
+}

@@ -64,7 +64,7 @@ func (b *streamedBody) Flush() {
 		return nil
 	})
 	defer resume.Release()
-	js.Global().Call("setTimeout", resume, 0)
+	js.Global().Get("setTimeout").Invoke(resume, 0) // the global is a proxy, which is no valid "this"
 	<-turn
 }
 

@@ -88,10 +88,10 @@ var netHTTPDiffers = map[string]int{
 	"blank line first":               400,
 	"blank before a chunk extension": 400,
 	// A proxy in front might frame these in another way.
-	"folded header":          200,
-	"length and chunks":      200,
-	"the same length twice":  200,
-	"chunks in HTTP/1.0":     200,
+	"folded header":         200,
+	"length and chunks":     200,
+	"the same length twice": 200,
+	"chunks in HTTP/1.0":    200,
 	// Here the length is unknown, for which RFC 9112 asks 400.
 	"chunked not last":           501,
 	"chunked twice":              501,

@@ -81,10 +81,12 @@ type instance[T any] struct {
 	class   *class[T]
 	value   T
 	bound   map[string]goja.Value
+	// topLevel says that the top level made it, so that each runtime has a copy of its own.
+	topLevel bool
 }
 
 func (c *class[T]) wrap(r *Runtime, value T) *goja.Object {
-	return r.vm.NewDynamicObject(&instance[T]{runtime: r, class: c, value: value})
+	return r.vm.NewDynamicObject(&instance[T]{runtime: r, class: c, value: value, topLevel: r.kernel.Current() == nil})
 }
 
 // unwrap gives the T behind value.
@@ -113,7 +115,12 @@ func (i *instance[T]) Get(key string) goja.Value {
 		if i.bound == nil {
 			i.bound = map[string]goja.Value{}
 		}
-		i.bound[key] = i.runtime.function(key, func(c call) goja.Value { return method(i.value, c) })
+		i.bound[key] = i.runtime.function(key, func(c call) goja.Value {
+			if r := i.runtime; i.topLevel && r.onTopLevelUse != nil && i.Has("name") {
+				r.onTopLevelUse(i.class.name, i.Get("name").String())
+			}
+			return method(i.value, c)
+		})
 		return i.bound[key]
 	}
 	for _, f := range i.class.fields {

@@ -75,6 +75,8 @@ type Runtime struct {
 	warnings []Problem
 	outcome  goja.Callable
 	declared int // tasks
+	// onTopLevelUse hears of each call of a method of a named object that the top level made.
+	onTopLevelUse func(class, name string)
 }
 
 // Start makes a runtime and runs the program's top level. A failure there is the result of

@@ -1,0 +1,50 @@
+// Command summary condenses `go test -json`: a line for each package and each skipped test, and the
+// whole output of what failed. Plain `go test` does not say what it skipped.
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"strings"
+)
+
+type event struct {
+	Action, Package, Test, Output string
+}
+
+func main() {
+	counts := map[string]int{}
+	output := map[[2]string][]string{}
+	for decoder := json.NewDecoder(os.Stdin); decoder.More(); {
+		var e event
+		if err := decoder.Decode(&e); err != nil {
+			fmt.Fprintln(os.Stderr, "summary:", err)
+			os.Exit(1)
+		}
+		key := [2]string{e.Package, e.Test}
+		lines := output[key]
+		switch {
+		case e.Action == "build-output", e.Action == "output" && e.Test == "" && strings.HasPrefix(e.Output, "ok "):
+			fmt.Print(e.Output)
+		case e.Action == "output":
+			output[key] = append(lines, e.Output)
+		case e.Action == "fail" && e.Test == "":
+			// A panic or a time-out leaves tests that never ended.
+			for other, lines := range output {
+				if other[0] == e.Package {
+					fmt.Print(strings.Join(lines, ""))
+				}
+			}
+		case e.Test != "" && (e.Action == "pass" || e.Action == "fail" || e.Action == "skip"):
+			counts[e.Action]++
+			delete(output, key)
+			if e.Action == "fail" {
+				fmt.Print(strings.Join(lines, ""))
+			} else if e.Action == "skip" && len(lines) > 1 {
+				fmt.Printf("SKIP: %s: %s\n", e.Test, strings.TrimSpace(lines[len(lines)-2]))
+			}
+		}
+	}
+	fmt.Printf("go: %d passed, %d failed, %d skipped\n", counts["pass"], counts["fail"], counts["skip"])
+}

@@ -15,7 +15,8 @@ const mostRows = 50;
 export function mount(root: HTMLElement, { watch }: PanelContext): void {
   watch(["cursor"], ({ trace, cursor }) => {
     const now = snapshotAt(trace, cursor);
-    const cards = [cursor === trace.steps && deadlockCard(trace), ...objectCards(trace, now, trace.endOf(cursor - 1))];
+    const deadlock = cursor === trace.steps && deadlockCard(trace);
+    const cards = objectCards(trace, now, trace.endOf(cursor - 1));
     if (now.tasks.size === 0) {
       fill(
         root,
@@ -32,7 +33,12 @@ export function mount(root: HTMLElement, { watch }: PanelContext): void {
     const timers = timersCard(trace, now, trace.timeAt(cursor));
     fill(
       root,
-      h("div", { class: "state" }, h("div", {}, tasksCard(trace, now), ready, timers), h("div", {}, ...cards)),
+      h(
+        "div",
+        { class: "state" },
+        h("div", {}, tasksCard(trace, now), timers),
+        h("div", {}, deadlock || ready, ...cards),
+      ),
     );
   });
 }
@@ -71,6 +77,8 @@ function stateOf(trace: Trace, change: number): [string, string] {
       trace.text.get(change),
     ];
   if (kind === "wait") return ["waiting", describeWait(trace, change)];
+  if (kind === "wake")
+    return ["ready", `woken by ${trace.by.get(change) ? trace.taskName(trace.by.get(change)) : "the clock"}`];
   return [kind === "turn" ? "running" : "ready", ""];
 }
 

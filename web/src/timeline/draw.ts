@@ -1,8 +1,9 @@
-import { clip, count } from "../format.ts";
+import { count } from "../format.ts";
 import { drawArrows } from "./arrows.ts";
+import { shorten } from "./label.ts";
 import { barHeight, drawTask, drawWorker, type Scene } from "./lanes.ts";
 import { axisHeight, type Layout } from "./layout.ts";
-import { characterWidth } from "./pen.ts";
+import { textWidth } from "./pen.ts";
 
 interface Tick {
   x: number;
@@ -33,7 +34,7 @@ export function drawTimeline(scene: Scene, cursor?: number): void {
     const y = layout.y(first + place);
     if (lane.task) pen.box(14, y - 4.5, 9, 9, palette.task(lane.tint), 4.5);
     else pen.line(`M14.5 ${y - 4}h8v8h-8z`, { color: palette.muted, width: 1.5 });
-    pen.text(clip(lane.name, Math.floor((left - 32) / characterWidth)), 30, y, { color: palette.text });
+    pen.text(shorten(lane.name, left - 33, 12), 30, y, { color: palette.text, size: 12 });
   });
   drawAxis(scene, ticks);
 }
@@ -42,11 +43,11 @@ function drawAxis({ pen, layout, palette }: Scene, ticks: Tick[]): void {
   const { width, left, extent } = layout;
   pen.box(0, 0, width, axisHeight, palette.surface);
   pen.box(0, axisHeight - 1, width, 1, palette.border);
-  pen.text(layout.axis === "turns" ? "turn" : unitOf(layout).name, 14, 14, { color: palette.muted });
+  pen.text(layout.axis === "turns" ? "turn" : unitOf(layout).name, 14, 14, { color: palette.muted, size: 11 });
   for (const { labelX, label } of ticks) {
-    const half = (label.length * characterWidth) / 2;
+    const half = textWidth(label, 11) / 2;
     if (labelX >= left && labelX + half < width)
-      pen.text(label, labelX, 14, { color: palette.muted, align: "middle", mono: true });
+      pen.text(label, labelX, 14, { color: palette.muted, align: "middle", size: 11 });
   }
   if (layout.span >= extent * 0.999) return;
   // The share of the run that is in view, as a scroll bar would show it.
@@ -79,7 +80,7 @@ function unitOf({ span }: Layout): { name: string; size: number } {
 
 function ticksOf(layout: Layout): Tick[] {
   const turns = layout.axis === "turns";
-  const room = turns ? count(layout.extent).length * characterWidth + 14 : 80;
+  const room = turns ? count(layout.extent).length * 7 + 10 : 80;
   const least = turns ? Math.max(1, (layout.scale < room ? 2 * room : room) / layout.scale) : room / layout.scale;
   const power = 10 ** Math.floor(Math.log10(least));
   const step = power * ([1, 2, 5].find((factor) => power * factor >= least) ?? 10);

@@ -58,7 +58,7 @@ export function describePoint(layout: Layout, x: number, y: number): [string, st
       return [occupant(trace, change), `${lane.name}, ${period}${end && `: ${end}`}`];
     }
     case "wait":
-      return [`${lane.name}: ${describeWait(trace, change)}`, lasted ? period : "waiting"];
+      return [`${lane.name} waits ${describeWait(trace, change)}`, lasted ? period : ""];
     case "end":
       return [`${lane.name}: ${trace.op.get(change)}`, trace.text.get(change)];
     case "vacate":

@@ -1,10 +1,10 @@
 // Draws the bars of one lane. The work is bounded by the lane's width in pixels, not by its events.
 
-import { clip } from "../format.ts";
 import { describeStep, describeWait, occupant } from "../trace/describe.ts";
+import { drawLabel, type Slot } from "./label.ts";
 import type { Lane, Layout } from "./layout.ts";
 import type { Palette } from "./palette.ts";
-import { characterWidth, type Pen, type TextStyle } from "./pen.ts";
+import type { Pen } from "./pen.ts";
 
 export interface Scene {
   pen: Pen;
@@ -41,7 +41,7 @@ function eachSpan(
 }
 
 export function barHeight({ laneHeight }: Layout): number {
-  return Math.min(26, laneHeight - 8);
+  return Math.min(34, Math.round(laneHeight * 0.7));
 }
 
 function bar({ pen, layout }: Scene, from: number, to: number, y: number, color: string): void {
@@ -50,35 +50,28 @@ function bar({ pen, layout }: Scene, from: number, to: number, y: number, color:
   pen.box(from + gap, y - height / 2, Math.max(1.5, to - from - 2 * gap), height, color, 4);
 }
 
-/** Writes as much of a text as fits; failing that its first word, or nothing. */
-function label(
-  { pen, layout }: Scene,
-  from: number,
-  to: number,
-  y: number,
-  style: TextStyle,
-  text: () => string,
-): void {
-  const [left, right] = [Math.max(from, layout.left), Math.min(to, layout.width)];
-  const room = Math.floor((right - left - 5) / characterWidth);
-  if (room < 2) return;
-  const whole = text();
-  const shown = whole.length <= room || room > 11 ? clip(whole, room) : (whole.split(" ")[0] ?? "");
-  if (shown.length <= room) pen.text(shown, (left + right) / 2, y, { ...style, align: "middle", mono: true });
+/** Labels the visible part of a span. */
+function label({ pen, layout }: Scene, slot: Slot, lines: () => string[][]): void {
+  drawLabel(pen, { ...slot, from: Math.max(slot.from, layout.left), to: Math.min(slot.to, layout.width) }, lines);
+}
+
+function turnLines(layout: Layout, turn: number): string[][] {
+  const { action, op, object, value } = describeStep(layout.trace, layout.trace.stepOf(turn));
+  if (barHeight(layout) < 28) return [[action, op]];
+  return [[op], [action.slice(op.length + 1), value || object, value ? "" : (object.split(" ").at(-1) ?? "")]];
 }
 
 export function drawTask(scene: Scene, { changes, task, tint }: Lane, y: number): void {
   const { pen, layout, palette } = scene;
   const { trace } = layout;
   const color = palette.task(tint);
-  const ink = { color: palette.on(color) };
   const deadlocked = trace.indexes("stuck").length > 0;
   const ticks: number[] = [];
   const span = (index: number, from: number, to: number, next: number | undefined) => {
     const kind = trace.kind(index);
     if (kind === "turn") {
       bar(scene, from, to, y, color);
-      label(scene, from, to, y, ink, () => describeStep(trace, trace.stepOf(index)).action);
+      label(scene, { from, to, y, color: palette.on(color) }, () => turnLines(layout, index));
     } else if (kind === "end") drawEnd(scene, trace.op.get(index), from + 9, y, color);
     else if (kind !== "wait" || trace.op.get(index) === "work") pen.box(from, y - 3, to - from, 6, color, 0, 0.35);
     else drawWait(scene, index, from, to, y, deadlocked && next === undefined ? palette.bad : color);
@@ -98,7 +91,8 @@ function drawWait(scene: Scene, index: number, from: number, to: number, y: numb
   if (end - from > 2) pen.line(`M${from} ${y}H${end}`, { color, width: 2, dash: [2, 3] });
   if (stuck) pen.box(end - 1, y - 6, 3, 12, color);
   if (layout.laneHeight < 30) return;
-  label(scene, from, to, y - 9, { color: stuck ? color : palette.muted }, () => describeWait(layout.trace, index));
+  const wordings = () => [[describeWait(layout.trace, index), layout.trace.op.get(index)]];
+  label(scene, { from, to, y: y - 9, color: stuck ? color : palette.muted }, wordings);
 }
 
 function drawEnd({ pen, palette }: Scene, how: string, x: number, y: number, color: string): void {
@@ -118,7 +112,10 @@ export function drawWorker(scene: Scene, { changes, tint }: Lane, y: number): vo
       trace.turns > 0 && !trace.task.get(index) && trace.objects.get(trace.object.get(index))?.type === "cpu";
     const color = failed ? palette.bad : overhead ? palette.muted : colorOf(index);
     bar(scene, from, to, y, color);
-    label(scene, from, to, y, { color: palette.on(color) }, () => (failed ? "✕ " : "") + occupant(trace, index));
+    label(scene, { from, to, y, color: palette.on(color) }, () => {
+      const name = occupant(trace, index);
+      return [[name, name.split(" ").at(-1) ?? ""].map((text) => (failed ? `✕ ${text}` : text))];
+    });
   };
   eachSpan(layout, changes, span, (index, x) => bar(scene, x, x + 1, y, colorOf(index)));
 }

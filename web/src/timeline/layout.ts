@@ -1,7 +1,7 @@
 import { partition } from "../trace/column.ts";
 import { laneName } from "../trace/describe.ts";
 import type { TaskRecord, Trace } from "../trace/trace.ts";
-import { characterWidth } from "./pen.ts";
+import { textWidth } from "./pen.ts";
 
 export type Axis = "turns" | "time";
 
@@ -17,6 +17,8 @@ export interface Lane {
 export const axisHeight = 28;
 const rightMargin = 26;
 const widestTurn = 132;
+/** Lanes get thinner to stay within this height, as far as they can. */
+const roomForLanes = 250;
 /** Lanes that never had work are shown up to this many, so that idle cores can be seen. */
 const idleLanes = 16;
 
@@ -45,16 +47,17 @@ export class Layout {
   /** The position at the left edge, and how many times the whole run is magnified. */
   start = 0;
   zoom = 1;
-  private readonly longestName: number;
+  private readonly nameWidth: number;
 
   constructor(
     readonly trace: Trace,
     readonly axis: Axis,
   ) {
     this.lanes = lanesOf(trace);
-    this.laneHeight = this.lanes.length > 8 ? 26 : this.lanes.length > 4 ? 36 : 46;
+    this.laneHeight = Math.max(24, Math.min(62, Math.floor(roomForLanes / this.lanes.length)));
     this.extent = (axis === "turns" ? trace.turns : trace.duration) || 1;
-    this.longestName = this.lanes.reduce((longest, lane) => Math.max(longest, lane.name.length), 4);
+    const longest = this.lanes.reduce((most, { name }) => (name.length >= most.length ? name : most), "turn");
+    this.nameWidth = textWidth(longest.slice(0, 50), 12);
     this.lanes.forEach((lane, row) => {
       if (lane.task) this.rows.set(lane.task.id, row);
     });
@@ -66,7 +69,7 @@ export class Layout {
 
   /** The width of the names, and so the left edge of the plot. */
   get left(): number {
-    return Math.round(Math.min(this.longestName * characterWidth + 42, 170, this.width * 0.3));
+    return Math.round(Math.min(this.nameWidth + 46, 170, this.width * 0.3));
   }
 
   /** Pixels for each turn or millisecond. */

@@ -3,7 +3,8 @@ import { svg } from "../dom.ts";
 export interface TextStyle {
   color: string;
   align?: "start" | "middle" | "end";
-  mono?: boolean;
+  /** In pixels. */
+  size: number;
 }
 
 export interface Stroke {
@@ -23,10 +24,16 @@ export interface Pen {
   text(text: string, x: number, y: number, style: TextStyle): void;
 }
 
-const sans = "500 12px Inter, system-ui, sans-serif";
-const mono = '11px ui-monospace, "SF Mono", Menlo, Consolas, "DejaVu Sans Mono", monospace';
-/** Enough for a character of either font. */
-export const characterWidth = 6.7;
+const ruler = document.createElement("canvas").getContext("2d") as CanvasRenderingContext2D;
+
+function font(size: number): string {
+  return `500 ${size}px Inter, system-ui, sans-serif`;
+}
+
+export function textWidth(text: string, size: number): number {
+  ruler.font = font(size);
+  return ruler.measureText(text).width;
+}
 
 export class CanvasPen implements Pen {
   constructor(private readonly context: CanvasRenderingContext2D) {}
@@ -58,8 +65,8 @@ export class CanvasPen implements Pen {
 
   text(text: string, x: number, y: number, style: TextStyle): void {
     const textAlign = style.align === "middle" ? "center" : (style.align ?? "start");
-    Object.assign(this.context, { fillStyle: style.color, font: style.mono ? mono : sans, textAlign });
-    this.context.fillText(text, x, y + 4);
+    Object.assign(this.context, { fillStyle: style.color, font: font(style.size), textAlign });
+    this.context.fillText(text, x, y + style.size * 0.35);
   }
 }
 
@@ -81,8 +88,10 @@ export class SvgPen implements Pen {
   }
 
   text(text: string, x: number, y: number, style: TextStyle): void {
-    const look = { fill: style.color, "text-anchor": style.align, style: `font: ${style.mono ? mono : sans}` };
+    const look = { fill: style.color, "text-anchor": style.align, style: `font: ${font(style.size)}` };
     // XML has no way to write most control characters.
-    this.root.append(svg("text", { x: x.toFixed(1), y: y + 4, ...look }, text.toWellFormed().replace(/\p{Cc}/gu, " ")));
+    this.root.append(
+      svg("text", { x: x.toFixed(1), y: y + style.size * 0.35, ...look }, text.toWellFormed().replace(/\p{Cc}/gu, " ")),
+    );
   }
 }

@@ -1,40 +1,44 @@
 // Events in words.
 
 import { count, duration } from "../format.ts";
+import type { Kind } from "./event.ts";
 import type { Trace } from "./trace.ts";
 
 export interface Step {
   task: number;
-  /** Such as "lock fork 1" or "set total = 3". */
+  /** Such as "lock fork 1" or "set total = 3"; and its parts, of which the last two may be empty. */
   action: string;
+  op: string;
+  object: string;
+  value: string;
   /** The line of the task file at which it ended, or 0. */
   line: number;
 }
 
 /** How far into one turn to look for its end. */
 const longestTurn = 10_000;
+const signs: Partial<Record<Kind, string>> = { set: "=", send: "←", recv: "→" };
 
 /** What happened in a step, counted from 1. */
 export function describeStep(trace: Trace, step: number): Step {
   const first = trace.endOf(step - 1);
   const task = trace.task.get(first);
-  if (!trace.turns) return { task, action: describeEvent(trace, first), line: lineOf(trace, first) };
-  let [detail, line] = ["", lineOf(trace, first)];
+  let [sign, value, line] = ["", "", lineOf(trace, first)];
+  const told = (op: string, object = ""): Step => {
+    const action = [op, object, sign, value].filter(Boolean).join(" ");
+    return { task, action, op, object, value, line };
+  };
+  if (!trace.turns) return told(describeEvent(trace, first));
   const end = Math.min(trace.endOf(step), first + longestTurn);
   for (let index = first + 1; index < end; index++) {
-    const kind = trace.kind(index);
-    if (kind === "verdict" && trace.op.get(index) !== "ok" && trace.op.get(index) !== "interrupted") {
-      return { task, action: `fails: ${trace.op.get(index)}`, line: lineOf(trace, index) || line };
-    }
-    if (trace.task.get(index) !== task) continue;
+    const [kind, op] = [trace.kind(index), trace.op.get(index)];
+    if (kind !== "verdict" && trace.task.get(index) !== task) continue;
     line = lineOf(trace, index) || line;
-    if (kind === "set") detail = ` = ${trace.text.get(index)}`;
-    else if (kind === "send") detail = ` ← ${trace.text.get(index)}`;
-    else if (kind === "recv") detail = ` → ${trace.text.get(index)}`;
-    else if (kind === "end") return { task, action: trace.op.get(index), line };
-    else if (kind === "yield" || kind === "wait") return { task, action: operation(trace, index) + detail, line };
+    if (kind in signs) [sign, value] = [signs[kind] ?? "", trace.text.get(index)];
+    else if (kind === "end" || kind === "verdict") return told(op);
+    else if (kind === "yield" || kind === "wait") return told(op || "yield", trace.objectName(trace.object.get(index)));
   }
-  return { task, action: "runs", line };
+  return told("runs");
 }
 
 /** The event's line, if it is in the task file itself. */
@@ -42,14 +46,11 @@ export function lineOf(trace: Trace, index: number): number {
   return trace.file.get(index) ? 0 : trace.line.get(index);
 }
 
-function operation(trace: Trace, index: number): string {
-  return `${trace.op.get(index) || "yield"} ${trace.objectName(trace.object.get(index))}`.trim();
-}
-
-/** What the task of a wait event waits for. */
+/** What the task of a wait event waits for, such as "for room in pipe". */
 export function describeWait(trace: Trace, index: number): string {
   const { text, due, op } = trace.event(index);
-  return text || (due ? `${op} until ${duration(due)}` : operation(trace, index));
+  if (op === "sleep") return `until ${duration(due)}`;
+  return text ? `for ${text}` : `in ${op}`;
 }
 
 /** The job or task of an occupy event. */

@@ -8,6 +8,8 @@ import type { Trace } from "../trace/trace.ts";
 /** The log holds this many of the printed lines at a time: those around the cursor. */
 const windowSize = 1000;
 const longestLine = 10_000;
+/** Pixels kept in view around the latest line. */
+const context = 26;
 
 /** What the program printed. The selected turn's lines are marked, and later ones are faded. */
 export function outputView(store: Store): HTMLElement {
@@ -32,8 +34,8 @@ export function outputView(store: Store): HTMLElement {
     render(state, inWindow ? shown.first : printed - windowSize / 2);
     const last = log.children[Math.max(0, printed - 1 - shown.first)] as HTMLElement | undefined;
     if (!last) return;
-    const bottom = last.offsetTop + last.offsetHeight + 8;
-    if (last.offsetTop < log.scrollTop) log.scrollTop = last.offsetTop - 8;
+    const bottom = last.offsetTop + last.offsetHeight + context;
+    if (last.offsetTop - context < log.scrollTop) log.scrollTop = last.offsetTop - context;
     else if (bottom > log.scrollTop + log.clientHeight) log.scrollTop = bottom - log.clientHeight;
   });
   return h(

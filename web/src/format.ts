@@ -14,6 +14,7 @@ export function plural(n: number, noun: string): string {
 /** A time in milliseconds, in the unit that suits it. */
 export function duration(ms: number): string {
   if (ms > 0 && ms < 0.1) return `${short.format(ms * 1000)} µs`;
+  if (ms >= 600_000) return `${short.format(ms / 60_000)} min`;
   return ms < 10_000 ? `${short.format(ms)} ms` : `${short.format(ms / 1000)} s`;
 }
 

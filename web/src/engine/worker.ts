@@ -33,6 +33,7 @@ function memoryInUse(): number {
 
 function die(): void {
   send({ type: "died", reason: memoryInUse() > memoryLimit ? outOfMemory : crashed });
+  close();
 }
 
 async function start(module: WebAssembly.Module): Promise<Binding> {

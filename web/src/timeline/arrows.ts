@@ -33,7 +33,7 @@ function drawArrow({ pen, layout, palette }: Scene, index: number): void {
   const { trace } = layout;
   const kind = trace.kind(index) as keyof typeof dashes;
   const [from, to] = [layout.rows.get(trace.by.get(index)), layout.rows.get(trace.task.get(index))];
-  if (from === undefined || to === undefined) return;
+  if (from === undefined || to === undefined || from === to) return;
   const direction = Math.sign(to - from);
   const inOwnTurn = trace.task.get(trace.endOf(trace.stepOf(index) - 1)) === trace.task.get(index);
   const edge = barHeight(layout) / 2;

@@ -1,7 +1,7 @@
 import { count } from "../format.ts";
 import { drawArrows } from "./arrows.ts";
 import { shorten } from "./label.ts";
-import { barHeight, drawTask, drawWorker, type Scene } from "./lanes.ts";
+import { barHeight, drawTasks, drawWorker, type Scene } from "./lanes.ts";
 import { axisHeight, type Layout } from "./layout.ts";
 import { textWidth } from "./pen.ts";
 
@@ -23,8 +23,8 @@ export function drawTimeline(scene: Scene, cursor?: number): void {
   for (const { x } of ticks) pen.box(Math.round(x), axisHeight, 1, height, palette.border, 0, 0.55);
   lanes.forEach((lane, place) => {
     const y = layout.y(first + place);
-    if (!lane.task) pen.box(0, y - layout.laneHeight / 2, width, layout.laneHeight, palette.muted, 0, 0.06);
-    (lane.task ? drawTask : drawWorker)(scene, lane, y);
+    if (!lane.tasks.length) pen.box(0, y - layout.laneHeight / 2, width, layout.laneHeight, palette.muted, 0, 0.06);
+    (lane.tasks.length ? drawTasks : drawWorker)(scene, lane, y);
   });
   drawArrows(scene);
   if (cursor !== undefined && cursor < layout.trace.steps) drawCursor(scene, cursor);
@@ -32,7 +32,7 @@ export function drawTimeline(scene: Scene, cursor?: number): void {
   pen.box(0, 0, left, height, palette.surface);
   lanes.forEach((lane, place) => {
     const y = layout.y(first + place);
-    if (lane.task) pen.box(14, y - 4.5, 9, 9, palette.task(lane.tint), 4.5);
+    if (lane.tasks.length) pen.box(14, y - 4.5, 9, 9, palette.task(lane.tint), 4.5);
     else pen.line(`M14.5 ${y - 4}h8v8h-8z`, { color: palette.muted, width: 1.5 });
     pen.text(shorten(lane.name, left - 33, 12), 30, y, { color: palette.text, size: 12 });
   });
@@ -75,6 +75,7 @@ function drawCursor({ pen, layout, palette }: Scene, cursor: number): void {
 }
 
 function unitOf({ span }: Layout): { name: string; size: number } {
+  if (span >= 1_200_000) return { name: "min", size: 60_000 };
   return span >= 10_000 ? { name: "s", size: 1000 } : { name: "ms", size: 1 };
 }
 
@@ -82,7 +83,8 @@ function ticksOf(layout: Layout): Tick[] {
   const turns = layout.axis === "turns";
   const room = turns ? count(layout.extent).length * 7 + 10 : 80;
   const least = turns ? Math.max(1, (layout.scale < room ? 2 * room : room) / layout.scale) : room / layout.scale;
-  const power = 10 ** Math.floor(Math.log10(least));
+  const unit = turns ? 1 : unitOf(layout).size;
+  const power = unit * 10 ** Math.floor(Math.log10(least / unit));
   const step = power * ([1, 2, 5].find((factor) => power * factor >= least) ?? 10);
   const last = Math.min(layout.positionAt(layout.width) + step, turns ? layout.extent : layout.trace.duration);
   const ticks: Tick[] = [];
@@ -94,7 +96,7 @@ function ticksOf(layout: Layout): Tick[] {
       ticks.push({
         x,
         labelX: x,
-        label: ((n * step) / unitOf(layout).size).toLocaleString("en", { maximumFractionDigits: 6 }),
+        label: ((n * step) / unit).toLocaleString("en", { maximumFractionDigits: 6 }),
       });
   }
   return ticks;

@@ -3,7 +3,8 @@
 import { count, duration } from "../format.ts";
 import { partition } from "../trace/column.ts";
 import { describeStep, describeWait, occupant } from "../trace/describe.ts";
-import { axisHeight, type Lane, type Layout } from "./layout.ts";
+import { axisHeight, type Layout } from "./layout.ts";
+import type { Lane } from "./rows.ts";
 
 const reach = 5;
 
@@ -38,10 +39,11 @@ export function stepAt(layout: Layout, x: number, y: number): number {
 export function describePoint(layout: Layout, x: number, y: number): [string, string] | undefined {
   const lane = laneAt(layout, y);
   if (!lane) return undefined;
-  if (x < layout.left) return [lane.name, lane.task ? `task ${lane.task.id}` : ""];
+  if (x < layout.left) return [lane.name, lane.tasks.length > 1 ? "They share this lane, one after another." : ""];
   const { trace } = layout;
   const [change, next] = changeAt(layout, lane, x);
   if (change === undefined || x > layout.x(layout.extent) + reach) return undefined;
+  const name = lane.tasks.length ? trace.taskName(trace.task.get(change)) : lane.name;
   const since = trace.at.get(change);
   const lasted = (next === undefined ? trace.duration : trace.at.get(next)) - since;
   const period = `from ${duration(since)}, for ${duration(lasted)}`;
@@ -49,21 +51,21 @@ export function describePoint(layout: Layout, x: number, y: number): [string, st
     case "turn": {
       const { action, line } = describeStep(trace, trace.stepOf(change));
       return [
-        `${lane.name}: ${action}`,
+        `${name}: ${action}`,
         `turn ${count(trace.stepOf(change))}, at ${duration(since)}${line ? `, line ${line}` : ""}`,
       ];
     }
     case "occupy": {
       const end = next === undefined ? "" : `${trace.op.get(next)} ${trace.text.get(next)}`.trim();
-      return [occupant(trace, change), `${lane.name}, ${period}${end && `: ${end}`}`];
+      return [occupant(trace, change), `${name}, ${period}${end && `: ${end}`}`];
     }
     case "wait":
-      return [`${lane.name} waits ${describeWait(trace, change)}`, lasted ? period : ""];
+      return [`${name} waits ${describeWait(trace, change)}`, lasted ? period : ""];
     case "end":
-      return [`${lane.name}: ${trace.op.get(change)}`, trace.text.get(change)];
+      return [`${name}: ${trace.op.get(change)}`, trace.text.get(change)];
     case "vacate":
-      return [`${lane.name} is idle`, period];
+      return [`${name} is idle`, period];
     default:
-      return [`${lane.name} is ready`, "waiting for its turn"];
+      return [`${name} is ready`, "waiting for its turn"];
   }
 }

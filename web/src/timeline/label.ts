@@ -1,6 +1,5 @@
 import { type Pen, textWidth } from "./pen.ts";
 
-const sizes = [11, 9];
 const lineHeight = 12;
 
 export interface Slot {
@@ -12,6 +11,7 @@ export interface Slot {
 
 /** The first wording that fits, at the largest size that it fits in. A wide slot may cut the first one short. */
 function fit(wordings: string[], width: number): { text: string; size: number } | undefined {
+  const sizes = width < 36 ? [9] : [11, 9];
   for (const text of wordings.filter(Boolean)) {
     const size = sizes.find((candidate) => text.length < width && textWidth(text, candidate) <= width);
     if (size) return { text, size };

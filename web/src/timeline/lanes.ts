@@ -2,9 +2,10 @@
 
 import { describeStep, describeWait, occupant } from "../trace/describe.ts";
 import { drawLabel, type Slot } from "./label.ts";
-import type { Lane, Layout } from "./layout.ts";
+import type { Layout } from "./layout.ts";
 import type { Palette } from "./palette.ts";
 import type { Pen } from "./pen.ts";
+import type { Lane } from "./rows.ts";
 
 export interface Scene {
   pen: Pen;
@@ -61,27 +62,28 @@ function turnLines(layout: Layout, turn: number): string[][] {
   return [[op], [action.slice(op.length + 1), value || object, value ? "" : (object.split(" ").at(-1) ?? "")]];
 }
 
-export function drawTask(scene: Scene, { changes, task, tint }: Lane, y: number): void {
+export function drawTasks(scene: Scene, { changes, work }: Lane, y: number): void {
   const { pen, layout, palette } = scene;
   const { trace } = layout;
-  const color = palette.task(tint);
+  const colorOf = (index: number) => palette.task(trace.task.get(index));
   const deadlocked = trace.indexes("stuck").length > 0;
-  const ticks: number[] = [];
+  const ticks: [index: number, x: number][] = [];
   const span = (index: number, from: number, to: number, next: number | undefined) => {
-    const kind = trace.kind(index);
+    const [kind, color] = [trace.kind(index), colorOf(index)];
     if (kind === "turn") {
       bar(scene, from, to, y, color);
       label(scene, { from, to, y, color: palette.on(color) }, () => turnLines(layout, index));
-    } else if (kind === "end") drawEnd(scene, trace.op.get(index), from + 9, y, color);
-    else if (kind !== "wait" || trace.op.get(index) === "work") pen.box(from, y - 3, to - from, 6, color, 0, 0.35);
+    } else if (kind === "end") {
+      if (next === undefined || to - from > 18) drawEnd(scene, trace.op.get(index), from + 9, y, color);
+    } else if (kind !== "wait" || trace.op.get(index) === "work") pen.box(from, y - 3, to - from, 6, color, 0, 0.35);
     else drawWait(scene, index, from, to, y, deadlocked && next === undefined ? palette.bad : color);
   };
-  eachSpan(layout, changes, span, (_, x) => ticks.push(x));
   const worked = (index: number, from: number, to: number) => {
-    if (trace.kind(index) === "occupy") bar(scene, from, to, y, color);
+    if (trace.kind(index) === "occupy") bar(scene, from, to, y, colorOf(index));
   };
-  if (layout.axis === "time") eachSpan(layout, task?.work ?? [], worked, (_, x) => ticks.push(x));
-  for (const x of ticks) bar(scene, x - 1, x + 1.5, y, color);
+  eachSpan(layout, changes, span, (index, x) => ticks.push([index, x]));
+  if (layout.axis === "time") eachSpan(layout, work, worked, (index, x) => ticks.push([index, x]));
+  for (const [index, x] of ticks) bar(scene, x - 1, x + 1.5, y, colorOf(index));
 }
 
 function drawWait(scene: Scene, index: number, from: number, to: number, y: number, color: string): void {

@@ -1,39 +1,16 @@
 import { partition } from "../trace/column.ts";
-import { laneName } from "../trace/describe.ts";
-import type { TaskRecord, Trace } from "../trace/trace.ts";
+import type { Trace } from "../trace/trace.ts";
 import { textWidth } from "./pen.ts";
+import { type Lane, lanesOf } from "./rows.ts";
 
 export type Axis = "turns" | "time";
-
-/** A row: a task's, or a core's or worker's. */
-export interface Lane {
-  name: string;
-  changes: number[];
-  task?: TaskRecord;
-  /** Which of the task colours it has, where its jobs are not tasks. */
-  tint: number;
-}
 
 export const axisHeight = 28;
 const rightMargin = 26;
 const widestTurn = 132;
+const measuredNames = 200;
 /** Lanes get thinner to stay within this height, as far as they can. */
 const roomForLanes = 250;
-/** Lanes that never had work are shown up to this many, so that idle cores can be seen. */
-const idleLanes = 16;
-
-function lanesOf(trace: Trace): Lane[] {
-  const lanes: Lane[] = [];
-  for (const object of trace.objects.values()) {
-    if (object.lanes.size === 0) continue;
-    const declared = Array.from({ length: Math.min(object.size, idleLanes) }, (_, place) => place + 1);
-    for (const lane of [...new Set([...declared, ...object.lanes.keys()])].sort((a, b) => a - b)) {
-      lanes.push({ name: laneName(trace, object.id, lane), changes: object.lanes.get(lane) ?? [], tint: lane });
-    }
-  }
-  for (const task of trace.tasks.values()) lanes.push({ name: task.name, changes: task.changes, task, tint: task.id });
-  return lanes;
-}
 
 /** Where things are on the timeline: its lanes, and the part of the axis that is in view. */
 export class Layout {
@@ -56,10 +33,10 @@ export class Layout {
     this.lanes = lanesOf(trace);
     this.laneHeight = Math.max(24, Math.min(62, Math.floor(roomForLanes / this.lanes.length)));
     this.extent = (axis === "turns" ? trace.turns : trace.duration) || 1;
-    const longest = this.lanes.reduce((most, { name }) => (name.length >= most.length ? name : most), "turn");
-    this.nameWidth = textWidth(longest.slice(0, 50), 12);
+    const names = this.lanes.slice(0, measuredNames).map(({ name }) => name.slice(0, 50));
+    this.nameWidth = Math.max(...["turn", ...names].map((name) => textWidth(name, 12)));
     this.lanes.forEach((lane, row) => {
-      if (lane.task) this.rows.set(lane.task.id, row);
+      for (const { id } of lane.tasks) this.rows.set(id, row);
     });
   }
 

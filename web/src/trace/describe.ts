@@ -36,9 +36,15 @@ export function describeStep(trace: Trace, step: number): Step {
     line = lineOf(trace, index) || line;
     if (kind in signs) [sign, value] = [signs[kind] ?? "", trace.text.get(index)];
     else if (kind === "end" || kind === "verdict") return told(op);
-    else if (kind === "yield" || kind === "wait") return told(op || "yield", trace.objectName(trace.object.get(index)));
+    else if (kind === "yield" || kind === "wait") return told(op || "yield", targetOf(trace, index));
   }
   return told("runs");
+}
+
+/** The object of an operation, or the one task that it waits for. */
+function targetOf(trace: Trace, index: number): string {
+  const { object, tasks } = trace.event(index);
+  return !object && tasks.length === 1 ? trace.taskName(tasks[0] ?? 0) : trace.objectName(object);
 }
 
 /** The event's line, if it is in the task file itself. */

@@ -4,7 +4,7 @@ import type { Example } from "../documents/document.ts";
 import { allDrafts, type Draft, deleteDraft } from "../documents/drafts.ts";
 import { exampleNamed } from "../documents/workspace.ts";
 import { type Child, fill, h, prose } from "../dom.ts";
-import { plural } from "../format.ts";
+import { clip, plural } from "../format.ts";
 import { progressOf } from "./challenge.ts";
 import { openDialog } from "./dialog.ts";
 import { icon, iconButton } from "./icons.ts";
@@ -55,7 +55,19 @@ export function openGallery({ store, workspace }: App): void {
   function draftTile(draft: Draft): HTMLElement {
     const { file, source, example } = draft.document;
     const about = `${plural(source.trimEnd().split("\n").length, "line")}, edited ${when.format(draft.saved)}`;
-    const item = tile(exampleNamed(example)?.title ?? file, [about], () => workspace.openDraft(draft));
+    const before = new Set(draft.origin.split("\n"));
+    const change = h(
+      "code",
+      {},
+      clip(
+        source
+          .split("\n")
+          .find((line) => !before.has(line))
+          ?.trim() ?? "",
+        64,
+      ),
+    );
+    const item = tile(exampleNamed(example)?.title ?? file, [about, h("br"), change], () => workspace.openDraft(draft));
     const onclick = () => {
       if (!confirm(`Delete your draft of ${file}?`)) return;
       deleteDraft(draft.id);

@@ -80,7 +80,7 @@ function slider({ name, ...declared }: Param, initial: number, change: (value: n
 }
 
 function schedule(store: Store): HTMLElement {
-  const chosen = h("option", { value: "replay", disabled: true }, "As found or picked");
+  const chosen = h("option", { value: "replay", disabled: true }, "Chosen");
   const select = h(
     "select",
     { onchange: () => store.set({ policy: select.value as Policy }) },

@@ -37,7 +37,7 @@ export function sourceView(app: App): { element: HTMLElement; editor: Editor } {
     fill(
       title,
       h("h2", {}, example?.title ?? file),
-      example && h("span", { class: "file-name" }, file),
+      example && h("span", { class: "file-name" }, source === example.source ? file : `${file}, edited`),
       example &&
         source !== example.source &&
         h(

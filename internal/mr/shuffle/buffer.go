@@ -32,7 +32,9 @@ func NewBuffer(memory, partitions int, spill Spill) *Buffer {
 
 // Add copies a pair into the buffer. It returns the error of the first spill that failed.
 func (b *Buffer) Add(key string, value []byte) error {
-	values, isNew := b.table.find(key)
+	var p probe
+	p.set(key)
+	values, isNew := b.table.find(&p)
 	added := add(&b.table.arena, linkSize, value)
 	if isNew {
 		values.first = added
@@ -62,6 +64,10 @@ func (b *Buffer) popValue(values *chain) (value []byte, more bool) {
 type Folder[V any] struct {
 	table table[V]
 	fold  func(a, b V) V
+	// Pairs wait here until there is a batch.
+	probes  [batchSize]probe
+	values  [batchSize]V
+	waiting int
 }
 
 // NewFolder is like [NewBuffer]. When it spills, encode appends each value to a slice.
@@ -77,17 +83,31 @@ func NewFolder[V any](memory, partitions int, spill Spill, fold func(a, b V) V, 
 
 // Add folds in a pair. It returns the error of the first spill that failed.
 func (f *Folder[V]) Add(key string, value V) error {
-	if folded, isNew := f.table.find(key); isNew {
-		*folded = value
-		f.table.makeRoom()
-	} else {
-		*folded = f.fold(*folded, value)
+	f.probes[f.waiting].set(key)
+	f.values[f.waiting] = value
+	if f.waiting++; f.waiting == batchSize {
+		f.foldWaiting()
 	}
 	return f.table.err
 }
 
+func (f *Folder[V]) foldWaiting() {
+	batch := f.probes[:f.waiting]
+	f.waiting = 0
+	f.table.warm(batch)
+	for i := range batch {
+		if folded, isNew := f.table.find(&batch[i]); isNew {
+			*folded = f.values[i]
+			f.table.makeRoom()
+		} else {
+			*folded = f.fold(*folded, f.values[i])
+		}
+	}
+}
+
 // Flush spills what is left.
 func (f *Folder[V]) Flush() error {
+	f.foldWaiting()
 	f.table.flush()
 	return f.table.err
 }

@@ -9,6 +9,7 @@ import (
 
 const (
 	firstSlots = 8
+	batchSize  = 64
 	// maxMemory keeps a table within reach of its 32-bit refs and tags.
 	maxMemory = 1 << 30
 	// The low bits of a tag are 1 plus the key's length, up to 9 for "longer than a prefix".
@@ -41,6 +42,8 @@ type table[V any] struct {
 	spill      func(partitions [][]slot[V]) error
 	partitions int
 	err        error
+	// warmed keeps the compiler from dropping the loads of warm.
+	warmed byte
 }
 
 func newTable[V any](memory, partitions int, spill func([][]slot[V]) error) table[V] {
@@ -61,15 +64,44 @@ func prefixOf[Bytes string | []byte](key Bytes) uint64 {
 	return 0
 }
 
-// find returns the value of a key, which it adds if it is new.
-func (t *table[V]) find(key string) (value *V, isNew bool) {
+// probe is a key, made ready for a look-up.
+type probe struct {
+	key    string
+	prefix uint64
+	tag    uint32
+}
+
+func (p *probe) set(key string) {
 	prefix := prefixOf(key)
 	high, low := bits.Mul64(prefix^shortKeySeed, 0x9E3779B97F4A7C15)
 	hash := (high ^ low) * 0xD6E8FEB86659FD93 >> 32
 	if len(key) > 8 {
 		hash = maphash.String(longKeySeed, key)
 	}
-	tag := uint32(hash)<<lengthBits | uint32(1+min(len(key), 9))
+	p.key, p.prefix, p.tag = key, prefix, uint32(hash)<<lengthBits|uint32(1+min(len(key), 9))
+}
+
+// warm brings the slots and the keys that a batch of look-ups will need into the cache. No load
+// here waits for another, so their misses overlap, which halves the cost of a look-up.
+func (t *table[V]) warm(batch []probe) {
+	mask := uint32(len(t.slots) - 1)
+	var keys [batchSize]ref
+	for i := range batch {
+		keys[i] = t.slots[batch[i].tag>>lengthBits&mask].key
+	}
+	if t.used > 0 {
+		for i := range batch {
+			if len(batch[i].key) <= 8 {
+				keys[i] = 0
+			}
+			t.warmed += t.arena.from(keys[i])[0]
+		}
+	}
+}
+
+// find returns the value of a key, which it adds if it is new.
+func (t *table[V]) find(p *probe) (value *V, isNew bool) {
+	key, prefix, tag := p.key, p.prefix, p.tag
 	mask := uint32(len(t.slots) - 1)
 	for at := tag >> lengthBits; ; at++ {
 		s := &t.slots[at&mask]

@@ -6,18 +6,21 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"runtime"
+	"slices"
 	"time"
-	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/text/encoding/htmlindex"
 
 	"github.com/hocket-dev/hocket/internal/console"
 	"github.com/hocket-dev/hocket/internal/dataset"
+	"github.com/hocket-dev/hocket/internal/kernel"
 	"github.com/hocket-dev/hocket/internal/mr"
 	"github.com/hocket-dev/hocket/internal/mr/program"
 	"github.com/hocket-dev/hocket/internal/mr/record"
+	"github.com/hocket-dev/hocket/internal/script"
 	"github.com/hocket-dev/hocket/internal/units"
 )
 
@@ -43,6 +46,7 @@ type mapreduceJob struct {
 	// engine runs the plan, then calls deliver while the store is still open.
 	engine func(ctx context.Context, job *mapreduceJob) error
 
+	params                      paramFlag
 	memory                      int64
 	format, separator, encoding string
 	output, tmpdir, trace       string
@@ -92,6 +96,7 @@ func (job *mapreduceJob) addFlags(command *cobra.Command) {
 	flags.IntVarP(&job.plan.Workers, "jobs", "j", 0, "run `N` tasks at once (default: one for each core)")
 	flags.IntVar(&job.plan.Reducers, "reducers", 0, "share the keys among `N` reducers; 0 only maps (default: -j, or 1 with --reducer)")
 	flags.Var((*units.Size)(&job.memory), "memory", "memory for all workers together (default: 256MB each, up to 4GB)")
+	job.params = addParamFlag(command)
 	flags.StringVar(&job.format, "format", "lines", "read records of this `kind`: lines, csv, tsv, jsonl, or auto to go by each file's name")
 	flags.StringVar(&job.separator, "separator", "", "the `character` between the fields of CSV (default: a comma)")
 	flags.BoolVar(&job.input.Format.NoHeader, "no-header", false, "the first row of CSV is data")
@@ -101,6 +106,7 @@ func (job *mapreduceJob) addFlags(command *cobra.Command) {
 	flags.StringVar(&job.spec.Combiner, "combiner", "", "combine with this `command`")
 	flags.StringVar(&job.spec.Reducer, "reducer", "", "reduce with this `command`")
 	flags.IntVar(&job.spec.KeyFields, "key-fields", 1, "the first `N` fields of a command's line are its key")
+	flags.StringVar(&job.spec.Stage, "stage", "", "run only this `function` (map, combine or reduce), as a filter for Hadoop or Spark")
 	flags.IntVar(&job.plan.Rules.Attempts, "attempts", 3, "give up on a task when `N` of its attempts have failed")
 	flags.BoolVar(&job.backups, "backups", false, "let idle workers repeat tasks that lag")
 	flags.Var((*units.Size)(&job.input.SplitSize), "split-size", "input for each map task (default: from 256KiB to 64MiB, by the input's size)")
@@ -111,6 +117,9 @@ func (job *mapreduceJob) addFlags(command *cobra.Command) {
 
 // prepare finds every mistake of usage before any work is done.
 func (job *mapreduceJob) prepare(command *cobra.Command, args []string) (err error) {
+	if err := job.settleStage(command); err != nil {
+		return err
+	}
 	if args, err = job.takeProgram(args); err != nil {
 		return err
 	}
@@ -137,10 +146,34 @@ func (job *mapreduceJob) prepare(command *cobra.Command, args []string) (err err
 
 // takeProgram settles the job's code, and returns the arguments that are inputs.
 func (job *mapreduceJob) takeProgram(args []string) ([]string, error) {
-	if job.spec.Mapper == "" {
-		return nil, errors.New("name a command with --mapper")
+	namesCode := len(args) > 0 && slices.Contains([]string{".ts", ".js", ".mts", ".mjs"}, filepath.Ext(args[0]))
+	switch {
+	case job.spec.Mapper != "" || job.spec.Combiner+job.spec.Reducer != "" && !namesCode:
+		if len(job.params) > 0 {
+			return nil, errors.New("--param is for a task file; pass a command its settings on its own line, or in the environment")
+		}
+		return args, nil
+	case len(args) == 0:
+		return nil, errors.New("name a task file or a --mapper, as in `hocket mapreduce words.ts books/`; `hocket examples word-count` prints one")
 	}
-	return args, nil
+	taskFile, err := loadTaskFile(args[0], script.CompileOptions{Unguarded: true})
+	if err != nil {
+		if !namesCode {
+			fmt.Fprintln(os.Stderr, "hocket: the task file comes first, and then the inputs")
+		}
+		return nil, err
+	}
+	job.spec.File, job.spec.Sources, job.spec.Params = taskFile.Name(), taskFile.Files(), map[string]string{}
+	for name, text := range job.params {
+		job.spec.Params[name] = fmt.Sprint(text)
+	}
+	trial := program.Worker{Spec: job.spec}
+	defer trial.Close()
+	err = trial.Check()
+	if failure, ok := errors.AsType[*kernel.Failure](err); ok {
+		err = reportFailure(taskFile, failure)
+	}
+	return args[1:], err
 }
 
 func (job *mapreduceJob) settleSizes(command *cobra.Command) error {
@@ -174,25 +207,8 @@ func (job *mapreduceJob) settleSizes(command *cobra.Command) error {
 }
 
 func (job *mapreduceJob) settleFormat() (err error) {
-	format := &job.input.Format
-	format.Kind, format.Separator = record.Kind(job.format), job.separator
-	if job.format == "tsv" {
-		format.Kind, format.Separator = record.CSV, cmp.Or(job.separator, "\t")
-	}
-	if job.separator == `\t` || job.separator == "tab" {
-		format.Separator = "\t"
-	}
-	switch format.Kind {
-	case record.CSV, dataset.Auto:
-	case record.Lines, record.JSON:
-		if job.separator != "" || format.NoHeader {
-			return errors.New("--separator and --no-header are for CSV; add --format csv")
-		}
-	default:
-		return fmt.Errorf("--format is %q; it must be lines, csv, tsv, jsonl or auto", job.format)
-	}
-	if s := format.Separator; utf8.RuneCountInString(s) > 1 || s == `"` || s == "\n" || s == "\r" {
-		return fmt.Errorf("--separator is %q; it must be one character, and no quote or line end", s)
+	if job.input.Format, err = record.ParseFormat(job.format, job.separator, job.input.Format.NoHeader); err != nil {
+		return err
 	}
 	if job.encoding != "" {
 		if job.input.Charset, err = htmlindex.Get(job.encoding); err != nil {

@@ -76,8 +76,8 @@ func (r *mapreduceReport) finish(outcome error) error {
 	r.progress.Stop()
 	verdict := trace.Event{Kind: trace.Verdict, At: trace.Millis(time.Since(r.started)), Op: "ok", Text: "The job is done."}
 	if exit, isExit := errors.AsType[exitError](outcome); isExit {
-		verdict.Op, verdict.Text = "error", exit.Error()
-		if exit.status == mapreduceInterrupted {
+		verdict.Op, verdict.Text = "error", cmp.Or(exit.err, errors.New("the job was stopped")).Error()
+		if exit.status == exitInterrupted {
 			verdict.Op = "interrupted"
 		}
 	} else if r.output != nil {

@@ -5,36 +5,50 @@ import (
 	"context"
 	"errors"
 	"os"
-	"os/signal"
 	"runtime/debug"
 	"syscall"
+	"time"
 
 	"github.com/hocket-dev/hocket/internal/dataset"
 	"github.com/hocket-dev/hocket/internal/mr"
+	"github.com/hocket-dev/hocket/internal/mr/program"
 	"github.com/hocket-dev/hocket/internal/mr/shuffle"
+	"github.com/hocket-dev/hocket/internal/runner"
 )
 
 const (
-	// As a shell reports a command that Ctrl+C ended.
-	mapreduceInterrupted = 130
 	// Room for the runtime itself, on top of --memory.
 	mapreduceOverhead = 32 << 20
+	// How long an interrupted job may take to stop. Nothing can stop a built-in of JavaScript.
+	mapreducePatience = 5 * time.Second
 )
 
 func (job *mapreduceJob) run(ctx context.Context) (err error) {
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	ctx, stop := runner.Interruptible(ctx)
 	defer stop()
-	context.AfterFunc(ctx, stop) // a second signal ends the program at once
+	defer context.AfterFunc(ctx, func() {
+		time.Sleep(mapreducePatience)
+		os.Exit(exitInterrupted)
+	})()
+	job.tuneCollector()
 	if job.report, err = startMapreduceReport(job); err != nil {
 		return err
 	}
-	err = job.engine(ctx, job)
-	if err != nil && ctx.Err() != nil {
-		err = exitError{mapreduceInterrupted, errors.New("interrupted; the job has no result")}
-	} else if !errors.As(err, new(exitError)) {
-		err = failed(err)
+	switch err = job.engine(ctx, job); {
+	case err == nil, errors.As(err, new(exitError)):
+	case ctx.Err() != nil:
+		err = exitError{exitInterrupted, errors.New("interrupted; the job has no result")}
+	case errors.Is(err, syscall.EPIPE): // the reader, such as head, has seen enough
+		err = exitError{status: 128 + int(syscall.SIGPIPE)}
+	default:
+		err = failed(errors.New(safeLines(err.Error())))
 	}
 	return cmp.Or(err, failed(job.report.finish(err)))
+}
+
+func (job *mapreduceJob) newWorker(store shuffle.Store) *program.Worker {
+	engine := mr.Worker{Store: store, Memory: int(job.memory) / job.plan.Workers, OpenFile: job.input.OpenPiece}
+	return &program.Worker{Spec: job.spec, Log: job.report.log, Engine: engine}
 }
 
 // mapreduceLocally is the engine whose workers are goroutines.
@@ -44,21 +58,17 @@ func mapreduceLocally(ctx context.Context, job *mapreduceJob) error {
 		return err
 	}
 	defer store.Close()
-	job.tuneCollector()
 	plan := job.plan
 	plan.Store = store
 	plan.Split = func(ctx context.Context, add func(mr.Split) error) error {
 		return job.input.Split(ctx, store, plan.Workers, add)
 	}
-	workers := make([]*mr.Worker, plan.Workers)
+	workers := make([]*program.Worker, plan.Workers)
+	for i := range workers {
+		workers[i] = job.newWorker(store)
+		defer workers[i].Close()
+	}
 	plan.Do = func(ctx context.Context, order mr.Order, heartbeat func(float64)) (mr.Result, error) {
-		if workers[order.Worker] == nil {
-			code, err := job.spec.Build(job.report.log)
-			if err != nil {
-				return mr.Result{}, mr.Permanent(err)
-			}
-			workers[order.Worker] = &mr.Worker{Job: code, Store: store, Memory: int(job.memory) / plan.Workers, OpenFile: job.input.OpenPiece}
-		}
 		return workers[order.Worker].Do(ctx, order, heartbeat)
 	}
 	output, err := mr.Run(ctx, plan)
@@ -80,7 +90,9 @@ func (job *mapreduceJob) tuneCollector() {
 func (job *mapreduceJob) deliver(ctx context.Context, store shuffle.Store, output mr.Output) error {
 	job.report.startWriting(output)
 	format := mr.AppendLine
-	if job.json {
+	if job.spec.Stage == "combine" {
+		format = mr.AppendStageLine
+	} else if job.json {
 		format = mr.AppendJSONLine
 	}
 	if job.folder != nil {

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
-	"strings"
 	"sync/atomic"
 
 	"golang.org/x/text/encoding"
@@ -15,9 +13,6 @@ import (
 	"github.com/hocket-dev/hocket/internal/mr/record"
 	"github.com/hocket-dev/hocket/internal/mr/shuffle"
 )
-
-// Auto, as the kind of a format, picks each file's by the ending of its name.
-const Auto record.Kind = "auto"
 
 // Input is the files of a job, and how to read them.
 type Input struct {
@@ -60,7 +55,7 @@ func (in *Input) Split(ctx context.Context, store shuffle.Store, workers int, ad
 	for i := 0; i < len(in.Files) && err == nil; i++ {
 		if file := in.Files[i]; file.Size >= 0 && file.Size <= size(0) && !in.CopyAll {
 			in.consumed.Add(file.Size)
-			err = splitter.Whole(file.Name, file.Size, in.FormatOf(file.Name))
+			err = splitter.Whole(file.Name, file.Size, in.Format.For(file.Name))
 		} else {
 			err = in.splitFile(ctx, splitter, file)
 		}
@@ -75,9 +70,9 @@ func (in *Input) splitFile(ctx context.Context, splitter *mr.Splitter, file File
 	}
 	defer content.Close()
 	if content.verbatim && file.Size >= 0 && !in.CopyAll {
-		return splitter.Scan(file.Name, content, in.FormatOf(file.Name))
+		return splitter.Scan(file.Name, content, in.Format.For(file.Name))
 	}
-	return splitter.Copy(file.Name, content, in.FormatOf(file.Name))
+	return splitter.Copy(file.Name, content, in.Format.For(file.Name))
 }
 
 // Open gives the whole text of one file.
@@ -130,34 +125,19 @@ func openRaw(ctx context.Context, file File) (io.ReadCloser, error) {
 	stop := context.AfterFunc(ctx, func() { writer.CloseWithError(ctx.Err()) })
 	go func() {
 		defer stop()
-		stream, err := os.Stdin, error(nil)
-		if !file.IsStdin {
-			stream, err = os.Open(file.Name)
-			defer stream.Close()
-		}
-		if err == nil {
-			_, err = io.Copy(writer, stream)
-		}
-		writer.CloseWithError(err)
+		writer.CloseWithError(copyStream(writer, file))
 	}()
 	return reader, nil
 }
 
-// FormatOf returns the format of the file with that name.
-func (in *Input) FormatOf(name string) record.Format {
-	format := in.Format
-	if format.Kind != Auto {
-		return format
+func copyStream(to io.Writer, file File) (err error) {
+	stream := os.Stdin
+	if !file.IsStdin {
+		if stream, err = os.Open(file.Name); err != nil {
+			return err
+		}
+		defer stream.Close()
 	}
-	switch filepath.Ext(strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(name), ".gz"), ".zst")) {
-	case ".csv":
-		format.Kind = record.CSV
-	case ".tsv":
-		format.Kind, format.Separator = record.CSV, "\t"
-	case ".jsonl", ".ndjson":
-		format.Kind = record.JSON
-	default:
-		format.Kind = record.Lines
-	}
-	return format
+	_, err = io.Copy(to, stream)
+	return err
 }

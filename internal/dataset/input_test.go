@@ -84,7 +84,7 @@ func TestAFileGivesTheSameRecordsHoweverItIsSavedAndSplit(t *testing.T) {
 	} {
 		path := write(t, filepath.Join(t.TempDir(), name), content)
 		for _, in := range []*Input{{}, {CopyAll: true}, {SplitSize: 1}, {SplitSize: 12, CopyAll: true}} {
-			if in.Format.Kind = Auto; name == "western.csv" {
+			if in.Format.Kind = record.Auto; name == "western.csv" {
 				in.Charset = charmap.Windows1252
 			}
 			got, err := rows(t.Context(), t, in, path)

@@ -23,9 +23,10 @@ var Builtins = map[string]*Builtin{
 	"max": {"max", func(a, b float64) float64 { return max(a, b) }, +1},
 }
 
-// Check returns an error unless b takes a value, which is not a number.
+// Check returns an error unless b takes a value.
 func (b *Builtin) Check(value []byte) error {
-	if _, isString := Text(value); isString && b.prefers != 0 {
+	_, isNumber := Number(value)
+	if _, isString := Text(value); isNumber || isString && b.prefers != 0 {
 		return nil
 	}
 	takes := "numbers or strings"

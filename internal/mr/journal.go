@@ -3,6 +3,7 @@ package mr
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/hocket-dev/hocket/core/trace"
@@ -15,6 +16,8 @@ type Journal struct {
 	// Object is the job's number in the trace.
 	Object int
 	Write  func(trace.Event)
+
+	running []tracker.Attempt
 }
 
 // ObjectType is the type of a job's object in a trace.
@@ -36,9 +39,14 @@ func (j *Journal) Note(now time.Duration, op string, details any) {
 }
 
 func (j *Journal) write(now time.Duration, event trace.Event) {
-	if j != nil {
-		event.At, event.Object = trace.Millis(now), j.Object
-		j.Write(event)
+	event.At, event.Object = trace.Millis(now), j.Object
+	j.Write(event)
+}
+
+// Close ends the attempts that a failed or cancelled job leaves unfinished.
+func (j *Journal) Close(now time.Duration) {
+	for j != nil && len(j.running) > 0 {
+		j.end(now, j.running[0], "cancelled", "the job ended", nil)
 	}
 }
 
@@ -56,7 +64,11 @@ func (j *Journal) split(now time.Duration, task tracker.Task, split Split) {
 }
 
 func (j *Journal) start(now time.Duration, attempt tracker.Attempt) {
-	name := attempt.Task.String()
+	if j == nil {
+		return
+	}
+	j.running = append(j.running, attempt)
+	name := attempt.String()
 	if attempt.Backup {
 		name += " (backup)"
 	} else if attempt.Number > 1 {
@@ -67,6 +79,10 @@ func (j *Journal) start(now time.Duration, attempt tracker.Attempt) {
 }
 
 func (j *Journal) end(now time.Duration, attempt tracker.Attempt, outcome, reason string, result *Result) {
+	if j == nil {
+		return
+	}
+	j.running = slices.DeleteFunc(j.running, func(other tracker.Attempt) bool { return other == attempt })
 	details := struct {
 		tracker.Attempt
 		Outcome  string   `json:"outcome"`

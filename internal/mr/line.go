@@ -52,13 +52,11 @@ func ParseStageLine(line string, out []byte) (key string, value []byte, err erro
 	if !hasTab {
 		return "", nil, errors.New("the line has no tab; this stage reads what --stage map wrote")
 	}
-	value = append(out, text...)
-	if text != "" && !json.Valid(value[len(out):]) {
+	if text != "" && !json.Valid([]byte(text)) {
 		return "", nil, fmt.Errorf("the value %q is not JSON; this stage reads what --stage map wrote", Excerpt([]byte(text)))
 	}
 	if strings.HasPrefix(text, `"`) {
-		err = json.Unmarshal(value[len(out):], &text)
-		value = AppendString(out, text)
+		err, out = json.Unmarshal([]byte(text), &text), AppendString(out, "")
 	}
-	return unescapeKey.Replace(key), value, err
+	return unescapeKey.Replace(key), append(out, text...), err
 }

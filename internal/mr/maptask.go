@@ -15,6 +15,8 @@ import (
 // MapTask is a map attempt in progress. The job reads its records, and emits pairs.
 type MapTask struct {
 	*Task
+	// Spy, if set before the job starts to emit, sees each pair.
+	Spy func(key string, value []byte)
 
 	// direct takes the pairs of a job with no reducers. Otherwise they gather in buffers.
 	direct  shuffle.Sink
@@ -66,6 +68,9 @@ func (w *Worker) Filter(ctx context.Context, piece Piece, skipBad bool, out shuf
 // Emit copies out a pair. After an error, the job should stop and return it.
 func (m *MapTask) Emit(key string, value []byte) error {
 	m.Counters.Emitted++
+	if m.Spy != nil {
+		m.Spy(key, value)
+	}
 	if m.direct == nil {
 		return m.buffer.Add(key, value)
 	}
@@ -78,8 +83,8 @@ func (m *MapTask) Emit(key string, value []byte) error {
 // Fold returns a faster Emit, for values of a fixed size. It folds each into the last value of its
 // key, in place of the job's Combine.
 func Fold[V any](m *MapTask, fold func(a, b V) V, encode func([]byte, V) []byte) func(key string, value V) error {
+	var encoded []byte
 	if m.direct != nil {
-		var encoded []byte
 		return func(key string, value V) error {
 			encoded = encode(encoded[:0], value)
 			return m.Emit(key, encoded)
@@ -87,9 +92,12 @@ func Fold[V any](m *MapTask, fold func(a, b V) V, encode func([]byte, V) []byte)
 	}
 	folder := shuffle.NewFolder(m.worker.Memory/2, m.Reducers, m.spillThrough(nil), fold, encode)
 	m.flushes = append(m.flushes, folder.Flush)
-	counters := &m.Counters
 	return func(key string, value V) error {
-		counters.Emitted++
+		m.Counters.Emitted++
+		if m.Spy != nil {
+			encoded = encode(encoded[:0], value)
+			m.Spy(key, encoded)
+		}
 		return folder.Add(key, value)
 	}
 }

@@ -74,6 +74,7 @@ func Run(ctx context.Context, plan Plan) (Output, error) {
 	}
 	err := d.drive(ctx)
 	d.goroutines.Wait()
+	d.Journal.Close(d.now())
 	for len(d.reports) > 0 {
 		removeSpills(ctx, d.Store, (<-d.reports).result.Spills)
 	}

@@ -23,27 +23,6 @@ const (
 	blockSize      = 128 << 10
 )
 
-// Kind is a way of dividing text into records.
-type Kind string
-
-// The kinds. The empty Kind means Lines.
-const (
-	Lines Kind = "lines"
-	CSV   Kind = "csv"
-	JSON  Kind = "jsonl"
-)
-
-// Format says how to read an input.
-type Format struct {
-	Kind Kind `json:"kind,omitempty"`
-	// Separator is between the fields of CSV: a comma, if empty.
-	Separator string `json:"separator,omitempty"`
-	// NoHeader says that the first row of CSV is data.
-	NoHeader bool `json:"noHeader,omitempty"`
-	// Header has the names of the columns, once they have been read.
-	Header []string `json:"header,omitempty"`
-}
-
 // Error is a problem with one record.
 type Error struct {
 	File string
@@ -99,6 +78,9 @@ func (r *Reader) File() string { return r.file }
 
 // Format returns the input's format, with its header.
 func (r *Reader) Format() Format { return r.format }
+
+// Kind returns the kind of its format.
+func (r *Reader) Kind() Kind { return r.format.Kind }
 
 // Line returns the number of the line on which the current record starts.
 func (r *Reader) Line() int { return r.line }

@@ -27,12 +27,13 @@ func (w *lineWriter) Write(data []byte) (int, error) {
 		}
 		if len(line) > record.MaxSize {
 			w.err = mr.Permanent(fmt.Errorf("a command wrote a line of over %d MB; end each pair with a newline", record.MaxSize>>20))
-		} else if whole {
-			w.err = w.use(bytes.TrimSuffix(line, []byte("\r")))
-			rest, w.partial = after, w.partial[:0]
-		} else {
+			break
+		}
+		if !whole {
 			return len(data), nil
 		}
+		w.err = w.use(bytes.TrimSuffix(line, []byte("\r")))
+		rest, w.partial = after, w.partial[:0]
 	}
 	return 0, w.err
 }

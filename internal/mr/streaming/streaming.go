@@ -52,6 +52,12 @@ func (c Command) Mapper(task *mr.MapTask) error {
 	})
 }
 
+// Identity is the map of a job that has none: each line of input is a pair.
+func (c Command) Identity(task *mr.MapTask) error {
+	use := c.pairsTo(func(key, value []byte) error { return task.Emit(string(key), value) })
+	return task.Records(func(reader *record.Reader) error { return use([]byte(reader.Text())) })
+}
+
 // Stage runs the command once over all the groups that it is given. role names it in messages.
 func (c Command) Stage(role string) mr.Stage {
 	return func(task *mr.Task, in shuffle.Groups, out shuffle.Sink) error {

@@ -1,0 +1,22 @@
+// A crash
+//
+// Worker 1 dies in the middle of a task, and tells nobody. After three missed heartbeats the
+// tracker gives the task to another worker. No reduce starts until then, and no vote is lost
+// or counted twice. Move the crash, or kill a second worker with a click.
+import { assert, type Emit, mapReduce, now, param, random, task } from "hocket";
+
+export function map(vote: string, emit: Emit<number>) {
+  emit(vote, 1);
+}
+export const combine = "sum";
+export const reduce = "sum";
+
+const at = param("crashAt", 170, { min: 0, max: 500 });
+
+task(function* job() {
+  const input = Array.from({ length: 60 }, () => ["alto", "bass", "tenor"][Math.floor(random() * 3)]);
+  const tally = yield* mapReduce({ input, map, combine, reduce, faults: [{ worker: 1, at, kind: "crash" }] });
+  for (const [voice, votes] of tally) console.log(voice, votes);
+  assert(tally.reduce((sum, [, votes]) => sum + votes, 0) === 60, "every vote counts once");
+  console.log(`done at ${now()} ms`);
+});

@@ -4,7 +4,7 @@ import { RangeSet, StateEffect, StateField, type Text } from "@codemirror/state"
 import { Decoration, EditorView, GutterMarker, gutter, WidgetType } from "@codemirror/view";
 import type { Problem } from "../api.ts";
 import { taskStyle } from "../colors.ts";
-import { h } from "../dom.ts";
+import { h, prose } from "../dom.ts";
 import { clip } from "../format.ts";
 import type { TaskMark } from "./editor.ts";
 
@@ -32,7 +32,7 @@ class Note extends WidgetType {
 
   override toDOM(): HTMLElement {
     const { warning, message } = this.problem;
-    return h("div", { class: warning ? "problem-note warning" : "problem-note" }, clip(message, 400));
+    return h("div", { class: warning ? "problem-note warning" : "problem-note" }, ...prose(clip(message, 400)));
   }
 }
 

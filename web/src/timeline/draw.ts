@@ -37,6 +37,13 @@ export function drawTimeline(scene: Scene, cursor?: number): void {
     pen.text(shorten(lane.name, left - 33, 12), 30, y, { color: palette.text, size: 12 });
   });
   drawAxis(scene, ticks);
+  if (layout.axis === "time" && layout.end === 0) {
+    pen.text("No time passes in this run.", (left + width) / 2, 14, {
+      color: palette.muted,
+      size: 12,
+      align: "middle",
+    });
+  }
 }
 
 function drawAxis({ pen, layout, palette }: Scene, ticks: Tick[]): void {
@@ -86,7 +93,7 @@ function ticksOf(layout: Layout): Tick[] {
   const unit = turns ? 1 : unitOf(layout).size;
   const power = unit * 10 ** Math.floor(Math.log10(least / unit));
   const step = power * ([1, 2, 5].find((factor) => power * factor >= least) ?? 10);
-  const last = Math.min(layout.positionAt(layout.width) + step, turns ? layout.extent : layout.trace.duration);
+  const last = Math.min(layout.positionAt(layout.width) + step, layout.end);
   const ticks: Tick[] = [];
   // The count is bounded as well, since adding a small step to a huge time changes nothing.
   for (let n = Math.ceil(layout.start / step); n * step <= last && ticks.length < 200; n++) {

@@ -42,7 +42,7 @@ export function describePoint(layout: Layout, x: number, y: number): [string, st
   if (x < layout.left) return [lane.name, lane.tasks.length > 1 ? "They share this lane, one after another." : ""];
   const { trace } = layout;
   const [change, next] = changeAt(layout, lane, x);
-  if (change === undefined || x > layout.x(layout.extent) + reach) return undefined;
+  if (change === undefined || x > layout.x(layout.end) + reach) return undefined;
   const name = lane.tasks.length ? trace.taskName(trace.task.get(change)) : lane.name;
   const since = trace.at.get(change);
   const lasted = (next === undefined ? trace.duration : trace.at.get(next)) - since;

@@ -31,7 +31,7 @@ function eachSpan(
     if (from > layout.width) return;
     const after = layout.countLeftOf(changes, Math.floor(from) + 1, place + 1);
     const next = changes[after];
-    const to = next === undefined ? layout.x(layout.extent) : layout.eventX(next);
+    const to = next === undefined ? layout.x(layout.end) : layout.eventX(next);
     span(changes[after - 1] ?? 0, Math.max(from, layout.left - 8), Math.min(to, layout.width + 8), next);
     const active = changes
       .slice(place, Math.min(after - 1, place + 4))
@@ -67,12 +67,16 @@ export function drawTasks(scene: Scene, { changes, work }: Lane, y: number): voi
   const { trace } = layout;
   const colorOf = (index: number) => palette.task(trace.task.get(index));
   const deadlocked = trace.indexes("stuck").length > 0;
+  const failed = trace.indexes("verdict").some((index) => trace.op.get(index) !== "ok");
   const ticks: [index: number, x: number][] = [];
   const span = (index: number, from: number, to: number, next: number | undefined) => {
     const [kind, color] = [trace.kind(index), colorOf(index)];
     if (kind === "turn") {
-      bar(scene, from, to, y, color);
-      label(scene, { from, to, y, color: palette.on(color) }, () => turnLines(layout, index));
+      const fatal = next === undefined && failed;
+      const paint = fatal ? palette.bad : color;
+      bar(scene, from, to, y, paint);
+      label(scene, { from, to, y, color: palette.on(paint) }, () => turnLines(layout, index));
+      if (fatal) drawEnd(scene, "failed", to + 9, y, color);
     } else if (kind === "end") {
       if (next === undefined || to - from > 18) drawEnd(scene, trace.op.get(index), from + 9, y, color);
     } else if (kind !== "wait" || trace.op.get(index) === "work") pen.box(from, y - 3, to - from, 6, color, 0, 0.35);
@@ -90,6 +94,8 @@ function drawWait(scene: Scene, index: number, from: number, to: number, y: numb
   const { pen, layout, palette } = scene;
   const stuck = color === palette.bad;
   const end = stuck ? to + 18 : to;
+  // Against the clock, turns have no width, and the waits are what there is to see.
+  if (layout.axis === "time") pen.box(from, y - barHeight(layout) / 2, to - from, barHeight(layout), color, 0, 0.13);
   if (end - from > 2) pen.line(`M${from} ${y}H${end}`, { color, width: 2, dash: [2, 3] });
   if (stuck) pen.box(end - 1, y - 6, 3, 12, color);
   if (layout.laneHeight < 30) return;

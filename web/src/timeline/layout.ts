@@ -8,7 +8,7 @@ export type Axis = "turns" | "time";
 export const axisHeight = 28;
 const rightMargin = 26;
 const widestTurn = 132;
-const measuredNames = 200;
+const measuredNames = 100;
 /** Lanes get thinner to stay within this height, as far as they can. */
 const roomForLanes = 250;
 
@@ -17,6 +17,8 @@ export class Layout {
   readonly lanes: Lane[];
   readonly laneHeight: number;
   readonly rows = new Map<number, number>();
+  /** Where the run ends on the axis; and the axis's length, which is never 0. */
+  readonly end: number;
   readonly extent: number;
   width = 0;
   height = 0;
@@ -32,8 +34,11 @@ export class Layout {
   ) {
     this.lanes = lanesOf(trace);
     this.laneHeight = Math.max(24, Math.min(62, Math.floor(roomForLanes / this.lanes.length)));
-    this.extent = (axis === "turns" ? trace.turns : trace.duration) || 1;
-    const names = this.lanes.slice(0, measuredNames).map(({ name }) => name.slice(0, 50));
+    this.end = axis === "turns" ? trace.turns : trace.duration;
+    this.extent = this.end || 1;
+    const names = [...this.lanes.slice(0, measuredNames), ...this.lanes.slice(measuredNames).slice(-9)].map(
+      ({ name }) => name.slice(0, 50),
+    );
     this.nameWidth = Math.max(...["turn", ...names].map((name) => textWidth(name, 12)));
     this.lanes.forEach((lane, row) => {
       for (const { id } of lane.tasks) this.rows.set(id, row);
@@ -46,7 +51,7 @@ export class Layout {
 
   /** The width of the names, and so the left edge of the plot. */
   get left(): number {
-    return Math.round(Math.min(this.nameWidth + 46, 170, this.width * 0.3));
+    return Math.round(Math.min(this.nameWidth + 48, 170, this.width * 0.3));
   }
 
   /** Pixels for each turn or millisecond. */

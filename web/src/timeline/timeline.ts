@@ -85,7 +85,8 @@ export class Timeline {
     const old = this.layout;
     const layout = new Layout(state.trace, axisOf(state));
     Object.assign(layout, { width: old.width, height: old.height, scrollTop: old.scrollTop });
-    if (layout.axis === old.axis) layout.zoom = old.zoom;
+    // A view that is zoomed in stays on its stretch of the axis, while the run grows or is edited.
+    if (layout.axis === old.axis && old.zoom > 1) layout.zoom = layout.span / old.span;
     layout.zoomBy(1, 0);
     layout.panTo(old.start);
     this.layout = layout;

@@ -7,6 +7,7 @@ import type { Trace } from "../trace/trace.ts";
 
 /** The log holds this many of the printed lines at a time: those around the cursor. */
 const windowSize = 1000;
+const tailSize = 50;
 const longestLine = 10_000;
 /** Pixels kept in view around the latest line. */
 const context = 26;
@@ -27,10 +28,10 @@ export function outputView(store: Store): HTMLElement {
   const [earlier, later] = [page("Earlier", -windowSize), page("Later", windowSize)];
   let shown: { trace?: Trace; first: number; length: number } = { first: 0, length: 0 };
 
-  store.watch(["trace", "cursor", "stale"], (state) => {
+  store.watch(["trace", "cursor", "stale", "running"], (state) => {
     const { trace, cursor } = state;
     const printed = countBelow(trace.indexes("print"), trace.endOf(cursor));
-    const inWindow = trace === shown.trace && printed >= shown.first && printed <= shown.first + windowSize;
+    const inWindow = trace === shown.trace && printed >= shown.first && printed <= shown.first + shown.length;
     render(state, inWindow ? shown.first : printed - windowSize / 2);
     const last = log.children[Math.max(0, printed - 1 - shown.first)] as HTMLElement | undefined;
     if (!last) return;
@@ -45,9 +46,11 @@ export function outputView(store: Store): HTMLElement {
     log,
   );
 
-  function render({ trace, cursor, stale }: State, wanted: number): void {
+  function render({ trace, cursor, stale, running, result }: State, wanted: number): void {
     const prints = stale ? [] : trace.indexes("print");
-    const first = Math.max(0, Math.min(wanted, prints.length - windowSize));
+    // A run that is streaming in redraws often, and only its latest lines can be read.
+    const start = running && !result ? prints.length - tailSize : Math.min(wanted, prints.length - windowSize);
+    const first = Math.max(0, start);
     const visible = prints.slice(first, first + windowSize);
     if (trace !== shown.trace || first !== shown.first || visible.length !== shown.length) {
       shown = { trace, first, length: visible.length };
@@ -58,7 +61,8 @@ export function outputView(store: Store): HTMLElement {
     visible.forEach((index, place) => {
       const step = trace.stepOf(index);
       const look = step > cursor ? "later" : step === cursor && cursor < trace.steps ? "current" : "";
-      log.children[place]?.setAttribute("class", look);
+      const element = log.children[place];
+      if (element && element.className !== look) element.className = look;
     });
     const paged = prints.length > windowSize;
     total.textContent = paged

@@ -100,7 +100,9 @@ export class Runner {
   }
 
   private finished(trace: Trace | undefined, result: RunResult, options: RunOptions): Partial<State> {
-    if (!trace) return { result, status: statusOf(result), stale: true };
+    // Half-typed code should not wipe the timeline: the last one stays, faded.
+    const failedAtOnce = result.verdict === "error" && trace?.turns === 0 && trace.indexes("print").length === 0;
+    if (!trace || failedAtOnce) return { result, status: statusOf(result), stale: true };
     const cut = result.truncated ? `\nThe timeline shows the first ${count(trace.turns)} turns.` : "";
     const status = statusOf(result);
     return {

@@ -31,7 +31,7 @@ export interface State extends Program {
   /** The parameters that the program last declared. */
   declared: Param[];
   running: boolean;
-  /** The trace belongs to an earlier text, since the present one does not compile. */
+  /** The trace belongs to an earlier text, since the present one could not start. */
   stale: boolean;
   /** How many of the trace's steps have happened, from 0 to `trace.steps`. */
   cursor: number;

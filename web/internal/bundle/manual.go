@@ -48,10 +48,16 @@ func (p *Page) Manual(project fs.FS) (Files, error) {
 	if err != nil {
 		return nil, err
 	}
+	script, err := p.compiler.compile("src/manual/theme.ts", "manual", nil)
+	if err != nil {
+		return nil, err
+	}
 	maps.Copy(files, style.files)
+	maps.Copy(files, script.files)
 	for _, current := range chapters {
 		files["manual/"+current.File], err = p.render("src/manual/chapter.html", map[string]any{
-			"Policy": Policy, "Icon": p.head.Icon, "Style": style.files.find("manual", ".css"), "Chapters": chapters, "Current": current,
+			"Policy": Policy, "Icon": p.head.Icon, "Chapters": chapters, "Current": current,
+			"Style": style.files.find("manual", ".css"), "Script": script.files.find("manual", ".js"),
 		})
 		if err != nil {
 			return nil, err
@@ -67,7 +73,7 @@ func (p *Page) renderMarkdown(texts map[string]string) ([]chapter, error) {
 	}
 	script, err := p.compiler.compile("src/manual/render.ts", "render", func(o *api.BuildOptions) {
 		o.GlobalName = "manual"
-		o.Footer = map[string]string{"js": fmt.Sprintf("console.log(JSON.stringify(manual.render(%s)))", input)}
+		o.Footer = map[string]string{"js": fmt.Sprintf("manual.render(%s).then((chapters) => console.log(JSON.stringify(chapters)))", input)}
 	})
 	if err != nil {
 		return nil, err

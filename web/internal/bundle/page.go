@@ -73,6 +73,11 @@ func NewPage(options Options) (*Page, error) {
 	page.head = head{Policy: Policy, Script: out.files.find("page", ".js"), Style: out.files.find("page", ".css"), Icon: out.files.find("icon", ".svg")}
 	// The entry's style sheet has the rules of the lazily loaded parts too.
 	maps.DeleteFunc(page.files, func(name string, _ []byte) bool { return path.Ext(name) == ".css" && name != page.head.Style })
+	if options.Packages != "" {
+		if page.files["licenses.txt"], err = licenses(options.Packages, out.metafile); err != nil {
+			return nil, err
+		}
+	}
 	page.head.Chunks, err = staticImports(out.metafile, page.head.Script)
 	return page, err
 }

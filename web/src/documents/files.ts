@@ -63,18 +63,18 @@ export function saveSource({ file, source }: State): void {
 }
 
 export function saveTrace(state: State): void {
-  download(`${baseName(state)}.trace`, bytesOf(state.trace));
+  download(`${baseName(state)}.trace`, bytesOf(state));
 }
 
 export async function savePerfetto(state: State, transport: Transport): Promise<void> {
   const parts: BlobPart[] = [];
-  for await (const part of transport.post("perfetto", bytesOf(state.trace), new AbortController().signal)) {
+  for await (const part of transport.post("perfetto", bytesOf(state), new AbortController().signal)) {
     parts.push(part);
   }
   download(`${baseName(state)}.perfetto.json`, new Blob(parts, { type: "application/json" }));
 }
 
-function bytesOf({ bytes }: Trace): Blob {
-  if (!bytes) throw new Error("There is no finished trace yet. Press Run, and wait for its end.");
-  return bytes;
+function bytesOf({ trace, stale }: State): Blob {
+  if (!trace.bytes || stale) throw new Error("There is no finished trace yet. Press Run, and wait for its end.");
+  return trace.bytes;
 }

@@ -3,6 +3,8 @@
 import { typescriptLanguage } from "@codemirror/lang-javascript";
 import { highlightCode } from "@lezer/highlight";
 import { Marked, type Token } from "marked";
+import { toDocument } from "../documents/document.ts";
+import { encodeLink } from "../documents/link.ts";
 import { highlighter } from "../editor/highlight.ts";
 
 export interface Chapter {
@@ -14,7 +16,7 @@ export interface Chapter {
 const readme = "README.md";
 
 /** `texts` holds Markdown by its path in the project. The README comes first, then pages in the order it links to them. */
-export function render(texts: Record<string, string>): Chapter[] {
+export function render(texts: Record<string, string>): Promise<Chapter[]> {
   const rank = (path: string) => (path === readme ? -1 : (texts[readme] ?? "").lastIndexOf(`](${path})`) >>> 0);
   const paths = Object.keys(texts).sort((a, b) => rank(a) - rank(b));
   const fileOf = (path: string) => (path === paths[0] ? "index.html" : path.replace(/^docs\/(.*)\.md$/, "$1.html"));
@@ -28,16 +30,21 @@ export function render(texts: Record<string, string>): Chapter[] {
     return /^docs\/([^/]+\.(?:png|svg))$/.exec(path)?.[1];
   }
 
-  return paths.map((path) => {
+  const chapters = paths.map(async (path) => {
     const text = texts[path] ?? "";
     const title = path === readme ? "Overview" : (/^# (.*)/m.exec(text)?.[1] ?? path).replaceAll("`", "");
-    return { file: fileOf(path), title, body: toHtml(text, (href) => address(href, path)) };
+    return { file: fileOf(path), title, body: await toHtml(text, (href) => address(href, path)) };
   });
+  return Promise.all(chapters);
 }
 
-function toHtml(text: string, address: (href: string) => string | undefined): string {
+async function toHtml(text: string, address: (href: string) => string | undefined): Promise<string> {
+  const links = new Map<string, string>();
   const marked = new Marked({
-    walkTokens(token: Token) {
+    async walkTokens(token: Token) {
+      if (token.type === "code" && isProgram(token.text, token.lang)) {
+        links.set(token.text, await encodeLink({ document: toDocument({ source: `${token.text}\n` }) }));
+      }
       if (token.type === "link" || token.type === "image") token.href = address(token.href) ?? "";
     },
     renderer: {
@@ -52,11 +59,23 @@ function toHtml(text: string, address: (href: string) => string | undefined): st
       link({ href, tokens }) {
         return href ? false : this.parser.parseInline(tokens);
       },
-      code: ({ text, lang }) =>
-        `<pre tabindex="0"><code>${/^(ts|js)\b/.test(lang ?? "") ? highlight(text) : escapeHtml(text)}</code></pre>\n`,
+      code({ text, lang }) {
+        const block = `<pre tabindex="0"><code>${isScript(lang) ? highlight(text) : escapeHtml(text)}</code></pre>\n`;
+        const link = links.get(text);
+        return link ? `${block}<p class="try"><a href="../#${link}">Open in the playground</a></p>\n` : block;
+      },
     },
   });
-  return marked.parse(text, { async: false }).replaceAll("<table>", '<table tabindex="0">');
+  return (await marked.parse(text, { async: true })).replaceAll("<table>", '<table tabindex="0">');
+}
+
+function isScript(language = ""): boolean {
+  return /^(ts|js)\b/.test(language);
+}
+
+/** Whether a code block is a whole task file that the page can run. */
+function isProgram(code: string, language: string | undefined): boolean {
+  return isScript(language) && code.includes('from "hocket"') && /\btask\(/.test(code) && !/from "\./.test(code);
 }
 
 function highlight(code: string): string {

@@ -166,7 +166,7 @@ export class Timeline {
 
 /** Unless the visitor has chosen, time suits a run with cores or workers, and turns suit the rest. */
 export function axisOf({ axis, trace }: State): Axis {
-  if (trace.turns === 0 && trace.length > 0) return "time";
+  if (trace.turns === 0 && trace.duration > 0) return "time";
   return axis ?? (trace.duration > 0 && (trace.header.real || trace.indexes("occupy").length) ? "time" : "turns");
 }
 

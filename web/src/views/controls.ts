@@ -63,7 +63,7 @@ function axisButton(store: Store, axis: Axis, label: string): HTMLElement {
   const button = h("button", { type: "button", onclick: () => store.set({ axis }) }, label);
   store.watch(["axis", "trace"], (state) => {
     button.ariaPressed = String(axisOf(state) === axis);
-    button.disabled = axis === "turns" && state.trace.turns === 0 && state.trace.length > 0;
+    button.disabled = axis === "turns" && state.trace.turns === 0 && state.trace.duration > 0;
   });
   return button;
 }

@@ -25,7 +25,7 @@ export function header(app: App, timeline: Timeline, manual: string | undefined)
     (event.shiftKey ? findBugs : run)();
   });
 
-  const stop = action("stop", "Stop", "compact", () => {
+  const stop = action("stop", "Stop", "", () => {
     runner.stop();
     searcher.stop();
   });

@@ -26,7 +26,22 @@ export function settings({ store }: App): HTMLElement {
     }
     for (const [place, { value }] of declared.entries()) controls[place]?.show(value);
   });
+  yieldToEditedDefaults(store);
   return h("div", { class: "settings" }, params, h("div", { class: "row" }, schedule(store), seed(store)));
+}
+
+/** Editing a default in the source is the later wish, so it resets that parameter's control. */
+function yieldToEditedDefaults(store: Store): void {
+  let before: Param[] = [];
+  store.watch(["declared"], ({ declared, params }) => {
+    const edited = (name: string) =>
+      before.some(
+        (old) => old.name === name && declared.some((now) => now.name === name && now.default !== old.default),
+      );
+    const kept = Object.entries(params).filter(([name]) => !edited(name));
+    before = declared;
+    if (kept.length < Object.keys(params).length) queueMicrotask(() => store.set({ params: Object.fromEntries(kept) }));
+  });
 }
 
 function controlFor(param: Param, change: (value: ParamValue) => void): Control {

@@ -2,18 +2,14 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"github.com/hocket-dev/hocket/internal/console"
-	"github.com/hocket-dev/hocket/internal/kernel"
 	"github.com/hocket-dev/hocket/internal/script"
 )
 
@@ -22,6 +18,7 @@ type runFlags struct {
 	seed     uint64
 	seeded   bool
 	policy   string
+	replay   string
 	trace    string
 	lanes    bool
 	real     bool
@@ -50,6 +47,11 @@ Exit status: 0 fine; 1 the program failed; 2 bad usage, or a file that does not 
 		Args:              oneTaskFile,
 		ValidArgsFunction: completeTaskFile,
 		RunE: func(command *cobra.Command, args []string) error {
+			for _, other := range []string{"seed", "policy", "param", "real", "max-turns"} {
+				if command.Flags().Changed("replay") && command.Flags().Changed(other) {
+					return fmt.Errorf("a replay token fixes the whole run, so --%s cannot go with it; leave one out", other)
+				}
+			}
 			f.seeded = command.Flags().Changed("seed")
 			return runTaskFile(args[0], f)
 		},
@@ -58,6 +60,7 @@ Exit status: 0 fine; 1 the program failed; 2 bad usage, or a file that does not 
 	flags := command.Flags()
 	flags.Uint64Var(&f.seed, "seed", 1, "seed of random() and of the random policy")
 	flags.StringVar(&f.policy, "policy", "fifo", "which ready task goes next: `fifo|random`")
+	flags.StringVar(&f.replay, "replay", "", "repeat the run of this `TOKEN`, with its seed and parameters")
 	flags.StringVar(&f.trace, "trace", "", "write the trace to `FILE`, for the playground to open")
 	flags.BoolVar(&f.lanes, "lanes", false, "show the turns on standard error, in a column for each task")
 	flags.BoolVar(&f.real, "real", false, "use the wall clock, real processes and real sockets")
@@ -81,8 +84,8 @@ func runTaskFile(path string, f runFlags) error {
 	if f.real && !f.seeded {
 		options.Seed = rand.Uint64()
 	}
-	if f.policy == "random" {
-		options.Chooser = kernel.Random(options.Seed)
+	if err := program.Follow(&options, script.Schedule{Random: f.policy == "random", Replay: f.replay}); err != nil {
+		return err
 	}
 	output, err := openRunOutput(program, path, f, &options)
 	if err != nil {
@@ -107,9 +110,9 @@ func runTaskFile(path string, f runFlags) error {
 }
 
 func simulate(program *script.Program, options script.Options, output *runOutput) script.Result {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	collectRarely()
+	ctx, stop := interruptible()
 	defer stop()
-	context.AfterFunc(ctx, stop) // a second signal ends even a run that no longer answers
 	options.Pulse = func() error {
 		if ctx.Err() != nil {
 			return errors.New("interrupted")

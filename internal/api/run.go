@@ -2,8 +2,8 @@ package api
 
 import (
 	"github.com/hocket-dev/hocket/core/trace"
-	"github.com/hocket-dev/hocket/internal/kernel"
 	"github.com/hocket-dev/hocket/internal/script"
+	"github.com/hocket-dev/hocket/internal/search"
 )
 
 // The limits of a trace that is sent to a page, which has to keep it in memory.
@@ -11,6 +11,8 @@ const (
 	maxEvents = 4_000_000
 	// maxLatePrints bounds the printed lines that still go out after that.
 	maxLatePrints = 100_000
+	// maxRecorded bounds the choices of a run that gets a replay token.
+	maxRecorded = maxEvents / 2
 )
 
 func init() { route("run", run) }
@@ -21,9 +23,17 @@ func run(s *stream, request RunRequest) {
 		return
 	}
 	options := request.options()
-	if request.Policy == "random" {
-		options.Chooser = kernel.Random(options.Seed)
+	options.Pulse = s.pulse
+	schedule := script.Schedule{Random: request.Policy == "random", Replay: request.Replay}
+	if request.Steer != nil {
+		schedule.SteerTurn, schedule.SteerTask = request.Steer.Turn, request.Steer.Task
 	}
+	if err := program.Follow(&options, schedule); err != nil {
+		s.refuse(err)
+		return
+	}
+	recorder := search.Record(options.Chooser, maxRecorded)
+	options.Chooser = recorder
 	writer := trace.NewWriter(s, program.Header())
 	events, latePrints := 0, 0
 	options.Trace = func(event trace.Event) {
@@ -34,12 +44,15 @@ func run(s *stream, request RunRequest) {
 			writer.Write(event)
 		}
 	}
-	options.Pulse, s.beforeFlush = s.pulse, writer.Flush
+	s.beforeFlush = writer.Flush
 	outcome := program.Run(options)
 	writer.Write(outcome.Event())
 	_ = writer.Flush() // the stream keeps the error
 	result := describe(outcome)
 	result.Truncated = events > maxEvents
+	if recorder.Whole() {
+		result.Replay = recorder.Token(outcome.Inputs(options)).String()
+	}
 	s.send("result", result)
 }
 

@@ -79,52 +79,11 @@ type Job struct {
 }
 
 // ExploreRequest is the body of POST /api/explore. The answer is JSON Lines: {"progress":
-// ExploreProgress} a few times a second, then {"report": ExploreReport}; or {"result": RunResult}
+// search.Report} a few times a second, then {"report": search.Report}; or {"result": RunResult}
 // alone for a file that does not compile.
 type ExploreRequest struct {
 	Program
 	// Budget is in milliseconds: 10,000 if absent.
 	Budget float64 `json:"budget,omitempty"`
 	DPOR   bool    `json:"dpor,omitempty"`
-}
-
-// ExploreProgress is the state of a search so far: enough to show if it is stopped now.
-type ExploreProgress = ExploreReport
-
-// ExploreReport is also what `hocket explore --json` prints.
-type ExploreReport struct {
-	// Verdict is "pass", "failure" or "inconclusive".
-	Verdict string `json:"verdict"`
-	// Message is the verdict in words, with what it assumes and how far the search got.
-	Message   string    `json:"message"`
-	Schedules int       `json:"schedules"`
-	Outcomes  []Outcome `json:"outcomes"`
-	Failure   *Failure  `json:"failure,omitempty"`
-}
-
-// Outcome is one bar of the tally.
-type Outcome struct {
-	Value  json.RawMessage `json:"value"`
-	Count  int             `json:"count"`
-	Replay string          `json:"replay"`
-}
-
-// Failure is the smallest failing schedule that a search found.
-type Failure struct {
-	// Kind is "deadlock", "assert", "error" or "limit".
-	Kind        string `json:"kind"`
-	Message     string `json:"message"`
-	Replay      string `json:"replay"`
-	Turns       int    `json:"turns"`
-	Preemptions int    `json:"preemptions"`
-	Story       []Step `json:"story"`
-}
-
-// Step is a sentence of a failure's story, about Task's turns up to Turn.
-type Step struct {
-	Turn int    `json:"turn"`
-	Task int    `json:"task"`
-	Text string `json:"text"`
-	File string `json:"file,omitempty"`
-	Line int    `json:"line,omitempty"`
 }

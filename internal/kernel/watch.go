@@ -8,6 +8,8 @@ type Predicate func() (bool, error)
 type watcher struct {
 	task  *Task // nil once the wait is over
 	holds Predicate
+	// read is what holds read when it was last false: a change to any of it might have woken the task.
+	read []Access
 }
 
 type invariant struct {
@@ -21,11 +23,10 @@ type invariant struct {
 func Until(holds Predicate) *Op {
 	return &Op{Name: "until", Do: func(t *Task) {
 		k := t.kernel
-		if ok, err := k.evaluate(holds); ok || err != nil {
-			t.Return(nil, err)
+		w := &watcher{task: t, holds: holds}
+		if w.check() {
 			return
 		}
-		w := &watcher{t, holds}
 		k.watchers = append(k.watchers, w)
 		t.Wait(Wait{For: "its until() condition", Abort: func() { w.task = nil }})
 	}}
@@ -40,13 +41,27 @@ func (k *Kernel) Invariant(holds Predicate, message string, place *Place) {
 func (k *Kernel) checkWatchers() {
 	for _, w := range k.watchers {
 		if t := w.task; t != nil && t != k.current && k.failure == nil {
-			if ok, err := k.evaluate(w.holds); ok || err != nil {
-				w.task = nil
-				t.Return(nil, err)
-			}
+			w.check()
 		}
 	}
 	k.watchers = slices.DeleteFunc(k.watchers, func(w *watcher) bool { return w.task == nil })
+}
+
+// check ends the wait if the condition holds or throws.
+func (w *watcher) check() bool {
+	k := w.task.kernel
+	before := len(k.step.Accesses)
+	ok, err := k.evaluate(w.holds)
+	if !ok && err == nil {
+		w.read = append(w.read[:0], k.step.Accesses[before:]...)
+		return false
+	}
+	for _, access := range w.read {
+		k.touch(access.Key, access.Write)
+	}
+	w.task.Return(nil, err)
+	w.task = nil
+	return true
 }
 
 func (k *Kernel) checkInvariants() {

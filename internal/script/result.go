@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"strings"
+	"time"
 
 	"github.com/dop251/goja"
 
@@ -130,12 +131,19 @@ func (r Result) Message() string {
 	}
 	message := "finished after " + kernel.Count(r.Turns, "turn")
 	if r.Elapsed > 0 {
-		message += " and " + strings.TrimSuffix(strings.TrimRight(fmt.Sprintf("%.3f", r.Elapsed), "0"), ".") + " ms"
+		message += " and " + wordMillis(r.Elapsed)
 	}
 	if r.hasOutcome {
 		message += ", with the outcome " + clip(string(r.Outcome), 200)
 	}
 	return message
+}
+
+func wordMillis(ms float64) string {
+	if ms < 10_000 {
+		return fmt.Sprint(math.Round(ms*1000)/1000, " ms")
+	}
+	return (time.Duration(math.Round(ms)) * time.Millisecond).String()
 }
 
 // Event is the last event of the run's trace.

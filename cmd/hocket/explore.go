@@ -1,0 +1,119 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime"
+	"runtime/debug"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hocket-dev/hocket/internal/console"
+	"github.com/hocket-dev/hocket/internal/script"
+	"github.com/hocket-dev/hocket/internal/search"
+	"github.com/hocket-dev/hocket/internal/units"
+)
+
+type exploreFlags struct {
+	params   paramFlag
+	seed     uint64
+	budget   time.Duration
+	dpor     bool
+	json     bool
+	jobs     int
+	maxTurns int
+}
+
+func init() { register(newExploreCommand) }
+
+func newExploreCommand() *cobra.Command {
+	f := exploreFlags{budget: 10 * time.Second}
+	command := &cobra.Command{
+		Use:     "explore FILE",
+		GroupID: groupSimulate,
+		Short:   "Search a task file's schedules for races and deadlocks",
+		Long: `Run a task file under schedule after schedule. A failure is cut down to few preemptions, told
+as a story, and given a token that replays it. Ctrl+C prints what has been found so far.
+
+Exit status: 0 every schedule passes; 1 one fails; 2 bad usage, or a file that does not compile;
+3 the budget ran out first, which proves nothing.`,
+		Example: `  hocket explore bank.ts
+  hocket explore bank.ts --budget 2m --param accounts=3
+  hocket explore bank.ts --dpor --json`,
+		Args:              oneTaskFile,
+		ValidArgsFunction: completeTaskFile,
+		RunE:              func(_ *cobra.Command, args []string) error { return exploreTaskFile(args[0], f) },
+	}
+	f.params = addParamFlag(command)
+	flags := command.Flags()
+	flags.Var((*units.Duration)(&f.budget), "budget", "how long to search")
+	flags.BoolVar(&f.dpor, "dpor", false, "skip equivalent schedules; sound only if tasks share nothing but Hocket's objects")
+	flags.BoolVar(&f.json, "json", false, "print the report as one JSON object")
+	flags.Uint64Var(&f.seed, "seed", 1, "seed of random()")
+	flags.IntVarP(&f.jobs, "jobs", "j", runtime.GOMAXPROCS(0), "run `N` schedules at once")
+	flags.IntVar(&f.maxTurns, "max-turns", 0, "count a run as endless after `N` turns (default: from the first run's length)")
+	return command
+}
+
+func exploreTaskFile(path string, f exploreFlags) error {
+	if f.budget <= 0 || f.jobs < 1 || f.jobs > 4096 || f.maxTurns < 0 {
+		return errors.New("--budget and --max-turns must be more than 0, and --jobs from 1 to 4096")
+	}
+	program, err := loadTaskFile(path, script.CompileOptions{})
+	if err != nil {
+		return err
+	}
+	collectRarely()
+	ctx, stop := interruptible()
+	defer stop()
+	var latest atomic.Pointer[search.Report]
+	latest.Store(new(search.Report))
+	began := time.Now()
+	progress := console.StartProgress(func() console.Status {
+		report := latest.Load()
+		text := console.Plural(report.Schedules, "schedule") + ", none failing"
+		if report.Failure != nil {
+			text = "found a failure; cutting it down"
+		}
+		return console.Status{Text: fmt.Sprintf("searching, %.0f s of %s: %s", time.Since(began).Seconds(), units.FormatDuration(f.budget), text)}
+	})
+	report, misuse := program.Explore(ctx, script.Options{Seed: f.seed, Params: f.params, MaxTurns: f.maxTurns}, search.Options{
+		Budget: f.budget, Reduce: f.dpor, Workers: f.jobs, Progress: func(report search.Report) { latest.Store(&report) },
+	})
+	progress.Stop()
+	if misuse != nil {
+		return reportFailure(program, misuse)
+	}
+	if f.json {
+		encoder := json.NewEncoder(os.Stdout)
+		encoder.SetEscapeHTML(false)
+		err = encoder.Encode(report)
+	} else {
+		_, err = fmt.Print(formatReport(program, path, report, console.Colours(os.Stdout)))
+	}
+	if status := map[string]int{search.Failed: exitFailed, search.Inconclusive: exitInconclusive}[report.Verdict]; err == nil && status != 0 {
+		return exitError{status: status}
+	}
+	return failed(err)
+}
+
+// interruptible gives a context that the first Ctrl+C or SIGTERM ends. A second one ends the process.
+func interruptible() (context.Context, func()) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+	return ctx, stop
+}
+
+// collectRarely trades memory for speed. A simulation makes garbage fast and keeps little, so by
+// default the collector would run hundreds of times a second, and hold up every core each time.
+func collectRarely() {
+	debug.SetGCPercent(800)
+	debug.SetMemoryLimit(1 << 30)
+}

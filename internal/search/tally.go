@@ -1,0 +1,105 @@
+package search
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+	"unsafe"
+)
+
+// Beyond these, runs are counted but their outcomes are not listed.
+const (
+	maxOutcomes   = 10_000
+	maxTallyBytes = 128 << 20
+)
+
+// tally counts outcomes. Random runs can repeat a schedule, so those of the complete strategy are
+// also counted apart: a pass reports only them.
+type tally struct {
+	counts
+	outcomes map[string]*bar
+	bytes    int
+	unlisted bool
+}
+
+type counts struct{ all, distinct int }
+
+func (c *counts) add(distinct bool) {
+	c.all++
+	if distinct {
+		c.distinct++
+	}
+}
+
+func (c counts) shown(distinctOnly bool) int {
+	if distinctOnly {
+		return c.distinct
+	}
+	return c.all
+}
+
+type bar struct {
+	counts
+	simplest *run
+}
+
+func (t *tally) add(r *run, distinct bool) {
+	t.counts.add(distinct)
+	if r.Failure != nil {
+		return
+	}
+	b := t.outcomes[r.Outcome]
+	if b == nil {
+		if len(t.outcomes) == maxOutcomes || t.bytes > maxTallyBytes {
+			t.unlisted = true
+			return
+		}
+		if t.outcomes == nil {
+			t.outcomes = map[string]*bar{}
+		}
+		b = &bar{simplest: r}
+		t.outcomes[r.Outcome] = b
+		t.bytes += len(r.Outcome) + cap(r.points)*int(unsafe.Sizeof(point{}))
+	}
+	b.add(distinct)
+	if r.compare(b.simplest.Recorder) < 0 {
+		b.simplest = r
+	}
+}
+
+// missed says whether only random runs reached some outcome.
+func (t *tally) missed() bool {
+	for _, b := range t.outcomes {
+		if b.distinct == 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// bars gives the most frequent outcomes, in the order of their values.
+func (t *tally) bars(most int) []*bar {
+	bars := slices.Collect(maps.Values(t.outcomes))
+	if len(bars) > most {
+		slices.SortFunc(bars, func(a, b *bar) int { return cmp.Or(b.all-a.all, cmp.Compare(a.simplest.Outcome, b.simplest.Outcome)) })
+		bars = bars[:most]
+	}
+	slices.SortFunc(bars, func(a, b *bar) int { return compareValues(a.simplest.Outcome, b.simplest.Outcome) })
+	return bars
+}
+
+// compareValues puts numbers first, by size.
+func compareValues(a, b string) int {
+	x, errA := strconv.ParseFloat(a, 64)
+	y, errB := strconv.ParseFloat(b, 64)
+	switch {
+	case errA == nil && errB == nil:
+		return cmp.Compare(x, y)
+	case errA == nil:
+		return -1
+	case errB == nil:
+		return 1
+	}
+	return cmp.Compare(a, b)
+}

@@ -44,6 +44,8 @@ type Worker struct {
 	// Log gets what the job's code prints. What a task file's top level prints is dropped, since
 	// every worker would repeat it.
 	Log io.Writer
+	// Dir is the folder in which commands run; by default, the current one.
+	Dir string
 	// Engine has the worker's stores and memory. Its Job is built from Spec.
 	Engine mr.Worker
 
@@ -109,7 +111,7 @@ func (w *Worker) guarded(ctx context.Context, task tracker.Task, work func() err
 func (w *Worker) build() (err error) {
 	s := w.Spec
 	command := func(line string) streaming.Command {
-		return streaming.Command{Line: line, KeyFields: s.KeyFields, Log: w.Log}
+		return streaming.Command{Line: line, Dir: w.Dir, KeyFields: s.KeyFields, Log: w.Log}
 	}
 	job := mr.Job{Map: command("").Identity}
 	if s.File != "" {

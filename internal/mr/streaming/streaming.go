@@ -23,6 +23,8 @@ import (
 // Command is a line for /bin/sh, and how to talk to it.
 type Command struct {
 	Line string
+	// Dir is the folder in which it runs; by default, the current one.
+	Dir string
 	// KeyFields is how many tab-separated fields of an output line make its key. 0 means 1.
 	KeyFields int
 	// Log gets what the command writes to standard error, other than counters. What it wrote last
@@ -101,7 +103,7 @@ func (c Command) run(task *mr.Task, role string, env []string, feed func(*bufio.
 	log := stderrLog{counters: &task.Counters, to: c.Log}
 	stdout, stderr := lineWriter{use: c.pairsTo(out)}, lineWriter{use: log.add}
 	result, err := proc.Run(task.Ctx, proc.Command{
-		Line: c.Line, Env: append(env, environment(task)...), Stdin: stdin, Stdout: &stdout, Stderr: &stderr,
+		Line: c.Line, Dir: c.Dir, Env: append(env, environment(task)...), Stdin: stdin, Stdout: &stdout, Stderr: &stderr,
 	})
 	if err == nil && result.OK() {
 		// Like head(1), it may stop reading early. The rest still has to be checked and counted.

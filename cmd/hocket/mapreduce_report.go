@@ -41,7 +41,7 @@ func startMapreduceReport(job *mapreduceJob) (_ *mapreduceReport, err error) {
 		}
 		r.trace = trace.NewWriter(r.traceFile, trace.Header{File: "hocket mapreduce", Real: true})
 		job.plan.Journal = &mr.Journal{Object: 1, Write: r.trace.Write}
-		r.trace.Write(trace.Event{Kind: trace.Object, Object: 1, Op: mr.ObjectType, Name: "workers", Value: float64(job.plan.Workers)})
+		r.trace.Write(trace.Event{Kind: trace.Object, Object: 1, Op: mr.ObjectType, Name: "worker", Value: float64(job.plan.Workers)})
 	}
 	if !job.quiet {
 		r.status.Store(&console.Status{Text: "splitting"})

@@ -11,11 +11,19 @@ export function map(vote: string, emit: Emit<number>) {
 export const combine = "sum";
 export const reduce = "sum";
 
-const at = param("crashAt", 170, { min: 0, max: 500 });
+const voices = ["alto", "bass", "baritone", "soprano", "tenor"];
+const at = param("crashAt", 90, { min: 0, max: 500 });
 
 task(function* job() {
-  const input = Array.from({ length: 60 }, () => ["alto", "bass", "tenor"][Math.floor(random() * 3)]);
-  const tally = yield* mapReduce({ input, map, combine, reduce, faults: [{ worker: 1, at, kind: "crash" }] });
+  const input = Array.from({ length: 60 }, () => voices[Math.floor(random() * voices.length)]);
+  const tally = yield* mapReduce({
+    input,
+    map,
+    combine,
+    reduce,
+    splits: 4,
+    faults: [{ worker: 1, at, kind: "crash" }],
+  });
   for (const [voice, votes] of tally) console.log(voice, votes);
   assert(tally.reduce((sum, [, votes]) => sum + votes, 0) === 60, "every vote counts once");
   console.log(`done at ${now()} ms`);

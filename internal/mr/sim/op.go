@@ -14,11 +14,11 @@ type Pair struct {
 }
 
 // Run is the operation that runs a job and gives its []Pair, in byte order of keys. It takes one turn
-// for each instant at which something happens.
+// for each instant after the start at which something happens, so that a debugger can stop there.
 func Run(options Options) *kernel.Op {
 	return kernel.Lazy(func(t *kernel.Task) *kernel.Op {
 		k := t.Kernel()
-		object := k.NewObject(mr.ObjectType, "workers", options.Workers)
+		object := k.NewObject(mr.ObjectType, "worker", options.Workers)
 		var journal *mr.Journal
 		if k.Tracing() {
 			journal = &mr.Journal{Object: object.ID(), Write: k.Emit}
@@ -40,21 +40,31 @@ func (s *simulation) loop(turn *kernel.Op) *kernel.Op {
 	})
 }
 
-// takeTurn gives the pairs if the job is done, and otherwise waits for its next event and gives nil.
+// takeTurn waits for the next event. It gives the pairs if that ends the job, and otherwise nil.
 func (s *simulation) takeTurn(t *kernel.Task) {
-	before := s.now
+	if s.now == 0 && s.settle(t) {
+		return
+	}
+	k, next := t.Kernel(), s.nextEvent()
+	timer := k.After(next-s.now, func() {
+		if s.now = next; !s.settle(t) {
+			t.Return(nil, nil)
+		}
+	})
+	t.Wait(kernel.Wait{For: "its map/reduce job", Due: k.Now() + next - s.now, Abort: func() {
+		timer.Stop()
+		s.journal.Close(s.now)
+	}})
+}
+
+// settle takes a step and, if the job is then over, gives t its outcome.
+func (s *simulation) settle(t *kernel.Task) bool {
 	over, err := s.step()
 	if over {
 		s.journal.Close(s.now)
 		t.Return(s.pairs(err))
-		return
 	}
-	k := t.Kernel()
-	timer := k.After(s.now-before, func() { t.Return(nil, nil) })
-	t.Wait(kernel.Wait{For: "its map/reduce job", Due: k.Now() + s.now - before, Abort: func() {
-		timer.Stop()
-		s.journal.Close(s.now)
-	}})
+	return over
 }
 
 func (s *simulation) pairs(failure error) (pairs []Pair, err error) {

@@ -108,7 +108,7 @@ func (s *simulation) split() (err error) {
 	return err
 }
 
-// step does all that is due now. Unless the job is over, it moves now on to the next event.
+// step does all that is due now.
 func (s *simulation) step() (over bool, err error) {
 	for i := range s.workers {
 		if w := &s.workers[i]; w.busy && !w.crashed && w.due <= s.now {
@@ -132,7 +132,6 @@ func (s *simulation) step() (over bool, err error) {
 	if !slices.ContainsFunc(s.workers, func(w worker) bool { return !w.crashed }) {
 		return true, errors.New("every worker has crashed, so the job cannot finish; leave one alive")
 	}
-	s.now = s.nextEvent()
 	return false, nil
 }
 

@@ -25,7 +25,9 @@ var lineNumbers = mr.Job{Map: func(task *mr.MapTask) error {
 func simulate(options Options) (pairs []string, took time.Duration, events []trace.Event, err error) {
 	s, err := start(options, &mr.Journal{Write: func(event trace.Event) { events = append(events, event) }})
 	for over := false; !over && err == nil; {
-		over, err = s.step()
+		if over, err = s.step(); !over {
+			s.now = s.nextEvent()
+		}
 	}
 	results, err := s.pairs(err)
 	for _, pair := range results {

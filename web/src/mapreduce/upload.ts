@@ -1,0 +1,62 @@
+// The visitor's own text files, which take the place of the job's input. They stay in the browser.
+
+import { h } from "../dom.ts";
+import { messageOf } from "../format.ts";
+import type { Store } from "../store.ts";
+import { notify } from "../views/notice.ts";
+
+const largestInput = 4_000_000;
+
+async function take(store: Store, chosen: File[]): Promise<void> {
+  const names = chosen.map(({ name }) => name).join(", ");
+  try {
+    if (chosen.reduce((sum, { size }) => sum + size, 0) > largestInput) {
+      throw new Error("The page takes up to 4 MB of input. Save the task file, and run `hocket mapreduce` on more.");
+    }
+    const texts = await Promise.all(chosen.map(async (file) => [file.name, await textOf(file)] as const));
+    if (texts.length) store.set({ files: Object.fromEntries(texts) });
+  } catch (error) {
+    notify(`${names}: ${messageOf(error)}`);
+  }
+}
+
+async function textOf(file: File): Promise<string> {
+  const bytes = await file.arrayBuffer();
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+  } catch {
+    throw new Error("The page reads plain text in UTF-8. Unpack the file, or save it as UTF-8.");
+  }
+}
+
+/** Makes `zone` take dropped files, and returns a button that chooses them. */
+export function fileChooser(store: Store, zone: HTMLElement): HTMLElement {
+  zone.addEventListener("dragover", () => zone.classList.add("dropping"));
+  zone.addEventListener("dragleave", () => zone.classList.remove("dropping"));
+  zone.addEventListener("drop", (event) => {
+    zone.classList.remove("dropping");
+    const files = [...(event.dataTransfer?.files ?? [])];
+    // Task files and traces are the page's to open, wherever they are dropped.
+    if (files.some(({ name }) => /\.(m?[jt]s|trace)$/i.test(name))) return;
+    event.preventDefault();
+    void take(store, files);
+  });
+  const onchange = () => {
+    void take(store, [...(chooser.files ?? [])]);
+    chooser.value = "";
+  };
+  const chooser: HTMLInputElement = h("input", {
+    type: "file",
+    multiple: true,
+    hidden: true,
+    "aria-label": "Input files",
+    onchange,
+  });
+  const title = "Or drop files on this panel. They never leave your browser.";
+  return h(
+    "span",
+    {},
+    h("button", { type: "button", class: "small", title, onclick: () => chooser.click() }, "Use my own file"),
+    chooser,
+  );
+}

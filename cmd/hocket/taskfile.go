@@ -57,15 +57,20 @@ func loadTaskFile(path string, options script.CompileOptions) (*script.Program, 
 	if err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", path, err)
 	}
-	options.Read = func(name string) ([]byte, error) {
-		return readSource(filepath.Join(filepath.Dir(path), filepath.FromSlash(name)))
-	}
+	options.Read = importsOf(path)
 	program, err := script.Compile(filepath.Base(path), source, options)
 	if err != nil {
 		fmt.Fprintln(os.Stderr, safeLines(err.Error()))
 		return nil, exitError{status: exitUsage}
 	}
 	return program, nil
+}
+
+// importsOf reads what the task file at path imports.
+func importsOf(path string) func(name string) ([]byte, error) {
+	return func(name string) ([]byte, error) {
+		return readSource(filepath.Join(filepath.Dir(path), filepath.FromSlash(name)))
+	}
 }
 
 // readSource reads one byte more than is allowed, so that the compiler refuses a huge file quickly.

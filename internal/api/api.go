@@ -6,6 +6,7 @@ package api
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -30,6 +31,13 @@ func Handler() http.Handler {
 		mux.Handle(pattern, handler)
 	}
 	return mux
+}
+
+type importsKey struct{}
+
+// WithImports lets the program of a request import files, as [script.CompileOptions.Read] does.
+func WithImports(r *http.Request, read func(path string) ([]byte, error)) *http.Request {
+	return r.WithContext(context.WithValue(r.Context(), importsKey{}, read))
 }
 
 // route adds POST /api/name, whose body is the JSON of a T.
@@ -95,7 +103,8 @@ func (s *stream) flush() {
 
 // compile gives nil after it has answered with the file's problems.
 func (s *stream) compile(p Program) *script.Program {
-	program, err := script.Compile(cmp.Or(p.File, "main.ts"), []byte(p.Source), script.CompileOptions{})
+	read, _ := s.request.Context().Value(importsKey{}).(func(string) ([]byte, error))
+	program, err := script.Compile(cmp.Or(p.File, "main.ts"), []byte(p.Source), script.CompileOptions{Read: read})
 	if err != nil {
 		s.refuse(err)
 	}

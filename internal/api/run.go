@@ -48,7 +48,7 @@ func run(s *stream, request RunRequest) {
 	outcome := program.Run(options)
 	writer.Write(outcome.Event())
 	_ = writer.Flush() // the stream keeps the error
-	result := describe(outcome)
+	result := Describe(outcome)
 	result.Truncated = events > maxEvents
 	if recorder.Whole() {
 		result.Replay = recorder.Token(outcome.Inputs(options)).String()
@@ -56,7 +56,8 @@ func run(s *stream, request RunRequest) {
 	s.send("result", result)
 }
 
-func describe(r script.Result) RunResult {
+// Describe is the result of a run as the page gets it.
+func Describe(r script.Result) RunResult {
 	result := RunResult{
 		Verdict: r.Verdict(), Message: r.Message(), Turns: r.Turns,
 		Problems: []Problem{}, Params: append([]script.Param{}, r.Params...),

@@ -8,6 +8,7 @@
 package kernel
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/hocket-dev/hocket/core/trace"
@@ -28,7 +29,7 @@ type Options struct {
 	Host    Host
 	// Trace receives every event but the verdict, which the caller words.
 	Trace func(trace.Event)
-	// Show words a value for the trace. It must have no effect on the run.
+	// Show words a value for the trace, by default as package fmt does. It must have no effect on the run.
 	Show func(any) string
 	// MaxTurns is DefaultMaxTurns if zero, and unlimited if negative.
 	MaxTurns int
@@ -68,6 +69,9 @@ type Kernel struct {
 func New(options Options) *Kernel {
 	if options.Host == nil {
 		options.Host = new(virtualClock)
+	}
+	if options.Show == nil {
+		options.Show = func(value any) string { return fmt.Sprint(value) }
 	}
 	if options.MaxTurns == 0 {
 		options.MaxTurns = DefaultMaxTurns

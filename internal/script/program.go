@@ -116,16 +116,25 @@ func (p *Program) Line(place *kernel.Place) string {
 	return ""
 }
 
+// Decode gives the text of a source file, with LF line ends and no byte-order mark.
+func Decode(name string, source []byte) (string, *CompileError) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(encoding.UTF8Validator), source)
+	if err != nil {
+		place := &kernel.Place{File: name, Line: bytes.Count(text, []byte("\n")) + 1}
+		return "", &CompileError{[]Problem{{place, "this line is not UTF-8; save the file as UTF-8"}}}
+	}
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)), nil
+}
+
 func (p *Program) load(m *module, source []byte) []Problem {
 	p.modules[m.path] = m
 	if p.size += len(source); p.size > MaxSource {
 		return m.problem(1, 0, "the program is larger than 1 MiB; generate its data in code, or pass it as input")
 	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(encoding.UTF8Validator), source)
-	if err != nil {
-		return m.problem(bytes.Count(text, []byte("\n"))+1, 0, "this line is not UTF-8; save the file as UTF-8")
+	var refusal *CompileError
+	if m.source, refusal = Decode(m.path, source); refusal != nil {
+		return refusal.Problems
 	}
-	m.source = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))
 	code, problems := m.transform()
 	if len(problems) > 0 {
 		return problems

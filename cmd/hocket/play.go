@@ -1,0 +1,109 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hocket-dev/hocket/internal/play"
+	"github.com/hocket-dev/hocket/internal/script"
+	"github.com/hocket-dev/hocket/web"
+)
+
+const playAddress = "127.0.0.1:8420"
+
+func init() { register(newPlayCommand) }
+
+func newPlayCommand() *cobra.Command {
+	var address string
+	var answer bool
+	command := &cobra.Command{
+		Use:     "play [FILE]",
+		GroupID: groupSimulate,
+		Short:   "Open the playground, served from this machine",
+		Long: `Serve the playground, with the native engine behind it. With FILE, the page opens that task
+file, and reads it again on each reload. The page never writes to it.`,
+		Example: `  hocket play
+  hocket play bank.ts --listen 127.0.0.1:9000`,
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: completeTaskFile,
+		RunE: func(command *cobra.Command, args []string) error {
+			if answer {
+				return answerForPlay(args)
+			}
+			return servePlayground(args, address, command.Flags().Changed("listen"))
+		},
+	}
+	command.Flags().StringVar(&address, "listen", playAddress, "the `ADDRESS` to serve on; anyone who reaches it can run task files here")
+	command.Flags().BoolVar(&answer, "answer", false, "answer one request, by CGI")
+	_ = command.Flags().MarkHidden("answer")
+	return command
+}
+
+func servePlayground(args []string, address string, chosen bool) error {
+	self, err := os.Executable()
+	if err != nil {
+		return failed(err)
+	}
+	config := play.Config{Policy: web.ContentSecurityPolicy, Child: []string{self, "play", "--answer"}}
+	if len(args) == 1 {
+		if _, err := readSource(args[0]); err != nil {
+			return fmt.Errorf("cannot read %s: %w", args[0], err)
+		}
+		if config.File, err = filepath.Abs(args[0]); err != nil {
+			return failed(err)
+		}
+		config.Child = append(config.Child, config.File)
+	}
+	if config.Site, err = web.Site(); err != nil {
+		return failed(err)
+	}
+	host, port, err := net.SplitHostPort(address)
+	if err != nil {
+		return fmt.Errorf("--listen %s is no address; write it as HOST:PORT, such as %s", address, playAddress)
+	}
+	if config.Host = host; host == "" {
+		address = net.JoinHostPort("127.0.0.1", port)
+	}
+	listener, err := net.Listen("tcp", address)
+	if errors.Is(err, syscall.EADDRINUSE) && !chosen {
+		listener, err = net.Listen("tcp", "127.0.0.1:0")
+	}
+	if err != nil {
+		return failed(err)
+	}
+	ctx, stop := interruptible()
+	defer stop()
+	server := &http.Server{Handler: play.Handler(config), ReadHeaderTimeout: 10 * time.Second}
+	context.AfterFunc(ctx, func() { _ = server.Close() })
+	fmt.Fprintf(os.Stderr, "the playground is at http://%s/ (Ctrl+C stops it)\n", listener.Addr())
+	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		return failed(err)
+	}
+	return nil
+}
+
+func answerForPlay(args []string) error {
+	collectRarely()
+	imports := map[string]string{}
+	if len(args) == 1 {
+		source, _ := readSource(args[0])
+		// A file with a mistake in it still says what it imports, up to the mistake.
+		_, _ = script.Compile(filepath.Base(args[0]), source, script.CompileOptions{Read: func(name string) ([]byte, error) {
+			text, err := importsOf(args[0])(name)
+			if err == nil {
+				imports[name] = string(text)
+			}
+			return text, err
+		}})
+	}
+	return failed(play.Answer(imports))
+}

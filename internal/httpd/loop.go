@@ -84,7 +84,7 @@ func (s *Server) turn() {
 		// On one core the workers have not run yet. Polling before they have would find nothing.
 		runtime.Gosched()
 		if s.config.Model == Proactor {
-			s.takePosted(now)
+			s.takePosted(s.now())
 		}
 	}
 }

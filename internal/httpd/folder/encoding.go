@@ -10,14 +10,14 @@ import (
 var encodings = []struct{ name, suffix string }{{"br", ".br"}, {"zstd", ".zst"}, {"gzip", ".gz"}}
 
 // precompressed returns the compressed sibling of a file that the client likes best, if any.
-func (h *Handler) precompressed(name string, original *file, accepted []string) (best *file, encoding string) {
+func (h *Handler) precompressed(name string, original *file, accepted []string, arrived time.Time) (best *file, encoding string) {
 	bestWeight := 0.0
 	for _, candidate := range encodings {
 		weight := weightOf(candidate.name, accepted)
 		if weight <= bestWeight {
 			continue
 		}
-		sibling, err := h.open(name + candidate.suffix)
+		sibling, err := h.open(name+candidate.suffix, arrived)
 		if err != nil {
 			continue
 		}

@@ -8,11 +8,13 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/hocket-dev/hocket/internal/httpd"
 )
 
 const (
@@ -20,7 +22,7 @@ const (
 	sniffLength = 512
 	cacheSize   = 32 << 20
 	// entryCost stands for all of an entry but its name and content.
-	entryCost = 512
+	entryCost = 1536
 	// Time stamps are coarse, so a second write may not change them. A file is cached only once
 	// it has been left alone for settleTime, and then for cacheTime at most.
 	settleTime = 20 * time.Millisecond
@@ -38,15 +40,19 @@ func versionOf(stat *unix.Stat_t) version {
 	return version{uint64(stat.Dev), stat.Ino, stat.Size, stat.Mtim, stat.Ctim} //nolint:unconvert // Dev is narrower on macOS
 }
 
-// file is either small, with its content, or big and opened for one request. It never changes.
+// file is either small, with its content, or big and opened for one request.
 type file struct {
 	version  version
+	size     int64
 	modified time.Time
-	loaded   time.Time
-	content  []byte // of a big file, only the start
+	header   http.Header
 	opened   *os.File
+	content  []byte // of a big file, only the start
+	whole    *httpd.Prepared
 
-	contentType, etag, lastModified, length []string
+	loaded time.Time
+	// checked is how long after loading the file was last seen unchanged.
+	checked atomic.Int64
 }
 
 func (f *file) close() {
@@ -55,23 +61,33 @@ func (f *file) close() {
 	}
 }
 
-// open finds a file by its clean, rooted name. A cached one is checked against the disk every time.
-func (h *Handler) open(name string) (*file, error) {
+// open finds a file by its clean, rooted name, as it was when a request arrived or later. Under
+// load, one look at the disk thus serves all the requests that were waiting.
+func (h *Handler) open(name string, arrived time.Time) (*file, error) {
 	if !strings.HasPrefix(name, "/") || strings.Contains(name, "/.") {
 		return nil, fs.ErrNotExist
+	}
+	h.mu.RLock()
+	cached := h.cache[name]
+	h.mu.RUnlock()
+	var age time.Duration
+	if cached != nil {
+		if arrived.Sub(cached.loaded) < time.Duration(cached.checked.Load()) {
+			return cached, nil
+		}
+		age = time.Since(cached.loaded)
 	}
 	var stat unix.Stat_t
 	err := unix.Stat(h.root+name, &stat)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	h.mu.RLock()
-	f := h.cache[name]
-	h.mu.RUnlock()
-	if err == nil && f != nil && f.version == versionOf(&stat) && time.Since(f.loaded) < cacheTime {
-		return f, nil
+	if err == nil && cached != nil && cached.version == versionOf(&stat) && age < cacheTime {
+		cached.checked.Store(int64(age))
+		return cached, nil
 	}
-	if f, err = h.load(name); err != nil {
+	f, err := h.load(name)
+	if err != nil {
 		return nil, err
 	}
 	if f.opened == nil && f.loaded.Sub(time.Unix(f.version.changed.Unix())).Abs() > settleTime {
@@ -154,8 +170,9 @@ func describe(opened *os.File, name string) (*file, error) {
 		return nil, fs.ErrNotExist
 	}
 	f := &file{version: versionOf(&stat), modified: time.Unix(stat.Mtim.Unix())}
-	size, wanted := stat.Size, stat.Size
-	if size > smallFile {
+	f.size = stat.Size
+	wanted := f.size
+	if f.size > smallFile {
 		f.opened, wanted = opened, sniffLength
 	}
 	f.content = make([]byte, wanted)
@@ -164,11 +181,17 @@ func describe(opened *os.File, name string) (*file, error) {
 		return nil, err
 	}
 	if f.content = f.content[:n]; f.opened == nil {
-		size = int64(n)
+		f.size = int64(n)
 	}
-	f.contentType = []string{typeOf(name, f.content)}
-	f.etag = []string{fmt.Sprintf(`"%x-%x"`, f.modified.UnixNano(), size)}
-	f.lastModified = []string{f.modified.UTC().Format(http.TimeFormat)}
-	f.length = []string{strconv.FormatInt(size, 10)}
+	f.header = http.Header{
+		"Accept-Ranges": {"bytes"},
+		// Without this, browsers guess how long a file stays fresh, and miss an edit.
+		"Cache-Control": {"no-cache"},
+		"Content-Type":  {typeOf(name, f.content)},
+		"Etag":          {fmt.Sprintf(`"%x-%x"`, f.modified.UnixNano(), f.size)},
+		"Last-Modified": {f.modified.UTC().Format(http.TimeFormat)},
+		"Vary":          {"Accept-Encoding"},
+	}
+	f.whole = httpd.Prepare(f.header, f.content)
 	return f, nil
 }

@@ -9,24 +9,23 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"maps"
 	"net/http"
 	"net/url"
 	"path"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync"
 	"syscall"
+
+	"github.com/hocket-dev/hocket/internal/httpd"
 )
 
 const indexPage = "index.html"
 
 var (
-	errFolder = errors.New("is a folder")
-
-	revalidate = []string{"no-cache"}
-	noSniffing = []string{"nosniff"}
-	byEncoding = []string{"Accept-Encoding"}
-	byteRanges = []string{"bytes"}
+	errFolder  = errors.New("is a folder")
 	conditions = []string{"Range", "If-None-Match", "If-Modified-Since", "If-Match", "If-Unmodified-Since"}
 )
 
@@ -59,7 +58,8 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if isIndex {
 		name = path.Join(name, indexPage)
 	}
-	original, err := h.open(name)
+	arrived := httpd.Arrived(w)
+	original, err := h.open(name, arrived)
 	if errors.Is(err, errFolder) && !isIndex {
 		// The name is clean, so it cannot start with two slashes and lead to another host.
 		target := url.URL{Path: strings.TrimSuffix(name, "/") + "/", RawQuery: r.URL.RawQuery}
@@ -71,26 +71,22 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	defer original.close()
-	w.Header()["Content-Type"] = original.contentType
-	if compressed, encoding := h.precompressed(name, original, r.Header["Accept-Encoding"]); compressed != nil {
+	if compressed, encoding := h.precompressed(name, original, r.Header["Accept-Encoding"], arrived); compressed != nil {
 		defer compressed.close()
+		maps.Copy(w.Header(), compressed.header)
+		w.Header()["Content-Type"] = original.header["Content-Type"]
 		w.Header().Set("Content-Encoding", encoding)
 		send(w, r, compressed)
-	} else {
+	} else if original.opened != nil || isConditional(r) {
+		maps.Copy(w.Header(), original.header)
 		send(w, r, original)
+	} else {
+		original.whole.Send(w)
 	}
 }
 
+// send is the general way, which knows ranges and conditions.
 func send(w http.ResponseWriter, r *http.Request, f *file) {
-	header := w.Header()
-	header["Etag"], header["Vary"] = f.etag, byEncoding
-	// Without this, browsers guess how long a file stays fresh, and miss an edit.
-	header["Cache-Control"], header["X-Content-Type-Options"] = revalidate, noSniffing
-	if f.opened == nil && !isConditional(r) {
-		header["Last-Modified"], header["Accept-Ranges"] = f.lastModified, byteRanges
-		_, _ = w.Write(f.content) // a client that has left needs no answer
-		return
-	}
 	var content io.ReadSeeker = bytes.NewReader(f.content)
 	if f.opened != nil {
 		content = f.opened
@@ -99,7 +95,7 @@ func send(w http.ResponseWriter, r *http.Request, f *file) {
 			r.Header.Del("Range")
 		}
 	}
-	header["Content-Length"] = f.length // ServeContent leaves it out for encoded content
+	w.Header().Set("Content-Length", strconv.FormatInt(f.size, 10)) // ServeContent leaves it out for encoded content
 	http.ServeContent(lengthless{w}, r, "", f.modified, content)
 }
 

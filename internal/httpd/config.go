@@ -73,7 +73,7 @@ type Config struct {
 // Defaults returns the settings of `hocket serve`, without a handler.
 func Defaults() Config {
 	return Config{
-		Model:          Reactor,
+		Model:          Proactor,
 		Workers:        8,
 		Queue:          10_000,
 		HandlerTimeout: 30 * time.Second,

@@ -2,7 +2,6 @@ package httpd
 
 import (
 	"runtime"
-	"sync"
 	"time"
 
 	"github.com/hocket-dev/hocket/internal/poll"
@@ -17,36 +16,22 @@ type loop struct {
 	conns    []*conn // by descriptor; closed ones stay until a sweep or their successor
 	lastTag  uint32
 	room     int64
-	failure  error
+	// offered: there are new jobs, which workers should see before the loop sleeps.
+	offered bool
+	failure error
 	// kept is the worker whose job the leader will do itself.
 	kept *worker
 
 	wakeAt, sweepAt, resumeAt, quietUntil time.Duration
 	wakeTime                              time.Time
-	spare                                 []*conn
-}
-
-// inbox holds the connections that workers have given back to the loop, under Proactor.
-type inbox struct {
-	inboxMu sync.Mutex
-	posted  []*conn
-	asleep  bool
-}
-
-func (s *Server) post(c *conn) {
-	s.inboxMu.Lock()
-	s.posted = append(s.posted, c)
-	wake := s.asleep
-	s.asleep = false
-	s.inboxMu.Unlock()
-	if wake {
-		s.poller.Wake()
-	}
 }
 
 // lead runs the loop. Under LeaderFollower it stops at the first job that starts, promotes a
 // follower and returns that job's worker. Otherwise it returns nil when the server is done.
 func (s *Server) lead() *worker {
+	// A promoted follower runs ahead of the workers that were started before it, and on one core
+	// a chain of leaders could keep them waiting.
+	runtime.Gosched()
 	for s.kept == nil {
 		s.keepTime(s.now())
 		if s.finished() {
@@ -64,15 +49,12 @@ func (s *Server) lead() *worker {
 }
 
 func (s *Server) turn() {
-	n, err := s.poller.Wait(s.events, s.sleepUntil())
+	n, err := s.wait()
 	if err != nil {
 		s.failure = err
 		s.Abort()
 	}
 	now := s.now()
-	if s.config.Model == Proactor {
-		s.takePosted(now)
-	}
 	for _, event := range s.events[:n] {
 		if event.FD == s.listener {
 			s.accept(now)
@@ -80,43 +62,23 @@ func (s *Server) turn() {
 			s.ready(c, now, s.config.Model == Proactor)
 		}
 	}
-	if n > 0 && s.kept == nil {
+	if s.offered && s.kept == nil {
 		// On one core the workers have not run yet. Polling before they have would find nothing.
 		runtime.Gosched()
-		if s.config.Model == Proactor {
-			s.takePosted(s.now())
-		}
 	}
-}
-
-// sleepUntil is the deadline of the next wait.
-func (s *Server) sleepUntil() time.Time {
+	s.offered = false
 	if s.config.Model == Proactor {
-		s.inboxMu.Lock()
-		defer s.inboxMu.Unlock()
-		if len(s.posted) > 0 {
-			return s.epoch
-		}
-		s.asleep = true
+		s.takePosted()
 	}
-	return s.wakeTime
 }
 
-func (s *Server) takePosted(now time.Duration) {
-	s.inboxMu.Lock()
-	posted := s.posted
-	s.posted, s.asleep = s.spare[:0], false
-	s.inboxMu.Unlock()
-	for _, c := range posted {
-		c.mu.Lock()
-		whole := c.advance(false)
-		c.mu.Unlock()
-		if whole {
-			s.start(job{c, true, now})
-		}
+// wait collects events. It sleeps only when nothing else is to be done.
+func (s *Server) wait() (int, error) {
+	if s.offered || !s.fallAsleep() {
+		return s.poller.Wait(s.events, s.epoch)
 	}
-	clear(posted)
-	s.spare = posted
+	defer s.asleep.Store(false)
+	return s.poller.Wait(s.events, s.wakeTime)
 }
 
 // ready is where the models differ: the loop either does the I/O, or leaves it to a worker.
@@ -138,6 +100,7 @@ func (s *Server) ready(c *conn, now time.Duration, byLoop bool) {
 
 func (s *Server) start(j job) {
 	w := s.offer(j)
+	s.offered = true
 	if s.config.Model == LeaderFollower && s.kept == nil {
 		s.kept = w
 	} else {

@@ -86,7 +86,7 @@ func (p *epoll) Wait(events []Event, deadline time.Time) (int, error) {
 		p.buffer = make([]unix.EpollEvent, len(events))
 	}
 	p.buffer = p.buffer[:len(events)]
-	if !p.collectReady(0) {
+	if !p.collectReady(0) && (deadline.IsZero() || time.Until(deadline) > 0) {
 		if err := p.park(deadline); err != nil {
 			return 0, err
 		}

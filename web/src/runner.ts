@@ -110,6 +110,7 @@ export class Runner {
       result,
       declared: result.params ?? [],
       cursor: Math.min(options.cursor ?? trace.steps, trace.steps),
+      selected: options.cursor !== undefined,
       status: options.status ?? { ...status, text: status.text + cut },
       ...(options.steer && { steered: true, replay: result.replay ?? "" }),
     };
@@ -118,7 +119,7 @@ export class Runner {
 
 /** The part of the state that shows `trace`, at its end. */
 export function shown(trace: Trace): Partial<State> {
-  return { trace, cursor: trace.steps, result: undefined, steered: false, stale: false };
+  return { trace, cursor: trace.steps, selected: false, result: undefined, steered: false, stale: false };
 }
 
 export function statusOf({ verdict, message }: Pick<RunResult, "verdict" | "message">): Status {

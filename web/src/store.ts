@@ -35,6 +35,8 @@ export interface State extends Program {
   stale: boolean;
   /** How many of the trace's steps have happened, from 0 to `trace.steps`. */
   cursor: number;
+  /** The cursor was put where it is, and so marks its step. A run that has just ended marks none. */
+  selected: boolean;
   status: Status;
   search: Search | undefined;
   /** The options of the next search. */
@@ -75,6 +77,7 @@ export class Store {
     running: false,
     stale: false,
     cursor: 0,
+    selected: false,
     status: { tone: "busy", text: "Starting…" },
     search: undefined,
     budget: 10_000,
@@ -102,7 +105,7 @@ export class Store {
 
   /** Moves the cursor, within the trace. */
   seek(cursor: number): void {
-    this.set({ cursor: Math.max(0, Math.min(this.state.trace.steps, cursor)) });
+    this.set({ cursor: Math.max(0, Math.min(this.state.trace.steps, cursor)), selected: true });
   }
 }
 

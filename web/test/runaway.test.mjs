@@ -25,6 +25,11 @@ test("small reruns share one worker", async () => {
   assert.deepEqual(page.workers(), [first]);
 });
 
+test("the engine works without Request.body, which Firefox lacks", async () => {
+  await page.workers()[0].evaluate(() => delete Request.prototype.body);
+  assert.match(await setSource(page, hello), /^finished/);
+});
+
 test("a loop that never yields ends in a message", async () => {
   assert.match(await setSource(page, doing("while (true) {}")), /yield/);
 });

@@ -6,7 +6,7 @@ import { documentOf, type TaskDocument, toDocument } from "./document.ts";
 
 export interface Shared {
   document: TaskDocument;
-  /** The debugger's position; absent at the end of the run. */
+  /** The debugger's position, if a step is selected. */
   cursor?: number;
 }
 

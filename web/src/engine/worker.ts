@@ -59,7 +59,10 @@ async function start(module: WebAssembly.Module): Promise<Binding> {
 
 async function serve(route: string, body: Blob | string): Promise<void> {
   const binding = (await server) as Binding;
-  const response = await binding.handleRequest(new Request(`${origin}/api/${route}`, { ...jsonPost, body }));
+  const request = new Request(`${origin}/api/${route}`, jsonPost);
+  // Go reads `request.body`, which Firefox does not have.
+  Object.defineProperty(request, "body", { value: new Blob([body]).stream() });
+  const response = await binding.handleRequest(request);
   if (!response.ok) return send({ type: "done", refusal: (await response.text()).trim(), memory: memoryInUse() });
   for await (const bytes of chunksOf(response.body)) send({ type: "chunk", bytes });
   send({ type: "done", memory: memoryInUse() });

@@ -27,7 +27,7 @@ export function drawTimeline(scene: Scene, cursor?: number): void {
     (lane.tasks.length ? drawTasks : drawWorker)(scene, lane, y);
   });
   drawArrows(scene);
-  if (cursor !== undefined && cursor < layout.trace.steps) drawCursor(scene, cursor);
+  if (cursor !== undefined) drawCursor(scene, cursor);
 
   pen.box(0, 0, left, height, palette.surface);
   lanes.forEach((lane, place) => {
@@ -71,7 +71,7 @@ function drawAxis({ pen, layout, palette }: Scene, ticks: Tick[]): void {
 function drawCursor({ pen, layout, palette }: Scene, cursor: number): void {
   const x = Math.max(0, layout.x(layout.cursorPosition(cursor)));
   if (x > layout.width) return;
-  pen.box(x, 0, layout.width - x, layout.height, palette.surface, 0, 0.68);
+  if (cursor < layout.trace.steps) pen.box(x, 0, layout.width - x, layout.height, palette.surface, 0, 0.68);
   pen.box(x - 1, 0, 2, layout.height, palette.accent);
   pen.shape(`M${x - 6} ${axisHeight}h12l-6 7z`, palette.accent);
   const row = layout.rows.get(layout.trace.task.get(layout.trace.endOf(cursor - 1)));

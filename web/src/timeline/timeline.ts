@@ -58,8 +58,8 @@ export class Timeline {
   /** Zooms around the cursor if it is in view, and otherwise around the middle. */
   zoom(factor: number): void {
     const { layout } = this;
-    const { cursor, trace } = this.store.state;
-    const x = cursor < trace.steps ? layout.x(layout.cursorPosition(cursor)) : layout.left + 4;
+    const { cursor, selected } = this.store.state;
+    const x = selected ? layout.x(layout.cursorPosition(cursor)) : layout.left + 4;
     this.change(() =>
       layout.zoomBy(factor, x >= layout.left && x <= layout.width ? x : (layout.left + layout.width) / 2),
     );
@@ -96,10 +96,10 @@ export class Timeline {
   }
 
   /** Keeps the selected step in view. */
-  private follow({ cursor, trace }: State): void {
+  private follow({ cursor, trace, selected }: State): void {
     const { layout, scroller } = this;
     this.redraw();
-    if (cursor === trace.steps) return;
+    if (!selected) return;
     const position = layout.cursorPosition(cursor);
     if (position < layout.start || position > layout.start + layout.span) layout.panTo(position - layout.span / 2);
     const row = layout.rows.get(trace.task.get(trace.endOf(cursor - 1)));
@@ -160,7 +160,9 @@ export class Timeline {
     canvas.style.height = `${height}px`;
     this.spacer.style.height = `${Math.max(0, layout.fullHeight - height)}px`;
     context.scale(devicePixelRatio, devicePixelRatio);
-    if (layout.lanes.length) drawTimeline({ pen: new CanvasPen(context), layout, palette }, this.store.state.cursor);
+    const { cursor, selected } = this.store.state;
+    if (layout.lanes.length)
+      drawTimeline({ pen: new CanvasPen(context), layout, palette }, selected ? cursor : undefined);
   }
 }
 

@@ -46,7 +46,7 @@ export function outputView(store: Store): HTMLElement {
     log,
   );
 
-  function render({ trace, cursor, stale, running, result }: State, wanted: number): void {
+  function render({ trace, cursor, stale, running, result, selected }: State, wanted: number): void {
     const prints = stale ? [] : trace.indexes("print");
     // A run that is streaming in redraws often, and only its latest lines can be read.
     const start = running && !result ? prints.length - tailSize : Math.min(wanted, prints.length - windowSize);
@@ -60,7 +60,7 @@ export function outputView(store: Store): HTMLElement {
     }
     visible.forEach((index, place) => {
       const step = trace.stepOf(index);
-      const look = step > cursor ? "later" : step === cursor && cursor < trace.steps ? "current" : "";
+      const look = step > cursor ? "later" : step === cursor && selected ? "current" : "";
       const element = log.children[place];
       if (element && element.className !== look) element.className = look;
     });

@@ -71,8 +71,8 @@ export function picker({ store, runner }: App): HTMLElement {
   }
 }
 
-function narration({ trace, cursor }: State): Child[] {
-  if (cursor === 0 || cursor === trace.steps) return [legend(trace.turns > 0)];
+function narration({ trace, cursor, selected }: State): Child[] {
+  if (cursor === 0 || !selected) return [legend(trace.turns > 0)];
   const { task, action, line } = describeStep(trace, cursor);
   return [
     task > 0 && chip(trace, task),

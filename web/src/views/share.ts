@@ -8,7 +8,7 @@ import { notify } from "./notice.ts";
 
 /** A link to the program, its schedule and the debugger's position. */
 export async function linkTo(state: State): Promise<string> {
-  const cursor = state.cursor < state.trace.steps ? state.cursor : undefined;
+  const cursor = state.selected ? state.cursor : undefined;
   return `${location.origin}${location.pathname}#${await encodeLink({ document: documentOf(state), cursor })}`;
 }
 

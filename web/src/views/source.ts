@@ -53,10 +53,10 @@ export function sourceView(app: App): { element: HTMLElement; editor: Editor } {
   };
 }
 
-/** Where each unfinished task stands, and the line of the selected turn. At the very end no turn is selected. */
-function marksOf({ trace, cursor, source, stale }: State): TaskMark[] {
+/** Where each unfinished task stands, and the line of the selected turn. */
+function marksOf({ trace, cursor, source, stale, selected }: State): TaskMark[] {
   if (stale || trace.turns === 0 || trace.header.source !== source) return [];
-  const step = cursor > 0 && cursor < trace.steps ? describeStep(trace, cursor) : undefined;
+  const step = cursor > 0 && selected ? describeStep(trace, cursor) : undefined;
   const marks: TaskMark[] = step
     ? [{ line: step.line, task: step.task, name: trace.taskName(step.task), current: true }]
     : [];

@@ -70,7 +70,9 @@ export class Searcher {
   }
 
   private finish(report: ExploreReport): void {
-    const status: Status = { tone: tones[report.verdict], text: report.message };
+    // A deadlock's details are drawn in the panel.
+    const cause = report.failure && report.failure.kind !== "deadlock" ? `: ${report.failure.message}` : "";
+    const status: Status = { tone: tones[report.verdict], text: report.message + cause };
     if (report.failure) void this.runner.replay(report.failure.replay, { status });
     this.store.set({ search: { running: false, report }, status });
   }

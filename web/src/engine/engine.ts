@@ -3,9 +3,12 @@ import type { Bytes } from "./transport.ts";
 
 /** The Go side writes at least once a second while a program makes progress. */
 const silentSeconds = 10;
+/** Starting Go is one long step, and slow on a small or busy machine. */
+const startingSeconds = 60;
 const silence =
   `The program made no progress for ${silentSeconds} seconds and was stopped. ` +
   "Look for a regular expression that backtracks, or a built-in call on huge data.";
+const noStart = "The engine could not start. Reload the page.";
 /** WebAssembly never gives memory back, so an engine that has grown past this is replaced. */
 const retirementBytes = 512 * 2 ** 20;
 
@@ -16,6 +19,7 @@ export class Engine {
   private notify = () => {};
   private finish = () => {};
   private quietFor = 0;
+  private started = false;
   /** False once the worker is gone. */
   alive = true;
   /** Settles when the worker is done with its request, whether or not anyone still reads the answer. */
@@ -24,7 +28,7 @@ export class Engine {
   constructor(script: string, module: WebAssembly.Module) {
     this.worker = new Worker(script);
     this.worker.onmessage = ({ data }: MessageEvent<FromWorker>) => this.receive(data);
-    this.worker.onerror = () => this.receive({ type: "died", reason: "The engine could not start. Reload the page." });
+    this.worker.onerror = () => this.receive({ type: "died", reason: noStart });
     this.send({ module });
   }
 
@@ -59,6 +63,7 @@ export class Engine {
 
   private receive(message: FromWorker): void {
     this.quietFor = 0;
+    this.started = true;
     this.inbox.push(message);
     if (message.type === "died" || (message.type === "done" && message.memory > retirementBytes)) this.terminate();
     else if (message.type === "done") this.finish();
@@ -69,7 +74,8 @@ export class Engine {
   private guard(): void {
     this.quietFor = 0;
     const watchdog = setInterval(() => {
-      if (++this.quietFor >= silentSeconds) this.receive({ type: "died", reason: silence });
+      if (++this.quietFor < (this.started ? silentSeconds : startingSeconds)) return;
+      this.receive({ type: "died", reason: this.started ? silence : noStart });
     }, 1000);
     this.finished = new Promise((resolve) => {
       this.finish = () => {

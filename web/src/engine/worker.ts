@@ -59,6 +59,8 @@ async function start(module: WebAssembly.Module): Promise<Binding> {
 
 async function serve(route: string, body: Blob | string): Promise<void> {
   const binding = (await server) as Binding;
+  // A first sign of life: from here on, the watchdog is strict.
+  send({ type: "chunk", bytes: new Uint8Array() });
   const request = new Request(`${origin}/api/${route}`, jsonPost);
   // Go reads `request.body`, which Firefox does not have.
   Object.defineProperty(request, "body", { value: new Blob([body]).stream() });

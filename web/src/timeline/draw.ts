@@ -71,7 +71,7 @@ function drawAxis({ pen, layout, palette }: Scene, ticks: Tick[]): void {
 function drawCursor({ pen, layout, palette }: Scene, cursor: number): void {
   const x = Math.max(0, layout.x(layout.cursorPosition(cursor)));
   if (x > layout.width) return;
-  if (cursor < layout.trace.steps) pen.box(x, 0, layout.width - x, layout.height, palette.surface, 0, 0.68);
+  if (cursor < layout.trace.steps) pen.box(x, 0, layout.width - x, layout.height, palette.surface, 0, 0.6);
   pen.box(x - 1, 0, 2, layout.height, palette.accent);
   pen.shape(`M${x - 6} ${axisHeight}h12l-6 7z`, palette.accent);
   const row = layout.rows.get(layout.trace.task.get(layout.trace.endOf(cursor - 1)));

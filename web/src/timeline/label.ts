@@ -11,7 +11,7 @@ export interface Slot {
 
 /** The first wording that fits, at the largest size that it fits in. A wide slot may cut the first one short. */
 function fit(wordings: string[], width: number): { text: string; size: number } | undefined {
-  const sizes = width < 36 ? [9] : [11, 9];
+  const sizes = width < 34 ? [9] : [11, 9];
   for (const text of wordings.filter(Boolean)) {
     const size = sizes.find((candidate) => text.length < width && textWidth(text, candidate) <= width);
     if (size) return { text, size };
@@ -30,7 +30,7 @@ export function shorten(text: string, width: number, size: number): string {
 
 /** Writes lines in the middle of a slot. Each line is a list of wordings, longest first. */
 export function drawLabel(pen: Pen, { from, to, y, color }: Slot, lines: () => string[][]): void {
-  const width = to - from - 4;
+  const width = to - from - (to - from < 40 ? 4 : 8);
   if (width < 12) return;
   const [first, ...rest] = lines().map((wordings) => fit(wordings, width));
   if (!first) return;

@@ -45,10 +45,10 @@ export function barHeight({ laneHeight }: Layout): number {
   return Math.min(34, Math.round(laneHeight * 0.7));
 }
 
-function bar({ pen, layout }: Scene, from: number, to: number, y: number, color: string): void {
+function bar({ pen, layout }: Scene, from: number, to: number, y: number, color: string, alpha = 1): void {
   const height = barHeight(layout);
   const gap = to - from > 6 ? 1 : 0;
-  pen.box(from + gap, y - height / 2, Math.max(1.5, to - from - 2 * gap), height, color, 4);
+  pen.box(from + gap, y - height / 2, Math.max(1.5, to - from - 2 * gap), height, color, 4, alpha);
 }
 
 /** Labels the visible part of a span. */
@@ -119,10 +119,11 @@ export function drawWorker(scene: Scene, { changes, tint }: Lane, y: number): vo
     const overhead =
       trace.turns > 0 && !trace.task.get(index) && trace.objects.get(trace.object.get(index))?.type === "cpu";
     const color = failed ? palette.bad : overhead ? palette.muted : colorOf(index);
-    bar(scene, from, to, y, color);
-    label(scene, { from, to, y, color: palette.on(color) }, () => {
+    const cancelled = next !== undefined && trace.op.get(next) === "cancelled";
+    bar(scene, from, to, y, color, cancelled ? 0.3 : 1);
+    label(scene, { from, to, y, color: cancelled ? palette.text : palette.on(color) }, () => {
       const name = occupant(trace, index);
-      return [[name, name.split(" ").at(-1) ?? ""].map((text) => (failed ? `✕ ${text}` : text))];
+      return [[name, name.split(" ").at(-1) ?? ""].map((text) => (failed || cancelled ? `✕ ${text}` : text))];
     });
   };
   eachSpan(layout, changes, span, (index, x) => bar(scene, x, x + 1, y, colorOf(index)));

@@ -1,6 +1,7 @@
 // Events in words.
 
 import { count, duration } from "../format.ts";
+import { countBelow } from "./column.ts";
 import type { Kind } from "./event.ts";
 import type { Trace } from "./trace.ts";
 
@@ -34,11 +35,18 @@ export function describeStep(trace: Trace, step: number): Step {
     const [kind, op] = [trace.kind(index), trace.op.get(index)];
     if (kind !== "verdict" && trace.task.get(index) !== task) continue;
     line = lineOf(trace, index) || line;
+    if (kind === "yield" && op === "get") [sign, value] = ["→", valueAt(trace, index)];
     if (kind in signs) [sign, value] = [signs[kind] ?? "", trace.text.get(index)];
     else if (kind === "end" || kind === "verdict") return told(op);
     else if (kind === "yield" || kind === "wait") return told(op || "yield", targetOf(trace, index));
   }
   return told("runs");
+}
+
+/** What the shared value of an event held at that moment. */
+function valueAt(trace: Trace, index: number): string {
+  const values = trace.objects.get(trace.object.get(index))?.values ?? [];
+  return trace.text.get(values[countBelow(values, index) - 1] ?? index);
 }
 
 /** The object of an operation, or the one task that it waits for. */

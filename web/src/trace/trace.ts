@@ -21,6 +21,8 @@ export interface ObjectRecord {
   size: number;
   /** The occupy and vacate events of each lane that has any. */
   lanes: Map<number, number[]>;
+  /** The events that gave it a value: its declaration, and each set. */
+  values: number[];
   /** What is in it after the latest event. */
   messages: Messages;
 }
@@ -99,9 +101,7 @@ export class Trace extends EventTable {
     this.turn.set(index, this.turns);
     this.duration = Math.max(this.duration, this.at.get(index));
     this.indexTask(kind, index);
-    if (kind === "object" || kind === "occupy" || kind === "vacate" || kind === "send" || kind === "recv") {
-      this.indexObject(kind, index);
-    }
+    if (aboutObjects.has(kind)) this.indexObject(kind, index);
   }
 
   private indexTask(kind: Kind, index: number): void {
@@ -114,7 +114,8 @@ export class Trace extends EventTable {
 
   private indexObject(kind: Kind, index: number): void {
     const object = this.objectAt(index);
-    if (kind === "send") put(object.messages, index, this.op.get(index));
+    if (kind === "object" || kind === "set") object.values.push(index);
+    else if (kind === "send") put(object.messages, index, this.op.get(index));
     else if (kind === "recv") this.sentAt.set(index, take(object.messages) ?? index);
     else if (kind === "occupy" || kind === "vacate") {
       const lane = this.lane.get(index);
@@ -140,6 +141,7 @@ export class Trace extends EventTable {
         type: declared.op,
         size: declared.value,
         lanes: new Map(),
+        values: [],
         messages: { sends: [], front: 0 },
       };
       this.objects.set(id, object);
@@ -149,4 +151,5 @@ export class Trace extends EventTable {
 }
 
 const stateChanges = new Set<Kind>(["spawn", "turn", "yield", "wait", "wake", "end"]);
+const aboutObjects = new Set<Kind>(["object", "set", "send", "recv", "occupy", "vacate"]);
 const linking = new Set<Kind>(["spawn", "wake", "cancel", "recv"]);

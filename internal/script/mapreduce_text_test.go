@@ -1,0 +1,42 @@
+package script
+
+import (
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+func TestTheShortCutForPatternsAgreesWithTheGeneralEngine(t *testing.T) {
+	program, err := Compile("cut.js", []byte(`const made = {};
+	export function cut(text, source, flags) {
+		try {
+			const pattern = (made[flags + "/" + source] ??= new RegExp(source, flags));
+			pattern.lastIndex = 1;
+			return JSON.stringify([text.split(pattern), text.split(pattern, 2), text.match(pattern), pattern.lastIndex]);
+		} catch (error) { return error.name; }
+	}`), CompileOptions{Unguarded: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	general, quick := program.Start(Options{}), program.Start(Options{})
+	defer general.Close()
+	defer quick.Close()
+	quick.speedUpText()
+	rapid.Check(t, func(t *rapid.T) {
+		source := rapid.SampledFrom([]string{`\s`, `\S`, `\W`, `[a-z']`, `[^a\]]`, `[^]`, `[]`, `\p{L}`, `[\p{Lu}\d]`, ` `, `,`, `(\s)`, `\b`}).Draw(t, "class")
+		source += rapid.SampledFrom([]string{"", "+", "+", "*"}).Draw(t, "repeat")
+		flags := rapid.SampledFrom([]string{"", "g", "g", "gi", "gu", "gy"}).Draw(t, "flags")
+		for _, text := range rapid.SliceOfN(rapid.StringOf(rapid.RuneFrom([]rune("aaB1'  ,\t\n]é"))), 10, 10).Draw(t, "texts") {
+			cut := func(r *Runtime) string {
+				result, err := r.call(argument{value: r.exported("cut")}.callable(), r.value(text), r.value(source), r.value(flags))
+				if err != nil {
+					t.Fatal(err)
+				}
+				return result.String()
+			}
+			if got, want := cut(quick), cut(general); got != want {
+				t.Fatalf("%q gave %s, want %s", text, got, want)
+			}
+		}
+	})
+}

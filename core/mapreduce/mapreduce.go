@@ -21,7 +21,6 @@ import (
 	"runtime/debug"
 
 	"github.com/hocket-dev/hocket/internal/mr"
-	"github.com/hocket-dev/hocket/internal/mr/record"
 	"github.com/hocket-dev/hocket/internal/mr/shuffle"
 )
 
@@ -40,6 +39,8 @@ type Job[V, R any] struct {
 // Input is a text, with the name that Map and errors give it. A line may be up to 64 MB long.
 type Input struct {
 	Name string
+	// Text is read from its present offset. If it has ReadAt and Seek, as a file does, workers read
+	// their splits from it directly; otherwise it is copied to the scratch space as they need it.
 	Text io.Reader
 }
 
@@ -75,20 +76,15 @@ func (j Job[V, R]) Run(ctx context.Context, options Options, inputs []Input, res
 	if options.Scratch != nil {
 		store = shuffle.NewFileStore(options.Scratch)
 	}
+	texts := survey(inputs)
 	output, err := mr.Run(ctx, mr.Plan{
 		Settings: mr.Settings{Reducers: workers}, Workers: workers, Store: store,
-		Split: func(ctx context.Context, add func(mr.Split) error) (err error) {
-			splitter := mr.NewSplitter(ctx, store, mr.Growing(workers), add)
-			for _, input := range inputs {
-				if err == nil {
-					err = splitter.Copy(input.Name, input.Text, record.Format{})
-				}
-			}
-			return splitter.Flush(err)
+		Split: func(ctx context.Context, add func(mr.Split) error) error {
+			return texts.split(mr.NewSplitter(ctx, store, mr.SizeFor(texts.size, workers), add))
 		},
 		Do: func(ctx context.Context, order mr.Order, _ func(float64)) (_ mr.Result, err error) {
 			defer recoverInto(&err)
-			worker := mr.Worker{Job: j.compile(), Store: store, Memory: memory}
+			worker := mr.Worker{Job: j.compile(), Store: store, Memory: memory, OpenFile: texts.open}
 			return worker.Do(ctx, order, nil)
 		},
 	})

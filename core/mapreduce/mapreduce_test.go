@@ -1,9 +1,11 @@
 package mapreduce_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"iter"
 	"math"
 	"slices"
@@ -66,6 +68,34 @@ func TestCombineKeepsTheOrder(t *testing.T) {
 	}, text.String())
 	if err != nil || got["all"] != text.String() {
 		t.Errorf("got %.40q, %v", got["all"], err)
+	}
+}
+
+func TestFilesAndStreamsAreReadAlike(t *testing.T) {
+	text := strings.Repeat("a line of some length\n", 30_000)
+	begun := strings.NewReader("header\n" + text)
+	_, _ = begun.Seek(7, io.SeekStart)
+	inputs := []mapreduce.Input{
+		{Name: "a", Text: begun}, {Name: "a", Text: strings.NewReader("other")},
+		{Name: "b", Text: bytes.NewBufferString(text)}, {Name: "c", Text: strings.NewReader("")},
+	}
+	job := mapreduce.Job[int, int]{
+		Map:     func(file, line string, emit func(string, int)) error { emit(file+": "+line, 1); return nil },
+		Combine: func(a, b int) int { return a + b },
+		Reduce: func(_ string, counts iter.Seq[int]) (total int, _ error) {
+			for count := range counts {
+				total += count
+			}
+			return total, nil
+		},
+	}
+	var got []string
+	err := job.Run(t.Context(), mapreduce.Options{}, inputs, func(key string, count int) error {
+		got = append(got, fmt.Sprint(key, " ", count))
+		return nil
+	})
+	if diff := cmp.Diff([]string{"a: a line of some length 30000", "a: other 1", "b: a line of some length 30000"}, got); err != nil || diff != "" {
+		t.Error(err, diff)
 	}
 }
 

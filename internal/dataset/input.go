@@ -45,11 +45,9 @@ func (in *Input) Consumed() int64 { return in.consumed.Load() }
 
 // Split is the Split of an [mr.Plan] with that store and that many workers.
 func (in *Input) Split(ctx context.Context, store shuffle.Store, workers int, add func(mr.Split) error) (err error) {
-	size := mr.Growing(workers)
+	size := mr.SizeFor(in.Size(), workers)
 	if in.SplitSize > 0 {
 		size = mr.Fixed(in.SplitSize)
-	} else if total := in.Size(); total >= 0 {
-		size = mr.Even(total, workers)
 	}
 	splitter := mr.NewSplitter(ctx, store, size, add)
 	for i := 0; i < len(in.Files) && err == nil; i++ {

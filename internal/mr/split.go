@@ -47,15 +47,14 @@ const (
 // Fixed makes all splits one size.
 func Fixed(size int64) Sizer { return func(int) int64 { return size } }
 
-// Even suits input of a known size: it gives each worker the same number of splits, at least two.
-func Even(total int64, workers int) Sizer {
+// SizeFor gives each worker the same number of splits of the input, at least two. If its total size
+// is unknown, and so negative, splits start small, and double after each round of the workers.
+func SizeFor(total int64, workers int) Sizer {
+	if total < 0 {
+		return func(index int) int64 { return min(int64(smallestSplit)<<min(index/workers, 16), biggestSplit) }
+	}
 	rounds := max(2, total/int64(workers)/biggestSplit+1)
 	return Fixed(max(smallestSplit, total/(rounds*int64(workers))+1))
-}
-
-// Growing suits input of unknown size: after each round of the workers, splits are twice as big.
-func Growing(workers int) Sizer {
-	return func(index int) int64 { return min(int64(smallestSplit)<<min(index/workers, 16), biggestSplit) }
 }
 
 // Splitter cuts inputs into splits, in order. Call Flush after the last.

@@ -39,11 +39,13 @@ type Reader struct {
 	file   string
 	format Format
 
-	block  []byte // only ever appended to, since strings point into it
+	block  []byte // strings point into it, so as a rule it is only appended to
 	rest   string // the part of block that is still unread
 	ended  bool
 	err    error
 	offset int64
+	// copying says that no strings are being handed out, so that block can be overwritten.
+	copying bool
 
 	line, nextLine int
 	text           string
@@ -137,7 +139,9 @@ func (r *Reader) Parse() error {
 }
 
 // Copy writes whole records to w, unchanged, until it has passed size bytes or the input ends.
+// Do not use it on a reader whose Next you have called.
 func (r *Reader) Copy(w io.Writer, size int64) error {
+	r.copying = true
 	batch := bufio.NewWriterSize(w, int(min(size, blockSize)))
 	for end := r.offset + size; r.offset < end && r.More(); {
 		var text string
@@ -201,7 +205,10 @@ func (r *Reader) fill() bool {
 	}
 	if len(r.block) == cap(r.block) {
 		size := max(firstBlockSize, min(2*cap(r.block), blockSize), min(2*len(r.rest), MaxSize+1))
-		r.block = append(make([]byte, 0, size), r.rest...)
+		if !r.copying || size != cap(r.block) {
+			r.block = make([]byte, size)
+		}
+		r.block = append(r.block[:0], r.rest...)
 	}
 	n, err := 0, error(nil)
 	for n == 0 && err == nil {

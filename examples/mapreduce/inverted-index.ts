@@ -5,7 +5,7 @@
 import { type Emit, mapReduce, type RecordSource, task } from "hocket";
 
 export function map(line: string, emit: Emit<string>, { file, lineNumber }: RecordSource) {
-  for (const word of new Set(line.toLowerCase().match(/\p{L}{4,}/gu))) {
+  for (const word of new Set(line.toLowerCase().match(/[\p{L}\p{M}]{4,}/gu))) {
     emit(word, `${file}:${lineNumber}`);
   }
 }

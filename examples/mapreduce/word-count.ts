@@ -6,7 +6,7 @@
 import { type Emit, mapReduce, param, task } from "hocket";
 
 export function map(line: string, emit: Emit<number>) {
-  for (const word of line.toLowerCase().match(/[\p{L}\p{N}']+/gu) ?? []) emit(word, 1);
+  for (const word of line.toLowerCase().match(/[\p{L}\p{M}\p{N}']+/gu) ?? []) emit(word, 1);
 }
 export const combine = param("combiner", true) ? "sum" : undefined;
 export const reduce = "sum";

@@ -101,7 +101,7 @@ func TestABrokenFileIsNamed(t *testing.T) {
 	for content, want := range map[string]string{
 		whole[:len(whole)-10]: "reading in: unexpected EOF",
 		"PK\x03\x04rest":      "in is a zip or Excel file",
-		"a,b\n1,2\n\n3\n":     "in:4: the header has 2 fields, and this row 1",
+		"a,b\n1,2\n\n3\n":     "in:4: the number of fields is 1 here, and 2 in",
 	} {
 		for _, size := range []int64{0, 1} {
 			_, err := rows(t.Context(), t, &Input{Format: record.Format{Kind: record.CSV}, SplitSize: size}, write(t, "in", content))

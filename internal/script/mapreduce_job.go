@@ -156,19 +156,25 @@ func (c *jobCode) recordOf(reader *record.Reader) (goja.Value, error) {
 		}
 		return c.callJob(c.parse, c.vm.ToValue(reader.Text()))
 	case record.CSV:
-		header, row := reader.Format().Header, []any{}
-		for i, field := range reader.Fields() {
-			if header != nil {
-				row = append(row, header[i])
-			}
-			row = append(row, field)
-		}
-		if header == nil {
-			return c.vm.NewArray(row...), nil
-		}
-		return c.object(row...), nil
+		return c.row(reader.Format().Header, reader.Fields()), nil
 	}
 	return c.vm.ToValue(reader.Text()), nil
+}
+
+// row leaves out an empty field that has no name, as comes of a separator at the end of each line.
+func (c *jobCode) row(header, fields []string) goja.Value {
+	var items []any
+	for i, field := range fields {
+		if header == nil {
+			items = append(items, field)
+		} else if header[i] != "" || field != "" {
+			items = append(items, header[i], field)
+		}
+	}
+	if header == nil {
+		return c.vm.NewArray(items...)
+	}
+	return c.object(items...)
 }
 
 func (c *jobCode) emit(call goja.FunctionCall) goja.Value {

@@ -54,7 +54,7 @@ func closingQuote(field string) int {
 func (r *Reader) parseRow() (err error) {
 	r.fields, err = appendFields(r.fields[:0], r.text, r.format.Separator)
 	if columns := len(r.format.Header); err == nil && columns > 0 && len(r.fields) != columns {
-		return fmt.Errorf("the header has %d fields, and this row %d; the header must be the first row, and a field with %q in it needs quotes", columns, len(r.fields), r.format.Separator)
+		return fmt.Errorf("the number of fields is %d here, and %d in the header; the header must be the first row, and a field with %q in it needs quotes", len(r.fields), columns, r.format.Separator)
 	}
 	return err
 }
@@ -64,12 +64,12 @@ func (r *Reader) readHeader(separatorGiven bool) {
 	firstLine := strings.TrimRight(r.rest[:r.lineEnd(0)], "\r\n")
 	if named, ok := strings.CutPrefix(firstLine, "sep="); ok && len(named) == 1 && named != `"` {
 		r.takeRecord()
-		r.format.Separator, separatorGiven = named, true
+		r.format.Separator, separatorGiven = strings.Clone(named), true
 	}
 	if r.format.NoHeader || !r.Next() {
 		return
 	}
-	header, err := parseHeader(r.text, r.format.Separator, separatorGiven)
+	header, err := parseHeader(strings.Clone(r.text), r.format.Separator, separatorGiven)
 	if err != nil {
 		r.err = r.Blame(err)
 	}
@@ -91,6 +91,9 @@ func parseHeader(row, separator string, separatorGiven bool) ([]string, error) {
 			return nil, fmt.Errorf("the header names the column %q twice; rename one, or read the file without a header", header[i])
 		}
 		seen[header[i]] = true
+	}
+	if len(header) > 2 && len(seen) == 2 && seen[""] {
+		return nil, errors.New("the first row names only one of its columns; if it is a title, remove it, so that the header comes first")
 	}
 	return header, err
 }

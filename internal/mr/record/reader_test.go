@@ -45,10 +45,11 @@ func TestRecords(t *testing.T) {
 		{table, "\uFEFFa,b\r\n\"x\r\ny\",5\" disk\r\n,\r\n\"\"\"\",", []string{`2 ["x\ny" "5\" disk"]`, `5 ["\"" ""]`}},
 		{table, "sep=;\na;b\n1,5;2", []string{`3 ["1,5" "2"]`}},
 		{Format{Kind: CSV, Separator: "\t", NoHeader: true}, "a\tb\nc", []string{`1 ["a" "b"]`, `2 ["c"]`}},
-		{table, "a,b\n1\n\"1\"2,3\n", []string{"f:2: the header has 2 fields, and this row 1", "f:3: field 1 goes on after its closing quote"}},
+		{table, "a,b\n1\n\"1\"2,3\n", []string{"f:2: the number of fields is 1 here, and 2 in", "f:3: field 1 goes on after its closing quote"}},
 		{table, "a,b\n1,2\n\"3,4\n5,6\n", []string{`2 ["1" "2"]`, "f:3: a quoted field never ends"}},
 		{table, "a;b\n1;2\n", []string{`f:1: the header has ";" and no comma`}},
 		{table, "a,a\n1,2\n", []string{`f:1: the header names the column "a" twice`}},
+		{table, "Sales,,\na,b,c\n", []string{"f:1: the first row names only one of its columns"}},
 		{table, "a,b\r1,2\r", []string{"f:1: the lines end in CR alone"}},
 	} {
 		got := describe(NewReader(iotest.OneByteReader(strings.NewReader(test.text)), "f", test.format))

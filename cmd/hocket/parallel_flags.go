@@ -105,7 +105,7 @@ func (f *parallelFlags) addTemplates() {
 	set.BoolVarP(&f.plan.Style.Quoted, "quote", "q", false, "take the command's words literally, not as shell code")
 	set.IntVarP(&f.maxArgs, "max-args", "n", 0, "give each job `N` values")
 	set.IntVarP(&f.maxReplace, "max-replace-args", "N", 0, "give each job `N` values, as {1}, {2}…; with --pipe, N lines")
-	set.IntVarP(&f.maxLines, "max-lines", "L", 0, "give each job `N` lines")
+	set.IntVarP(&f.maxLines, "max-lines", "L", 0, "give each job `N` lines; with --pipe, keep groups of N lines together")
 	set.BoolVarP(&f.multiple, "multiple", "m", false, "give each job as many values as fit, spread over the slots")
 	set.BoolVarP(&f.context, "context", "X", false, "like -m, and repeat the word around {} for each value")
 	set.BoolVar(&f.xargs, "xargs", false, "like -m, without spreading")

@@ -108,11 +108,11 @@ func (f *parallelFlags) readFormat(format *input.Format) (err error) {
 
 func (f *parallelFlags) readBatch(plan *runner.Plan) error {
 	records := cmp.Or(f.maxReplace, f.maxArgs)
-	if f.maxLines > 0 {
-		records = max(records, 1) * f.maxLines
-	}
 	if f.pipe {
 		return f.readPipe(plan, records)
+	}
+	if f.maxLines > 0 {
+		records = max(records, 1) * f.maxLines
 	}
 	plan.Style.Repeat = f.context || f.maxReplace+f.maxLines > 0 && !f.multiple
 	plan.Batch = runner.Batch{
@@ -136,7 +136,10 @@ func (f *parallelFlags) readPipe(plan *runner.Plan, records int) error {
 	if len(delimiter) != 1 {
 		return errors.New("with --pipe, the delimiter is one byte")
 	}
-	plan.Pipe = &input.Blocks{Delimiter: delimiter[0], Records: records, Size: f.block, Header: plan.Format.Header, SkipFirst: plan.Format.SkipFirst}
+	plan.Pipe = &input.Blocks{
+		Delimiter: delimiter[0], Lines: f.maxLines, Records: records, Size: f.block,
+		Header: plan.Format.Header, SkipFirst: plan.Format.SkipFirst,
+	}
 	return nil
 }
 

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"errors"
+	"math"
 	"regexp"
 	"strconv"
 	"strings"
@@ -59,7 +60,7 @@ func (*Halt) Type() string { return "WHEN" }
 
 func (h *Halt) threshold(total int) int {
 	if h.percent {
-		return max(int(h.amount*float64(total)/100), 1)
+		return max(int(math.Ceil(h.amount*float64(total)/100)), 1)
 	}
 	return int(h.amount)
 }
@@ -83,10 +84,16 @@ func (h *Halt) status(last Outcome, failed, total int) int {
 	case h.on == "success":
 		return 0
 	case h.threshold(total) == 1 && last.TimedOut:
-		return max(last.Code, 1)
+		return StatusError
 	case h.threshold(total) == 1:
 		return last.Code
-	case h.percent:
+	}
+	return h.score(failed, total)
+}
+
+// score is the status of a run that went to its end: the share or the number of failed jobs.
+func (h *Halt) score(failed, total int) int {
+	if h.percent && h.on != "success" && total > 0 {
 		return (failed*100 + total - 1) / total
 	}
 	return min(failed, maxFailures)

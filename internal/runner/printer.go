@@ -85,7 +85,7 @@ func (p *printer) open(t *task) {
 	if p.grouping == ByJob || t.Results != "" {
 		return
 	}
-	command := t.command()
+	command := inSlot(t.Tag+t.Command, t.slot)
 	t.opened = true
 	p.post(func() error {
 		p.mutex.Lock()
@@ -132,7 +132,7 @@ func (p *printer) print(t *task) (err error) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	if !t.opened {
-		err = cmp.Or(err, p.echoCommand(t.command()))
+		err = cmp.Or(err, p.echoCommand(inSlot(t.Tag+t.Command, t.slot)))
 	}
 	if err = cmp.Or(err, t.stdout.flush(), t.stderr.flush()); err != nil || p.log == nil {
 		return err

@@ -29,7 +29,8 @@ type report struct {
 
 	unfinished int
 	listed     []string
-	halted     *Outcome
+	halted     bool
+	haltStatus int
 	err        error
 }
 
@@ -73,10 +74,11 @@ func (r *report) settled(t *task) (halt bool) {
 	if t.outcome.TimedOut {
 		r.warn(fmt.Sprintf("job %d timed out: %s", t.Seq, shown(t)))
 	}
-	if r.halted != nil || !r.options.Halt.reached(int(r.done.Load()), int(r.failed.Load()), int(r.feed.total.Load())) {
+	failed, total := int(r.failed.Load()), int(r.feed.total.Load())
+	if r.halted || !r.options.Halt.reached(int(r.done.Load()), failed, total) {
 		return false
 	}
-	r.halted = &t.outcome
+	r.halted, r.haltStatus = true, r.options.Halt.status(t.outcome, failed, total)
 	r.warn(fmt.Sprintf("halting (%s) after job %d, %v: %s", r.options.Halt.text, t.Seq, t.outcome.Result, shown(t)))
 	return true
 }
@@ -99,7 +101,6 @@ func (r *report) progress() console.Status {
 
 // status is the run's exit status, and the error to show with it.
 func (r *report) status() (int, error) {
-	failed := int(r.failed.Load())
 	if signal, interrupted := errors.AsType[Interrupt](r.err); interrupted {
 		return 128 + int(signal), r.stoppedBy(r.err)
 	}
@@ -110,10 +111,10 @@ func (r *report) status() (int, error) {
 		return StatusError, r.err
 	case r.err != nil:
 		return StatusError, r.stoppedBy(r.err)
-	case r.halted != nil:
-		return r.options.Halt.status(*r.halted, failed, int(r.feed.total.Load())), nil
+	case r.halted:
+		return r.haltStatus, nil
 	}
-	return min(failed, maxFailures), nil
+	return r.options.Halt.score(int(r.failed.Load()), int(r.feed.total.Load())), nil
 }
 
 func (r *report) stoppedBy(cause error) error {

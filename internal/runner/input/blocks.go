@@ -13,10 +13,12 @@ import (
 // cuts fall only after a Delimiter.
 type Blocks struct {
 	Delimiter byte
+	// Lines is how many delimiters make one record; 0 means 1.
+	Lines int
 	// A block has this many Records or, if that is 0, as many as fit in Size bytes, and at least one.
 	Records int
 	Size    int64
-	// Header repeats the first record at the top of every block. SkipFirst drops it.
+	// Header repeats the first line at the top of every block. SkipFirst drops it.
 	Header, SkipFirst bool
 }
 
@@ -35,7 +37,7 @@ func (b Blocks) Cut(stream io.Reader) iter.Seq2[[]byte, error] {
 		for err == nil {
 			block := slices.Concat(header, rest)
 			if b.Records > 0 {
-				block, err = b.appendRecords(block, text, b.Records)
+				block, err = b.appendLines(block, text, b.Records*max(b.Lines, 1))
 			} else {
 				block, rest, err = b.fill(block, len(header), text)
 			}
@@ -49,7 +51,7 @@ func (b Blocks) Cut(stream io.Reader) iter.Seq2[[]byte, error] {
 	}
 }
 
-func (b Blocks) appendRecords(block []byte, text *bufio.Reader, count int) ([]byte, error) {
+func (b Blocks) appendLines(block []byte, text *bufio.Reader, count int) ([]byte, error) {
 	for count > 0 {
 		piece, err := text.ReadSlice(b.Delimiter)
 		block = append(block, piece...)
@@ -72,9 +74,14 @@ func (b Blocks) fill(begun []byte, start int, text *bufio.Reader) (block, rest [
 	if err != nil {
 		return block, nil, err
 	}
-	if last := bytes.LastIndexByte(block[start:], b.Delimiter); last >= 0 {
-		return block[:start+last+1], block[start+last+1:], nil
+	lines, perRecord := bytes.Count(block[start:], []byte{b.Delimiter}), max(b.Lines, 1)
+	if lines < perRecord {
+		block, err = b.appendLines(block, text, perRecord-lines)
+		return block, nil, err
 	}
-	block, err = b.appendRecords(block, text, 1)
-	return block, nil, err
+	last := len(block)
+	for range lines%perRecord + 1 {
+		last = bytes.LastIndexByte(block[:last], b.Delimiter)
+	}
+	return block[:last+1], block[last+1:], nil
 }

@@ -2,6 +2,7 @@ package template
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 )
 
@@ -47,12 +48,19 @@ func Quote(value string) string {
 	return singleQuote(value)
 }
 
-// closeQuote writes a value inside single quotes.
-var closeQuote = strings.NewReplacer("'", `'"'"'`)
+var apostrophes = regexp.MustCompile(`'+`)
+
+// insideSingleQuotes leaves the quotes for each run of apostrophes.
+func insideSingleQuotes(value string) string { return apostrophes.ReplaceAllString(value, `'"$0"'`) }
 
 var escapeDouble = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "$", `\$`, "`", "\\`")
 
-func singleQuote(value string) string { return "'" + closeQuote.Replace(value) + "'" }
+func singleQuote(value string) string {
+	if value == "" {
+		return "''"
+	}
+	return strings.TrimSuffix(strings.TrimPrefix("'"+insideSingleQuotes(value)+"'", "''"), "''")
+}
 
 func (p place) byVariable(value string) bool {
 	switch p.quoting {
@@ -90,7 +98,7 @@ func (p place) afterBackslash(text string) string {
 func (p place) write(value string) (string, error) {
 	switch p.quoting {
 	case singleQuoted:
-		return closeQuote.Replace(value), nil
+		return insideSingleQuotes(value), nil
 	case dollarQuoted:
 		return p.afterBackslash("'" + singleQuote(value) + "$'"), nil
 	case doubleQuoted:

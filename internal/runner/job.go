@@ -69,6 +69,8 @@ type Outcome struct {
 	proc.Result
 	// Host is empty for this machine.
 	Host string
+	// Slot, if not 0, is where the job really ran. It replaces the given one in what is reported.
+	Slot int
 }
 
 // Executor runs one attempt at a job, in a slot counted from 1, and blocks until it is over. Many

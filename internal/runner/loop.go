@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"time"
@@ -195,6 +196,10 @@ func (l *loop) start(decision pool.Decision[*task]) {
 		t.stdout.restart(tag)
 		t.stderr.restart(tag)
 		t.outcome, t.err = l.options.Execute(ctx, t.Job, t.slot, &t.stdout, &t.stderr)
+		if t.outcome.Slot != 0 {
+			t.stdout.retag(inSlot(t.Tag, t.outcome.Slot))
+			t.stderr.retag(inSlot(t.Tag, t.outcome.Slot))
+		}
 		l.ended <- t
 	}()
 }
@@ -203,6 +208,7 @@ func (l *loop) finish(t *task) {
 	t.cancel(nil)
 	l.fail(t.err)
 	l.report.attempted(t)
+	t.slot = cmp.Or(t.outcome.Slot, t.slot)
 	l.act(l.rules.Finish(t.ticket, t.err == nil && t.outcome.OK(), l.report.now()))
 }
 

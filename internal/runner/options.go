@@ -9,6 +9,9 @@ import (
 type Options struct {
 	// Execute runs the jobs. With none, they run on this machine, in the user's shell.
 	Execute Executor
+	// Running, if set, tells the progress line how many jobs run, where some calls of Execute only
+	// wait in a queue. Any goroutine may call it.
+	Running func() int
 
 	// Workers is how many jobs run at once.
 	Workers Workers

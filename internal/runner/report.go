@@ -93,7 +93,11 @@ func (r *report) progress() console.Status {
 	if failed := r.failed.Load(); failed > 0 {
 		text += ", " + console.Count(failed) + " failed"
 	}
-	if running := r.running.Load(); running > 0 {
+	running := int(r.running.Load())
+	if r.options.Running != nil {
+		running = r.options.Running()
+	}
+	if running > 0 {
 		text += ", " + console.Count(running) + " running"
 	}
 	return console.Status{Done: done, Total: total, Text: text}

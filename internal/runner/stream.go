@@ -75,6 +75,12 @@ func (s *stream) restart(tag string) {
 	s.tag, s.size = tag, 0
 }
 
+func (s *stream) retag(tag string) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.tag = tag
+}
+
 // Write takes output from the job.
 func (s *stream) Write(data []byte) (int, error) {
 	s.mutex.Lock()

@@ -41,7 +41,7 @@ func (e Estimate) positive() Estimate {
 		e.Low = new(0.0)
 	default:
 		r := (*e.High - e.Value) / e.Value
-		factor := 1 + r + r*r/2 // e^r, but tamer when the data say little
+		factor := 1 + r + min(r*r, 1)/2 // close to e^r, but tamer when the data say little
 		e.Low, e.High = new(e.Value/factor), new(e.Value*factor)
 	}
 	return e

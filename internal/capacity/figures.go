@@ -1,10 +1,46 @@
 package capacity
 
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
 // Figure names one quantity that a sweep reports.
 type Figure struct {
 	Name string `json:"name"`
 	// Unit is "ms", "/s", "share" (from 0 to 1), "jobs", or "" for a metric.
 	Unit string `json:"unit"`
+	// Distribution is the name without its ending, for a mean or a percentile.
+	Distribution string `json:"distribution,omitempty"`
+	// Minor marks a figure that a summary can leave out: a detail of a station other than the main
+	// one, or a rare kind of loss that no point has.
+	Minor bool `json:"minor,omitempty"`
+}
+
+// Named picks figures by name.
+func Named(figures []Figure, names ...string) ([]Figure, error) {
+	var known []string
+	for _, figure := range figures {
+		known = append(known, figure.Name)
+	}
+	picked := make([]Figure, len(names))
+	for i, name := range names {
+		place := slices.Index(known, name)
+		if place < 0 {
+			return nil, fmt.Errorf("the program has no figure %q; it has %s", name, strings.Join(known, ", "))
+		}
+		picked[i] = figures[place]
+	}
+	return picked, nil
+}
+
+func (f Figure) under(station string) Figure {
+	f.Name = station + "." + f.Name
+	if f.Distribution != "" {
+		f.Distribution = station + "." + f.Distribution
+	}
+	return f
 }
 
 const (
@@ -33,24 +69,39 @@ func utilisation(t *tally) float64  { return t.busy / t.staffed }
 func responses(t *tally) *histogram { return &t.response }
 
 var stationMeasures = append(append([]measure{
-	{Figure: Figure{"throughput", "/s"}, of: throughput},
-	{Figure: Figure{"utilisation", unitShare}, of: utilisation},
-	{Figure: Figure{"queue", "jobs"}, of: func(t *tally) float64 { return t.waiting / t.span }},
-	{Figure: Figure{"blocked", unitShare}, of: func(t *tally) float64 { return t.blocked / t.span }},
-	{Figure: Figure{"waited", unitShare}, of: func(t *tally) float64 { return t.wait.above(0) / t.wait.count }, perJob: true},
+	{Figure: Figure{Name: "throughput", Unit: "/s"}, of: throughput},
+	{Figure: Figure{Name: "utilisation", Unit: unitShare}, of: utilisation},
+	{Figure: Figure{Name: "queue", Unit: "jobs"}, of: func(t *tally) float64 { return t.waiting / t.span }},
+	{Figure: Figure{Name: "blocked", Unit: unitShare}, of: func(t *tally) float64 { return t.blocked / t.span }},
+	{Figure: Figure{Name: "waited", Unit: unitShare}, of: func(t *tally) float64 { return t.wait.above(0) / t.wait.count }, perJob: true},
 	shareThat("rejected", Rejected), shareThat("timedOut", TimedOut), shareThat("errors", Failed), shareThat("cancelled", Cancelled),
 }, distribution("wait", unitMillis, func(t *tally) *histogram { return &t.wait })...),
 	distribution("response", unitMillis, responses)...)
 
+// minor says whether a summary can leave out a station's figure, which has been seen to have value.
+func (m measure) minor(s *sample, value float64) bool {
+	switch m.Name {
+	case "utilisation", "queue":
+		return false
+	case "blocked", "errors", "cancelled":
+		return !(value > 0)
+	case "rejected", "timedOut":
+		return !s.main && !(value > 0)
+	case "throughput", "response.p99":
+		return !s.main && s.shape.Kind == Resource
+	}
+	return !s.main
+}
+
 func shareThat(name string, outcome Outcome) measure {
-	return measure{Figure: Figure{name, unitShare}, of: func(t *tally) float64 { return t.ended[outcome] / t.over() }, perJob: true}
+	return measure{Figure: Figure{Name: name, Unit: unitShare}, of: func(t *tally) float64 { return t.ended[outcome] / t.over() }, perJob: true}
 }
 
 func distribution(name, unit string, values func(*tally) *histogram) []measure {
-	measures := []measure{{Figure: Figure{name + ".mean", unit}, values: values, of: func(t *tally) float64 { return values(t).mean() }}}
+	measures := []measure{{Figure: Figure{Name: name + ".mean", Unit: unit, Distribution: name}, values: values, of: func(t *tally) float64 { return values(t).mean() }}}
 	for _, p := range percentiles {
 		measures = append(measures, measure{
-			Figure: Figure{name + "." + p.name, unit}, values: values, percentile: p.share,
+			Figure: Figure{Name: name + "." + p.name, Unit: unit, Distribution: name}, values: values, percentile: p.share,
 			of: func(t *tally) float64 { return values(t).quantile(p.share) },
 		})
 	}

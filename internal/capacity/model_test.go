@@ -57,12 +57,8 @@ func plan(t *testing.T, workers string, targets ...string) Plan {
 		t.Fatal(err)
 	}
 	plan := Plan{Axes: []Axis{axis}, Seeds: DefaultSeeds, FirstSeed: 1, Warmup: DefaultWarmup}
-	for _, text := range targets {
-		target, err := ParseTarget(text)
-		if err != nil {
-			t.Fatal(err)
-		}
-		plan.Targets = append(plan.Targets, target)
+	if err := plan.AddTargets(targets...); err != nil {
+		t.Fatal(err)
 	}
 	return plan
 }

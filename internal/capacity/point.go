@@ -110,12 +110,16 @@ func (p *Point) measure(results []result) (readings map[string]reading, main *sa
 	for _, s := range samples {
 		p.noteStatus(s)
 		for _, m := range s.measures() {
-			if s.shape.Kind != metric && (!s.main || own[m.Name]) {
-				m.Name = s.name + "." + m.Name
+			e, ok := s.estimate(m)
+			if s.shape.Kind != metric {
+				m.Minor = m.minor(s, e.Value)
+				if !s.main || own[m.Name] {
+					m.Figure = m.under(s.name)
+				}
 			}
 			readings[m.Name] = reading{s, m}
 			p.names = append(p.names, m.Figure)
-			if e, ok := s.estimate(m); ok && !s.unstable() {
+			if ok && !s.unstable() {
 				p.Figures[m.Name] = e
 			}
 		}
@@ -127,7 +131,7 @@ func (p *Point) measure(results []result) (readings map[string]reading, main *sa
 		p.Theory = main.theory()
 		maps.DeleteFunc(p.Theory, func(name string, _ float64) bool { return own[name] })
 	}
-	p.names = append(p.names, Figure{"duration", unitMillis})
+	p.names = append(p.names, Figure{Name: "duration", Unit: unitMillis})
 	if p.Status != StatusUnstable {
 		p.Figures["duration"] = estimate(mean/float64(len(results)), durations).positive()
 	}

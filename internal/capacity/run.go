@@ -41,7 +41,7 @@ func (r *Run) Station(name string, shape Shape) *Station {
 	s := &Station{name: name, shape: shape}
 	taken := func(other *Station) bool { return other.name == s.name && other.shape.Kind != metric }
 	for n := 2; slices.ContainsFunc(r.stations, taken); n++ {
-		s.name = name + strconv.Itoa(n)
+		s.name = name + "-" + strconv.Itoa(n)
 	}
 	r.stations = append(r.stations, s)
 	return s

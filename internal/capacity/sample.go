@@ -24,7 +24,7 @@ type sample struct {
 func condense(run *Run, warmup float64, alone bool) []*sample {
 	var samples []*sample
 	main := run.main()
-	batch := main != nil && !main.paced
+	batch, capped := main != nil && !main.paced, main != nil && main.trend().capped
 	for _, s := range run.stations {
 		if s.arrivals == 0 {
 			continue
@@ -33,6 +33,8 @@ func condense(run *Run, warmup float64, alone bool) []*sample {
 		if s.paced && !batch {
 			one.trend, one.steady = s.trend(), s.arrivals >= fewestForSteady
 		}
+		// What bounds the main station also bounds those behind it.
+		one.trend.capped = one.trend.capped || capped
 		switch {
 		case !one.steady:
 			one.sections = []*tally{s.whole()}

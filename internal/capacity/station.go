@@ -89,6 +89,8 @@ func (s *Station) Leave(job Job, outcome Outcome, now float64) {
 	block.ended[outcome]++
 	if job.served {
 		s.tail.served++
+	} else if outcome != Cancelled {
+		block.shed++
 	}
 	if outcome == Done {
 		s.tail.completed++

@@ -50,10 +50,11 @@ type Report struct {
 
 // Progress is the state of a sweep.
 type Progress struct {
+	// Done and Total count runs.
 	Done  int `json:"done"`
 	Total int `json:"total"`
-	// Point is set if the last run completed one.
-	Point *Point `json:"point,omitempty"`
+	// Report gives the points that are complete. Call it before progress returns, if at all.
+	Report func() Report `json:"-"`
 }
 
 // Simulate runs the program once and measures it into run. It is called concurrently. An error ends
@@ -90,7 +91,11 @@ func Sweep(ctx context.Context, plan Plan, simulate Simulate, progress func(Prog
 	if err := workers.Close(); err != nil {
 		cancel(err)
 	}
-	return s.report(context.Cause(ctx))
+	report := s.report()
+	if ctx.Err() == nil && len(report.Targets) > 0 {
+		report.Answers = report.answers()
+	}
+	return report, context.Cause(ctx)
 }
 
 func (p *Plan) complete() error {
@@ -156,43 +161,39 @@ func (s *sweep) run(ctx context.Context, simulate Simulate, runs *pending, n int
 		}
 		s.points[runs.index] = &point
 	}
-	s.progress(Progress{s.done, s.total, s.points[runs.index]})
+	s.progress(Progress{s.done, s.total, s.report})
 	return nil
 }
 
 // checkTargets catches a misspelt figure at the first point, rather than after the whole sweep.
 func (p *Point) checkTargets(targets []Target) error {
-	var names []string
-	for _, figure := range p.names {
-		names = append(names, figure.Name)
-	}
 	for _, target := range targets {
-		if p.Status != StatusFailed && !slices.Contains(names, target.Figure) {
-			return fmt.Errorf("the target %s names no figure of this program; it has %s", target.Text, strings.Join(names, ", "))
+		if _, err := Named(p.names, target.Figure); err != nil && p.Status != StatusFailed {
+			return err
 		}
 	}
 	return nil
 }
 
-func (s *sweep) report(err error) (Report, error) {
+func (s *sweep) report() Report {
 	report := Report{Version: reportVersion, Plan: *s.plan, Figures: []Figure{}, Points: []Point{}}
-	listed := map[string]bool{}
+	places := map[string]int{}
 	for _, point := range s.points {
 		if point == nil {
 			continue
 		}
 		report.Points = append(report.Points, *point)
 		for _, figure := range point.names {
-			if !listed[figure.Name] {
-				listed[figure.Name] = true
+			place, listed := places[figure.Name]
+			if !listed {
+				place, places[figure.Name] = len(report.Figures), len(report.Figures)
 				report.Figures = append(report.Figures, figure)
 			}
+			targeted := slices.ContainsFunc(report.Targets, func(t Target) bool { return t.Figure == figure.Name })
+			report.Figures[place].Minor = report.Figures[place].Minor && figure.Minor && !targeted
 		}
 	}
-	if err == nil && len(report.Targets) > 0 {
-		report.Answers = report.answers()
-	}
-	return report, err
+	return report
 }
 
 // Setting writes the parameters that vary in the sweep, but for one.

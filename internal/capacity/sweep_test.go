@@ -21,6 +21,14 @@ func TestAnOverloadedQueueIsUnstableAndHasNoFigures(t *testing.T) {
 	}
 }
 
+func TestAShortQueueIsSteadyUnderAnyLoad(t *testing.T) {
+	for _, p := range sweepOf(t, plan(t, "5,9,10"), model{erlangs: 10, jobs: 1500, room: 20}.simulate).Points {
+		if p.Status != StatusSteady {
+			t.Errorf("%v is %s: %s", p.Params, p.Status, p.Message)
+		}
+	}
+}
+
 func TestATargetHasThreeAnswers(t *testing.T) {
 	// By the formulas, response.p95 is 400, 320, 306 and 302 ms with 12, 14, 15 and 16 workers.
 	for _, c := range []struct{ workers, target, verdict, message string }{

@@ -20,6 +20,8 @@ type tally struct {
 	arrivals       float64
 	ended          [outcomes]float64
 	wait, response histogram
+	// shed counts those that a bound on the queue turned away.
+	shed float64
 	// backlog sums, over arrivals, the jobs that each found waiting, and present those it found at all.
 	backlog, present float64
 
@@ -53,6 +55,7 @@ func (t *tally) merge(other *tally) {
 	}
 	t.wait.merge(&other.wait)
 	t.response.merge(&other.response)
+	t.shed += other.shed
 	t.backlog += other.backlog
 	t.present += other.present
 	t.clock.merge(&other.clock)

@@ -26,9 +26,20 @@ type Target struct {
 
 var targetPattern = regexp.MustCompile(`^([^<>=]+?)\s*([<>]=?)\s*(-?[0-9.]+(?:[eE][-+]?[0-9]+)?)\s*(ms|s|m|h|%|/s|)$`)
 
-// ParseTarget reads a figure, a comparison and a limit. A time is in milliseconds unless it ends in
-// s, m or h, and a share may be a percentage.
-func ParseTarget(text string) (Target, error) {
+// AddTargets reads targets: each a figure, a comparison and a limit. A time is in milliseconds unless
+// it ends in s, m or h, and a share may be a percentage.
+func (p *Plan) AddTargets(texts ...string) error {
+	for _, text := range texts {
+		target, err := parseTarget(text)
+		if err != nil {
+			return err
+		}
+		p.Targets = append(p.Targets, target)
+	}
+	return nil
+}
+
+func parseTarget(text string) (Target, error) {
 	text = strings.TrimSpace(text)
 	if match := targetPattern.FindStringSubmatch(text); match != nil {
 		if limit, err := strconv.ParseFloat(match[3], 64); err == nil && math.Abs(limit) < 1e300 {

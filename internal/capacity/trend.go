@@ -1,6 +1,9 @@
 package capacity
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // Below these numbers of arrivals, a run is too short to show a trend, or a steady state.
 const (
@@ -17,6 +20,8 @@ type trend struct {
 	quarters [4]float64
 	// load is the work that was offered, as a share of what the workers can do.
 	load float64
+	// capped says that a bound on a queue was already turning jobs away early in some run.
+	capped bool
 }
 
 func (s *Station) trend() trend {
@@ -33,6 +38,7 @@ func (s *Station) trend() trend {
 		return backlog / arrivals, present / arrivals
 	}
 	t := trend{runs: 1, arrivals: float64(s.arrivals)}
+	t.capped = slices.ContainsFunc(s.part(0, DefaultWarmup), func(block *tally) bool { return block.shed > 0 })
 	t.early, _ = means(0, 1.0/16)
 	t.late, _ = means(0.5, 1)
 	for i := range t.quarters {
@@ -57,6 +63,7 @@ func (t *trend) merge(other trend) {
 		t.quarters[i] += mean
 	}
 	t.load += other.load
+	t.capped = t.capped || other.capped
 }
 
 // unstable reports whether the station was still filling up when arrivals stopped.
@@ -67,14 +74,22 @@ func (t trend) unstable(kind Kind) bool {
 	case kind == metric:
 		return t.arrivals >= fewestForSteady*t.runs && t.quarters[0] > 0 && t.climbs()
 	}
-	// The second case finds a bottleneck behind the workers, which leaves some of them idle.
-	return t.saturated() && t.late > float64(2*t.early)+t.runs || t.climbs() && t.quarters[3] > t.quarters[0]+float64(10*t.runs)
+	// Steady growth needs no load to prove it: the bottleneck may lie behind the workers. At a load of
+	// just 1, though, a backlog only wanders upwards.
+	return t.climbs() && t.quarters[3] > t.quarters[0]+float64(10*t.runs) ||
+		t.saturated() && !t.capped && !t.level() && t.late > float64(2*t.early)+t.runs
 }
 
 // saturated reports whether the load is 1 or more, as far as this many arrivals can tell. That alone
 // is no instability: rejections, or clients who wait for their answers, also bound a backlog.
 func (t trend) saturated() bool {
 	return t.load/t.runs >= 1-min(0.05, float64(4*math.Sqrt(1/t.arrivals)))
+}
+
+// level reports whether the crowd has stopped changing, as with a fixed number of clients.
+func (t trend) level() bool {
+	settled := t.quarters[1:]
+	return slices.Max(settled) < 1.05*slices.Min(settled)
 }
 
 // climbs allows for noise around the 1 : 3 : 5 : 7 of steady growth.

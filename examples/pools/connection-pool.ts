@@ -1,0 +1,21 @@
+// The connection pool is the real bottleneck
+//
+// Each request holds a database connection for 20 ms, so four connections serve 200 a
+// second. The workers look busy, but they are only waiting for a connection: add as many
+// as you like, and nothing changes. Add connections instead.
+import { loadTest, param, query, random, sleep, task } from "hocket";
+
+// hocket sweep connection-pool.ts --param workers=2..32:x2 --param connections=4,8 --target 'throughput>280'
+const workers = param("workers", 16, { min: 1, max: 64 });
+const connections = param("connections", 4, { min: 1, max: 32 });
+
+function* handle() {
+  yield* query("select * from orders where id = ?", [7], { simulate: { ms: random.exp(20) } });
+  yield* sleep(5); // render the page
+}
+
+task(function* measure() {
+  const test = yield* loadTest(handle, { perSecond: 300, count: 2000, workers, connections, queue: 20 });
+  console.log(`${test.throughput.toFixed(0)} of 300 requests a second served, ${test.rejected} refused`);
+  console.log(`the workers were ${Math.round(100 * test.utilisation)}% busy`);
+});

@@ -1,0 +1,170 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/mattn/go-runewidth"
+
+	"github.com/hocket-dev/hocket/internal/capacity"
+	"github.com/hocket-dev/hocket/internal/console"
+)
+
+// sweepColumn has a heading and a cell for each point.
+type sweepColumn []string
+
+func (c sweepColumn) width() int {
+	width := 0
+	for _, cell := range c {
+		width = max(width, runewidth.StringWidth(cell))
+	}
+	return width + 2
+}
+
+func sweepWidth(columns []sweepColumn) int {
+	width := 0
+	for _, column := range columns {
+		width += column.width()
+	}
+	return width
+}
+
+// printSweepTable prints the figures side by side, and begins another table where the next group of
+// them would not fit.
+func printSweepTable(w io.Writer, report *capacity.Report, figures []capacity.Figure) {
+	settings := settingColumns(report)
+	columns := settings
+	if len(report.Targets) > 0 {
+		columns = append(slices.Clip(columns), columnOf(report, "target", func(p capacity.Point) string { return p.Target }))
+	}
+	for _, group := range figureGroups(report, figures) {
+		if len(columns) > len(settings) && sweepWidth(columns)+sweepWidth(group) > max(console.Width(w), 100) {
+			printSweepColumns(w, report, columns)
+			columns = settings
+		}
+		columns = append(slices.Clip(columns), group...)
+	}
+	printSweepColumns(w, report, columns)
+}
+
+func columnOf(report *capacity.Report, heading string, cell func(capacity.Point) string) sweepColumn {
+	column := sweepColumn{console.Safe(heading)}
+	for _, point := range report.Points {
+		column = append(column, console.Safe(cell(point)))
+	}
+	return column
+}
+
+func settingColumns(report *capacity.Report) []sweepColumn {
+	var columns []sweepColumn
+	for _, axis := range report.Axes {
+		if len(axis.Values) > 1 || axis.Name == report.Minimise {
+			columns = append(columns, columnOf(report, axis.Name, func(p capacity.Point) string { return capacity.FormatValue(p.Params[axis.Name]) }))
+		}
+	}
+	return columns
+}
+
+// figureGroups keeps the figures of one distribution together.
+func figureGroups(report *capacity.Report, figures []capacity.Figure) [][]sweepColumn {
+	var groups [][]sweepColumn
+	previous := ""
+	for _, figure := range figures {
+		column := columnOf(report, figure.Name, func(p capacity.Point) string { return sweepCell(p, figure) })
+		if figure.Distribution == "" || figure.Distribution != previous {
+			groups = append(groups, nil)
+		}
+		groups[len(groups)-1], previous = append(groups[len(groups)-1], column), figure.Distribution
+	}
+	return groups
+}
+
+func printSweepColumns(w io.Writer, report *capacity.Report, columns []sweepColumn) {
+	colours, widths := console.Colours(w), make([]int, len(columns))
+	for i, column := range columns {
+		widths[i] = column.width()
+	}
+	for row := range len(report.Points) + 1 {
+		line := ""
+		for i, column := range columns {
+			line += runewidth.FillLeft(column[row], widths[i])
+		}
+		switch line = strings.TrimPrefix(line, "  "); {
+		case row == 0:
+			line = colours.Bold(line)
+		case report.Points[row-1].Target == capacity.Meets:
+			line = colours.Green(line)
+		case report.Points[row-1].Target == capacity.Unclear:
+			line = colours.Yellow(line)
+		}
+		fmt.Fprintln(w, line)
+	}
+	fmt.Fprintln(w)
+}
+
+// sweepCell gives three digits of a figure, and the longer arm of its interval.
+func sweepCell(point capacity.Point, figure capacity.Figure) string {
+	e, ok := point.Figures[figure.Name]
+	switch {
+	case !ok && (point.Status == capacity.StatusUnstable || point.Status == capacity.StatusFailed):
+		return point.Status
+	case !ok:
+		return "-"
+	}
+	scale, unit := 1.0, ""
+	if figure.Unit == "share" {
+		scale, unit = 100, "%"
+	}
+	decimals := 0
+	if e.Value != 0 {
+		decimals = min(max(0, 2-int(math.Floor(math.Log10(math.Abs(e.Value*scale))))), 9)
+	}
+	if figure.Unit != "" {
+		decimals = min(decimals, 3)
+	}
+	text := strconv.FormatFloat(e.Value*scale, 'f', decimals, 64)
+	if e.Low == nil || *e.Low == *e.High || e.Value == 0 && figure.Unit == "share" {
+		return text + unit
+	}
+	arm := max(*e.High-e.Value, e.Value-*e.Low) * scale
+	digit := math.Pow10(-decimals)
+	return text + unit + " ±" + strconv.FormatFloat(math.Ceil(arm/digit)*digit, 'f', decimals, 64)
+}
+
+const maxSweepRemarks = 12
+
+// printSweepRemarks says how to read the figures, and why some are missing.
+func printSweepRemarks(w io.Writer, report *capacity.Report) {
+	colours, remarks := console.Colours(w), 0
+	for _, point := range report.Points {
+		if point.Message == "" {
+			continue
+		}
+		setting := report.Setting(point.Params, "")
+		if point.Status != capacity.StatusUnstable {
+			setting = strings.TrimSpace(fmt.Sprintf("%s seed=%d", setting, point.Seed))
+		}
+		if remarks++; remarks <= maxSweepRemarks {
+			fmt.Fprintln(w, colours.Yellow(safeLines(cmp.Or(setting, point.Status)+": "+point.Message)))
+		}
+	}
+	if remarks > maxSweepRemarks {
+		fmt.Fprintf(w, "and %d more, which --json and --csv list\n", remarks-maxSweepRemarks)
+	}
+	switch len(report.Figures) {
+	case 0:
+		return
+	case 1:
+		fmt.Fprintln(w, "only the duration was measured; for more, use pool, resources, loadTest or metric")
+	}
+	method := "whole runs"
+	if slices.ContainsFunc(report.Points, func(p capacity.Point) bool { return p.Status == capacity.StatusSteady }) {
+		method = fmt.Sprintf("the first %.3g%% of each run discarded", 100*report.Warmup)
+	}
+	fmt.Fprintln(w, colours.Dim(fmt.Sprintf("times in ms, throughput a second; 95%% intervals from %s, %s", console.Plural(report.Seeds, "seed"), method)))
+}

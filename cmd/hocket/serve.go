@@ -25,6 +25,7 @@ const maxServeWorkers = 10_000
 
 type serveOptions struct {
 	httpd.Config
+	serveFileOptions
 	listen, accessLog, metrics, trace string
 	// closers run, last first, once the server has stopped.
 	closers []func() error
@@ -66,6 +67,7 @@ The server speaks HTTP/1.1; leave TLS and HTTP/2 to a proxy in front.`,
 	flags.IntVar(&options.Workers, "workers", options.Workers, "requests handled at once")
 	flags.IntVar(&options.Queue, "queue", options.Queue, "requests that may wait for a worker")
 	flags.Var((*units.Duration)(&options.HandlerTimeout), "timeout", "time for a handler; 0 is no limit, for every time-out")
+	options.addFlags(command)
 	flags.Var((*units.Duration)(&options.Grace), "grace", "time for an overdue handler to stop, before its client is disconnected")
 	flags.Var((*units.Duration)(&options.HeaderTimeout), "header-timeout", "time for a request's headers to arrive")
 	flags.Var((*units.Duration)(&options.BodyTimeout), "body-timeout", "time for each 16 KiB of a request's body")
@@ -123,7 +125,12 @@ func (o *serveOptions) chooseHandler(command *cobra.Command, target string) erro
 		return fmt.Errorf("cannot serve %s: %w", target, errors.Unwrap(err))
 	}
 	if !info.IsDir() {
-		return errors.New("not a folder")
+		return o.serveFile(command, target)
+	}
+	for _, flag := range serveFileFlags {
+		if command.Flags().Changed(flag) {
+			return fmt.Errorf("--%s is for a task file, and %s is a folder", flag, target)
+		}
 	}
 	if _, err := os.Stat(filepath.Join(target, "index.html")); err != nil {
 		fmt.Fprintf(os.Stderr, "%s has no index.html, and folders are not listed: ask for a file by its name.\n", console.Safe(target))
@@ -210,4 +217,4 @@ func (o *serveOptions) serveUntilSignal(server *httpd.Server, signals <-chan os.
 	return errors.New("stopped with requests in flight")
 }
 
-func serveWarning(err error) { fmt.Fprintln(os.Stderr, "hocket:", err) }
+func serveWarning(err error) { fmt.Fprintln(os.Stderr, "hocket:", safeLines(err.Error())) }

@@ -136,3 +136,21 @@ func TestServeKeepsALogMetricsAndATrace(t *testing.T) {
 		}
 	}
 }
+
+func TestServeRunsTheShortenerAndKeepsItsLinks(t *testing.T) {
+	args := []string{"../../examples/real/shortener.ts", "--db", "sqlite:" + filepath.Join(t.TempDir(), "links.db")}
+	s := startServing(t, args...)
+	address := s.address()
+	created, link := s.fetch(http.MethodPost, address, "https://example.com/é?a='1'\n")
+	if created.StatusCode != http.StatusCreated {
+		t.Fatalf("got %s %q", created.Status, link)
+	}
+	s.check(s.Process.Signal(syscall.SIGTERM))
+	s.check(s.Wait())
+
+	s = startServing(t, args...)
+	followed, _ := s.fetch(http.MethodGet, s.address()+strings.TrimPrefix(strings.TrimSpace(link), "http://"+address), "")
+	if got := followed.Header.Get("Location"); got != "https://example.com/%C3%A9?a='1'" {
+		t.Errorf("%s leads to %s %q", link, followed.Status, got)
+	}
+}

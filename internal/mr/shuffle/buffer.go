@@ -117,7 +117,7 @@ func spillGroups[V any](t *table[V], spill Spill, pop func(*V) ([]byte, bool)) f
 	return func(partitions [][]slot[V]) error {
 		groups := make([]Groups, len(partitions))
 		for i, slots := range partitions {
-			groups[i] = &slotGroups[V]{table: t, rest: slots, pop: pop}
+			groups[i] = &slotGroups[V]{table: t, slots: slots, pop: pop}
 		}
 		return spill(groups)
 	}
@@ -125,17 +125,20 @@ func spillGroups[V any](t *table[V], spill Spill, pop func(*V) ([]byte, bool)) f
 
 type slotGroups[V any] struct {
 	table   *table[V]
-	rest    []slot[V]
+	slots   []slot[V]
+	next    int
 	current *slot[V]
 	more    bool
 	pop     func(*V) (value []byte, more bool)
 }
 
 func (g *slotGroups[V]) NextKey() ([]byte, bool) {
-	if g.more = len(g.rest) > 0; !g.more {
+	if g.more = g.next < len(g.slots); !g.more {
 		return nil, false
 	}
-	g.current, g.rest = &g.rest[0], g.rest[1:]
+	g.table.warmKeys(g.slots, g.next)
+	g.current = &g.slots[g.next]
+	g.next++
 	return g.table.keyOf(g.current), true
 }
 

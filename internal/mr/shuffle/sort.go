@@ -2,7 +2,6 @@ package shuffle
 
 import (
 	"bytes"
-	"encoding/binary"
 	"slices"
 )
 
@@ -27,15 +26,12 @@ func Partition(key []byte, count int) int {
 // sorted rearranges the slots, in place, into partitions in byte order of keys. They are no hash
 // table afterwards.
 func (t *table[V]) sorted() [][]slot[V] {
-	slots, ends := t.slots[:0], make([]int, t.partitions)
-	var short [8]byte
-	for _, s := range t.slots {
-		if s.tag == 0 {
-			continue
-		}
-		s.tag = uint32(Partition(t.keyInto(&short, &s), t.partitions))
-		ends[s.tag]++
-		slots = append(slots, s)
+	slots := slices.DeleteFunc(t.slots, func(s slot[V]) bool { return s.tag == 0 })
+	ends := make([]int, t.partitions)
+	for i := range slots {
+		t.warmKeys(slots, i)
+		slots[i].tag = uint32(Partition(t.keyOf(&slots[i]), t.partitions))
+		ends[slots[i].tag]++
 	}
 	distribute(slots, ends, make([]int, t.partitions))
 	partitions, start := make([][]slot[V], t.partitions), 0
@@ -44,16 +40,6 @@ func (t *table[V]) sorted() [][]slot[V] {
 		t.sort(partitions[i], 0)
 	}
 	return partitions
-}
-
-// keyInto is keyOf for a slot that still has its tag. A short key needs no trip to the arena.
-func (t *table[V]) keyInto(short *[8]byte, s *slot[V]) []byte {
-	length := int(s.tag&(1<<lengthBits-1)) - 1
-	if length > len(short) {
-		return t.keyOf(s)
-	}
-	binary.BigEndian.PutUint64(short[:], s.prefix)
-	return short[:length]
 }
 
 // distribute groups slots by tag, as American flag sort does. It turns the count of each tag into
@@ -89,6 +75,7 @@ func (t *table[V]) sort(slots []slot[V], depth int) {
 			return
 		}
 		for i := range slots {
+			t.warmKeys(slots, i)
 			key := t.keyOf(&slots[i])
 			slots[i].prefix = prefixOf(key[min(depth, len(key)):])
 		}

@@ -82,7 +82,7 @@ func (p *probe) set(key string) {
 }
 
 // warm brings the slots and the keys that a batch of look-ups will need into the cache. No load
-// here waits for another, so their misses overlap, which halves the cost of a look-up.
+// here waits for another, so their misses overlap.
 func (t *table[V]) warm(batch []probe) {
 	mask := uint32(len(t.slots) - 1)
 	var keys [batchSize]ref
@@ -95,6 +95,15 @@ func (t *table[V]) warm(batch []probe) {
 				keys[i] = 0
 			}
 			t.warmed += t.arena.from(keys[i])[0]
+		}
+	}
+}
+
+// warmKeys is like warm, for a pass over slots that has reached the one at index.
+func (t *table[V]) warmKeys(slots []slot[V], index int) {
+	if index%batchSize == 0 {
+		for _, s := range slots[index:min(index+batchSize, len(slots))] {
+			t.warmed += t.arena.from(s.key)[0]
 		}
 	}
 }

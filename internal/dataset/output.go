@@ -85,14 +85,15 @@ func (f *Folder) occupied() (bool, error) {
 
 // stage makes a hidden folder in the nearest parent that exists.
 func (f *Folder) stage() (string, error) {
-	for parent := filepath.Dir(f.path); ; parent = filepath.Dir(parent) {
-		staging := filepath.Join(parent, ".hocket-"+rand.Text())
-		if err := os.Mkdir(staging, 0o777); err == nil {
-			return staging, nil
-		} else if !errors.Is(err, fs.ErrNotExist) || parent == filepath.Dir(parent) {
-			return "", fmt.Errorf("cannot create %s: %w", f.name, errors.Unwrap(err))
-		}
+	parent := filepath.Dir(f.path)
+	for _, err := os.Stat(parent); errors.Is(err, fs.ErrNotExist); _, err = os.Stat(parent) {
+		parent = filepath.Dir(parent)
 	}
+	staging := filepath.Join(parent, ".hocket-"+rand.Text())
+	if err := os.Mkdir(staging, 0o777); err != nil {
+		return "", fmt.Errorf("cannot create %s: %w", f.name, errors.Unwrap(err))
+	}
+	return staging, nil
 }
 
 // Write makes the folder, whole or not at all.

@@ -61,6 +61,14 @@ func (c *Coordinator) Seal() { c.rules.Seal() }
 // Over reports whether the job has ended, and the error if it failed.
 func (c *Coordinator) Over() (bool, error) { return c.rules.Over() }
 
+// Progress counts the tasks of the current phase. It leaves Fraction to a driver.
+func (c *Coordinator) Progress() Progress {
+	if c.rules.Phase() == tracker.Reduce {
+		return Progress{Phase: tracker.Reduce, Done: c.tally.Reduces, Tasks: len(c.reduces)}
+	}
+	return Progress{Phase: tracker.Map, Done: c.tally.Maps, Tasks: len(c.maps)}
+}
+
 // Heartbeat says that a worker is alive.
 func (c *Coordinator) Heartbeat(worker int, now time.Duration) { c.rules.Heartbeat(worker, now) }
 

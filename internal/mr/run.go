@@ -194,10 +194,8 @@ func (d *driver) tick() {
 
 func (d *driver) progress() Progress {
 	c := d.coordinator
-	p := Progress{Phase: tracker.Map, Done: c.tally.Maps, Tasks: len(c.splits)}
-	done, total := float64(d.mapped), float64(d.cut)
-	if c.rules.Phase() == tracker.Reduce {
-		p = Progress{Phase: tracker.Reduce, Done: c.tally.Reduces, Tasks: d.Reducers}
+	p, done, total := c.Progress(), float64(d.mapped), float64(d.cut)
+	if p.Phase == tracker.Reduce {
 		done, total = float64(p.Done), float64(p.Tasks)
 	}
 	for i := range d.slots {

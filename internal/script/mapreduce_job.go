@@ -147,7 +147,7 @@ func (c *jobCode) contextOf(reader *record.Reader) goja.Value {
 // recordOf gives a line as a string, a row as an object or an array, and JSON as its value.
 func (c *jobCode) recordOf(reader *record.Reader) (goja.Value, error) {
 	if !utf8.ValidString(reader.Text()) {
-		return nil, errors.New("the text is not UTF-8; name its encoding, as in --encoding windows-1252")
+		return nil, errors.New("the text is not UTF-8; if it is text at all, name its encoding, as in --encoding windows-1252")
 	}
 	switch reader.Kind() {
 	case record.JSON:

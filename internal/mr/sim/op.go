@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/hocket-dev/hocket/internal/kernel"
@@ -51,7 +52,9 @@ func (s *simulation) takeTurn(t *kernel.Task) {
 			t.Return(nil, nil)
 		}
 	})
-	t.Wait(kernel.Wait{For: "its map/reduce job", Due: k.Now() + next - s.now, Abort: func() {
+	progress := s.coordinator.Progress()
+	what := fmt.Sprintf("the %ss (%d of %d done)", progress.Phase, progress.Done, progress.Tasks)
+	t.Wait(kernel.Wait{For: what, Due: k.Now() + next - s.now, Abort: func() {
 		timer.Stop()
 		s.journal.Close(s.now)
 	}})

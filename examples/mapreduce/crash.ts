@@ -3,7 +3,15 @@
 // Worker 1 dies in the middle of a task, and tells nobody. After three missed heartbeats the
 // tracker gives the task to another worker. No reduce starts until then, and no vote is lost
 // or counted twice. Move the crash, or kill a second worker with a click.
-import { assert, type Emit, mapReduce, now, param, random, task } from "hocket";
+import {
+  assert,
+  type Emit,
+  mapReduce,
+  now,
+  param,
+  random,
+  task,
+} from "hocket";
 
 export function map(vote: string, emit: Emit<number>) {
   emit(vote, 1);
@@ -15,7 +23,10 @@ const voices = ["alto", "bass", "baritone", "soprano", "tenor"];
 const at = param("crashAt", 90, { min: 0, max: 500 });
 
 task(function* job() {
-  const input = Array.from({ length: 60 }, () => voices[Math.floor(random() * voices.length)]);
+  const input = Array.from(
+    { length: 60 },
+    () => voices[Math.floor(random() * voices.length)],
+  );
   const tally = yield* mapReduce({
     input,
     map,
@@ -25,6 +36,9 @@ task(function* job() {
     faults: [{ worker: 1, at, kind: "crash" }],
   });
   for (const [voice, votes] of tally) console.log(voice, votes);
-  assert(tally.reduce((sum, [, votes]) => sum + votes, 0) === 60, "every vote counts once");
+  assert(
+    tally.reduce((sum, [, votes]) => sum + votes, 0) === 60,
+    "every vote counts once",
+  );
   console.log(`done at ${now()} ms`);
 });

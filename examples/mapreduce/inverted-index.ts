@@ -4,8 +4,14 @@
 // reducer in input order, whichever mapper finished first, so each list is already sorted.
 import { type Emit, mapReduce, type RecordSource, task } from "hocket";
 
-export function map(line: string, emit: Emit<string>, { file, lineNumber }: RecordSource) {
-  for (const word of new Set(line.toLowerCase().match(/[\p{L}\p{M}]{4,}/gu))) {
+export function map(
+  line: string,
+  emit: Emit<string>,
+  { file, lineNumber }: RecordSource,
+) {
+  for (const word of new Set(
+    line.toLowerCase().match(/[\p{L}\p{M}]{4,}/gu),
+  )) {
     emit(word, `${file}:${lineNumber}`);
   }
 }
@@ -21,7 +27,12 @@ const input = {
 };
 
 task(function* job() {
-  for (const [word, places] of yield* mapReduce({ input, map, reduce, splits: 1 })) {
+  for (const [word, places] of yield* mapReduce({
+    input,
+    map,
+    reduce,
+    splits: 1,
+  })) {
     console.log(`${word}: ${places.join(", ")}`);
   }
 });

@@ -27,12 +27,32 @@ export function reduce(_customer: string, sides: Iterable<Side>) {
 }
 
 const input = {
-  "customers.csv": ["id,city", "c1,Lyon", "c2,Kraków", 'c3,"Portland, Maine"', "c4,Osaka"],
-  "orders.csv": ["order,customer,amount", "1,c3,25", "2,c1,40", "3,c3,10", "4,c2,15", "5,c1,5", "6,c9,70"],
+  "customers.csv": [
+    "id,city",
+    "c1,Lyon",
+    "c2,Kraków",
+    'c3,"Portland, Maine"',
+    "c4,Osaka",
+  ],
+  "orders.csv": [
+    "order,customer,amount",
+    "1,c3,25",
+    "2,c1,40",
+    "3,c3,10",
+    "4,c2,15",
+    "5,c1,5",
+    "6,c9,70",
+  ],
 };
 
 task(function* job() {
-  for (const [customer, joined] of yield* mapReduce({ input, format: "csv", map, reduce, splits: 3 })) {
+  for (const [customer, joined] of yield* mapReduce({
+    input,
+    format: "csv",
+    map,
+    reduce,
+    splits: 3,
+  })) {
     console.log(customer, joined);
   }
 });

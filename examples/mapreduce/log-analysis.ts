@@ -10,7 +10,11 @@ export function map(line: string, emit: Emit<Totals>) {
   const request = /"\w+ ([^ ?]+)\S* [^"]*" (\d{3}) (\d+|-)/.exec(line);
   if (!request) return;
   const [, path, status, bytes] = request;
-  emit(path, { requests: 1, errors: Number(status) >= 500 ? 1 : 0, bytes: Number(bytes) || 0 });
+  emit(path, {
+    requests: 1,
+    errors: Number(status) >= 500 ? 1 : 0,
+    bytes: Number(bytes) || 0,
+  });
 }
 
 export function combine(_path: string, parts: Iterable<Totals>) {
@@ -29,7 +33,9 @@ export function reduce(path: string, parts: Iterable<Totals>) {
 }
 
 function logLine() {
-  const path = ["/", "/", "/search", "/cart", "/logo.png"][Math.floor(random() * 5)];
+  const path = ["/", "/", "/search", "/cart", "/logo.png"][
+    Math.floor(random() * 5)
+  ];
   const status = path === "/cart" && random() < 0.4 ? 503 : 200;
   const bytes = Math.round(random.exp(status === 200 ? 4000 : 100));
   return `192.0.2.7 - - [01/Mar/2026:09:00:00 +0000] "GET ${path} HTTP/1.1" ${status} ${bytes}`;
@@ -37,7 +43,12 @@ function logLine() {
 
 task(function* job() {
   const input = { "access.log": Array.from({ length: 120 }, logLine) };
-  for (const [path, figures] of yield* mapReduce({ input, map, combine, reduce })) {
+  for (const [path, figures] of yield* mapReduce({
+    input,
+    map,
+    combine,
+    reduce,
+  })) {
     console.log(path, figures);
   }
 });

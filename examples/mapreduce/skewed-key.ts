@@ -15,9 +15,18 @@ const hotShare = param("hotShare", 0.85, { min: 0, max: 1 });
 const workers = param("workers", 4, { min: 1, max: 8 });
 
 task(function* job() {
-  const click = () => (random() < hotShare ? "/home" : `/page/${1 + Math.floor(random() * 8)}`);
+  const click = () =>
+    random() < hotShare ? "/home" : `/page/${1 + Math.floor(random() * 8)}`;
   const input = Array.from({ length: 400 }, click);
-  const counts = yield* mapReduce({ input, map, combine, reduce, workers, reducers: 4, splits: 4 });
+  const counts = yield* mapReduce({
+    input,
+    map,
+    combine,
+    reduce,
+    workers,
+    reducers: 4,
+    splits: 4,
+  });
   for (const [page, count] of counts) console.log(page, count);
   console.log(`done at ${now()} ms`);
 });

@@ -16,7 +16,10 @@ const factor = param("slowdown", 12, { min: 1, max: 40 });
 
 task(function* job() {
   const stations = ["harbour", "hill", "market", "river"];
-  const input = Array.from({ length: 48 }, (_, i) => `${stations[i % 4]} ${Math.round(5 + random() * 25)}`);
+  const input = Array.from(
+    { length: 48 },
+    (_, i) => `${stations[i % 4]} ${Math.round(5 + random() * 25)}`,
+  );
   const highs = yield* mapReduce({
     input,
     map,

@@ -6,7 +6,8 @@
 import { type Emit, mapReduce, param, task } from "hocket";
 
 export function map(line: string, emit: Emit<number>) {
-  for (const word of line.toLowerCase().match(/[\p{L}\p{M}\p{N}']+/gu) ?? []) emit(word, 1);
+  const words = line.toLowerCase().match(/[\p{L}\p{M}\p{N}']+/gu) ?? [];
+  for (const word of words) emit(word, 1);
 }
 export const combine = param("combiner", true) ? "sum" : undefined;
 export const reduce = "sum";
@@ -22,7 +23,15 @@ const workers = param("workers", 3, { min: 1, max: 8 });
 const reducers = param("reducers", 2, { min: 1, max: 6 });
 
 task(function* job() {
-  const counts = yield* mapReduce({ input, map, combine, reduce, workers, reducers, splits: 4 });
+  const counts = yield* mapReduce({
+    input,
+    map,
+    combine,
+    reduce,
+    workers,
+    reducers,
+    splits: 4,
+  });
   counts.sort((a, b) => b[1] - a[1]);
   for (const [word, count] of counts.slice(0, 8)) console.log(word, count);
 });

@@ -84,6 +84,7 @@ func runParallel(ctx context.Context, flags *parallelFlags, args []string, run p
 	if os.Getenv("PARALLEL") != "" {
 		fmt.Fprintln(os.Stderr, "hocket: the flags in $PARALLEL are not read; give them on the command line")
 	}
+	plan.Warn = func(doubt error) { fmt.Fprintln(os.Stderr, "hocket: warning:", doubt) }
 	work, err := plan.Open()
 	if err != nil {
 		return runner.StatusError, err

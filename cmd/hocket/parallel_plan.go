@@ -22,6 +22,11 @@ func (f *parallelFlags) planFor(args []string) (runner.Plan, error) {
 	if len(plan.Sources) == 0 {
 		plan.Sources = []input.Source{{File: input.Stdin}}
 	}
+	for _, source := range plan.Sources {
+		if sameFile(source.File, f.options.JobLog) || sameFile(source.File, f.options.Trace) {
+			return plan, fmt.Errorf("the input file %s would be overwritten; name another file for --joblog or --trace", source.File)
+		}
+	}
 	if plan.Tag = unescape(plan.Tag); f.tag {
 		plan.Tag = cmp.Or(plan.Tag, plan.Placeholder, "{}")
 	}

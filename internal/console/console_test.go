@@ -50,7 +50,7 @@ func TestOtherOutputPassesTheLine(t *testing.T) {
 		}
 		time.Sleep(refreshEvery)
 		progress.Stop()
-		if got := strings.ReplaceAll(screen.String(), eraseLine, "|"); got != "|busy|half a line\n|busy|" {
+		if got := strings.ReplaceAll(screen.String(), eraseLine, "|"); got != "|busy|half a line\n|busy|busy|" {
 			t.Errorf("got %q", got)
 		}
 	})

@@ -34,6 +34,7 @@ type Progress struct {
 	stop    func()
 
 	mutex   sync.Mutex
+	line    string
 	drawn   bool
 	midLine bool // other output has left the cursor inside a line, which a redraw would erase
 }
@@ -76,6 +77,7 @@ func (p *Progress) Stop() {
 	p.stop()
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
+	p.line = ""
 	p.erase()
 }
 
@@ -100,6 +102,7 @@ func (w passer) Write(text []byte) (int, error) {
 	defer w.progress.mutex.Unlock()
 	w.progress.erase()
 	w.progress.midLine = text[len(text)-1] != '\n'
+	defer w.progress.paint()
 	return w.out.Write(text)
 }
 
@@ -114,8 +117,13 @@ func (p *Progress) draw(status Status) {
 	line := status.Line(time.Since(p.started), Width(p.out)-1)
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	if !p.midLine {
-		_, _ = io.WriteString(p.out, eraseLine+line)
+	p.line = line
+	p.paint()
+}
+
+func (p *Progress) paint() {
+	if p.line != "" && !p.midLine {
+		_, _ = io.WriteString(p.out, eraseLine+p.line)
 		p.drawn = true
 	}
 }

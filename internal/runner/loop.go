@@ -50,9 +50,8 @@ type loop struct {
 	stuck     <-chan struct{}
 	abandoned bool
 
-	tokenNews    chan error
-	tokenWaiter  sync.WaitGroup
-	awaitsTokens bool
+	tokenNews   chan error
+	tokenWaiter sync.WaitGroup
 }
 
 // run returns when every job that started is over. When ctx ends, it stops them.
@@ -101,7 +100,7 @@ func (l *loop) await(stopped <-chan struct{}, alarm <-chan time.Time) {
 	case errands <- errand:
 		l.printer.outbox[0], l.printer.outbox = nil, l.printer.outbox[1:]
 	case err := <-l.tokenNews:
-		l.awaitsTokens = false
+		l.report.awaitsToken.Store(false)
 		l.fail(err)
 	case <-l.stuck:
 		l.abandoned = true
@@ -143,8 +142,7 @@ func (l *loop) takeToken(waiting context.Context) bool {
 	}
 	taken, err := l.tokens.TryAcquire()
 	l.fail(err)
-	if !taken && err == nil && !l.awaitsTokens {
-		l.awaitsTokens = true
+	if !taken && err == nil && !l.report.awaitsToken.Swap(true) {
 		l.tokenWaiter.Go(func() { l.tokenNews <- l.tokens.Wait(waiting) })
 	}
 	return taken

@@ -26,6 +26,8 @@ type Plan struct {
 	Batch   Batch
 	// Pipe, if set, gives jobs the one source as their standard input, instead of as arguments.
 	Pipe *input.Blocks
+	// Warn, if set, is told of likely mistakes.
+	Warn func(error)
 }
 
 // Open checks the plan and opens its input. Errors that come later in the input end the jobs.
@@ -39,6 +41,7 @@ func (p Plan) Open() (Work, error) {
 }
 
 func (p Plan) count() (int, error) {
+	p.Warn = nil // it has been said
 	jobs, err := p.open()
 	if err != nil {
 		return 0, err
@@ -116,6 +119,9 @@ func (p Plan) newMaker(names []string) (*maker, error) {
 	m.dir, errs[1] = syntax.Text(p.Dir)
 	m.tag, errs[2] = syntax.Text(p.Tag)
 	m.results, errs[3] = syntax.Text(p.Results)
+	if errs[0] == nil && m.command.Doubt != nil && p.Warn != nil {
+		p.Warn(m.command.Doubt)
+	}
 	return m, errors.Join(errs[:]...)
 }
 

@@ -26,6 +26,7 @@ type report struct {
 
 	// The progress line reads these from its own goroutine.
 	running, done, failed atomic.Int64
+	awaitsToken           atomic.Bool
 
 	unfinished int
 	listed     []string
@@ -99,6 +100,8 @@ func (r *report) progress() console.Status {
 	}
 	if running > 0 {
 		text += ", " + console.Count(running) + " running"
+	} else if r.awaitsToken.Load() {
+		text += ", waiting for a token"
 	}
 	return console.Status{Done: done, Total: total, Text: text}
 }

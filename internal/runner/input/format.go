@@ -48,7 +48,9 @@ func (f Format) records(raw io.Reader, place string) reader {
 				return nil, fmt.Errorf("%s: %w", place, err)
 			case slices.ContainsFunc(record, func(column string) bool { return strings.Contains(column, "\x00") }):
 				return nil, fmt.Errorf("%s:%d: a command cannot take a NUL byte; if those end the values, use -0", place, count)
-			case !f.SkipEmpty || strings.TrimSpace(strings.Join(record, "")) != "":
+			case f.CSV != 0 && count == 1 && strings.Contains(strings.Join(record, ""), "\r"):
+				return nil, fmt.Errorf("%s: its lines end in a lone CR; save it with LF or CRLF line ends", place)
+			case !f.SkipEmpty && f.CSV == 0 || strings.TrimSpace(strings.Join(record, "")) != "":
 				return f.trim(record), nil
 			}
 		}

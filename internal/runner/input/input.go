@@ -38,7 +38,8 @@ type Format struct {
 	Trim string
 	// Header: the first value of each list names its columns. SkipFirst: it is dropped.
 	Header, SkipFirst bool
-	SkipEmpty         bool
+	// SkipEmpty drops blank values. The blank rows of a CSV file are always dropped.
+	SkipEmpty bool
 	// Link pairs all lists, and repeats the shorter ones.
 	Link bool
 }

@@ -43,7 +43,7 @@ func TestListsAsPeopleSaveThem(t *testing.T) {
 			t.Errorf("%q gives %q", text, got)
 		}
 	}
-	if got := read(file(t, "\ufeffk,v\r\n\"a,\"\"\nb\",1\r\n"), Format{Header: true, CSV: ','}); got != "k,v|a,\"\nb,1" {
+	if got := read(file(t, "\ufeffk,v\r\n\"a,\"\"\nb\",1\r\n,\r\n \r\n"), Format{Header: true, CSV: ','}); got != "k,v|a,\"\nb,1" {
 		t.Errorf("CSV gives %q", got)
 	}
 	if got := read(file(t, "\xff\r\x00b\x00"), Format{Delimiter: "\x00"}); got != "|\xff\r|b" {
@@ -57,8 +57,10 @@ func TestBadListsNameThePlace(t *testing.T) {
 			t.Errorf("got %.100q, want %q", got, want)
 		}
 	}
-	if got := read(file(t, "a\nb\"c\n"), Format{CSV: ','}); !strings.Contains(got, "line 2") {
-		t.Errorf("got %q", got)
+	for text, want := range map[string]string{"a\nb\"c\n": "line 2", "a,b\rc,d\r": "lone CR"} {
+		if got := read(file(t, text), Format{CSV: ','}); !strings.Contains(got, want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
 	}
 }
 

@@ -87,7 +87,7 @@ func Share(path string, count int) (*Tokens, error) {
 	probe, err := syscall.Open(path, syscall.O_WRONLY|syscall.O_NONBLOCK|syscall.O_CLOEXEC, 0)
 	unused := errors.Is(err, syscall.ENXIO)
 	if err == nil {
-		defer syscall.Close(probe) //nolint:errcheck // nothing was written
+		defer syscall.Close(probe)
 	}
 	tokens, err := openFIFO(path, 0)
 	if err != nil || !unused {

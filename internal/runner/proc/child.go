@@ -10,6 +10,8 @@ import (
 	"syscall"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/hocket-dev/hocket/internal/poll"
 )
 
@@ -52,7 +54,8 @@ func (c *child) capture(to io.Writer) (uintptr, error) {
 		return 0, err
 	}
 	c.outputs = append(c.outputs, output{read, write, to})
-	return uintptr(write), errors.Join(syscall.SetNonblock(read, true), c.watcher.Add(read, uint32(len(c.outputs)), poll.Read))
+	_, err = unix.FcntlInt(uintptr(read), unix.F_SETFL, unix.O_NONBLOCK)
+	return uintptr(write), errors.Join(err, c.watcher.Add(read, uint32(len(c.outputs)), poll.Read))
 }
 
 // feed copies the command's input. It is no error for the command to leave some unread.

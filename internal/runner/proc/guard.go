@@ -11,8 +11,9 @@ import (
 
 // The guard sleeps on a pipe that only this program can write to, so it wakes when this program
 // ends, in whatever way. It then kills the groups that its table still lists. The table is a file,
-// so that the guard does no work for each command.
-const guardScript = `# hocket: ends the jobs if the runner is killed
+// so that the guard does no work for each command. The script does not name this program, or
+// `pkill -f` would kill the guard with it.
+const guardScript = `# ends the jobs if their runner is killed
 trap '' HUP INT TERM
 read -r _
 while read -r group; do [ -z "$group" ] || kill -s KILL -- "-$group"; done <&3`

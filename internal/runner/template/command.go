@@ -29,13 +29,14 @@ func (s Syntax) Command(words []string, style Style) (*Template, error) {
 	if err != nil {
 		return nil, err
 	}
-	if unknown := bracedName.FindStringSubmatch(script); len(fields) == 0 && len(s.Names) > 0 && unknown != nil {
-		return nil, fmt.Errorf("%s names no column; the header has %q. Check the spelling, and --colsep", unknown[1], s.Names)
+	doubt := s.checkNames(script)
+	if doubt != nil && len(fields) == 0 {
+		return nil, doubt
 	}
 	if len(fields) == 0 && !style.Bare {
 		script, fields = strings.TrimLeft(script+" "+marker, " "), []field{{}}
 	}
-	t := &Template{literals: strings.Split(script, marker)}
+	t := &Template{Doubt: doubt, literals: strings.Split(script, marker)}
 	if len(fields) == 0 {
 		return t, nil
 	}
@@ -53,6 +54,21 @@ func (s Syntax) Command(words []string, style Style) (*Template, error) {
 		t.repeats = repeats(fields, spots)
 	}
 	return t, nil
+}
+
+// checkNames finds a {name} that the header lacks. In single quotes it is more likely awk's or jq's.
+func (s Syntax) checkNames(script string) error {
+	if len(s.Names) == 0 {
+		return nil
+	}
+	for _, match := range bracedName.FindAllStringSubmatchIndex(script, -1) {
+		before, name, after := script[:match[2]], script[match[2]:match[3]], script[match[3]:]
+		spots, err := locate(before + marker + after)
+		if err == nil && spots[strings.Count(before, marker)].places[0].quoting != singleQuoted {
+			return fmt.Errorf("%s names no column; the header has %q. Check the spelling, and --colsep", name, s.Names)
+		}
+	}
+	return nil
 }
 
 // mark joins words into a script, with a marker for each placeholder.

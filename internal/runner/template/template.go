@@ -12,6 +12,9 @@ import (
 
 // Template is a text with placeholders. It is safe for concurrent use.
 type Template struct {
+	// Doubt, if set, is a likely mistake that does not keep the template from being used.
+	Doubt error
+
 	// There is one more literal than there are holes.
 	literals []string
 	holes    []hole

@@ -55,7 +55,7 @@ func TestAwkwardKeysComeOutInByteOrder(t *testing.T) {
 		sortPairs(t, memory, func(buffer *Buffer) {
 			for i := range 8000 {
 				key, value := stems[random.IntN(len(stems))], strconv.Itoa(i)
-				for range random.IntN(10) {
+				for range random.IntN(18) {
 					key += []string{"\x00", "a", "\xff"}[random.IntN(3)]
 				}
 				if i%2500 == 0 { // bigger than a chunk, a read buffer and an extent

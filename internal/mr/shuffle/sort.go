@@ -23,15 +23,27 @@ func Partition(key []byte, count int) int {
 	return int(uint64(hash) * uint64(count) >> 32)
 }
 
+// prefixOf returns the first 8 bytes of a key, padded with zeros, as a number that sorts as they do.
+func prefixOf(key []byte) uint64 {
+	switch n := min(len(key), 8); {
+	case n >= 4:
+		return fourBytes(key, 0)<<32 | fourBytes(key, n-4)<<(64-8*n)
+	case n > 0:
+		return uint64(key[0])<<56 | uint64(key[n/2])<<(56-8*(n/2)) | uint64(key[n-1])<<(64-8*n)
+	}
+	return 0
+}
+
 // sorted rearranges the slots, in place, into partitions in byte order of keys. They are no hash
 // table afterwards.
 func (t *table[V]) sorted() [][]slot[V] {
-	slots := slices.DeleteFunc(t.slots, func(s slot[V]) bool { return s.tag == 0 })
-	ends := make([]int, t.partitions)
+	slots, ends := t.slots, make([]int, t.partitions)
 	for i := range slots {
-		t.warmKeys(slots, i)
-		slots[i].tag = uint32(Partition(t.keyOf(&slots[i]), t.partitions))
-		ends[slots[i].tag]++
+		s := &slots[i]
+		key := t.keyOf(s)
+		s.first, s.second = prefixOf(key), prefixOf(key[min(8, len(key)):])
+		s.tag = uint32(Partition(key, t.partitions))
+		ends[s.tag]++
 	}
 	distribute(slots, ends, make([]int, t.partitions))
 	partitions, start := make([][]slot[V], t.partitions), 0
@@ -63,21 +75,24 @@ func distribute[V any](slots []slot[V], ends, next []int) {
 	}
 }
 
-// sort orders slots whose keys agree in their first depth bytes. It reads keys 8 bytes at a time
-// into the prefixes, because each look at a key in the arena is a cache miss.
+// sort orders slots whose keys agree in their first depth bytes. It works on 8 bytes at a time, in
+// the field first, with the next 8 in second, because each look at the arena is a cache miss.
 func (t *table[V]) sort(slots []slot[V], depth int) {
-	if len(slots) < 2 {
+	switch {
+	case len(slots) < 2:
 		return
-	}
-	if depth > 0 && depth%8 == 0 {
-		if depth == deepestRadix {
-			slices.SortFunc(slots, func(a, b slot[V]) int { return bytes.Compare(t.keyOf(&a), t.keyOf(&b)) })
-			return
+	case depth == deepestRadix:
+		slices.SortFunc(slots, func(a, b slot[V]) int { return bytes.Compare(t.keyOf(&a), t.keyOf(&b)) })
+		return
+	case depth%16 == 8:
+		for i := range slots {
+			slots[i].first = slots[i].second
 		}
+	case depth%16 == 0 && depth > 0:
 		for i := range slots {
 			t.warmKeys(slots, i)
 			key := t.keyOf(&slots[i])
-			slots[i].prefix = prefixOf(key[min(depth, len(key)):])
+			slots[i].first, slots[i].second = prefixOf(key[min(depth, len(key)):]), prefixOf(key[min(depth+8, len(key)):])
 		}
 	}
 	if len(slots) <= fewSlots {
@@ -86,7 +101,7 @@ func (t *table[V]) sort(slots []slot[V], depth int) {
 	}
 	var ends, next [256]int
 	for i := range slots {
-		digit := byte(slots[i].prefix >> (56 - depth%8*8))
+		digit := byte(slots[i].first >> (56 - depth%8*8))
 		slots[i].tag = uint32(digit)
 		ends[digit]++
 	}
@@ -108,7 +123,7 @@ func (t *table[V]) insertionSort(slots []slot[V]) {
 	for i := 1; i < len(slots); i++ {
 		for j := i; j > 0; j-- {
 			a, b := &slots[j-1], &slots[j]
-			if a.prefix < b.prefix || a.prefix == b.prefix && bytes.Compare(t.keyOf(a), t.keyOf(b)) < 0 {
+			if a.first < b.first || a.first == b.first && bytes.Compare(t.keyOf(a), t.keyOf(b)) < 0 {
 				break
 			}
 			*a, *b = *b, *a

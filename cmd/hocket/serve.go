@@ -92,28 +92,24 @@ func (o *serveOptions) serve(command *cobra.Command, target string) error {
 	if err := o.chooseHandler(command, target); err != nil {
 		return err
 	}
-	metrics := new(httpd.Metrics)
-	if o.metrics != "" {
-		o.Observers = append(o.Observers, metrics)
-	}
-	if err := o.openRecords(target); err != nil {
-		return err
-	}
-	// Listen for signals before anyone can learn the address.
-	signals := make(chan os.Signal, 2)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	// A closed pipe for the log or for warnings is a failed write, not the end of the server.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-
 	server, err := listenFor("--listen", o.listen, o.Config)
 	if err != nil {
 		return err
 	}
+	// Only now, so that a second server on the same port does not empty the first one's trace.
+	if err := o.openRecords(server, target); err != nil {
+		return err
+	}
 	if o.metrics != "" {
-		if err := o.serveMetrics(metrics, server); err != nil {
+		if err := o.serveMetrics(server); err != nil {
 			return err
 		}
 	}
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	defer signal.Stop(signals)
+	// A closed pipe for the log or for warnings is a failed write, not the end of the server.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	fmt.Fprintf(os.Stderr, "Serving %s at http://%s (%s, %s). Ctrl+C stops.\n",
 		console.Safe(target), server.Addr(), o.Model, console.Plural(o.Workers, "worker"))
 	return failed(o.serveUntilSignal(server, signals))
@@ -140,7 +136,10 @@ func (o *serveOptions) chooseHandler(command *cobra.Command, target string) erro
 	return err
 }
 
-func (o *serveOptions) openRecords(target string) error {
+func (o *serveOptions) openRecords(server *httpd.Server, target string) error {
+	if sameFile(o.accessLog, target) || sameFile(o.trace, target) {
+		return fmt.Errorf("the log or the trace would be written to %s itself; name another file", target)
+	}
 	if o.accessLog != "" {
 		file := os.Stdout
 		if o.accessLog != "-" {
@@ -150,7 +149,7 @@ func (o *serveOptions) openRecords(target string) error {
 			}
 		}
 		log := httpd.NewAccessLog(file, serveWarning)
-		o.Observers = append(o.Observers, log)
+		server.Observe(log)
 		o.closers = append(o.closers, func() error { log.Close(); return file.Close() })
 	}
 	if o.trace != "" {
@@ -159,15 +158,16 @@ func (o *serveOptions) openRecords(target string) error {
 			return fmt.Errorf("--trace: %w", err)
 		}
 		tracer := httpd.NewTracer(file, "hocket serve "+filepath.Base(target), o.Workers)
-		o.Observers = append(o.Observers, tracer)
+		server.Observe(tracer)
 		o.closers = append(o.closers, file.Close, tracer.Close)
 	}
 	return nil
 }
 
 // serveMetrics gives the metrics a server of their own, which answers while the other is overloaded.
-func (o *serveOptions) serveMetrics(metrics *httpd.Metrics, watched *httpd.Server) error {
-	config := httpd.Defaults()
+func (o *serveOptions) serveMetrics(watched *httpd.Server) error {
+	metrics, config := new(httpd.Metrics), httpd.Defaults()
+	watched.Observe(metrics)
 	config.Workers, config.NewHandler = 1, httpd.Shared(metrics.Handler(watched))
 	server, err := listenFor("--metrics", o.metrics, config)
 	if err != nil {
@@ -210,11 +210,13 @@ func (o *serveOptions) serveUntilSignal(server *httpd.Server, signals <-chan os.
 	case <-signals:
 	}
 	server.Abort()
+	err := errors.New("stopped with requests in flight")
 	select {
-	case <-done:
+	case failure := <-done:
+		return errors.Join(err, failure)
 	case <-time.After(o.Grace):
+		return err
 	}
-	return errors.New("stopped with requests in flight")
 }
 
 func serveWarning(err error) { fmt.Fprintln(os.Stderr, "hocket:", safeLines(err.Error())) }

@@ -62,8 +62,6 @@ type Config struct {
 	// and handlers with big responses wait for their readers.
 	MaxBuffered int64
 
-	// Observers hear of every request.
-	Observers []Observer
 	// Warn, if set, hears of trouble that the server outlives. It is called concurrently.
 	Warn func(error)
 

@@ -43,20 +43,21 @@ func (c *conn) usualEnding() ending {
 
 // endHead adds the headers that are the server's alone, and the blank line.
 func (c *conn) endHead(length int64, now time.Duration) {
-	out := append(c.x.out, c.server.dateHeader(now)...)
+	x := c.x
+	x.out = append(x.out, c.server.dateHeader(now)...)
 	switch {
 	case length >= 0:
-		out = append(strconv.AppendInt(append(out, "Content-Length: "...), length, 10), "\r\n"...)
-	case length == unknownLength && !c.x.http10:
-		out = append(out, "Transfer-Encoding: chunked\r\n"...)
+		x.out = append(strconv.AppendInt(append(x.out, "Content-Length: "...), length, 10), "\r\n"...)
+	case length == unknownLength && !x.http10:
+		x.out = append(x.out, "Transfer-Encoding: chunked\r\n"...)
 	}
 	switch {
 	case c.ending != keepOpen:
-		out = append(out, "Connection: close\r\n"...)
-	case c.x.http10:
-		out = append(out, "Connection: keep-alive\r\n"...)
+		x.out = append(x.out, "Connection: close\r\n"...)
+	case x.http10:
+		x.out = append(x.out, "Connection: keep-alive\r\n"...)
 	}
-	c.x.out = append(out, "\r\n"...)
+	x.out = append(x.out, "\r\n"...)
 }
 
 // appendRefusal queues a whole response of the server's own, and returns the size of its body.
@@ -79,7 +80,7 @@ func (c *conn) appendRefusal(problem *refusal, then ending) int64 {
 // refuse answers the current request, whole or not, without a worker.
 func (c *conn) refuse(problem *refusal, then ending) {
 	size := c.appendRefusal(problem, then)
-	if len(c.server.config.Observers) > 0 {
+	if len(c.server.observers) > 0 {
 		record := c.record()
 		record.Status, record.Bytes = problem.status, size
 		c.server.observe(&record)

@@ -50,7 +50,7 @@ type testServer struct {
 }
 
 // start serves until the test ends, and then checks that no buffer is left on the books.
-func start(t *testing.T, config Config, handler http.HandlerFunc) *testServer {
+func start(t *testing.T, config Config, handler http.HandlerFunc, tweaks ...func(*Server)) *testServer {
 	s := &testServer{t: t, stopped: make(chan struct{})}
 	if handler != nil {
 		config.NewHandler = Shared(handler)
@@ -63,6 +63,9 @@ func start(t *testing.T, config Config, handler http.HandlerFunc) *testServer {
 	var err error
 	s.Server, err = Listen("127.0.0.1:0", config)
 	must(t, err)
+	for _, tweak := range tweaks {
+		tweak(s.Server)
+	}
 	go func() {
 		defer close(s.stopped)
 		if err := s.Serve(); err != nil {

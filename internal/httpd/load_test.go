@@ -250,15 +250,9 @@ func TestRunningOutOfDescriptorsCausesNoSpin(t *testing.T) {
 
 func TestIdleConnectionsMakeRoomForWaitingClients(t *testing.T) {
 	config := Defaults()
-	config.NewHandler, config.SendTimeout = Shared(http.HandlerFunc(sayPath)), brief // for frequent sweeps
-	server, err := Listen("127.0.0.1:0", config)
-	must(t, err)
-	server.room = 1
-	done := make(chan error)
-	go func() { done <- server.Serve() }()
+	config.SendTimeout = brief // for frequent sweeps
+	s := start(t, config, sayPath, func(s *Server) { s.room = 1 })
 	for range 3 {
-		dial(t, server.Addr().String()).send(get("/")).expect(200, "/")
+		s.get("/").expect(200, "/")
 	}
-	server.Shutdown()
-	must(t, await(t, done))
 }

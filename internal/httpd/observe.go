@@ -23,6 +23,9 @@ type Observer interface {
 	Answered(*Record)
 }
 
+// Observe adds an observer. Call it before [Server.Serve].
+func (s *Server) Observe(observer Observer) { s.observers = append(s.observers, observer) }
+
 // startObserver is an Observer that also hears when a handler starts.
 type startObserver interface{ started(r *Record, queued int) }
 
@@ -41,7 +44,7 @@ func (c *conn) record() Record {
 }
 
 func (s *Server) observeStart(record *Record) {
-	for _, observer := range s.config.Observers {
+	for _, observer := range s.observers {
 		if observer, ok := observer.(startObserver); ok {
 			observer.started(record, s.Stats().Queued)
 		}
@@ -49,7 +52,7 @@ func (s *Server) observeStart(record *Record) {
 }
 
 func (s *Server) observe(record *Record) {
-	for _, observer := range s.config.Observers {
+	for _, observer := range s.observers {
 		observer.Answered(record)
 	}
 }

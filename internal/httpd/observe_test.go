@@ -14,7 +14,6 @@ import (
 
 // observed serves one good, one failing, one malformed and one stuck request, and stops.
 func observed(t *testing.T, config Config, observer Observer) *Server {
-	config.Observers = []Observer{observer}
 	config.Workers, config.HandlerTimeout, config.Grace = 1, 20*brief, brief
 	release := make(chan bool)
 	defer close(release)
@@ -26,7 +25,7 @@ func observed(t *testing.T, config Config, observer Observer) *Server {
 			<-release
 		}
 		say(w, "hello")
-	})
+	}, func(s *Server) { s.Observe(observer) })
 	s.dial().send("GET /a?key=1 HTTP/1.1\r\nHost: h\r\nUser-Agent: \"é\r\n\r\n"+get("/fail")).expect(200, "hello")
 	s.until(func(Stats) bool { return strings.Contains(s.warnings(), "boom") })
 	s.get("/stuck").expectClosed()

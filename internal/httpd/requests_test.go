@@ -149,7 +149,7 @@ func TestNetHTTPAgreesButForTheListedDifferences(t *testing.T) {
 	defer oracle.Close()
 	for _, c := range slices.Concat(acceptedRequests, refusedRequests) {
 		client := dial(t, oracle.Listener.Addr().String()).send(c.request)
-		must(t, client.CloseWrite())
+		_ = client.CloseWrite() // it may have been refused already
 		response, body := client.receive()
 		status, differs := netHTTPDiffers[c.name]
 		if !differs {

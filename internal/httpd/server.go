@@ -18,13 +18,14 @@ const never = time.Duration(math.MaxInt64)
 
 // Server is a listening socket, and all that serves it.
 type Server struct {
-	config  Config
-	address net.Addr
-	poller  poll.Poller
-	epoch   time.Time // times inside the server count from here
-	ctx     context.Context
-	abort   context.CancelCauseFunc
-	done    chan struct{}
+	config    Config
+	address   net.Addr
+	poller    poll.Poller
+	epoch     time.Time // times inside the server count from here
+	ctx       context.Context
+	abort     context.CancelCauseFunc
+	observers []Observer
+	done      chan struct{}
 
 	stopping              atomic.Bool
 	connections, buffered atomic.Int64

@@ -63,7 +63,7 @@ func (w *worker) assign(start pool.Decision[job]) {
 
 // work does the job, up to the queueing of a response. It reports false if there was no request.
 func (w *worker) work() (answered bool) {
-	c, observed := w.job.conn, len(w.server.config.Observers) > 0
+	c, observed := w.job.conn, len(w.server.observers) > 0
 	c.mu.Lock()
 	if c.closed || !w.job.whole && !c.advance(true) {
 		c.mu.Unlock()

@@ -3,16 +3,15 @@ package kernel
 // Alive returns the number of tasks that have not ended, daemons included.
 func (k *Kernel) Alive() int { return len(k.live) }
 
-// EndDaemons follows a successful [Kernel.Run] that is not the last. It cancels the tasks that are
-// left, and runs until they have cleaned up.
-func (k *Kernel) EndDaemons() *Failure {
-	for len(k.live) > 0 && k.failure == nil {
+// RunAndClear is [Kernel.Run] for a kernel that is run again and again. Afterwards it cancels the
+// daemons, waits for their clean-up, and forgets the tasks. [Kernel.Failure] gives the result.
+func (k *Kernel) RunAndClear() {
+	for k.Run() == nil && len(k.live) > 0 {
 		k.CancelAll()
-		daemons := k.liveTasks()
-		for _, daemon := range daemons {
-			k.Spawn(Then(daemon.Join(), func(_ *Task, _ any, _ error) *Op { return Done(nil, daemon.cleanUpErr) }), TaskOptions{Name: daemon.Name()})
+		for _, daemon := range k.liveTasks() {
+			ended := func(*Task, any, error) *Op { return Done(nil, daemon.cleanUpErr) }
+			k.Spawn(Then(daemon.Join(), ended), TaskOptions{Name: daemon.Name()})
 		}
-		k.Run()
 	}
-	return k.failure
+	clear(k.holds)
 }

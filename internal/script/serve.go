@@ -64,8 +64,7 @@ func (h *Handler) Handle(request *Request, respond func(response Response, busy 
 			respond(response, h.kernel.Alive() > 0)
 		}
 	}})
-	h.kernel.Run()
-	h.kernel.EndDaemons()
+	h.kernel.RunAndClear()
 	h.blameForgotten()
 	for h.unused.first != nil { // what cancelled tasks left
 		h.unused.first.use()

@@ -3,7 +3,9 @@ package scripted
 import (
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"path/filepath"
+	goruntime "runtime"
 	"strings"
 	"sync"
 	"syscall"
@@ -224,6 +226,26 @@ func TestTheResponseDoesNotWaitForSpawnedTasks(t *testing.T) {
 	s.expect("/daemon", 200, "sent")
 	s.hear("ended /daemon")
 	s.expect("/task", 200, "sent")
+}
+
+func TestARequestLeavesNothingInItsRuntime(t *testing.T) {
+	app := newApp(t, `export function* handle() {
+		const ballast = new Uint8Array(1e6), unused = sleep(1);
+		yield* spawn(function* () { const never = sleep(1); yield* sleep(1e6) }, { daemon: true });
+		yield* unused;
+		yield* mutex().lock();
+		return { body: ballast };
+	}`, nil)
+	handler := app.NewHandler().(*worker)
+	defer handler.Close()
+	for range 100 {
+		handler.ServeHTTP(httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, "/", nil))
+	}
+	var memory goruntime.MemStats
+	goruntime.GC()
+	if goruntime.ReadMemStats(&memory); memory.HeapAlloc > 50e6 {
+		t.Errorf("%d bytes are alive", memory.HeapAlloc)
+	}
 }
 
 func TestWorkersHaveTheirOwnVariablesAndRandomNumbers(t *testing.T) {

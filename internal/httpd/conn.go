@@ -179,8 +179,8 @@ func (c *conn) awaitInput() {
 	case x.stage <= inHeaders:
 		c.await(awaitHead, poll.Read, config.HeaderTimeout)
 	default:
-		if len(x.body)-x.bodyMark >= bodyProgress {
-			x.bodyMark, c.awaiting = len(x.body), awaitNothing
+		if x.body.size-x.bodyMark >= bodyProgress {
+			x.bodyMark, c.awaiting = x.body.size, awaitNothing
 		}
 		c.await(awaitBody, poll.Read, config.BodyTimeout)
 	}
@@ -261,7 +261,7 @@ func (c *conn) wakeWorker() {
 }
 
 // account brings the server's count of buffered bytes up to date.
-func (c *conn) account() { c.charge(int64(c.x.inputSize() + cap(c.x.out))) }
+func (c *conn) account() { c.charge(c.x.inputSize() + int64(cap(c.x.out))) }
 
 func (c *conn) charge(size int64) {
 	if size != c.x.charged {

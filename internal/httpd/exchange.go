@@ -28,7 +28,7 @@ type exchange struct {
 	sent   int      // bytes of out
 	file   fileSpan // follows out
 
-	bodyMark int   // the body's length when its time-out was last renewed
+	bodyMark int64 // the body's length when its time-out was last renewed
 	charged  int64 // to the server's budget
 }
 
@@ -68,7 +68,7 @@ func (x *exchange) begun() bool { return x.stage != inRequestLine || len(x.unpar
 
 func (x *exchange) unsent() bool { return len(x.out) > 0 || x.file.length > 0 }
 
-func (x *exchange) inputSize() int { return cap(x.in) + cap(x.body) }
+func (x *exchange) inputSize() int64 { return int64(cap(x.in)) + x.body.capacity }
 
 // receive reads once. It returns io.EOF when the client has sent all that it ever will.
 func (x *exchange) receive(fd int) error {

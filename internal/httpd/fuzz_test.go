@@ -14,8 +14,9 @@ import (
 
 type parsed struct {
 	message
-	status int // 0 while unfinished, 200 when whole
-	used   int
+	content []byte
+	status  int // 0 while unfinished, 200 when whole
+	used    int
 }
 
 // parseInPieces feeds input as a connection would, so many bytes at a time.
@@ -29,7 +30,9 @@ func parseInPieces(input []byte, piece int) parsed {
 			return parsed{status: problem.status}
 		}
 		if p.stage == complete {
-			return parsed{p.message, http.StatusOK, used}
+			content := bytes.Join(p.body.blocks, nil)
+			p.body = body{} // its blocks depend on the cuts
+			return parsed{p.message, content, http.StatusOK, used}
 		}
 	}
 	return parsed{}
@@ -78,7 +81,7 @@ func compareWithOracle(t *testing.T, got parsed, input []byte) {
 		want.URL.Path = "/"
 	}
 	if got.method != want.Method || got.url != *want.URL || got.host != want.Host || got.keepAlive == want.Close ||
-		!bytes.Equal(got.body, body) || got.used != len(input)-len(rest) {
+		!bytes.Equal(got.content, body) || got.used != len(input)-len(rest) {
 		t.Fatalf("got %+v\nnet/http: %+v with body %q, and %d bytes left", got, want, body, len(rest))
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"net/http"
 	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -34,7 +33,7 @@ type message struct {
 	url                   url.URL
 	host                  string
 	headers, trailers     []field
-	body                  []byte
+	body                  body
 	http10, chunked       bool
 	keepAlive             bool
 	wantsContinue         bool
@@ -166,7 +165,7 @@ func splitFields(block string, fields *[]field) *refusal {
 // expectData announces a chunk, or the whole body, given as digits in a base.
 func (p *parser) expectData(digits string, base int) *refusal {
 	size, err := strconv.ParseInt(digits, base, 64)
-	if err != nil || size > p.maxBody-int64(len(p.body)) {
+	if err != nil || size > p.maxBody-p.body.size {
 		return &refusal{http.StatusRequestEntityTooLarge, "the body is over " + strconv.FormatInt(p.maxBody, 10) + " bytes"}
 	}
 	p.remaining = size
@@ -181,17 +180,13 @@ func (p *parser) expectData(digits string, base int) *refusal {
 	return nil
 }
 
-// readData grows the body with what arrives, never by what is merely announced.
 func (p *parser) readData(data []byte) int {
 	n := int(min(int64(len(data)), p.remaining))
-	if n > cap(p.body)-len(p.body) {
-		most := p.remaining
-		if p.chunked {
-			most = p.maxBody - int64(len(p.body))
-		}
-		p.body = slices.Grow(p.body, int(min(int64(max(n, len(p.body))), most)))
+	most := p.remaining
+	if p.chunked {
+		most = p.maxBody - p.body.size
 	}
-	p.body = append(p.body, data[:n]...)
+	p.body.add(data[:n], most)
 	p.remaining -= int64(n)
 	switch {
 	case p.remaining > 0:

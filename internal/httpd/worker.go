@@ -1,7 +1,6 @@
 package httpd
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -108,9 +107,9 @@ func (w *worker) prepare(c *conn) {
 		r.Trailer = http.Header{}
 		w.fill(r.Trailer, m.trailers)
 	}
-	r.Body, r.ContentLength = http.NoBody, int64(len(m.body))
-	if len(m.body) > 0 {
-		r.Body = io.NopCloser(bytes.NewReader(m.body))
+	r.Body, r.ContentLength = http.NoBody, m.body.size
+	if m.body.size > 0 {
+		r.Body = m.body.reader()
 	}
 }
 

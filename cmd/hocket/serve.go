@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hocket-dev/hocket/core/trace"
 	"github.com/hocket-dev/hocket/internal/console"
 	"github.com/hocket-dev/hocket/internal/httpd"
 	"github.com/hocket-dev/hocket/internal/httpd/folder"
@@ -27,6 +28,8 @@ type serveOptions struct {
 	httpd.Config
 	serveFileOptions
 	listen, accessLog, metrics, trace string
+	// source is the task file's text, for the trace.
+	source string
 	// closers run, last first, once the server has stopped.
 	closers []func() error
 }
@@ -157,7 +160,7 @@ func (o *serveOptions) openRecords(server *httpd.Server, target string) error {
 		if err != nil {
 			return fmt.Errorf("--trace: %w", err)
 		}
-		tracer := httpd.NewTracer(file, "hocket serve "+filepath.Base(target), o.Workers)
+		tracer := httpd.NewTracer(file, trace.Header{File: filepath.Base(target), Source: o.source}, o.Workers)
 		server.Observe(tracer)
 		o.closers = append(o.closers, file.Close, tracer.Close)
 	}

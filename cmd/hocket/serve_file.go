@@ -49,6 +49,7 @@ func (o *serveOptions) serveFile(command *cobra.Command, path string) error {
 	if err != nil {
 		return err
 	}
+	o.source = program.Source()
 	app := &scripted.App{Program: program, Params: o.params, Grace: o.Grace, Stdout: os.Stdout, Stderr: os.Stderr, Warn: serveWarning}
 	if command.Flags().Changed("seed") {
 		app.Seed = &o.seed

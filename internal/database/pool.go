@@ -18,6 +18,7 @@ const cleanUpTime = 2 * time.Second
 var (
 	opensTransaction   = regexp.MustCompile(`(?i)^\s*(begin|start\s+transaction|savepoint)\b[^;]*;?\s*$`)
 	mayOpenTransaction = regexp.MustCompile(`(?i)\b(begin|start\s+transaction|savepoint)\b`)
+	mayWrite           = regexp.MustCompile(`(?i)\b(insert|update|delete|replace\s+into|create|drop|alter|vacuum)\b`)
 
 	errTransaction = errors.New("a transaction cannot span queries, since each may get another connection; do the work in one statement")
 )
@@ -27,6 +28,9 @@ type Pool struct {
 	url    URL
 	all    []*connection
 	leases *pool.Resources[*connection]
+	// writeTurn lines up SQLite's writers. Left to its own lock they would poll with growing pauses,
+	// and under load the unlucky ones would starve.
+	writeTurn *pool.Resources[struct{}]
 }
 
 // connection is a database/sql handle of size one, which dials again when it finds itself broken.
@@ -43,7 +47,7 @@ func Open(ctx context.Context, url URL, connections int) (*Pool, error) {
 	if url.Path == inMemory {
 		connections = 1
 	}
-	p := &Pool{url: url}
+	p := &Pool{url: url, writeTurn: pool.NewResources(struct{}{})}
 	var err error
 	for len(p.all) < connections && err == nil {
 		var db *sql.DB
@@ -85,11 +89,16 @@ func (p *Pool) Query(ctx context.Context, statement string, args []any) (result 
 	if p.url.Kind == PostgreSQL {
 		statement, args = forPostgres(statement, args)
 	}
-	err = p.leases.With(ctx, func(c *connection) error {
+	run := func(c *connection) error {
 		result, err = p.queryOn(ctx, c, statement, args)
 		p.cleanUp(ctx, c, statement, err != nil && ctx.Err() != nil)
 		return err
-	})
+	}
+	if p.url.Kind == SQLite && mayWrite.MatchString(statement) {
+		err = p.writeTurn.With(ctx, func(struct{}) error { return p.leases.With(ctx, run) })
+	} else {
+		err = p.leases.With(ctx, run)
+	}
 	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}

@@ -173,6 +173,21 @@ func TestADatabaseInMemoryIsOneDatabase(t *testing.T) {
 	s.expect(nil, "select * from a")
 }
 
+func TestSQLiteWritersWaitWithoutAConnection(t *testing.T) {
+	s := open(t, "sqlite::memory:", 1)
+	s.query("create table a (n)")
+	var writer sync.WaitGroup
+	_ = s.writeTurn.With(t.Context(), func(struct{}) error {
+		writer.Go(func() { s.query("insert into a values (1)") })
+		for range 50 {
+			s.expect(nil, "select n from a")
+		}
+		return nil
+	})
+	writer.Wait()
+	s.expect([][]any{{int64(1)}}, "select n from a")
+}
+
 func TestAHugeResultIsRefused(t *testing.T) {
 	statement := "with recursive n(i) as (select 1 union all select i+1 from n) select zeroblob(8000000) from n"
 	if _, err := open(t, "sqlite::memory:", 1).Query(t.Context(), statement, nil); !errors.Is(err, errTooBig) {

@@ -92,7 +92,7 @@ func TestMetricsCountByStatus(t *testing.T) {
 func TestTraceShowsEachRequestInItsLane(t *testing.T) {
 	t.Parallel()
 	var out bytes.Buffer
-	tracer := NewTracer(&out, "test", 1)
+	tracer := NewTracer(&out, trace.Header{}, 1)
 	observed(t, Defaults(), tracer)
 	must(t, tracer.Close())
 	_, events, err := trace.Read(&out)

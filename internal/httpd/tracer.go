@@ -31,9 +31,10 @@ type Tracer struct {
 }
 
 // NewTracer starts the trace of a server that has so many workers.
-func NewTracer(out io.Writer, title string, workers int) *Tracer {
-	t := &Tracer{writer: trace.NewWriter(out, trace.Header{File: title, Real: true}), start: time.Now(), occupied: map[int]bool{}}
-	t.emit(trace.Event{Kind: trace.Object, Op: "pool", Name: "server", Value: float64(workers)})
+func NewTracer(out io.Writer, header trace.Header, workers int) *Tracer {
+	header.Real = true
+	t := &Tracer{writer: trace.NewWriter(out, header), start: time.Now(), occupied: map[int]bool{}}
+	t.emit(trace.Event{Kind: trace.Object, Op: "pool", Name: "worker", Value: float64(workers)})
 	return t
 }
 

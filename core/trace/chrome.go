@@ -19,7 +19,7 @@ type chromeEvent struct {
 	Process  int            `json:"pid"`
 	Thread   int            `json:"tid"`
 	Time     float64        `json:"ts"`
-	Duration float64        `json:"dur,omitempty"`
+	Duration float64        `json:"dur"`
 	ID       int            `json:"id,omitempty"`
 	Args     map[string]any `json:"args,omitempty"`
 }
@@ -127,7 +127,7 @@ func (c *chromeWriter) nameLane(lane track, e Event) {
 func (c *chromeWriter) close(t track, name string) {
 	if slice, ok := c.open[t]; ok {
 		delete(c.open, t)
-		slice.Phase, slice.Name, slice.Duration = "X", cmp.Or(name, slice.Name), max(c.now-slice.Time, 0.001)
+		slice.Phase, slice.Name, slice.Duration = "X", cmp.Or(name, slice.Name), c.now-slice.Time
 		c.write(slice, t)
 	}
 }

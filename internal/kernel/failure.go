@@ -7,6 +7,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/hocket-dev/hocket/core/trace"
 )
 
@@ -164,12 +166,11 @@ func (k *Kernel) outOfTurns() *Failure {
 
 // Count words a number of things: "1 turn", "20,000 turns".
 func Count(n int, noun string) string {
-	digits := fmt.Sprint(n)
-	for i := len(digits) - 3; i > 0; i -= 3 {
-		digits = digits[:i] + "," + digits[i:]
-	}
 	if n != 1 {
 		noun += "s"
 	}
-	return digits + " " + noun
+	return Digits(n) + " " + noun
 }
+
+// Digits writes a count with separators.
+func Digits(n int) string { return humanize.Comma(int64(n)) }

@@ -1,9 +1,6 @@
 package kernel
 
-import (
-	"errors"
-	"fmt"
-)
+import "errors"
 
 // frame is one level of a task's stack: a body, a continuation, or, with neither, a mark that the
 // cancellation goes on once the frame above has cleaned up. The stack lives on the heap, so a turn
@@ -68,9 +65,12 @@ func (t *Task) deliver() *Op {
 
 var unwind = Done(nil, ErrUnwind)
 
+// Depth is the height of the task's stack: 1 while its outermost body runs.
+func (t *Task) Depth() int { return len(t.frames) }
+
 func (t *Task) push(f frame) {
 	if len(t.frames) >= MaxDepth {
-		t.Fail(Limit, fmt.Sprintf("generators nest more than %d deep; give the recursion an end, or write a loop", MaxDepth))
+		t.Fail(Limit, "generators nest more than "+Digits(MaxDepth)+" deep; give the recursion an end, or write a loop")
 	}
 	t.frames = append(t.frames, f)
 }

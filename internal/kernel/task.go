@@ -3,7 +3,6 @@ package kernel
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -72,7 +71,7 @@ func (k *Kernel) Spawn(body *Op, options TaskOptions) *Task {
 		t.place, t.Inherited = cmp.Or(t.place, parent.place), parent.Inherited
 	}
 	if len(k.live) >= MaxTasks {
-		t.Fail(Limit, fmt.Sprintf("more than %d tasks are alive at once; let some end first, or bound them with a pool", MaxTasks))
+		t.Fail(Limit, "more than "+Count(MaxTasks, "task")+" are alive at once; let some end first, or bound them with a pool")
 	}
 	k.live[t.id] = t
 	if !options.Daemon {

@@ -3,7 +3,6 @@ package script
 import (
 	"cmp"
 	"errors"
-	"fmt"
 
 	"github.com/dop251/goja"
 
@@ -56,7 +55,7 @@ func (r *Runtime) caught(err error) error {
 		return r.Failure()
 	}
 	if overflow, ok := errors.AsType[*goja.StackOverflowError](err); ok {
-		r.fail(kernel.Limit, r.program.placeOf(overflow.Stack()), fmt.Sprintf("calls nest more than %d deep; give the recursion an end, or write a loop", MaxCalls))
+		r.fail(kernel.Limit, r.program.placeOf(overflow.Stack()), "calls nest more than "+kernel.Digits(MaxCalls)+" deep; give the recursion an end, or write a loop")
 		return r.Failure()
 	}
 	if exception, ok := errors.AsType[*goja.Exception](err); ok {

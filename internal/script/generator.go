@@ -45,7 +45,7 @@ func (g *generator) Resume(t *kernel.Task, value any, err error) (*kernel.Op, bo
 		g.received = r.thrownAt(t, err)
 		method, g.argument[0] = r.method(g.object, "throw"), g.received.value
 	}
-	r.resuming = true
+	r.resuming, r.returnedAt = true, nil
 	result, err := r.callOn(g.object, method, g.argument[:]...)
 	r.resuming = false
 	if err != nil {
@@ -57,6 +57,9 @@ func (g *generator) Resume(t *kernel.Task, value any, err error) (*kernel.Op, bo
 	step := result.(*goja.Object)
 	yielded := step.Get("value")
 	if step.Get("done").ToBoolean() {
+		if s := r.returnedAt; s != nil && t.Depth() == 1 && isGenerator(yielded) {
+			r.mistake(s.place, fmt.Sprintf("the task ends here, and nothing runs the generator that %s makes; write `return yield* %[1]s`", s.call))
+		}
 		return kernel.Done(yielded, nil), false
 	}
 	t.MoveTo(r.yieldedAt)

@@ -29,16 +29,18 @@ const (
 	hookDelegate  = "$hocket$delegate"
 	hookDelegated = "$hocket$delegated"
 	hookDropped   = "$hocket$dropped"
+	hookReturned  = "$hocket$returned"
 	hookSize      = "$hocket$size"
 	scratch       = "$hocket$scratch"
 )
 
-var hookNames = []string{hookStep, hookYield, hookDelegate, hookDelegated, hookDropped, hookSize}
+var hookNames = []string{hookStep, hookYield, hookDelegate, hookDelegated, hookDropped, hookReturned, hookSize}
 
 // guard is the state behind the hooks.
 type guard struct {
 	steps       int
 	loop        *site // the loop that ran last
+	returnedAt  *site // the last `return f()` of a generator
 	yieldedAt   *kernel.Place
 	delegated   goja.Value
 	delegations int
@@ -47,7 +49,7 @@ type guard struct {
 
 func (r *Runtime) hooks() []goja.Value {
 	var hooks []goja.Value
-	for _, hook := range []func(goja.FunctionCall) goja.Value{r.onStep, r.onYield, r.onDelegate, r.onDelegated, r.onDropped, r.onSize} {
+	for _, hook := range []func(goja.FunctionCall) goja.Value{r.onStep, r.onYield, r.onDelegate, r.onDelegated, r.onDropped, r.onReturned, r.onSize} {
 		hooks = append(hooks, r.vm.ToValue(hook))
 	}
 	return hooks
@@ -121,7 +123,7 @@ func (r *Runtime) countDepth(generator *goja.Object) goja.Value {
 			defer func() { r.delegations-- }()
 			if r.delegations++; r.delegations > maxDelegations {
 				r.fail(kernel.Limit, place, fmt.Sprintf("generators that a loop drives nest more than %d deep; give the recursion an end", maxDelegations))
-				return wrapper
+				r.throw(r.Failure()) // a built-in that drives the generator would never see the interrupt
 			}
 			return r.must(r.method(generator, name)(generator, c.Argument(0)))
 		})
@@ -143,6 +145,11 @@ func (r *Runtime) onDropped(c goja.FunctionCall) goja.Value {
 		r.mistake(s.place, fmt.Sprintf("%s only makes a generator, and nothing runs it; write `yield* %[1]s`, or `yield* spawn(%[1]s)` to run it alongside", s.call))
 	}
 	return result
+}
+
+func (r *Runtime) onReturned(c goja.FunctionCall) goja.Value {
+	r.returnedAt = r.site(c)
+	return c.Argument(1)
 }
 
 func (r *Runtime) onSize(c goja.FunctionCall) goja.Value {

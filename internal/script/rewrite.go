@@ -28,13 +28,14 @@ type site struct {
 
 // rewriter adds calls of the hooks to a module's syntax tree, and collects its mistakes.
 type rewriter struct {
-	program  *Program
-	module   *module
-	file     *file.File
-	code     string
-	depth    int
-	inPlain  bool // inside a function that is no generator
-	problems []Problem
+	program *Program
+	module  *module
+	file    *file.File
+	code    string
+	depth   int
+	// The innermost function is plain, or a generator; at the top level, neither.
+	inPlain, inGenerator bool
+	problems             []Problem
 }
 
 func (p *Program) compile(m *module, code string) []Problem {
@@ -97,7 +98,7 @@ func (w *rewriter) walk(v reflect.Value) {
 
 func (w *rewriter) visit(pointer reflect.Value) {
 	node := pointer.Interface()
-	inPlain := w.inPlain
+	inPlain, inGenerator := w.inPlain, w.inGenerator
 	switch n := node.(type) {
 	case *ast.VariableDeclaration, *ast.NumberLiteral:
 		return // the first only repeats nodes that stand elsewhere in the tree
@@ -106,9 +107,9 @@ func (w *rewriter) visit(pointer reflect.Value) {
 			n.Operand = &ast.Identifier{Name: unbound, Idx: n.Idx}
 		}
 	case *ast.FunctionLiteral:
-		w.inPlain = !n.Generator
+		w.inPlain, w.inGenerator = !n.Generator, n.Generator
 	case *ast.ArrowFunctionLiteral:
-		w.inPlain = true
+		w.inPlain, w.inGenerator = true, false
 	}
 	if w.depth++; w.depth <= maxSyntaxDepth {
 		w.check(node)
@@ -118,7 +119,7 @@ func (w *rewriter) visit(pointer reflect.Value) {
 		w.problems = w.module.problem(1, 0, fmt.Sprintf("an expression or a chain of statements nests more than %d deep; split it", maxSyntaxDepth))
 	}
 	w.depth--
-	w.inPlain = inPlain
+	w.inPlain, w.inGenerator = inPlain, inGenerator
 }
 
 func (w *rewriter) rewrite(node any) {
@@ -142,6 +143,10 @@ func (w *rewriter) rewrite(node any) {
 		w.guardArrow(n)
 	case *ast.ExpressionStatement:
 		n.Expression = w.watchDropped(n.Expression)
+	case *ast.ReturnStatement:
+		if call, ok := n.Argument.(*ast.CallExpression); ok && w.inGenerator {
+			n.Argument = w.hook(hookReturned, start(call), site{call: w.callText(call)}, call)
+		}
 	case *ast.CallExpression:
 		if arrow, ok := forEachCallback(n).(*ast.ArrowFunctionLiteral); ok {
 			if body, ok := arrow.Body.(*ast.ExpressionBody); ok {
@@ -211,6 +216,12 @@ func (w *rewriter) watchDropped(e ast.Expression) ast.Expression {
 	case *ast.SequenceExpression:
 		last := len(n.Sequence) - 1
 		n.Sequence[last] = w.watchDropped(n.Sequence[last])
+	case *ast.BinaryExpression:
+		if n.Operator == token.LOGICAL_AND || n.Operator == token.LOGICAL_OR || n.Operator == token.COALESCE {
+			n.Right = w.watchDropped(n.Right)
+		}
+	case *ast.ConditionalExpression:
+		n.Consequent, n.Alternate = w.watchDropped(n.Consequent), w.watchDropped(n.Alternate)
 	case *ast.CallExpression:
 		if dot, ok := n.Callee.(*ast.DotExpression); ok && harmlessToDrop[dot.Identifier.Name.String()] {
 			return e

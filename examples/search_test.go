@@ -1,0 +1,75 @@
+package examples
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/hocket-dev/hocket/internal/script"
+	"github.com/hocket-dev/hocket/internal/search"
+)
+
+func compile(t *testing.T, name string, edits ...string) *script.Program {
+	t.Helper()
+	all := All()
+	example := all[slices.IndexFunc(all, func(e Example) bool { return e.Name == name })]
+	program, err := script.Compile(example.File, []byte(strings.NewReplacer(edits...).Replace(example.Source)), script.CompileOptions{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return program
+}
+
+func checkVerdict(t *testing.T, program *script.Program, params map[string]any, want string) {
+	t.Helper()
+	report, misuse := program.Explore(context.Background(), script.Options{Seed: 1, Params: params}, search.Options{
+		Budget: 2 * time.Minute, Reduce: program.Name() == "notify-or-all.ts",
+	})
+	if misuse != nil || report.Verdict != want {
+		t.Errorf("%s with %v: %v %s; want %s", program.Name(), params, misuse, report.Message, want)
+	}
+}
+
+func TestTheSwitchOfEachRaceDoesWhatItsCommentSays(t *testing.T) {
+	for name, c := range map[string]struct {
+		param string
+		safe  bool
+	}{
+		"check-then-act": {"locked", true}, "lost-wake-up": {"careful", true}, "notify-or-all": {"everyone", true}, "peterson": {"swapped", false},
+	} {
+		checkVerdict(t, compile(t, name), map[string]any{c.param: !c.safe}, search.Failed)
+		checkVerdict(t, compile(t, name), map[string]any{c.param: c.safe}, search.Pass)
+	}
+}
+
+// A solution is pairs of old and new text.
+var solutions = map[string][]string{
+	"last-ticket": {"if ((yield* tickets.get()) > 0) {\n    yield* tickets.update((left) => left - 1);",
+		"let got; yield* tickets.update((left) => (got = left > 0) ? left - 1 : left); if (got) {"},
+	"one-bridge":    {"shared,", "mutex,", "shared(false,", "mutex(", "until(() => !taken.peek());\n  yield* taken.set(true)", "taken.lock()", "set(false)", "unlock()"},
+	"last-one-out":  {"yield* present.update((n) => n - 1);\n  if ((yield* present.get())", "if ((yield* present.update((n) => n - 1))"},
+	"two-transfers": {"from.lock.lock()", "savings.lock.lock()", "to.lock.lock()", "current.lock.lock()"},
+	"stale-cache":   {"cache.set(yield* database.get())", "cache.update(() => database.peek())"},
+	"barging":       {"if (loaves", "while (loaves"},
+	"hasty-barrier": {`gate = semaphore(0, "gate")`, "gates = [semaphore(0), semaphore(0)]", "function* barrier()", "function* barrier(gate)", "yield* barrier()", "yield* barrier(gates[stroke % 2])"},
+	"aba": {"const inUse", "let version = 0; const inUse", "next: string)", "next: string, seen = version)", "current === expected;", "current === expected && seen === version; if (swapped) version++;",
+		"below[buffer];\n    yield;", "below[buffer], seen = version;\n    yield;", "(buffer, next)", "(buffer, next, seen)"},
+}
+
+func TestEachChallengeRunsCleanlyCanBeBrokenAndCanBeMended(t *testing.T) {
+	for _, example := range All() {
+		if example.Group != "challenges" {
+			continue
+		}
+		t.Run(example.Name, func(t *testing.T) {
+			t.Parallel()
+			if result := compile(t, example.Name).Run(script.Options{Seed: 1}); result.Failure != nil {
+				t.Errorf("it is broken before any turn is picked: %s", result.Message())
+			}
+			checkVerdict(t, compile(t, example.Name), nil, search.Failed)
+			checkVerdict(t, compile(t, example.Name, solutions[example.Name]...), nil, search.Pass)
+		})
+	}
+}

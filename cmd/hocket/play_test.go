@@ -1,0 +1,81 @@
+package main
+
+import (
+	"bufio"
+	"encoding/json"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+func startPlay(t *testing.T, files map[string]string) (url string) {
+	t.Helper()
+	command := exec.Command("hocket", "play", "main.ts", "--listen", "127.0.0.1:0")
+	command.Dir = t.TempDir()
+	for name, text := range files {
+		if err := os.WriteFile(filepath.Join(command.Dir, name), []byte(text), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	stderr, _ := command.StderrPipe()
+	if err := command.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		_ = command.Process.Signal(os.Interrupt)
+		if err := command.Wait(); err != nil {
+			t.Errorf("after Ctrl+C: %v", err)
+		}
+	})
+	line, _ := bufio.NewReader(stderr).ReadString('\n')
+	if url = regexp.MustCompile(`http://127\.0\.0\.1:\d+/`).FindString(line); url == "" {
+		t.Fatal(line)
+	}
+	return url
+}
+
+func TestPlayServesItsOwnPageAndNoOther(t *testing.T) {
+	t.Parallel()
+	url := startPlay(t, map[string]string{
+		"main.ts": "\uFEFFimport './used.ts';\r\n", "used.ts": "console.log('imported')", "secret.ts": "console.log('secret')",
+	})
+	run := func(source string) string {
+		body, _ := json.Marshal(map[string]string{"source": source})
+		return string(body)
+	}
+	for _, c := range []struct {
+		path, body, header, value string
+		status                    int
+		want                      string
+	}{
+		{"", "", "", "", 200, "<title>"},
+		{"api/file", "", "", "", 200, `{"file":"main.ts","source":"import './used.ts';\n"}`},
+		{"api/run", run("import './used.ts'"), "Sec-Fetch-Site", "same-origin", 200, `"text":"imported"`},
+		{"api/run", run("import './secret.ts'"), "", "", 200, "only what the file on disk imports"},
+		{"api/run", run("const kept = []; for (;;) kept.push(new ArrayBuffer(1e8));"), "", "", 200, "more than 2 GiB"},
+		{"api/run", run(""), "Sec-Fetch-Site", "cross-site", 403, ""},
+		{"api/run", run(""), "Origin", "https://other.example", 403, ""},
+		{"api/file", "", "Host", "other.example", 403, "only to localhost"},
+	} {
+		request, _ := http.NewRequest(map[bool]string{true: "GET", false: "POST"}[c.body == ""], url+c.path, strings.NewReader(c.body))
+		if c.header == "Host" {
+			request.Host = c.value
+		} else if c.header != "" {
+			request.Header.Set(c.header, c.value)
+		}
+		response, err := http.DefaultClient.Do(request)
+		if err != nil {
+			t.Fatal(err)
+		}
+		body, _ := io.ReadAll(response.Body)
+		response.Body.Close()
+		if response.StatusCode != c.status || !strings.Contains(string(body), c.want) {
+			t.Errorf("%+v: status %d: %.400s", c, response.StatusCode, body)
+		}
+	}
+}

@@ -1,0 +1,75 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"runtime"
+	"runtime/debug"
+	"time"
+
+	"github.com/dop251/goja"
+
+	"github.com/hocket-dev/hocket/internal/script"
+	"github.com/hocket-dev/hocket/internal/search"
+)
+
+func init() { register("explore", exploreSuite) }
+
+// searched has far more schedules than a search of this length covers.
+const (
+	searched = `let total = 0;
+		function* add() { for (let i = 0; i < 3; i++) { const seen = total; yield; total = seen + 1; yield; } }
+		task(add); task(add); task(add);`
+	searchTime = 700 * time.Millisecond
+)
+
+func exploreSuite(r *report) error {
+	for _, name := range []string{"plain-variable-race", "philosophers", "notify-one", "rare-order"} {
+		times, err := medians(3, func() error {
+			err := exec.Command(inRepo("bin/hocket"), "explore", inRepo("cmd/hocket/testdata/cases/"+name+".js")).Run()
+			if exit, ok := errors.AsType[*exec.ExitError](err); !ok || exit.ExitCode() != 1 {
+				return fmt.Errorf("no bug found in %s: %w", name, err)
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+		r.atMost("find, shrink and tell the bug in "+name, times[0], 1, "s")
+	}
+	return exploreRates(r)
+}
+
+func exploreRates(r *report) error {
+	program, err := script.Compile("add.js", []byte(`import { task, outcome } from "hocket"; outcome(() => total);`+searched), script.CompileOptions{})
+	if err != nil {
+		return err
+	}
+	bare := goja.MustCompile("add.js", "(function (task) {"+searched+"})", true)
+	defer debug.SetGCPercent(debug.SetGCPercent(800)) // as `hocket explore` does, and for the peer too
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
+	searchRate := func(cores int) float64 {
+		runtime.GOMAXPROCS(cores)
+		runtime.GC()
+		found, _ := program.Explore(context.Background(), script.Options{}, search.Options{Budget: searchTime, Workers: cores})
+		return float64(found.Schedules) / searchTime.Seconds()
+	}
+	var reruns, one, two []float64
+	for range 5 {
+		runtime.GOMAXPROCS(1)
+		runtime.GC()
+		count := 0
+		for began := time.Now(); time.Since(began) < searchTime; count++ {
+			if err := runBare(bare); err != nil {
+				return err
+			}
+		}
+		reruns, one, two = append(reruns, float64(count)/searchTime.Seconds()), append(one, searchRate(1)), append(two, searchRate(2))
+	}
+	r.note("bare goja rerunning a program of 21 turns, on one core", median(reruns), "/s")
+	r.atLeast("schedules searched on one core, against that", median(one)/median(reruns), 0.5, "×")
+	r.atLeast("schedules searched on two cores, against one", median(two)/median(one), 1.6, "×")
+	return nil
+}

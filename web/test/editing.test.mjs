@@ -74,6 +74,18 @@ console.log(param("size", 2, { min: 1, max: 9 }), param("loud", false), param("w
   assert.equal(await printed(), "7 true bob");
 });
 
+test("a slider over a wide range is logarithmic", async () => {
+  await setSource(page, `import { param } from "hocket";\nconsole.log(param("jobs", 1000, { min: 10, max: 1e6 }));`);
+  for (const [key, value] of [
+    ["ArrowRight", "1300"],
+    ["End", "1000000"],
+  ]) {
+    await page.getByRole("slider", { name: "jobs" }).press(key);
+    await settled(page);
+    assert.equal(await printed(), value);
+  }
+});
+
 test("completion imports a name, offers its members, and hover explains them", async () => {
   await setSource(page, hello);
   await editor.press("ControlOrMeta+End");

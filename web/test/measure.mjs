@@ -8,6 +8,8 @@ import { startHost } from "./host.mjs";
 const [browser, host] = [await launch(), await startHost()];
 const page = await browser.newPage({ viewport: { width: 1440, height: 900 }, serviceWorkers: "block" });
 
+page.setDefaultTimeout(120_000);
+
 /** Milliseconds from a click to the painted frame that has its result. */
 function time(label) {
   return page.getByRole("button", { name: label, exact: true }).evaluate(async (button) => {

@@ -1,6 +1,7 @@
 import { type Child, fill, h } from "../dom.ts";
-import { clip, duration } from "../format.ts";
+import { clip, count, duration } from "../format.ts";
 import type { PanelContext } from "../panel.ts";
+import { countBelow } from "../trace/column.ts";
 import { describeWait, lineOf } from "../trace/describe.ts";
 import { type Snapshot, snapshotAt } from "../trace/snapshot.ts";
 import type { Trace } from "../trace/trace.ts";
@@ -43,14 +44,13 @@ export function mount(root: HTMLElement, { watch }: PanelContext): void {
   });
 }
 
-/** Among many tasks, those that have finished are the first to be left out. */
-function tasksCard(trace: Trace, { tasks }: Snapshot): HTMLElement {
-  function* unfinishedFirst() {
-    for (const finished of [false, true]) {
-      for (const entry of tasks) if ((trace.kind(entry[1].change) === "end") === finished) yield entry;
-    }
+/** Among many tasks, those that have finished are only counted. */
+function tasksCard(trace: Trace, { tasks, end }: Snapshot): HTMLElement {
+  const finished = tasks.size > mostRows ? countBelow(trace.indexes("end"), end) : 0;
+  function* listed() {
+    for (const entry of tasks) if (!finished || trace.kind(entry[1].change) !== "end") yield entry;
   }
-  const rows = firstOf(tasks.size > mostRows ? unfinishedFirst() : tasks, mostRows).map(([id, { change, place }]) => {
+  const rows = firstOf(listed(), mostRows).map(([id, { change, place }]) => {
     const [state, detail] = stateOf(trace, change);
     const line = trace.kind(change) === "end" ? 0 : lineOf(trace, place);
     return h(
@@ -66,7 +66,12 @@ function tasksCard(trace: Trace, { tasks }: Snapshot): HTMLElement {
       h("td", { class: "number hint" }, line > 0 && `line ${line}`),
     );
   });
-  return card("Tasks", h("table", { class: "data" }, h("tbody", {}, ...rows)), andMore(tasks.size, mostRows));
+  return card(
+    "Tasks",
+    h("table", { class: "data" }, h("tbody", {}, ...rows)),
+    andMore(tasks.size - finished, mostRows),
+    finished > 0 && h("p", { class: "hint" }, `${count(finished)} finished`),
+  );
 }
 
 function stateOf(trace: Trace, change: number): [string, string] {

@@ -20,12 +20,13 @@ function fit(wordings: string[], width: number): { text: string; size: number } 
   return undefined;
 }
 
+/** Cuts a text to a width. A number at its end stays, since that is what tells tasks apart. */
 export function shorten(text: string, width: number, size: number): string {
   let kept = text.slice(0, width / 3);
   if (kept === text && textWidth(text, size) <= width) return text;
-  while (kept && textWidth(`${kept}…`, size) > width)
-    kept = kept.slice(0, Math.min(kept.length - 1, kept.length * 0.95));
-  return `${kept}…`;
+  const ending = `…${/ \d{1,5}$/.exec(text.slice(-6))?.[0] ?? ""}`;
+  while (kept && textWidth(kept + ending, size) > width) kept = kept.slice(0, kept.length * 0.95);
+  return kept + ending;
 }
 
 /** Writes lines in the middle of a slot. Each line is a list of wordings, longest first. */

@@ -5,7 +5,7 @@ import { drawLabel, type Slot } from "./label.ts";
 import type { Layout } from "./layout.ts";
 import type { Palette } from "./palette.ts";
 import type { Pen } from "./pen.ts";
-import type { Lane } from "./rows.ts";
+import { type Lane, mostOwnLanes } from "./rows.ts";
 
 export interface Scene {
   pen: Pen;
@@ -23,7 +23,7 @@ function eachSpan(
   layout: Layout,
   changes: number[],
   span: (index: number, from: number, to: number, next: number | undefined) => void,
-  brief: (index: number, x: number) => void,
+  brief: (index: number, x: number, next: number | undefined) => void,
 ): void {
   let place = Math.max(0, layout.countLeftOf(changes, layout.left) - 1);
   while (place < changes.length) {
@@ -35,8 +35,8 @@ function eachSpan(
     span(changes[after - 1] ?? 0, Math.max(from, layout.left - 8), Math.min(to, layout.width + 8), next);
     const active = changes
       .slice(place, Math.min(after - 1, place + 4))
-      .find((index) => layout.trace.kind(index) === "turn" || layout.trace.kind(index) === "occupy");
-    if (active !== undefined) brief(active, from);
+      .findIndex((index) => layout.trace.kind(index) === "turn" || layout.trace.kind(index) === "occupy");
+    if (active >= 0) brief(changes[place + active] ?? 0, from, changes[place + active + 1]);
     place = after;
   }
 }
@@ -62,10 +62,11 @@ function turnLines(layout: Layout, turn: number): string[][] {
   return [[op], [action.slice(op.length + 1), value || object, value ? "" : (object.split(" ").at(-1) ?? "")]];
 }
 
-export function drawTasks(scene: Scene, { changes, work }: Lane, y: number): void {
+export function drawTasks(scene: Scene, { changes, work, tasks }: Lane, y: number): void {
   const { pen, layout, palette } = scene;
   const { trace } = layout;
-  const colorOf = (index: number) => palette.task(trace.task.get(index));
+  const crowded = tasks.length > 1 && isCrowded(layout, changes);
+  const colorOf = (index: number) => palette.task(crowded ? 5 : trace.task.get(index));
   const deadlocked = trace.indexes("stuck").length > 0;
   const failed = trace.indexes("verdict").some((index) => trace.op.get(index) !== "ok");
   const ticks: [index: number, x: number][] = [];
@@ -109,22 +110,34 @@ function drawEnd({ pen, palette }: Scene, how: string, x: number, y: number, col
     pen.line(`M${x - 4} ${y - 4}l8 8m0 -8l-8 8`, { color: how === "failed" ? palette.bad : palette.muted, width: 2 });
 }
 
+/** Thin bars in the colours of hundreds of tasks would be noise, so a lane that is crowded with them gets one colour. */
+function isCrowded(layout: Layout, changes: number[]): boolean {
+  const visible = layout.countLeftOf(changes, layout.width) - layout.countLeftOf(changes, layout.left);
+  return layout.trace.tasks.size > mostOwnLanes && visible > layout.width / 8;
+}
+
 export function drawWorker(scene: Scene, { changes, tint }: Lane, y: number): void {
   const { layout, palette } = scene;
   const { trace } = layout;
-  const colorOf = (index: number) => palette.task(trace.task.get(index) || tint);
+  const crowded = isCrowded(layout, changes);
+  const endOf = (vacate: number | undefined) => (vacate === undefined ? "" : trace.op.get(vacate));
+  const colorOf = (index: number, next: number | undefined) => {
+    const { task, object } = trace.event(index);
+    if (troubles.has(endOf(next))) return palette.bad;
+    // A core without a task is switching between two.
+    if (!task && trace.objects.get(object)?.type === "cpu") return palette.muted;
+    return palette.task(crowded ? 1 : task || tint);
+  };
   const span = (index: number, from: number, to: number, next: number | undefined) => {
     if (trace.kind(index) !== "occupy") return;
-    const failed = next !== undefined && troubles.has(trace.op.get(next));
-    const overhead =
-      trace.turns > 0 && !trace.task.get(index) && trace.objects.get(trace.object.get(index))?.type === "cpu";
-    const color = failed ? palette.bad : overhead ? palette.muted : colorOf(index);
-    const cancelled = next !== undefined && trace.op.get(next) === "cancelled";
+    const [color, cancelled] = [colorOf(index, next), endOf(next) === "cancelled"];
     bar(scene, from, to, y, color, cancelled ? 0.3 : 1);
     label(scene, { from, to, y, color: cancelled ? palette.text : palette.on(color) }, () => {
       const name = occupant(trace, index);
-      return [[name, name.split(" ").at(-1) ?? ""].map((text) => (failed || cancelled ? `✕ ${text}` : text))];
+      const wordings = [name, name.replace(/ \(.*/, ""), /\d+$/.exec(name)?.[0] ?? name];
+      return [wordings.map((text) => (color === palette.bad || cancelled ? `✕ ${text}` : text))];
     });
   };
-  eachSpan(layout, changes, span, (index, x) => bar(scene, x, x + 1, y, colorOf(index)));
+  // Pale, so that a worker with many tiny jobs does not look fully busy.
+  eachSpan(layout, changes, span, (index, x, next) => bar(scene, x, x + 1, y, colorOf(index, next), 0.45));
 }

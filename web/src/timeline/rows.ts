@@ -18,7 +18,7 @@ export interface Lane {
 /** Lanes that never had work are shown up to this many, so that idle cores can be seen. */
 const idleLanes = 16;
 /** With more tasks than this, a new task takes over the lane of one that has ended. */
-const mostOwnLanes = 20;
+export const mostOwnLanes = 20;
 
 export function lanesOf(trace: Trace): Lane[] {
   const groups = trace.tasks.size > mostOwnLanes ? shareLanes(trace) : [...trace.tasks.values()].map((task) => [task]);

@@ -45,13 +45,13 @@ export function controls(store: Store, timeline: Timeline): HTMLElement {
     h("div", { class: "group scrub" }, scrubber, position),
     h(
       "div",
-      { class: "group" },
-      h(
-        "div",
-        { class: "segments", role: "group", "aria-label": "Axis" },
-        axisButton(store, "turns", "Turns"),
-        axisButton(store, "time", "Time"),
-      ),
+      { class: "segments", role: "group", "aria-label": "Axis" },
+      axisButton(store, "turns", "Turns"),
+      axisButton(store, "time", "Time"),
+    ),
+    h(
+      "div",
+      { class: "group zoom" },
       iconButton("minus", "Zoom out", { onclick: () => timeline.zoom(0.5) }),
       iconButton("plus", "Zoom in", { onclick: () => timeline.zoom(2) }),
       iconButton("fit", "Zoom to fit", { onclick: () => timeline.fit() }),

@@ -3,11 +3,7 @@ import type { App } from "../app.ts";
 import { fill, h } from "../dom.ts";
 import type { Store } from "../store.ts";
 import { iconButton } from "./icons.ts";
-
-interface Control {
-  element: HTMLElement;
-  show(value: ParamValue): void;
-}
+import { type Control, slider } from "./slider.ts";
 
 /** A control for each `param`, then the schedule and the seed. */
 export function settings({ store }: App): HTMLElement {
@@ -64,34 +60,6 @@ function controlFor(param: Param, change: (value: ParamValue) => void): Control 
     return { element: labelled(field), show: (value) => Object.assign(field, { value }) };
   }
   return slider(param, param.default, change);
-}
-
-/** A slider and a number field. Without declared bounds the slider covers a guess, and the field anything. */
-function slider({ name, ...declared }: Param, initial: number, change: (value: number) => void): Control {
-  const min = declared.min ?? Math.min(0, initial * 4);
-  const max = declared.max ?? Math.max(min + (Number.isInteger(initial) ? 10 : 1), initial * 4);
-  const whole = [initial, min, max].every(Number.isInteger);
-  const step = declared.step ?? (whole ? 1 : 10 ** (Math.floor(Math.log10(max - min || 1)) - 2));
-  const range = h("input", { type: "range", min, max, step, "aria-label": name });
-  const field = h("input", {
-    type: "number",
-    min: declared.min,
-    max: declared.max,
-    step: "any",
-    "aria-label": `Value of ${name}`,
-  });
-  range.addEventListener("input", () => {
-    field.value = range.value;
-    change(range.valueAsNumber);
-  });
-  field.addEventListener("change", () => field.value && field.reportValidity() && change(field.valueAsNumber));
-  return {
-    element: h("div", { class: "param" }, h("span", { title: name }, name), range, field),
-    show(value) {
-      range.value = String(value);
-      field.value = String(value);
-    },
-  };
 }
 
 function schedule(store: Store): HTMLElement {

@@ -23,7 +23,7 @@ export function mount(root: HTMLElement, { watch }: PanelContext): void {
       h(
         "div",
         { class: "card" },
-        h("dt", { class: "heading" }, `Mean ${title.toLowerCase()}`),
+        h("dt", {}, `Mean ${title.toLowerCase()}`),
         h("dd", {}, duration(jobs.reduce((sum, job) => sum + job[key], 0) / jobs.length)),
         h("dd", { class: "hint" }, meaning),
       ),

@@ -47,8 +47,8 @@ export function barHeight({ laneHeight }: Layout): number {
 
 function bar({ pen, layout }: Scene, from: number, to: number, y: number, color: string, alpha = 1): void {
   const height = barHeight(layout);
-  const gap = to - from > 6 ? 1 : 0;
-  pen.box(from + gap, y - height / 2, Math.max(1.5, to - from - 2 * gap), height, color, 4, alpha);
+  const [gap, radius] = to - from > 14 ? [1, 4] : to - from > 6 ? [0.4, 2] : [0, 0];
+  pen.box(from + gap, y - height / 2, Math.max(1.5, to - from - 2 * gap), height, color, radius, alpha);
 }
 
 /** Labels the visible part of a span. */
@@ -65,7 +65,7 @@ function turnLines(layout: Layout, turn: number): string[][] {
 export function drawTasks(scene: Scene, { changes, work, tasks }: Lane, y: number): void {
   const { pen, layout, palette } = scene;
   const { trace } = layout;
-  const crowded = tasks.length > 1 && isCrowded(layout, changes);
+  const crowded = tasks.length > 1 && isCrowded(layout);
   const colorOf = (index: number) => palette.task(crowded ? 5 : trace.task.get(index));
   const deadlocked = trace.indexes("stuck").length > 0;
   const failed = trace.indexes("verdict").some((index) => trace.op.get(index) !== "ok");
@@ -110,16 +110,15 @@ function drawEnd({ pen, palette }: Scene, how: string, x: number, y: number, col
     pen.line(`M${x - 4} ${y - 4}l8 8m0 -8l-8 8`, { color: how === "failed" ? palette.bad : palette.muted, width: 2 });
 }
 
-/** Thin bars in the colours of hundreds of tasks would be noise, so a lane that is crowded with them gets one colour. */
-function isCrowded(layout: Layout, changes: number[]): boolean {
-  const visible = layout.countLeftOf(changes, layout.width) - layout.countLeftOf(changes, layout.left);
-  return layout.trace.tasks.size > mostOwnLanes && visible > layout.width / 8;
+/** Thin bars in the colours of hundreds of tasks would be noise, so a view that is crowded with them has few colours. */
+function isCrowded({ trace, span, extent, width }: Layout): boolean {
+  return trace.tasks.size > mostOwnLanes && (trace.turns * span) / extent > 3 * width;
 }
 
 export function drawWorker(scene: Scene, { changes, tint }: Lane, y: number): void {
   const { layout, palette } = scene;
   const { trace } = layout;
-  const crowded = isCrowded(layout, changes);
+  const crowded = isCrowded(layout);
   const endOf = (vacate: number | undefined) => (vacate === undefined ? "" : trace.op.get(vacate));
   const colorOf = (index: number, next: number | undefined) => {
     const { task, object } = trace.event(index);

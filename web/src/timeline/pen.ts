@@ -42,7 +42,7 @@ export class CanvasPen implements Pen {
     const { context } = this;
     context.fillStyle = color;
     context.globalAlpha = alpha;
-    if (radius && width > 4) {
+    if (radius) {
       context.beginPath();
       context.roundRect(x, y, width, height, radius);
       context.fill();

@@ -14,11 +14,17 @@ const modifier = /Mac|iPhone|iPad/.test(navigator.userAgent) ? "⌘" : "Ctrl";
 /** The bar on top, and the keyboard shortcuts of its buttons. `manual` is its address, if this build has one. */
 export function header(app: App, timeline: Timeline, manual: string | undefined): HTMLElement {
   const { store, runner, searcher } = app;
+  // On a phone it is under the editor, perhaps off the screen.
+  const revealTimeline = () => timeline.element.scrollIntoView({ block: "nearest" });
   const run = () => {
     searcher.stop();
     void runner.run();
+    revealTimeline();
   };
-  const findBugs = () => void searcher.search();
+  const findBugs = () => {
+    void searcher.search();
+    revealTimeline();
+  };
   addEventListener("keydown", (event) => {
     if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
     event.preventDefault();

@@ -1,0 +1,62 @@
+// The page under `hocket play`: as ./build.sh makes it, and as a plain `go install` does.
+
+import assert from "node:assert/strict";
+import { execFile, spawn } from "node:child_process";
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { test } from "node:test";
+import { promisify } from "node:util";
+import { expectAccessible, press, scratch, setSource, settled, visit } from "./browser.mjs";
+import { root } from "./host.mjs";
+import { doing, race } from "./programs.mjs";
+
+const file = join(scratch, "race.js");
+
+async function play(t, binary) {
+  await writeFile(file, race);
+  const server = spawn(binary, ["play", file, "--listen", "127.0.0.1:0"], { cwd: scratch });
+  t.after(() => server.kill());
+  const url = await new Promise((found, failed) => {
+    const look = (text) => /http:\/\/\S+/.exec(text)?.forEach(found);
+    server.stdout.on("data", look);
+    server.stderr.on("data", look);
+    server.on("exit", () => failed(new Error("hocket play ended")));
+  });
+  const page = await visit({ url });
+  assert.equal(await page.getByRole("log").textContent(), "ann saw 0\nbob saw 1\n");
+  assert.deepEqual(page.workers(), []);
+  return { page, server };
+}
+
+test("the full page opens the given file, keeps edits until the file changes, and tells when the server is gone", async (t) => {
+  const { page, server } = await play(t, join(root, "bin/hocket"));
+  assert.equal(await page.locator(".cm-editor").count(), 1);
+  await setSource(page, doing(`console.log("edited");`));
+  await page.reload();
+  await settled(page);
+  assert.equal(await page.getByRole("log").textContent(), "edited\n");
+  await writeFile(file, doing(`console.log("saved");`));
+  await page.reload();
+  await settled(page);
+  assert.equal(await page.getByRole("log").textContent(), "saved\n");
+
+  await new Promise((ended) => server.on("exit", ended).kill());
+  await press(page, "Run");
+  assert.match(await settled(page), /connection to hocket play broke/);
+});
+
+test("a binary built without the bundle has a text area, and all the rest", async (t) => {
+  const binary = join(scratch, "plain");
+  await promisify(execFile)("go", ["build", "-o", binary, "./cmd/hocket"], {
+    cwd: root,
+    env: { ...process.env, CGO_ENABLED: "0" },
+  });
+  const { page } = await play(t, binary);
+  assert.equal(await page.locator("textarea").inputValue(), race);
+  await press(page, "Find bugs");
+  assert.match(await settled(page), /an update was lost/);
+  assert.equal(await page.locator(".plain-numbers .problem").innerText(), "13");
+  await expectAccessible(page);
+  await setSource(page, doing(`console.log("edited");`));
+  assert.equal(await page.getByRole("log").textContent(), "edited\n");
+});

@@ -104,6 +104,7 @@ export class Runner {
     const failedAtOnce = result.verdict === "error" && trace?.turns === 0 && trace.indexes("print").length === 0;
     if (!trace || failedAtOnce) return { result, status: statusOf(result), stale: true };
     const cut = result.truncated ? `\nThe timeline shows the first ${count(trace.turns)} turns.` : "";
+    const unpicked = options.steer && options.steer.turn < result.turns ? "with the later turns round-robin: " : "";
     const status = statusOf(result);
     return {
       ...shown(trace),
@@ -111,7 +112,7 @@ export class Runner {
       declared: result.params ?? [],
       cursor: Math.min(options.cursor ?? trace.steps, trace.steps),
       selected: options.cursor !== undefined,
-      status: options.status ?? { ...status, text: status.text + cut },
+      status: options.status ?? { ...status, text: unpicked + status.text + cut },
       ...(options.steer && { steered: true, replay: result.replay ?? "" }),
     };
   }

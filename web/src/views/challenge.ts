@@ -73,7 +73,7 @@ export function challengeBanner({ store, searcher, workspace }: App): HTMLElemen
     else if (state.search && !state.search.running)
       advice = "The search did not cover every schedule. Give it longer, or simplify your fix.";
     else if (fixing)
-      advice = `${broken ? "You broke it. Now change" : "Change"} the code so that no schedule can fail.`;
+      advice = `${broken ? "You broke it: Play shows how. Now change" : "Change"} the code so that no schedule can fail.`;
     return [
       h("h2", {}, icon("flag"), `Challenge ${place + 1} of ${challenges.length}`),
       h("ol", {}, step("Break it", broken, !fixing), step("Fix it", fixed, fixing && !solved)),

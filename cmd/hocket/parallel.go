@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -49,7 +50,7 @@ The exit status is the number of jobs that failed, up to 101, or 255 for any oth
 		DisableFlagsInUseLine: true,
 	}
 	flags := addParallelFlags(command.Flags())
-	run := parallelRun(runner.Run)
+	run := parallelRun(runLeavingCores)
 	for _, extend := range parallelExtensions {
 		run = extend(command.Flags(), run)
 	}
@@ -64,6 +65,15 @@ The exit status is the number of jobs that failed, up to 101, or 255 for any oth
 		return exitError{status, err}
 	}
 	return command
+}
+
+// runLeavingCores is runner.Run on few threads, if the jobs run here: the runtime's spare threads
+// look for work after every event, and take that time from the jobs.
+func runLeavingCores(ctx context.Context, work runner.Work, options runner.Options) (int, error) {
+	if options.Execute == nil && !options.DryRun {
+		runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0)/4, 1))
+	}
+	return runner.Run(ctx, work, options)
 }
 
 func runParallel(ctx context.Context, flags *parallelFlags, args []string, run parallelRun) (int, error) {

@@ -10,25 +10,6 @@ import (
 	"github.com/hocket-dev/hocket/internal/runner/jobserver"
 )
 
-// task is a job from its first start until it has been printed.
-type task struct {
-	Job
-	ticket         pool.Ticket
-	slot           int
-	cancel         context.CancelCauseFunc
-	stdout, stderr stream
-	sent           int64
-
-	// The end of the latest attempt.
-	outcome Outcome
-	err     error
-
-	// finished: the outcome counts, because the job was not stopped early.
-	opened, over, finished bool
-}
-
-func (t *task) command() string { return inSlot(t.Command, t.slot) }
-
 // loop drives the pool's rules. All of it belongs to one goroutine, which never blocks on a job, on
 // the input or on the output.
 type loop struct {
@@ -44,6 +25,7 @@ type loop struct {
 	next      *Job
 	input     <-chan *Job
 	active    map[*task]struct{}
+	slots     []chan func()
 	ended     chan *task
 	nextStart time.Duration
 	// Jobs whose output is stuck never report their end, so an interrupted run abandons them.
@@ -59,6 +41,11 @@ func (l *loop) run(ctx context.Context) {
 	waiting, stopWaiting := context.WithCancel(context.Background())
 	defer l.tokenWaiter.Wait()
 	defer stopWaiting()
+	defer func() {
+		for _, slot := range l.slots {
+			close(slot)
+		}
+	}()
 	alarm := time.NewTimer(0)
 	defer alarm.Stop()
 	for stopped := ctx.Done(); ; {
@@ -189,17 +176,25 @@ func (l *loop) start(decision pool.Decision[*task]) {
 	l.report.started(t)
 	var ctx context.Context
 	ctx, t.cancel = context.WithCancelCause(context.Background())
-	go func() {
-		tag := inSlot(t.Tag, t.slot)
-		t.stdout.restart(tag)
-		t.stderr.restart(tag)
-		t.outcome, t.err = l.options.Execute(ctx, t.Job, t.slot, &t.stdout, &t.stderr)
-		if t.outcome.Slot != 0 {
-			t.stdout.retag(inSlot(t.Tag, t.outcome.Slot))
-			t.stderr.retag(inSlot(t.Tag, t.outcome.Slot))
-		}
+	l.slot(t.slot) <- func() {
+		t.attempt(ctx, l.options.Execute)
 		l.ended <- t
-	}()
+	}
+}
+
+// slot returns the way to the goroutine of a slot. It is kept, since a new one for each job would
+// have to grow its stack again.
+func (l *loop) slot(number int) chan<- func() {
+	for len(l.slots) < number {
+		attempts := make(chan func(), 1)
+		l.slots = append(l.slots, attempts)
+		go func() {
+			for attempt := range attempts {
+				attempt()
+			}
+		}()
+	}
+	return l.slots[number-1]
 }
 
 func (l *loop) finish(t *task) {

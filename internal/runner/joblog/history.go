@@ -37,13 +37,13 @@ type History struct {
 	// entries are sorted, so those of one identity are neighbours.
 	entries []done
 	seed    maphash.Seed
+	// passed has, for a key with several entries, how many at their front are known to be claimed.
+	passed map[uint64]int
 }
 
 type done struct {
-	key uint64
-	seq int
-	// On the first entry of a key: how many at its front are known to be claimed.
-	passed          uint32
+	key             uint64
+	seq             uint32 // only a hint, so it may wrap
 	failed, claimed bool
 }
 
@@ -53,7 +53,12 @@ var digestSuffix = regexp.MustCompile(digestMark + `([0-9a-f]{16})$`)
 
 // ReadHistory reads the log at path. Jobs that failed count as done unless againIfFailed.
 func ReadHistory(path string, againIfFailed bool) (*History, error) {
-	h := &History{seed: maphash.MakeSeed()}
+	// Counting first halves the memory, which a slice that grows would need twice.
+	count := 0
+	if _, err := scan(path, func(line) { count++ }); err != nil {
+		return nil, err
+	}
+	h := &History{entries: make([]done, 0, count), seed: maphash.MakeSeed(), passed: map[uint64]int{}}
 	_, err := scan(path, func(l line) {
 		failed := l.code != 0 || l.signal != 0
 		if failed && againIfFailed || l.interrupted() {
@@ -63,7 +68,7 @@ func ReadHistory(path string, againIfFailed bool) (*History, error) {
 		if tail := len(l.command) - len(digestMark) - 16; tail >= 0 && digestSuffix.MatchString(l.command[tail:]) {
 			key = digestKey(l.command[tail+len(digestMark):])
 		}
-		h.entries = append(h.entries, done{key: key, seq: l.seq, failed: failed})
+		h.entries = append(h.entries, done{key: key, seq: uint32(l.seq), failed: failed})
 	})
 	slices.SortStableFunc(h.entries, byKeyAndSeq)
 	// A failure that was tried again is the same job as its later entry.
@@ -115,7 +120,7 @@ func (h *History) withKey(key uint64) []done {
 // ClaimAt uses up an entry that has both the job's identity and its number, if there is one.
 func (h *History) ClaimAt(job Identity, seq int) bool {
 	entries := h.of(job)
-	i, found := slices.BinarySearchFunc(entries, seq, func(d done, seq int) int { return cmp.Compare(d.seq, seq) })
+	i, found := slices.BinarySearchFunc(entries, uint32(seq), func(d done, seq uint32) int { return cmp.Compare(d.seq, seq) })
 	if !found || entries[i].claimed {
 		return false
 	}
@@ -136,16 +141,22 @@ func (h *History) Claim(job Identity) bool {
 // a later job that looks the same.
 func (h *History) Ahead(job Identity, seq int) bool {
 	entry := h.firstUnclaimed(job)
-	return entry != nil && entry.seq > seq
+	return entry != nil && entry.seq > uint32(seq)
 }
 
 func (h *History) firstUnclaimed(job Identity) *done {
 	entries := h.of(job)
-	for len(entries) > 0 && int(entries[0].passed) < len(entries) {
-		if entry := &entries[entries[0].passed]; !entry.claimed {
-			return entry
+	if len(entries) == 0 {
+		return nil
+	}
+	key := entries[0].key
+	for i := h.passed[key]; i < len(entries); i++ {
+		if !entries[i].claimed {
+			return &entries[i]
 		}
-		entries[0].passed++
+		if len(entries) > 1 {
+			h.passed[key] = i + 1
+		}
 	}
 	return nil
 }

@@ -65,7 +65,7 @@ func Open(path string, keep bool) (*Log, error) {
 
 func (l *Log) prepare(keep bool) error {
 	var size int64
-	if info, err := l.file.Stat(); err == nil && info.Mode().IsRegular() {
+	if info, err := l.file.Stat(); err == nil && info.Mode().IsRegular() && !isStream(l.name) {
 		// Some network file systems have no locks, which is no reason to refuse.
 		if err := syscall.Flock(int(l.file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); errors.Is(err, syscall.EWOULDBLOCK) {
 			return fmt.Errorf("another run is writing the job log %s; wait for it, or name another log", l.name)
@@ -123,4 +123,9 @@ func (l *Log) explain(err error) error {
 		err = failure.Err
 	}
 	return fmt.Errorf("cannot write the job log %s: %w", l.name, err)
+}
+
+// isStream tells whether path names an open descriptor, whose file is not the log's to empty.
+func isStream(path string) bool {
+	return strings.HasPrefix(path, "/dev/std") || strings.HasPrefix(path, "/dev/fd/")
 }

@@ -26,7 +26,7 @@ type scanner struct {
 type scanners struct {
 	*Runtime
 	regExp   *goja.Object
-	known    map[[2]string]*scanner
+	known    map[string]*scanner
 	segments []any
 }
 
@@ -38,7 +38,7 @@ func (r *Runtime) speedUpText() {
 			return
 		}
 	}
-	s := &scanners{Runtime: r, regExp: r.builtin("RegExp"), known: map[[2]string]*scanner{}}
+	s := &scanners{Runtime: r, regExp: r.builtin("RegExp"), known: map[string]*scanner{}}
 	methods, plain := r.builtin("String").Get("prototype").(*goja.Object), s.regExp.Get("prototype")
 	for name, scan := range map[string]func(*scanner, *goja.Object, string) goja.Value{"match": s.match, "split": s.split} {
 		general := r.method(methods, name)
@@ -59,10 +59,10 @@ func isASCII(value goja.Value) bool {
 }
 
 func (s *scanners) scannerFor(pattern *goja.Object) *scanner {
-	key := [2]string{pattern.Get("source").String(), pattern.Get("flags").String()}
+	key := pattern.String() // much quicker than its flags
 	found, ok := s.known[key]
 	if !ok && len(s.known) < maxScanners {
-		found = s.newScanner(key[0], key[1])
+		found = s.newScanner(pattern.Get("source").String(), pattern.Get("flags").String())
 		s.known[key] = found
 	}
 	return found

@@ -1,0 +1,68 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"syscall"
+	"time"
+)
+
+func init() { register("mapreduce-memory", inTemporaryFolder(distinctKeysInBoundedMemory)) }
+
+// countDistinct counts size bytes of lines that rarely repeat, and checks that none was lost.
+func countDistinct(folder string, size int) (seconds, peakMB float64, err error) {
+	path, job := filepath.Join(folder, "keys"), filepath.Join(folder, "count.js")
+	random, lines := rand.New(rand.NewPCG(1, 1)), 0
+	err = errors.Join(os.WriteFile(job, []byte(wordsBySplit+summed), 0o666), writeLines(path, size, func(line []byte) []byte {
+		lines++
+		return strconv.AppendUint(append(line, "https://example.org/item/"...), (1+random.Uint64N(uint64(size/4)))*0x9E3779B97F4A7C15, 36)
+	}))
+	if err != nil {
+		return 0, 0, err
+	}
+	command := exec.Command(inRepo("bin/hocket"), "mapreduce", "-q", job, path, "--memory", "256MB")
+	command.Stderr = os.Stderr
+	stdout, err := command.StdoutPipe()
+	start := time.Now()
+	if err = errors.Join(err, command.Start()); err != nil {
+		return 0, 0, err
+	}
+	for results := bufio.NewScanner(stdout); results.Scan(); {
+		count, _ := strconv.Atoi(string(results.Bytes()[bytes.IndexByte(results.Bytes(), '\t')+1:]))
+		lines -= count
+	}
+	if err := command.Wait(); err != nil {
+		return 0, 0, err
+	}
+	if lines != 0 {
+		return 0, 0, fmt.Errorf("the counts are off by %d", lines)
+	}
+	peak := float64(command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
+	if runtime.GOOS != "darwin" {
+		peak *= 1024
+	}
+	return time.Since(start).Seconds(), peak / megabyte, nil
+}
+
+func distinctKeysInBoundedMemory(r *report, folder string) error {
+	small, _, err := countDistinct(folder, 200*megabyte)
+	if err != nil {
+		return err
+	}
+	big, peak, err := countDistinct(folder, 2000*megabyte)
+	if err != nil {
+		return err
+	}
+	r.note("2 GB of mostly distinct keys, with --memory 256MB", big, "s")
+	r.atMost("  peak resident memory", peak, 400, "MB")
+	r.atMost("  against the time for 200 MB", big/small, 12, "×")
+	return nil
+}

@@ -74,6 +74,9 @@ func sweepTaskFile(path string, f sweepFlags) error {
 	if err := f.addAxes(program); err != nil {
 		return err
 	}
+	if !slices.Contains(f.figures, "all") {
+		f.plan.Wanted = f.figures
+	}
 	collectRarely()
 	ctx, stop := interruptible()
 	defer stop()

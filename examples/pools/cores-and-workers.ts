@@ -20,6 +20,7 @@ function* ioBound() {
 }
 
 const jobs = Array.from({ length: 50 * cores });
+const kinds = { "CPU-bound": cpuBound, "I/O-bound": ioBound };
 const sizes = {
   cores,
   "cores + 1": cores + 1,
@@ -28,13 +29,13 @@ const sizes = {
 };
 
 task(function* compare() {
-  for (const [kind, job] of Object.entries({ "CPU-bound": cpuBound, "I/O-bound": ioBound })) {
+  for (const [kind, job] of Object.entries(kinds)) {
     console.log(kind);
     for (const [rule, workers] of Object.entries(sizes)) {
       const start = now();
       yield* pool({ workers, name: `${kind}, ${workers}` }).map(jobs, job);
       const perSecond = (1000 * jobs.length) / (now() - start);
-      console.log(`  ${rule} (${workers} workers): ${perSecond.toFixed(0)} jobs a second`);
+      console.log(`  ${rule} (${workers}): ${perSecond.toFixed(0)} jobs/s`);
     }
   }
 });

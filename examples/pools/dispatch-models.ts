@@ -2,14 +2,16 @@
 //
 // A reactor's workers read, handle and write. A proactor's loop does the reading and
 // writing, which frees the workers but puts all of it on one thread. Leader/follower
-// saves the hand-off. Raise the cost of I/O to 0.4 ms, and see which gives way first.
+// saves the hand-off. Raise the cost of I/O to 0.5 ms, and see which gives way first.
 import { loadTest, param, random, sleep, task } from "hocket";
 
-// hocket sweep dispatch-models.ts --param perSecond=400..2000:400
+// hocket sweep dispatch-models.ts --param perSecond=400..1600:400
 const perSecond = param("perSecond", 1200, { min: 100, max: 3000 });
 const workers = param("workers", 8, { min: 1, max: 32 });
 const io = param("io", 0.2, { min: 0, max: 1, step: 0.05 });
 const handOff = param("handOff", 0.05, { min: 0, max: 1, step: 0.05 });
+
+const models = ["reactor", "proactor", "leader-follower"] as const;
 
 function* handle() {
   yield* sleep(random.exp(3));
@@ -17,10 +19,11 @@ function* handle() {
 
 task(function* compare() {
   const costs = { read: io, write: io, handOff };
-  for (const model of ["reactor", "proactor", "leader-follower"] as const) {
-    const test = yield* loadTest(handle, { model, perSecond, count: 2000, workers, costs });
-    const times = `mean ${test.response.mean.toFixed(2)} ms, p99 ${test.response.p99.toFixed(1)} ms`;
+  const setting = { perSecond, count: 1000, workers, costs };
+  for (const model of models) {
+    const test = yield* loadTest(handle, { ...setting, model });
+    const mean = `answers in ${test.response.mean.toFixed(2)} ms`;
     const busy = `workers ${Math.round(100 * test.utilisation)}% busy`;
-    console.log(`${model}: ${test.unstable ? "cannot keep up" : times}, ${busy}`);
+    console.log(model, test.unstable ? "falls behind" : mean, "with", busy);
   }
 });

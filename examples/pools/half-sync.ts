@@ -9,7 +9,7 @@ const workers = param("workers", 8, { min: 1, max: 64 });
 const queue = param("queue", 10_000, { min: 0, max: 10_000 });
 
 const ready = channel<number>(Infinity, "epoll");
-const handlers = pool({ workers, queue, onFull: "reject", name: "workers" });
+const handlers = pool({ workers, queue, onFull: "reject", name: "worker" });
 let slowest = 0;
 
 function* handle(arrived: number) {
@@ -18,26 +18,26 @@ function* handle(arrived: number) {
 }
 
 task(function* clients() {
-  for (const [perSecond, count] of [
-    [200, 200],
-    [2000, 1000],
-    [200, 800],
-  ] as const) {
-    yield* arrivals({ perSecond, count }, () => ready.send(now()));
-  }
+  const client = () => ready.send(now());
+  yield* arrivals({ perSecond: 200, count: 200 }, client);
+  yield* arrivals({ perSecond: 2000, count: 1000 }, client); // the burst
+  yield* arrivals({ perSecond: 200, count: 900 }, client);
   yield* ready.close();
 });
 
 task(function* loop() {
-  for (let arrived = yield* ready.recv(); arrived !== undefined; arrived = yield* ready.recv()) {
+  while (true) {
+    const arrived = yield* ready.recv();
+    if (arrived === undefined) break;
     try {
       yield* handlers.submit(handle(arrived));
     } catch {
-      // The queue is full: answer 503, and go on. The loop must never block.
+      // The queue is full: answer 503. The loop must never block.
     }
   }
   yield* handlers.drain();
   const { completed, rejected, peakQueued } = handlers.stats();
-  console.log(`${completed} served, ${rejected} refused, at most ${peakQueued} queued`);
+  console.log(`${completed} served, ${rejected} refused`);
+  console.log(`at most ${peakQueued} queued`);
   console.log(`the slowest took ${Math.round(slowest)} ms`);
 });

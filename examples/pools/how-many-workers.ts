@@ -5,10 +5,11 @@
 // wait. Open the Sweep tab to find the smallest pool that meets a target.
 import { arrivals, now, param, pool, random, sleep, task } from "hocket";
 
-// hocket sweep how-many-workers.ts --param workers=9..18 --target 'response.p99<550'
+// hocket sweep how-many-workers.ts --param workers=9..16 \
+//   --target 'response.p95<370'
 const workers = param("workers", 12, { min: 1, max: 64 });
 const perSecond = param("perSecond", 100, { min: 10, max: 400 });
-const count = param("jobs", 3000, { min: 100, max: 1_000_000 });
+const count = param("jobs", 2000, { min: 100, max: 1_000_000 });
 
 const shop = pool({ workers, name: "shop" });
 let waited = 0;

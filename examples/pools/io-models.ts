@@ -10,7 +10,8 @@ const copyTime = param("copy", 10, { min: 1, max: 30 });
 config({ cores: 6 });
 
 function report(model: string, calls: number, other: number) {
-  console.log(`${model}: data at ${now()} ms, system calls: ${calls}, other work: ${other} ms`);
+  const cost = `system calls: ${calls}, other work done: ${other} ms`;
+  console.log(`${model}: data at ${now()} ms, ${cost}`);
 }
 
 /** Gives a channel that closes when the data has reached the kernel. */
@@ -24,7 +25,7 @@ function* socket(ms: number) {
   return readable;
 }
 
-/** Does useful work until a notice from the kernel interrupts it, and says how much. */
+/** Does other work until the kernel gives notice, and says how much. */
 function* workUntil(noticed: () => boolean) {
   const start = now();
   while (!noticed()) yield* work(5);

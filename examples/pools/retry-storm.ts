@@ -9,16 +9,18 @@ const attempts = param("attempts", 3, { min: 1, max: 5 });
 const backoff = param("backoff", 0, { min: 0, max: 2000 });
 const shedding = param("shedding", false);
 
-const server = pool({ workers: 4, queueTimeout: shedding ? 100 : undefined, name: "server" });
-const clients = pool({ workers: Infinity, attempts, backoff, name: "clients" });
+const queueTimeout = shedding ? 100 : undefined;
+const server = pool({ workers: 4, queueTimeout, name: "server" });
+const clients = pool({ workers: 999, attempts, backoff, name: "client" });
 const seconds: { asked: number; answered: number }[] = [];
 
+// It stalls from second 2 to second 3.
 function* serve() {
-  if (now() > 2000 && now() < 3000) yield* sleep(3000 - now()); // the stall
+  if (now() > 2000 && now() < 3000) yield* sleep(3000 - now());
   yield* sleep(random.exp(40));
 }
 
-// Nothing tells the server that a client has left, so the request stays in its queue.
+// Nothing tells the server that a client has left: the request stays.
 function* ask() {
   const request = yield* server.submit(serve);
   const answer = yield* spawn(() => succeeds(join(request)));
@@ -39,14 +41,15 @@ function* user() {
   const tally = seconds[second] ?? { asked: 0, answered: 0 };
   seconds[second] = tally;
   tally.asked++;
-  if (yield* succeeds(join(yield* clients.submit(ask)))) tally.answered++;
+  const attempt = yield* clients.submit(ask);
+  if (yield* succeeds(join(attempt))) tally.answered++;
 }
 
 task(function* main() {
   yield* arrivals({ perSecond: 70, count: 650 }, user);
   yield* clients.drain();
   seconds.forEach(({ asked, answered }, second) => {
-    console.log(`second ${second}: ${answered} of ${asked} users got an answer`);
+    console.log(`second ${second}: ${answered} of ${asked} answered`);
   });
   console.log(`the server was asked ${server.stats().submitted} times`);
 });

@@ -12,13 +12,15 @@ function* handle(request: Request) {
   yield* sleep(request.path === "/slow" ? 2000 : 5);
 }
 
+function* measure(name: string, timeout?: number) {
+  const request = (i: number) => (i === 100 ? "/slow" : "/");
+  const load = { perSecond: 100, count: 600, request };
+  const test = yield* loadTest(handle, { ...load, workers, timeout, name });
+  const p95 = test.response.p95.toFixed(0);
+  console.log(`${name}: p95 ${p95} ms, ${test.timedOut} timed out`);
+}
+
 task(function* compare() {
-  const load = { perSecond: 100, count: 600, workers, request: (i: number) => (i === 100 ? "/slow" : "/") };
-  for (const [name, timeout] of [
-    ["patient", undefined],
-    ["strict", limit],
-  ] as const) {
-    const { response, timedOut } = yield* loadTest(handle, { ...load, name, timeout });
-    console.log(`${name}: p50 ${response.p50.toFixed(0)} ms, p95 ${response.p95.toFixed(0)} ms, ${timedOut} timed out`);
-  }
+  yield* measure("patient");
+  yield* measure("strict", limit);
 });

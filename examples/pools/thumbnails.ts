@@ -5,11 +5,12 @@
 // not help: the four cores can shrink only 200 pictures a second.
 import { config, now, param, pool, random, sleep, task, work } from "hocket";
 
-// hocket sweep thumbnails.ts --param workers=1..256:x2 --target 'throughput>100'
+// hocket sweep thumbnails.ts --param workers=1..256:x2 \
+//   --target 'throughput>100'
 const workers = param("workers", 20, { min: 1, max: 256 });
 config({ cores: 4 });
 
-const pictures = Array.from({ length: 3000 }, (_, i) => `picture-${i}.jpg`);
+const pictures = Array.from({ length: 3000 }, (_, i) => `${i}.jpg`);
 
 function* thumbnail(picture: string) {
   yield* sleep(200 + random.exp(200)); // download
@@ -19,9 +20,10 @@ function* thumbnail(picture: string) {
 
 function* shrinkAll(name: string, size: number) {
   const start = now();
-  const made = yield* pool({ workers: size, name }).map(pictures, thumbnail);
+  const shrinkers = pool({ workers: size, name });
+  const made = yield* shrinkers.map(pictures, thumbnail);
   const seconds = (now() - start) / 1000;
-  console.log(`${made.length} thumbnails on ${size}: ${seconds.toFixed(1)} s`);
+  console.log(`${made.length} on ${size}: ${seconds.toFixed(1)} s`);
   return seconds;
 }
 

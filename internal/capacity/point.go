@@ -33,6 +33,7 @@ type Point struct {
 	Target string `json:"target,omitempty"`
 
 	names []Figure // in order, also those withheld for instability
+	lossy bool
 }
 
 // reading is where a named figure comes from.
@@ -109,6 +110,7 @@ func (p *Point) measure(results []result) (readings map[string]reading, main *sa
 	readings = map[string]reading{}
 	for _, s := range samples {
 		p.noteStatus(s)
+		p.lossy = p.lossy || s.sum.lost() > 0
 		for _, m := range s.measures() {
 			e, ok := s.estimate(m)
 			if s.shape.Kind != metric {

@@ -55,7 +55,7 @@ type Station struct {
 	tail clock
 	// paced says that some job came in its own time, rather than as soon as it could be offered.
 	paced     bool
-	offerable float64 // when the last job arrived, or its submitter stopped being blocked
+	offerable float64 // when a job last arrived, a submitter was unblocked, or the station emptied
 }
 
 // NewStation returns a station that belongs to no [Run].
@@ -105,10 +105,17 @@ func (s *Station) SetLevel(level Level, now float64) {
 		return
 	}
 	s.advance(now)
-	if level.Blocked < s.level.Blocked {
+	if level == (Level{}) && s.level != level {
 		s.offerable = now
 	}
 	s.level = level
+}
+
+// Unblock reports that a submitter who was blocked can offer its next job.
+func (s *Station) Unblock(now float64) {
+	if s != nil {
+		s.offerable = now
+	}
 }
 
 // The conversions around each product keep a processor from fusing it with the sum, which would

@@ -35,6 +35,8 @@ type Plan struct {
 	Targets []Target `json:"targets,omitempty"`
 	// Minimise is the axis whose smallest value is sought. If empty, Sweep picks one.
 	Minimise string `json:"minimise,omitempty"`
+	// Wanted lists more figures that the program must have, beside those of the targets.
+	Wanted []string `json:"-"`
 }
 
 // Report is the result of a sweep, and what `hocket sweep --json` prints.
@@ -92,10 +94,13 @@ func Sweep(ctx context.Context, plan Plan, simulate Simulate, progress func(Prog
 		cancel(err)
 	}
 	report := s.report()
-	if ctx.Err() == nil && len(report.Targets) > 0 {
+	if ctx.Err() != nil {
+		return report, context.Cause(ctx)
+	}
+	if len(report.Targets) > 0 {
 		report.Answers = report.answers()
 	}
-	return report, context.Cause(ctx)
+	return report, report.checkNames()
 }
 
 func (p *Plan) complete() error {
@@ -133,6 +138,7 @@ type sweep struct {
 	mutex       sync.Mutex
 	points      []*Point
 	done, total int
+	checked     bool
 }
 
 // pending collects the runs of one setting.
@@ -156,21 +162,27 @@ func (s *sweep) run(ctx context.Context, simulate Simulate, runs *pending, n int
 	s.done++
 	if runs.done++; runs.done == s.plan.Seeds {
 		point := newPoint(runs.params, runs.results, s.plan.Targets)
-		if err := point.checkTargets(s.plan.Targets); err != nil {
-			return err
-		}
 		s.points[runs.index] = &point
+		// A point where all went well has every figure, so a misspelt one need not wait for the end.
+		if !s.checked && point.Message == "" && !point.lossy {
+			s.checked = true
+			if err := s.report().checkNames(); err != nil {
+				return err
+			}
+		}
 	}
 	s.progress(Progress{s.done, s.total, s.report})
 	return nil
 }
 
-// checkTargets catches a misspelt figure at the first point, rather than after the whole sweep.
-func (p *Point) checkTargets(targets []Target) error {
-	for _, target := range targets {
-		if _, err := Named(p.names, target.Figure); err != nil && p.Status != StatusFailed {
-			return err
-		}
+// checkNames refuses a figure that was asked for, and that no point has.
+func (r Report) checkNames() error {
+	names := slices.Clone(r.Wanted)
+	for _, target := range r.Targets {
+		names = append(names, target.Figure)
+	}
+	if _, err := Named(r.Figures, names...); len(r.Figures) > 0 {
+		return err
 	}
 	return nil
 }

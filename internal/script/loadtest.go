@@ -20,7 +20,7 @@ func loadTest(c call) goja.Value {
 	s := c.argument(1, "options").settings(
 		"perSecond", "count", "request", "model", "workers", "queue", "timeout", "queueTimeout", "connections", "costs", "name")
 	costs := s.get("costs").settings("read", "write", "handOff")
-	model := s.get("model").or(string(simpool.Reactor)).oneOf(string(simpool.Reactor), string(simpool.Proactor), string(simpool.LeaderFollower))
+	model := s.get("model").or(string(simpool.Proactor)).oneOf(string(simpool.Reactor), string(simpool.Proactor), string(simpool.LeaderFollower))
 	var describe goja.Callable
 	if s.get("request").given() {
 		describe = s.get("request").plainFunction()

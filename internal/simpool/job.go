@@ -54,7 +54,7 @@ func (j *job) obey(d pool.Decision[*job]) {
 		j.occupy(d.Worker)
 	case pool.Admit:
 		j.spawn(j.waitForWorker())
-		j.unblock(nil)
+		j.answer(nil)
 	case pool.Overdue:
 		if j.overdue = true; j.attempt != nil {
 			j.attempt.Cancel()
@@ -63,11 +63,16 @@ func (j *job) obey(d pool.Decision[*job]) {
 		j.expiry = j.pool.timeoutError("the job waited %v ms for a worker of %s", j.pool.config.QueueTimeout)
 		j.end(capacity.TimedOut)
 		if j.task == nil {
-			j.unblock(j.expiry)
+			j.answer(j.expiry)
 		} else {
 			j.task.Return(nil, nil)
 		}
 	}
+}
+
+func (j *job) answer(err error) {
+	j.pool.station.Unblock(j.pool.now())
+	j.unblock(err)
 }
 
 // run is what the task does when its wait for a worker is over.

@@ -110,7 +110,7 @@ declare module "hocket" {
   export interface LoadTestOptions extends Load, Pick<PoolOptions, "workers" | "queue" | "timeout" | "queueTimeout" | "name"> {
     /** Describes request `i`, or gives its path. By default it is `GET /`. */
     request?: (i: number) => Partial<Request> | string;
-    /** Who reads, handles and writes: "reactor" by default. */
+    /** Who reads, handles and writes: "proactor" by default, as for `hocket serve`. */
     model?: Model;
     /** The size of the connection pool behind `query`: 8 by default. */
     connections?: number;

@@ -1,0 +1,122 @@
+package main
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/riverdriver"
+	"github.com/riverqueue/river/riverdriver/riverpgxv5"
+	"github.com/riverqueue/river/riverdriver/riversqlite"
+
+	"github.com/hocket-dev/hocket/internal/cluster"
+	"github.com/hocket-dev/hocket/internal/cluster/broker"
+	"github.com/hocket-dev/hocket/internal/runner"
+)
+
+const (
+	emptyJobs  = 4000
+	emptySlots = 20
+)
+
+// emptyJobsAgainstRiver starts no process on either side. Each inserts the jobs and works them off.
+// Hocket also stores every result, and reads it back.
+func emptyJobsAgainstRiver(r *report, b benchBroker) error {
+	ctx := context.Background()
+	url, err := broker.ParseURL(b.url)
+	if err != nil {
+		return err
+	}
+	say := func(line string) { fmt.Fprintln(os.Stderr, line) }
+	opened, err := broker.Open(ctx, url, say)
+	if err != nil {
+		return err
+	}
+	defer opened.Close()
+	client := cluster.Client{Broker: opened, Slots: emptySlots, Say: say, Local: func(string, ...string) runner.Executor {
+		return func(context.Context, runner.Job, int, io.Writer, io.Writer) (runner.Outcome, error) {
+			return runner.Outcome{}, nil
+		}
+	}}
+	seconds, err := medians(3, func() error { return emptyJobsOnHocket(ctx, client) }, func() error { return emptyJobsOnBareRiver(ctx, b.url) })
+	if err != nil {
+		return err
+	}
+	r.note(b.name+": empty jobs on Hocket", emptyJobs/seconds[0], "jobs/s")
+	r.note(b.name+": empty jobs on bare River", emptyJobs/seconds[1], "jobs/s")
+	r.atLeast(b.name+": throughput against bare River", seconds[1]/seconds[0], 0.7, "×")
+	return nil
+}
+
+func emptyJobsOnHocket(ctx context.Context, client cluster.Client) error {
+	work := runner.Work{Jobs: func(yield func(runner.Job, error) bool) {
+		for seq := 1; seq <= emptyJobs && yield(runner.Job{Seq: seq, Command: "true"}, nil); seq++ {
+		}
+	}}
+	_, status, err := client.Run(ctx, work, runner.Options{Stdout: io.Discard, Stderr: io.Discard})
+	if status != 0 && err == nil {
+		return errors.New("empty jobs failed")
+	}
+	return err
+}
+
+// emptyJobsOnBareRiver gives River its fastest driver for PostgreSQL, and Hocket's settings for SQLite.
+func emptyJobsOnBareRiver(ctx context.Context, url string) error {
+	if path, isFile := strings.CutPrefix(url, "sqlite:"); isFile {
+		db, err := sql.Open("sqlite", path+"?_txlock=immediate&_pragma=busy_timeout(3000)&_pragma=journal_mode(WAL)&_pragma=synchronous(NORMAL)")
+		if err != nil {
+			return err
+		}
+		defer db.Close()
+		db.SetMaxOpenConns(1)
+		return workOffEmptyJobs(ctx, riversqlite.New(db))
+	}
+	pool, err := pgxpool.New(ctx, url)
+	if err != nil {
+		return err
+	}
+	defer pool.Close()
+	return workOffEmptyJobs(ctx, riverpgxv5.New(pool))
+}
+
+type emptyJob struct{}
+
+func (emptyJob) Kind() string { return "empty" }
+
+func workOffEmptyJobs[Tx any](ctx context.Context, driver riverdriver.Driver[Tx]) error {
+	workers := river.NewWorkers()
+	river.AddWorker(workers, river.WorkFunc(func(context.Context, *river.Job[emptyJob]) error { return nil }))
+	client, err := river.NewClient(driver, &river.Config{
+		Workers: workers, Queues: map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: emptySlots}},
+		FetchCooldown: time.Millisecond, FetchPollInterval: 10 * time.Millisecond,
+		LeaderElectionDisabled: true, Logger: slog.New(slog.DiscardHandler),
+	})
+	if err != nil {
+		return err
+	}
+	completed, unsubscribe := client.SubscribeConfig(&river.SubscribeConfig{ChanSize: emptyJobs, Kinds: []river.EventKind{river.EventKindJobCompleted}})
+	defer unsubscribe()
+	if _, err := client.InsertManyFast(ctx, slices.Repeat([]river.InsertManyParams{{Args: emptyJob{}}}, emptyJobs)); err != nil {
+		return err
+	}
+	if err := client.Start(ctx); err != nil {
+		return err
+	}
+	for range emptyJobs {
+		<-completed
+	}
+	if err := client.Stop(ctx); err != nil {
+		return err
+	}
+	// Hocket leaves River's table empty, and each round should find it so.
+	return driver.GetExecutor().Exec(ctx, "DELETE FROM river_job")
+}

@@ -1,0 +1,139 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/pflag"
+
+	"github.com/hocket-dev/hocket/internal/cluster"
+	"github.com/hocket-dev/hocket/internal/cluster/broker"
+	"github.com/hocket-dev/hocket/internal/console"
+	"github.com/hocket-dev/hocket/internal/database"
+)
+
+const brokerVariable = "HOCKET_BROKER"
+
+// brokerFlag is --broker. It is parsed late, since a flag's own error would quote the password.
+type brokerFlag struct{ text string }
+
+// addTo is for the commands that are nothing without a broker.
+func (f *brokerFlag) addTo(flags *pflag.FlagSet) {
+	flags.StringVar(&f.text, "broker", "", "the database at `URL`: sqlite:PATH or postgres://… (default $"+brokerVariable+")")
+}
+
+// url also takes the variable out of the environment, so that no job sees its password.
+func (f *brokerFlag) url() (database.URL, error) {
+	f.text = cmp.Or(f.text, os.Getenv(brokerVariable))
+	os.Unsetenv(brokerVariable)
+	if f.text == "" {
+		return database.URL{}, errors.New("name a broker, as in --broker sqlite:jobs.db or --broker postgres://HOST/NAME")
+	}
+	url, err := broker.ParseURL(f.text)
+	if err != nil {
+		return url, fmt.Errorf("--broker: %w", err)
+	}
+	return url, nil
+}
+
+func (f *brokerFlag) open(ctx context.Context, say func(string)) (*broker.Broker, error) {
+	url, err := f.url()
+	if err != nil {
+		return nil, err
+	}
+	b, err := broker.Open(ctx, url, say)
+	return b, failed(err)
+}
+
+// sayAside writes a line to standard error, in place of any progress line.
+func sayAside(line string) {
+	erase := ""
+	if console.IsTerminal(os.Stderr) && os.Getenv("TERM") != "dumb" {
+		erase = "\r\x1b[K"
+	}
+	fmt.Fprintf(os.Stderr, "%shocket: %s\n", erase, console.Safe(line))
+}
+
+// submitFlags are those that `parallel` and `mapreduce` share.
+type submitFlags struct {
+	brokerFlag
+	set                *pflag.FlagSet
+	store              string
+	remoteOnly, detach bool
+}
+
+func addSubmitFlags(set *pflag.FlagSet) *submitFlags {
+	f := &submitFlags{set: set}
+	set.StringVar(&f.text, "broker", "", "share the work with the workers of the database at `URL`: sqlite:PATH or postgres://…")
+	set.BoolVar(&f.remoteOnly, "remote-only", false, "with --broker, leave all the work to the workers")
+	set.BoolVar(&f.detach, "detach", false, "with --broker, submit the work, print the run's number and return")
+	set.StringVar(&f.store, "store", "", "with --broker, keep bulky data in `DIR`, which all workers share, and not in the database")
+	return f
+}
+
+// wanted tells whether there is a broker, and checks the flags that go with one or do not.
+func (f *submitFlags) wanted(notWithBroker, notWithDetach []string) (bool, error) {
+	for _, name := range []string{"remote-only", "detach", "store"} {
+		if f.set.Changed(name) && !f.set.Changed("broker") {
+			return false, fmt.Errorf("--%s needs --broker URL, such as sqlite:jobs.db", name)
+		}
+	}
+	if !f.set.Changed("broker") {
+		return false, nil
+	}
+	for _, name := range notWithBroker {
+		if f.set.Changed(name) {
+			return false, fmt.Errorf("--%s is about one machine, and cannot go with --broker", name)
+		}
+	}
+	for _, name := range notWithDetach {
+		if f.set.Changed(name) && f.detach {
+			return false, fmt.Errorf("--%s needs a command that stays, and cannot go with --detach; see `hocket jobs --help`", name)
+		}
+	}
+	_, err := f.url()
+	return true, err
+}
+
+// client opens the broker, for a command that would run that many jobs at once on its own.
+func (f *submitFlags) client(ctx context.Context, slots int) (cluster.Client, error) {
+	b, err := f.open(ctx, sayAside)
+	if f.remoteOnly {
+		slots = 0
+	}
+	return cluster.Client{Broker: b, Slots: slots, Store: f.store, Say: sayAside}, err
+}
+
+// announceDetached prints the run's number as the result, and for a person what to do with it.
+func announceDetached(b *broker.Broker, run broker.Run) {
+	fmt.Println(run.ID)
+	if console.IsTerminal(os.Stderr) {
+		fmt.Fprintf(os.Stderr, "Submitted run %d. To wait for its output: hocket jobs follow %[1]d --broker %s\n", run.ID, b)
+	}
+}
+
+// traceFile opens the file for a run's trace before the run, so that a bad path costs no work. With
+// no path, write does nothing.
+func traceFile(path string) (write func(context.Context, *broker.Broker, int64) error, err error) {
+	if path == "" {
+		return func(context.Context, *broker.Broker, int64) error { return nil }, nil
+	}
+	file, err := os.Create(path)
+	if err != nil {
+		return nil, fmt.Errorf("cannot write the trace: %w", err)
+	}
+	return func(ctx context.Context, b *broker.Broker, run int64) error {
+		if ctx.Err() != nil { // an interrupted run still gets its trace, if the broker answers
+			var cancel context.CancelFunc
+			ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), broker.Lease)
+			defer cancel()
+		}
+		if err := cmp.Or(cluster.WriteTrace(ctx, b, run, file), file.Close()); err != nil {
+			return fmt.Errorf("cannot write the trace: %w", err)
+		}
+		return nil
+	}, nil
+}

@@ -1,0 +1,187 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/hocket-dev/hocket/internal/cluster/broker"
+	"github.com/hocket-dev/hocket/internal/testenv"
+)
+
+func TestClusterSurvivesFaults(t *testing.T) {
+	onBothBrokers(t, 10,
+		rigScenario{"a job that kills every worker fails alone", poisonJob},
+		rigScenario{"a killed worker's job goes to another", killedWorker},
+		rigScenario{"a frozen worker loses its jobs", frozenWorker},
+		rigScenario{"a long job is not restarted", longJob},
+		rigScenario{"the database goes away and comes back", databaseOutage},
+		rigScenario{"a killed submitter attaches again", killedSubmitter},
+		rigScenario{"a submitter killed in mid-input leaves an incomplete run", submitterKilledEarly},
+		rigScenario{"map and reduce outlive a worker and the submitter", killedMapReduce},
+	)
+}
+
+func killedWorker(r *rig) {
+	first := r.worker(1)
+	submitter := r.hocket("parallel", "--remote-only", "-k", heldJob+"echo {}", ":::", "1", "2", "3")
+	_, job := r.awaitStarts(1)
+	first.signal(syscall.SIGKILL)
+	r.awaitExit(job)
+	r.write("go", "")
+	r.worker(2)
+	submitter.expect(0, numberLines(3))
+	r.expectOutcomes(map[string]int{"lost": 1, "done": 3})
+	if workers := r.listing().Workers; len(workers) != 2 || workers[0].State != broker.Gone || workers[1].State == broker.Gone {
+		r.Errorf("the workers are %+v", workers)
+	}
+}
+
+// One job finishes while its worker is frozen, and the other still runs when it wakes.
+func frozenWorker(r *rig) {
+	frozen := r.worker(2)
+	submitter := r.hocket("parallel", "--remote-only", "-k",
+		`echo $PARALLEL_PID $$ >> starts; echo $$ > pid{}-$PARALLEL_PID; until [ -e go{}-$PARALLEL_PID ]; do sleep 0.1; done; echo {} $PARALLEL_PID`, ":::", "1", "2")
+	pidOf := func(job int) (pid int) {
+		r.await("the job has started", func() bool {
+			_, err := fmt.Sscan(r.read(fmt.Sprintf("pid%d-%d", job, frozen.Process.Pid)), &pid)
+			return err == nil
+		})
+		return pid
+	}
+	finishing, running := pidOf(1), pidOf(2)
+	r.freeze(frozen)
+	r.write(fmt.Sprint("go1-", frozen.Process.Pid), "")
+	r.awaitExit(finishing)
+	other := r.worker(2).Process.Pid
+	r.awaitStarts(4)
+
+	frozen.signal(syscall.SIGCONT)
+	frozen.awaitSaying("job 1: dropped").awaitSaying("job 2: dropped")
+	r.awaitExit(running)
+	r.write(fmt.Sprint("go1-", other), "")
+	r.write(fmt.Sprint("go2-", other), "")
+	submitter.expect(0, fmt.Sprintf("1 %d\n2 %[1]d\n", other))
+	r.expectOutcomes(map[string]int{"lost": 2, "done": 2})
+}
+
+func longJob(r *rig) {
+	r.worker(2)
+	seconds := (2*broker.Lease + 2*broker.Beat).Seconds()
+	r.hocket("parallel", "--remote-only", "sleep {}; echo slept", ":::", fmt.Sprint(seconds)).expect(0, "slept\n")
+	r.expectOutcomes(map[string]int{"done": 1})
+}
+
+func poisonJob(r *rig) {
+	// The neighbour is running whenever its worker is killed, until its last chance.
+	submitter := r.hocket("parallel", "--remote-only", "-k", ":::", "kill -9 $PARALLEL_PID; sleep 60", "until [ -e go ]; do sleep 0.1; done; echo spared")
+	submitter.awaitSaying("waiting for a worker")
+	r.await("both are queued", func() bool { return r.number("SELECT count(*) FROM river_job") == 2 })
+	for range broker.LeastLosses {
+		r.prepare("worker", "--broker", r.url, "-j2").start().expect(-1, "")
+	}
+	r.write("go", "")
+	r.worker(2)
+	submitter.expect(1, "spared\n", "job 1: every attempt lost its worker")
+	if lost := r.number("SELECT count(*) FROM hocket_attempt WHERE seq = 1"); lost != broker.LeastLosses {
+		r.Errorf("the job had %d attempts", lost)
+	}
+}
+
+// A server of its own is restarted. SQLite is locked by a stranger instead.
+func databaseOutage(r *rig) {
+	if r.server != nil {
+		r = newRig(r.T, testenv.PostgreSQL(r.T))
+	}
+	worker := r.worker(2)
+	r.write("input", numberLines(40))
+	submitter := r.hocket("parallel", "--remote-only", "-k", "-a", "input", "case {} in 10|11) "+heldJob+"esac; echo {}")
+	_, first := r.awaitStarts(1)
+	_, second := r.awaitStarts(2)
+	restore := r.cutOff()
+	worker.awaitSaying("does not answer")
+	r.awaitExit(first) // a worker that cannot renew a lease stops the job by itself
+	r.awaitExit(second)
+	r.write("go", "")
+	restore()
+	submitter.expect(0, numberLines(40))
+	if results := r.number("SELECT count(*) FROM hocket_attempt WHERE outcome = 'done'"); results != 40 {
+		r.Errorf("there are %d results", results)
+	}
+}
+
+func (r *rig) cutOff() (restore func()) {
+	if r.server != nil {
+		r.server.Stop()
+		return r.server.Start
+	}
+	db := r.connect()
+	tx, err := db.Begin()
+	r.must(err)
+	return func() {
+		r.must(tx.Rollback())
+		db.Close()
+	}
+}
+
+func killedSubmitter(r *rig) {
+	r.write("input", numberLines(20))
+	args := []string{"-j2", "-k", "--tag", "-a", "input", "case {} in 5|6) " + heldJob + "esac; echo out {}; echo err {} >&2; [ {} != 7 ]"}
+	submitter := r.hocket("parallel", args...)
+	r.awaitStarts(2)
+	r.await("all is stored", func() bool { return r.number("SELECT count(*) FROM hocket_run WHERE sealed") == 1 })
+	submitter.signal(syscall.SIGKILL)
+	submitter.wait()
+	r.write("go", "")
+	want := r.locally(append([]string{"parallel"}, args...)...)
+	if got := r.hocket("jobs", "follow", "1", "-j2").wait(); got != want || want.status != 1 {
+		r.Errorf("following gave %+v, want %+v", got, want)
+	}
+	r.expectOutcomes(map[string]int{"lost": 2, "done": 19, "failed": 1})
+}
+
+func submitterKilledEarly(r *rig) {
+	input, feed, err := os.Pipe()
+	r.must(err)
+	defer input.Close()
+	defer feed.Close()
+	submitter := r.prepare("parallel", "--broker", r.url, "-j1", "echo")
+	submitter.Stdin = input
+	submitter.start()
+	_, err = feed.WriteString(numberLines(3))
+	r.must(err)
+	r.await("it prints what it has read", func() bool { return submitter.soFar().stdout == numberLines(3) })
+	submitter.signal(syscall.SIGKILL)
+	r.hocket("jobs", "follow", "1").expect(255, numberLines(3), "ended before all its input was read, after job 3")
+	if state := r.listing().Runs[0].State; state != "incomplete" {
+		r.Errorf("the run is %s", state)
+	}
+}
+
+func killedMapReduce(r *rig) {
+	r.withWords()
+	args := []string{"-q", "--split-size", "3000", "--reducers", "2", "--reducer", "uniq -c",
+		"--mapper", `echo 0 $$ >> starts; [ $(wc -l < starts) -lt 2 ] || until [ -e go ]; do sleep 0.1; done; tr ' ' '\n'`, "words.txt"}
+	worker := r.worker(1)
+	submitter := r.hocket("mapreduce", slices.Concat([]string{"--remote-only"}, args)...)
+	r.awaitStarts(2)
+	r.await("all is stored", func() bool { return r.number("SELECT count(*) FROM hocket_run WHERE sealed") == 1 })
+	submitter.signal(syscall.SIGKILL)
+	worker.signal(syscall.SIGKILL)
+	worker.wait()
+	r.write("go", "")
+
+	r.worker(2)
+	r.await("a worker has driven the run to its end", func() bool {
+		return r.number("SELECT count(*) FROM hocket_run WHERE verdict = 'done'") == 1
+	})
+	maps := r.number("SELECT jobs FROM hocket_run")
+	r.expectOutcomes(map[string]int{"lost": 1, "done": maps + 2})
+	want := r.locally(append([]string{"mapreduce"}, args...)...).stdout
+	if r.hocket("jobs", "results", "1").expect(0, want); !strings.Contains(want, "600 café") {
+		r.Errorf("the local run gave %q", want)
+	}
+}

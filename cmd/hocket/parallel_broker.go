@@ -1,0 +1,55 @@
+package main
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/spf13/pflag"
+
+	"github.com/hocket-dev/hocket/internal/runner"
+)
+
+func init() { parallelExtensions = append(parallelExtensions, parallelOnBroker) }
+
+func parallelOnBroker(set *pflag.FlagSet, locally parallelRun) parallelRun {
+	flags := addSubmitFlags(set)
+	return func(ctx context.Context, work runner.Work, options runner.Options) (int, error) {
+		wanted, err := flags.wanted([]string{"tokens", "jobserver"}, []string{"halt", "delay", "joblog", "resume", "resume-failed", "trace"})
+		switch {
+		case err != nil:
+			return runner.StatusError, err
+		case !wanted || options.DryRun:
+			return locally(ctx, work, options)
+		}
+		status, err := submitParallel(ctx, flags, work, options)
+		if err != nil && status == 0 {
+			status = runner.StatusError
+		}
+		return status, err
+	}
+}
+
+func submitParallel(ctx context.Context, flags *submitFlags, work runner.Work, options runner.Options) (int, error) {
+	slots, err := options.Workers.Fit(sayAside)
+	if err != nil {
+		return 0, err
+	}
+	client, err := flags.client(ctx, slots)
+	if err != nil {
+		return 0, err
+	}
+	defer client.Broker.Close()
+	if flags.detach {
+		run, err := client.Detach(ctx, work, options)
+		if err == nil {
+			announceDetached(client.Broker, run)
+		}
+		return 0, err
+	}
+	writeTrace, err := traceFile(options.Trace)
+	if err != nil {
+		return 0, err
+	}
+	run, status, err := client.Run(ctx, work, options)
+	return status, cmp.Or(err, writeTrace(ctx, client.Broker, run.ID))
+}

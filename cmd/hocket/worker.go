@@ -1,0 +1,114 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hocket-dev/hocket/internal/cluster"
+	"github.com/hocket-dev/hocket/internal/console"
+	"github.com/hocket-dev/hocket/internal/runner"
+)
+
+func init() { register(workerCommand) }
+
+type workerFlags struct {
+	broker  brokerFlag
+	slots   runner.Workers
+	tmpdir  string
+	verbose bool
+}
+
+func workerCommand() *cobra.Command {
+	var f workerFlags
+	command := &cobra.Command{
+		Use:     "worker --broker URL",
+		GroupID: groupReal,
+		Short:   "Run the jobs that others submit to a broker",
+		Long: `Runs the jobs that "hocket parallel --broker" and "hocket mapreduce --broker" submit.
+Whoever can write to the broker can run any command here, as this user.
+
+SIGTERM or Ctrl+C lets the running jobs finish, and then ends the worker. A further Ctrl+C, or
+SIGQUIT, stops those jobs and gives them to other workers.`,
+		Example: `  hocket worker --broker sqlite:jobs.db
+  PGPASSWORD=… hocket worker -j16 --broker 'postgres://hocket@db.example.com/jobs?sslmode=verify-full'`,
+		Args: noStrayURL(0),
+		RunE: func(command *cobra.Command, _ []string) error { return f.run(command) },
+	}
+	flags := command.Flags()
+	flags.SortFlags = false
+	f.broker.addTo(flags)
+	flags.VarP(&f.slots, "jobs", "j", "run N jobs at once: 8, or 200% of the cores (default one a core)")
+	flags.StringVar(&f.tmpdir, "tmpdir", "", "keep the temporary data of map/reduce in `DIR` (default $TMPDIR)")
+	flags.BoolVarP(&f.verbose, "verbose", "v", false, "log each job as it ends")
+	return command
+}
+
+// noStrayURL allows so many arguments. Unlike cobra's checks it quotes none: one may be the URL.
+func noStrayURL(most int) cobra.PositionalArgs {
+	return func(command *cobra.Command, args []string) error {
+		if len(args) > most {
+			return fmt.Errorf("too many arguments, or an unknown command; the URL goes after --broker; see `%s --help`", command.CommandPath())
+		}
+		return nil
+	}
+}
+
+func logOfWorker(line string) {
+	fmt.Fprintln(os.Stderr, console.Colours(os.Stderr).Dim(time.Now().Format(time.DateTime)), console.Safe(line))
+}
+
+func (f *workerFlags) run(command *cobra.Command) error {
+	slots, err := f.slots.Fit(logOfWorker)
+	if err != nil {
+		return failed(err)
+	}
+	b, err := f.broker.open(command.Context(), logOfWorker)
+	if err != nil {
+		return err
+	}
+	defer b.Close()
+	options := cluster.WorkerOptions{Slots: slots, TempDir: f.tmpdir, Say: logOfWorker}
+	if f.verbose {
+		options.Log = logOfWorker
+	}
+	signals := make(chan os.Signal, 8)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGQUIT)
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signal.Notify(signals, syscall.SIGHUP)
+	}
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // a log that nobody reads is no reason to die
+	starting, started := signal.NotifyContext(command.Context(), syscall.SIGINT, syscall.SIGTERM)
+	worker, err := cluster.StartWorker(starting, b, options)
+	if started(); err != nil {
+		return failed(err)
+	}
+	logOfWorker(fmt.Sprintf("worker %s is ready: %s for %s", worker.Name(), console.Plural(slots, "slot"), b))
+	obeySignals(worker, signals)
+	logOfWorker(fmt.Sprintf("worker %s is gone, after %s", worker.Name(), console.Plural(worker.Finished(), "job")))
+	return nil
+}
+
+// obeySignals returns when the worker is gone. Programs such as timeout(1) send SIGTERM twice, so
+// that never counts as impatience.
+func obeySignals(worker *cluster.Worker, signals <-chan os.Signal) {
+	for draining := worker.Draining(); ; {
+		select {
+		case received := <-signals:
+			if received == syscall.SIGQUIT || received == syscall.SIGINT && draining == nil {
+				worker.Abort()
+			}
+			worker.Drain()
+		case <-draining:
+			if draining = nil; worker.Running() > 0 {
+				logOfWorker("draining: waiting for " + console.Plural(worker.Running(), "job") + "; Ctrl+C gives them back")
+			}
+		case <-worker.Done():
+			return
+		}
+	}
+}

@@ -1,0 +1,67 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"sync/atomic"
+
+	"github.com/hocket-dev/hocket/internal/cluster/broker"
+)
+
+// attendance is what a process does while it waits for a run: it works on the run's jobs if it has
+// slots, gives dead workers' jobs to others, and tells the user when nobody is working.
+type attendance struct {
+	Client
+	run int64
+	// own is nil without slots.
+	own *Worker
+	// slots and running are those of the whole cluster for this run, as of the last heartbeat.
+	slots, running atomic.Int64
+	alone          bool
+	stop           func()
+}
+
+func (c Client) attend(ctx context.Context, run int64) (_ *attendance, err error) {
+	a := &attendance{Client: c, run: run}
+	if c.Slots > 0 {
+		if a.own, err = StartWorker(ctx, c.Broker, WorkerOptions{Slots: c.Slots, TempDir: c.TempDir, Say: c.Say, Local: c.Local, run: run}); err != nil {
+			return nil, err
+		}
+	}
+	a.look(ctx) // the first jobs of a paced run go by the number of slots
+	a.stop = everyBeat(ctx, a.look)
+	return a, nil
+}
+
+func (a *attendance) look(ctx context.Context) {
+	_ = a.Broker.Reap(ctx) // the next beat tries again
+	running, err := a.Broker.Running(ctx, a.run)
+	if err != nil {
+		return
+	}
+	slots, err := a.Broker.Slots(ctx, a.run)
+	if err != nil {
+		return
+	}
+	a.running.Store(int64(running))
+	a.slots.Store(int64(slots))
+	alone := slots+running == 0 && a.own == nil
+	if alone && !a.alone {
+		a.Say(fmt.Sprintf("run %d is waiting for a worker; start one with `hocket worker --broker %s`", a.run, a.Broker))
+	}
+	a.alone = alone
+}
+
+// isOwn tells whether a record is of this process's worker.
+func (a *attendance) isOwn(record broker.Record) bool {
+	return a.own != nil && a.own.Name() == record.Worker
+}
+
+// leave gives back the attempts that this process is making.
+func (a *attendance) leave() {
+	a.stop()
+	if a.own != nil {
+		a.own.Abort()
+		<-a.own.Done()
+	}
+}

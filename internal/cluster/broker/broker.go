@@ -1,0 +1,149 @@
+// Package broker keeps runs, their jobs and their results in SQLite or PostgreSQL, with River as
+// the queue. It knows nothing of what a job does.
+//
+// One River job is one attempt, and its row is the attempt's lease. A worker renews the row while
+// it works. Whoever deletes the row ends the attempt, and records how in the same transaction: the
+// worker with a result, or anyone else once the lease has run out. So each attempt ends once, and a
+// late result finds no row.
+//
+// Calls outlast a restart of the database: they try again until their context ends. Every write is
+// safe to repeat, since a broken connection leaves it unknown whether the commit happened.
+package broker
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/riverqueue/river"
+
+	"github.com/hocket-dev/hocket/internal/database"
+)
+
+const (
+	// Lease is how long an attempt, a worker or a run's driver may go without a renewal.
+	Lease = 5 * time.Second
+	// Beat is the time between renewals.
+	Beat = time.Second
+
+	connectWithin = 30 * time.Second
+	// A try that takes this long is on a dead connection.
+	tryWithin  = time.Minute
+	retryAfter = 200 * time.Millisecond
+)
+
+// Broker is an open database. It is safe for concurrent use.
+type Broker struct {
+	url database.URL
+	dialect
+	// reader and writer are the same, except on SQLite.
+	reader, writer *sql.DB
+	inserter       *river.Client[*sql.Tx]
+	say            func(line string)
+
+	unreachable atomic.Bool
+	// lastTrouble is when the database last failed to answer.
+	lastTrouble atomic.Pointer[time.Time]
+}
+
+// ParseURL reads the URL of a broker.
+func ParseURL(text string) (database.URL, error) {
+	url, err := database.ParseURL(text)
+	switch {
+	case url.Kind == database.MySQL:
+		return url, errors.New("MySQL cannot be a broker; use sqlite:PATH or postgres://…")
+	case url.Path == ":memory:":
+		return url, errors.New("other processes must be able to open the broker; name a file, as in sqlite:jobs.db")
+	}
+	return url, err
+}
+
+// Open connects, and creates or migrates the tables. say gets a line when the connection is lost,
+// and when it is back.
+func Open(ctx context.Context, url database.URL, say func(line string)) (*Broker, error) {
+	b := &Broker{url: url, say: say}
+	b.lastTrouble.Store(new(time.Time))
+	if err := b.open(ctx); err != nil {
+		b.Close()
+		return nil, fmt.Errorf("cannot use the broker %s: %w", url, url.Redact(err))
+	}
+	return b, nil
+}
+
+func (b *Broker) open(ctx context.Context) (err error) {
+	connect := b.connectSQLite
+	if b.url.Kind == database.PostgreSQL {
+		connect = b.connectPostgreSQL
+	}
+	if err := connect(); err != nil {
+		return err
+	}
+	// Two processes that make one SQLite file at once find each other busy, without waiting.
+	for giveUp := time.Now().Add(connectWithin); ; time.Sleep(retryAfter / 10) {
+		if err = b.migrate(ctx); !isBusy(err) || time.Now().After(giveUp) {
+			break
+		}
+	}
+	if err != nil {
+		return err
+	}
+	b.inserter, err = river.NewClient(riverDriver{Driver: b.newDriver(b.writer)}, &river.Config{MaxAttempts: 1})
+	return err
+}
+
+// Close disconnects.
+func (b *Broker) Close() {
+	for _, db := range []*sql.DB{b.reader, b.writer} {
+		if db != nil {
+			db.Close()
+		}
+	}
+}
+
+// String gives the URL without its password.
+func (b *Broker) String() string { return b.url.String() }
+
+// persist calls try until it has reached the database, or ctx ends.
+func (b *Broker) persist(ctx context.Context, try func(context.Context) error) error {
+	for {
+		bounded, cancel := context.WithTimeout(ctx, tryWithin)
+		err := try(bounded)
+		cancel()
+		if err != nil && ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		if !b.noteTrouble(err) {
+			return b.url.Redact(err)
+		}
+		select {
+		case <-time.After(retryAfter):
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}
+
+// noteTrouble reports whether err is one that may pass.
+func (b *Broker) noteTrouble(err error) bool {
+	if !isTransient(err) {
+		// A busy SQLite still answers readers, so one success does not mean that all is well.
+		if b.unreachable.Load() && b.calmFor(Beat) && b.unreachable.Swap(false) {
+			b.say("the broker answers again")
+		}
+		return false
+	}
+	b.lastTrouble.Store(new(time.Now()))
+	if !b.unreachable.Swap(true) {
+		b.say(fmt.Sprintf("the broker does not answer (%v); trying again", b.url.Redact(err)))
+	}
+	return true
+}
+
+// recovering tells whether others may still be on their way back from an outage. Their leases say
+// nothing about them until then.
+func (b *Broker) recovering() bool { return !b.calmFor(2 * Beat) }
+
+func (b *Broker) calmFor(span time.Duration) bool { return time.Since(*b.lastTrouble.Load()) >= span }

@@ -1,0 +1,157 @@
+package broker
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+)
+
+// pageSize is the most rows of one read or one bulk write.
+const pageSize = 500
+
+// Job is one piece of a run's input. Its Spec is JSON.
+type Job struct {
+	Seq  int
+	Spec []byte
+}
+
+func (j *Job) fields() []any { return []any{&j.Seq, &j.Spec} }
+
+func (r Run) tickets(jobs []Job) []Ticket {
+	tickets := make([]Ticket, len(jobs))
+	for i, job := range jobs {
+		tickets[i] = Ticket{Run: r.ID, Seq: job.Seq, Spec: job.Spec, Attempts: r.Attempts}
+	}
+	return tickets
+}
+
+// Add stores jobs, which come in order of Seq, and counts them in run. It can also queue them, and
+// seal the run.
+func (b *Broker) Add(ctx context.Context, run *Run, jobs []Job, queue, seal bool) error {
+	total, rows := run.Jobs+len(jobs), make([][]any, len(jobs))
+	for i, job := range jobs {
+		rows[i] = []any{run.ID, job.Seq, job.Spec, queue}
+	}
+	err := b.writeBulk(ctx, func(s session) error {
+		if err := holdOpen(s, run.ID); err != nil {
+			return err
+		}
+		changed, err := s.exec("UPDATE hocket_run SET jobs = $2, sealed = $3, driven = {now} WHERE id = $1 AND jobs = $4", run.ID, total, seal, run.Jobs)
+		if err != nil || changed == 0 { // an earlier try got through
+			return err
+		}
+		if err := s.insert("hocket_job", []string{"run", "seq", "spec", "queued"}, rows); err != nil || !queue {
+			return err
+		}
+		return b.enqueue(s, run.tickets(jobs))
+	})
+	if err == nil {
+		run.Jobs, run.Sealed = total, seal
+	}
+	return err
+}
+
+// Jobs returns the next few jobs after a Seq.
+func (b *Broker) Jobs(ctx context.Context, run int64, after int) ([]Job, error) {
+	return query(ctx, b, (*Job).fields, "SELECT seq, spec FROM hocket_job WHERE run = $1 AND seq > $2 ORDER BY seq LIMIT $3", run, after, pageSize)
+}
+
+const hasResult = "EXISTS (SELECT 1 FROM hocket_attempt a WHERE a.run = hocket_job.run AND a.seq = hocket_job.seq AND counts)"
+
+// Finished is Jobs for those that have a result.
+func (b *Broker) Finished(ctx context.Context, run int64, after int) ([]Job, error) {
+	return query(ctx, b, (*Job).fields,
+		"SELECT seq, spec FROM hocket_job WHERE run = $1 AND seq > $2 AND "+hasResult+" ORDER BY seq LIMIT $3", run, after, pageSize)
+}
+
+// Release queues a job, unless that has been done.
+func (b *Broker) Release(ctx context.Context, run Run, seq int) error {
+	return b.write(ctx, func(s session) error {
+		return b.release(s, run, "seq = $2", seq)
+	})
+}
+
+func (b *Broker) release(s session, run Run, which string, args ...any) error {
+	if err := holdOpen(s, run.ID); err != nil {
+		return err
+	}
+	jobs, err := collect(s, (*Job).fields,
+		"UPDATE hocket_job SET queued = true WHERE run = $1 AND NOT queued AND "+which+" RETURNING seq, spec", append([]any{run.ID}, args...)...)
+	if err != nil {
+		return err
+	}
+	slices.SortFunc(jobs, func(a, b Job) int { return cmp.Compare(a.Seq, b.Seq) })
+	return b.enqueue(s, run.tickets(jobs))
+}
+
+// ReleaseAll queues the jobs that have not been, and counts them.
+func (b *Broker) ReleaseAll(ctx context.Context, run Run) (total int, err error) {
+	for after := 0; ; {
+		seqs, err := query(ctx, b, itself[int],
+			"SELECT seq FROM hocket_job WHERE run = $1 AND seq > $2 AND NOT queued ORDER BY seq LIMIT $3", run.ID, after, pageSize)
+		if err != nil || len(seqs) == 0 {
+			return total, err
+		}
+		after = seqs[len(seqs)-1]
+		err = b.writeBulk(ctx, func(s session) error {
+			return b.release(s, run, "seq BETWEEN $2 AND $3", seqs[0], after)
+		})
+		if err != nil {
+			return total, err
+		}
+		total += len(seqs)
+	}
+}
+
+// Reopen takes back a run's verdict and the results of its failed jobs. Those, and the jobs that
+// were cancelled, can then be released again.
+func (b *Broker) Reopen(ctx context.Context, run int64) error {
+	return b.write(ctx, func(s session) error {
+		closed, err := s.exec(`UPDATE hocket_run SET verdict = '', summary = NULL, closed = NULL, driven = 0
+			WHERE id = $1 AND verdict NOT IN ('', 'done')`, run)
+		if err != nil {
+			return err
+		}
+		const failures = "run = $1 AND counts AND outcome <> 'done'"
+		if _, err := s.exec("UPDATE hocket_job SET queued = false WHERE run = $1 AND seq IN (SELECT seq FROM hocket_attempt WHERE "+failures+")", run); err != nil {
+			return err
+		}
+		// A job that fails between the two statements is still queued, and keeps its result.
+		_, err = s.exec("UPDATE hocket_attempt SET counts = false WHERE "+failures+" AND seq IN (SELECT seq FROM hocket_job WHERE run = $1 AND NOT queued)", run)
+		if err == nil && closed > 0 {
+			_, err = s.exec("UPDATE hocket_job SET queued = false WHERE run = $1 AND NOT "+hasResult, run)
+		}
+		return err
+	})
+}
+
+// Record is an attempt that has ended. Of a job's records, at most one Counts: its result.
+type Record struct {
+	Seq            int
+	ID             int64
+	Counts         bool
+	Outcome        Outcome
+	Worker         string
+	Started, Ended Time
+	Report         []byte
+}
+
+const recordColumns = "seq, id, counts, outcome, worker, started, ended, report"
+
+func (r *Record) fields() []any {
+	return []any{&r.Seq, &r.ID, &r.Counts, &r.Outcome, &r.Worker, &r.Started, &r.Ended, &r.Report}
+}
+
+// Records returns those of some jobs and of the jobs from first to last, in the order they ended.
+func (b *Broker) Records(ctx context.Context, run int64, seqs []int64, first, last int) ([]Record, error) {
+	const ofRun = "SELECT " + recordColumns + " FROM hocket_attempt WHERE run = $2 AND seq "
+	return query(ctx, b, (*Record).fields, ofRun+"{inList} UNION ALL "+ofRun+"BETWEEN $3 AND $4 ORDER BY ended, id", b.list(seqs), run, first, last)
+}
+
+// History returns the records of the next few jobs after a Seq, by job.
+func (b *Broker) History(ctx context.Context, run int64, after int) ([]Record, error) {
+	return query(ctx, b, (*Record).fields, "SELECT "+recordColumns+` FROM hocket_attempt WHERE run = $1 AND seq > $2 AND seq <= coalesce(
+		(SELECT seq FROM hocket_attempt WHERE run = $1 AND seq > $2 ORDER BY seq LIMIT 1 OFFSET $3), $4) ORDER BY seq, id`,
+		run, after, pageSize, int64(math.MaxInt64))
+}

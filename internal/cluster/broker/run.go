@@ -1,0 +1,203 @@
+package broker
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+)
+
+// Verdict is why a run takes no more attempts. An open run has none.
+type Verdict string
+
+// The verdicts. They are stored, so their text never changes.
+const (
+	RunDone      Verdict = "done"
+	RunFailed    Verdict = "failed"
+	RunHalted    Verdict = "halted"
+	RunCancelled Verdict = "cancelled"
+)
+
+// Run is one use of `hocket parallel` or `hocket mapreduce`.
+type Run struct {
+	ID          int64
+	Kind, Title string
+	Spec        []byte
+	// Attempts is how often a failing job runs in all. With 0, retries are left to the run's driver.
+	Attempts int
+	// Folder, if set, holds the run's blobs in place of the database.
+	Folder  string
+	Created Time
+	// Jobs counts those stored so far. Once the run is Sealed, there are no more.
+	Jobs   int
+	Sealed bool
+	// Driven says that a process holds the run's lease: its submitter, or one that took over.
+	Driven  bool
+	Verdict Verdict
+	// Summary is what the driver left with the verdict, and Closed is when.
+	Summary []byte
+	Closed  Time
+}
+
+// Abandoned tells whether the submitter died before it had stored all the jobs.
+func (r Run) Abandoned() bool { return !r.Sealed && !r.Driven }
+
+// ErrClosed is the error of adding to a run that has a verdict, or was pruned.
+var ErrClosed = errors.New("the run was cancelled")
+
+var (
+	isDriven   = fmt.Sprintf("driven > {now} - %d", Lease.Microseconds())
+	runColumns = "id, kind, title, spec, attempts, folder, created, jobs, sealed, " + isDriven + ", verdict, summary, closed"
+)
+
+func (r *Run) fields() []any {
+	return []any{&r.ID, &r.Kind, &r.Title, &r.Spec, &r.Attempts, &r.Folder, &r.Created, &r.Jobs, &r.Sealed, &r.Driven, &r.Verdict, &r.Summary, &r.Closed}
+}
+
+// Create stores a new run, whose lease the driver holds.
+func (b *Broker) Create(ctx context.Context, run Run, driver string) (Run, error) {
+	runs, err := change(ctx, b, (*Run).fields, `INSERT INTO hocket_run (kind, title, spec, attempts, folder, driver, created, driven)
+		VALUES ($1, $2, $3, $4, $5, $6, {now}, {now}) RETURNING `+runColumns, run.Kind, run.Title, run.Spec, run.Attempts, run.Folder, driver)
+	if err != nil {
+		return run, err
+	}
+	return runs[0], nil
+}
+
+// Run reads a run as it is now.
+func (b *Broker) Run(ctx context.Context, id int64) (Run, error) {
+	runs, err := query(ctx, b, (*Run).fields, "SELECT "+runColumns+" FROM hocket_run WHERE id = $1", id)
+	if err != nil {
+		return Run{}, err
+	} else if len(runs) == 0 {
+		return Run{}, fmt.Errorf("there is no run %d in %s; `hocket jobs` lists the runs", id, b)
+	}
+	runs[0].Driven = runs[0].Driven || b.recovering()
+	return runs[0], nil
+}
+
+// Runs returns the latest runs, oldest first.
+func (b *Broker) Runs(ctx context.Context, most int) ([]Run, error) {
+	return query(ctx, b, (*Run).fields,
+		"SELECT "+runColumns+" FROM (SELECT * FROM hocket_run ORDER BY id DESC LIMIT $1) AS latest ORDER BY id", most)
+}
+
+// Orphans returns the open, sealed runs of a kind that nobody drives.
+func (b *Broker) Orphans(ctx context.Context, kind string) ([]Run, error) {
+	return query(ctx, b, (*Run).fields,
+		"SELECT "+runColumns+" FROM hocket_run WHERE verdict = '' AND kind = $1 AND sealed AND NOT "+isDriven, kind)
+}
+
+// Drive takes or renews the lease of an open run, and reports whether the driver now holds it.
+func (b *Broker) Drive(ctx context.Context, run int64, driver string) (bool, error) {
+	changed, err := b.exec(ctx,
+		"UPDATE hocket_run SET driver = $2, driven = {now} WHERE id = $1 AND verdict = '' AND (driver = $2 OR NOT "+isDriven+")", run, driver)
+	return changed > 0, err
+}
+
+// Leave gives up the lease of a run.
+func (b *Broker) Leave(ctx context.Context, run int64, driver string) error {
+	_, err := b.exec(ctx, "UPDATE hocket_run SET driven = 0 WHERE id = $1 AND driver = $2", run, driver)
+	return err
+}
+
+// holdOpen keeps a run from being closed until the transaction ends.
+func holdOpen(s session, run int64) error {
+	changed, err := s.exec("UPDATE hocket_run SET closed = NULL WHERE id = $1 AND verdict = ''", run)
+	if err == nil && changed == 0 {
+		return ErrClosed
+	}
+	return err
+}
+
+// Conclude gives an open run its verdict, and cancels the attempts that are left. With a driver,
+// it does so only if that one was the last to hold the run's lease.
+func (b *Broker) Conclude(ctx context.Context, run int64, driver string, verdict Verdict, summary []byte) error {
+	return b.write(ctx, func(s session) error {
+		changed, err := s.exec("UPDATE hocket_run SET verdict = $3, summary = $4, closed = {now} WHERE id = $1 AND $2 IN ('', driver) AND verdict = ''",
+			run, driver, string(verdict), summary)
+		if err != nil || changed == 0 {
+			return err
+		}
+		return b.withdrawRun(s, run)
+	})
+}
+
+// Pending returns the ID of an attempt for each job of a run that has one waiting or running.
+func (b *Broker) Pending(ctx context.Context, run int64) (map[int]int64, error) {
+	rows, err := query(ctx, b, func(row *[2]int64) []any { return []any{&row[0], &row[1]} },
+		"SELECT cast(args ->> 'seq' AS bigint), id FROM river_job WHERE state IN ('available', 'running') AND queue = $1", queueOf(run))
+	ids := map[int]int64{}
+	for _, row := range rows {
+		ids[int(row[0])] = row[1]
+	}
+	return ids, err
+}
+
+// Tally counts a run's jobs by where they are.
+type Tally struct {
+	Done    int `json:"done"`
+	Failed  int `json:"failed"`
+	Running int `json:"running"`
+	// Latest is when a job last finished.
+	Latest Time `json:"-"`
+}
+
+// Tally takes time in proportion to the run's jobs.
+func (b *Broker) Tally(ctx context.Context, run int64) (tally Tally, err error) {
+	tallies, err := query(ctx, b, func(t *Tally) []any { return []any{&t.Done, &t.Failed, &t.Latest} },
+		`SELECT count(*) FILTER (WHERE outcome = 'done'), count(*) FILTER (WHERE outcome <> 'done'), max(ended)
+		FROM hocket_attempt WHERE run = $1 AND counts`, run)
+	if err != nil {
+		return tally, err
+	}
+	tally = tallies[0]
+	tally.Running, err = b.Running(ctx, run)
+	return tally, err
+}
+
+// Running counts the attempts of a run that workers have taken.
+func (b *Broker) Running(ctx context.Context, run int64) (int, error) {
+	counts, err := query(ctx, b, itself[int], "SELECT count(*) FROM river_job WHERE "+isRunning+" AND queue IN ($1, $2)", queueOf(run), queueOf(run)+lastChanceEnd)
+	if err != nil {
+		return 0, err
+	}
+	return counts[0], nil
+}
+
+// Delete removes a run with all that it stored.
+func (b *Broker) Delete(ctx context.Context, run Run) error {
+	if err := b.Conclude(ctx, run.ID, "", RunCancelled, nil); err != nil {
+		return err
+	}
+	if err := b.Blobs(run).Keep(ctx, nil); err != nil {
+		return err
+	}
+	for _, table := range []string{"hocket_attempt", "hocket_job"} {
+		if err := b.deleteInSteps(ctx, table, run.ID); err != nil {
+			return err
+		}
+	}
+	_, err := b.exec(ctx, "DELETE FROM hocket_run WHERE id = $1", run.ID)
+	return err
+}
+
+// deleteInSteps keeps each transaction short, so that it holds up no renewal.
+func (b *Broker) deleteInSteps(ctx context.Context, table string, run int64) error {
+	const step = 5000
+	for left := true; left; {
+		err := b.writeBulk(ctx, func(s session) error {
+			var first sql.NullInt64
+			if err := s.row("SELECT min(seq) FROM "+table+" WHERE run = $1", run).Scan(&first); err != nil {
+				return err
+			}
+			left = first.Valid
+			_, err := s.exec("DELETE FROM "+table+" WHERE run = $1 AND seq < $2", run, first.Int64+step)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,136 @@
+package broker
+
+import (
+	"context"
+	"database/sql"
+	"time"
+)
+
+// session is a transaction or a pool, with statements that may use the dialect's macros.
+type session struct {
+	*dialect
+	ctx context.Context
+	db  interface {
+		ExecContext(context.Context, string, ...any) (sql.Result, error)
+		QueryContext(context.Context, string, ...any) (*sql.Rows, error)
+		QueryRowContext(context.Context, string, ...any) *sql.Row
+	}
+	// tx is nil outside a transaction.
+	tx *sql.Tx
+}
+
+// exec returns the number of rows that changed.
+func (s session) exec(statement string, args ...any) (int64, error) {
+	result, err := s.db.ExecContext(s.ctx, s.macros.Replace(statement), args...)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
+}
+
+func (s session) row(statement string, args ...any) *sql.Row {
+	return s.db.QueryRowContext(s.ctx, s.macros.Replace(statement), args...)
+}
+
+// insert skips the rows whose key exists. It needs a transaction.
+func (s session) insert(table string, columns []string, rows [][]any) error {
+	if len(rows) == 0 {
+		return nil
+	}
+	return s.insertRows(s.ctx, s.tx, table, columns, rows)
+}
+
+// collect makes a T of each row. fields says where its columns go.
+func collect[T any](s session, fields func(*T) []any, statement string, args ...any) ([]T, error) {
+	rows, err := s.db.QueryContext(s.ctx, s.macros.Replace(statement), args...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	all := []T{}
+	for rows.Next() {
+		var one T
+		if err := rows.Scan(fields(&one)...); err != nil {
+			return nil, err
+		}
+		all = append(all, one)
+	}
+	return all, rows.Err()
+}
+
+func itself[T any](value *T) []any { return []any{value} }
+
+// query is collect on its own.
+func query[T any](ctx context.Context, b *Broker, fields func(*T) []any, statement string, args ...any) (all []T, err error) {
+	err = b.persist(ctx, func(ctx context.Context) (err error) {
+		all, err = collect(b.on(ctx, b.reader), fields, statement, args...)
+		return err
+	})
+	return all, err
+}
+
+// change is query for a statement that writes.
+func change[T any](ctx context.Context, b *Broker, fields func(*T) []any, statement string, args ...any) (all []T, err error) {
+	err = b.persist(ctx, func(ctx context.Context) (err error) {
+		all, err = collect(b.on(ctx, b.writer), fields, statement, args...)
+		return err
+	})
+	return all, err
+}
+
+// exec runs one statement that writes, and returns the number of rows that changed.
+func (b *Broker) exec(ctx context.Context, statement string, args ...any) (changed int64, err error) {
+	err = b.persist(ctx, func(ctx context.Context) (err error) {
+		changed, err = b.on(ctx, b.writer).exec(statement, args...)
+		return err
+	})
+	return changed, err
+}
+
+func (b *Broker) on(ctx context.Context, db *sql.DB) session {
+	return session{dialect: &b.dialect, ctx: ctx, db: db}
+}
+
+// write runs work in a transaction. It may call work more than once.
+func (b *Broker) write(ctx context.Context, work func(session) error) error {
+	return b.persist(ctx, func(ctx context.Context) error { return b.transact(ctx, work) })
+}
+
+// writeBulk is write for one of a long series. It then leaves the database to others for a while,
+// so that their leases do not run out.
+func (b *Broker) writeBulk(ctx context.Context, work func(session) error) error {
+	var began time.Time
+	err := b.write(ctx, func(s session) error {
+		began = time.Now()
+		return work(s)
+	})
+	if b.oneWriter && err == nil {
+		time.Sleep(time.Since(began) / 3)
+	}
+	return err
+}
+
+func (b *Broker) transact(ctx context.Context, work func(session) error) error {
+	tx, err := b.writer.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	if err := work(session{&b.dialect, ctx, tx, tx}); err != nil {
+		_ = tx.Rollback() // a failure closes the connection, which does the same
+		return err
+	}
+	return tx.Commit()
+}
+
+// Time is an instant by the database's clock.
+type Time struct{ time.Time }
+
+// Scan reads microseconds since 1970.
+func (t *Time) Scan(value any) error {
+	var micros sql.NullInt64
+	err := micros.Scan(value)
+	if micros.Valid {
+		t.Time = time.UnixMicro(micros.Int64).UTC()
+	}
+	return err
+}

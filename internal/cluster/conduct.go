@@ -1,0 +1,176 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"io"
+	"strings"
+	"sync"
+
+	"github.com/hocket-dev/hocket/internal/cluster/broker"
+	"github.com/hocket-dev/hocket/internal/mr"
+	"github.com/hocket-dev/hocket/internal/mr/shuffle"
+	"github.com/hocket-dev/hocket/internal/mr/tracker"
+)
+
+// leastWindow is how many attempts a conductor keeps queued, so that workers who join find some.
+const leastWindow = 256
+
+// conductor drives the tracker of a map/reduce run. It keeps nothing that the broker lacks: one that
+// takes over starts the tracker afresh, and answers it from the stored results.
+type conductor struct {
+	broker *broker.Broker
+	run    broker.Run
+	driver string
+	// log and progress are optional.
+	log      io.Writer
+	progress func(mr.Progress)
+
+	watcher *watcher
+	mutex   sync.Mutex
+	// inherited has the attempts that an earlier driver queued, by Seq.
+	inherited map[int]int64
+}
+
+// conduct gives the run its verdict, unless another process drives it or takes over. An error
+// leaves the run open.
+func (c *conductor) conduct(ctx context.Context) (conducted bool, err error) {
+	if held, err := c.broker.Drive(ctx, c.run.ID, c.driver); err != nil || !held {
+		return false, err
+	}
+	driving, leave := drive(ctx, c.broker, c.run.ID, c.driver)
+	defer leave()
+	plan, err := c.plan(driving)
+	if err != nil {
+		return true, err
+	}
+	c.watcher = startWatcher(driving, c.broker, c.run.ID)
+	defer c.watcher.stop()
+	output, err := mr.Run(driving, plan)
+	switch {
+	case err != nil && driving.Err() != nil:
+		return true, context.Cause(ctx)
+	case err != nil:
+		return true, c.broker.Conclude(ctx, c.run.ID, c.driver, broker.RunFailed, []byte(err.Error()))
+	}
+	return true, c.succeed(ctx, output)
+}
+
+// succeed stores the output, and then frees all other data.
+func (c *conductor) succeed(ctx context.Context, output mr.Output) error {
+	if err := c.broker.Conclude(ctx, c.run.ID, c.driver, broker.RunDone, encode(output)); err != nil {
+		return err
+	}
+	if run, err := c.broker.Run(ctx, c.run.ID); err != nil || run.Verdict != broker.RunDone {
+		return err
+	}
+	var names []string
+	for _, part := range output.Parts {
+		names = append(names, part.Blob)
+	}
+	return c.broker.Blobs(c.run).Keep(ctx, names)
+}
+
+func (c *conductor) plan(driving context.Context) (plan mr.Plan, err error) {
+	spec, err := SpecOf(c.run)
+	if err != nil {
+		return plan, err
+	}
+	if c.inherited, err = c.broker.Pending(driving, c.run.ID); err != nil {
+		return plan, err
+	}
+	slots, err := c.broker.Slots(driving, c.run.ID)
+	if spec.BackupAfter == 0 || slots == 0 {
+		// To the tracker, a task that waits in the queue is one that lags.
+		slots, spec.BackupAfter = max(slots, leastWindow), 0
+	}
+	return mr.Plan{
+		Settings: spec.Settings, Rules: tracker.Config{Attempts: spec.Attempts, BackupAfter: spec.BackupAfter}, Workers: slots,
+		Store: keepResults{c.broker.Blobs(c.run)}, Split: c.splits, Progress: c.progress,
+		Do: func(ctx context.Context, order mr.Order, _ func(float64)) (mr.Result, error) {
+			return c.do(ctx, driving, order)
+		},
+	}, err
+}
+
+func (c *conductor) splits(ctx context.Context, add func(mr.Split) error) error {
+	for job, err := range storedJobs(ctx, c.broker, readAsDriver(c.broker, c.run.ID)) {
+		if err != nil {
+			return err
+		}
+		split, err := decode[mr.Split](job.Spec)
+		if err != nil {
+			return err
+		}
+		if err := add(split); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *conductor) do(ctx, driving context.Context, order mr.Order) (mr.Result, error) {
+	record, err := c.attempt(ctx, driving, order)
+	for err == nil && record.Outcome == broker.Returned {
+		record, err = c.attempt(ctx, driving, order)
+	}
+	if err != nil {
+		return mr.Result{}, mr.Permanent(err)
+	}
+	report, err := decode[taskReport](record.Report)
+	if c.log != nil && len(report.Log) > 0 {
+		_, _ = c.log.Write(report.Log) // not worth failing for
+	}
+	switch {
+	case err != nil, record.Outcome == broker.Done:
+		return report.Result, err
+	case record.Outcome == broker.Lost:
+		return mr.Result{}, tracker.ErrLost
+	case report.Error == "":
+		report.Error = string(record.Outcome) + " on worker " + record.Worker
+	}
+	if err = errors.New(report.Error); report.Permanent {
+		err = mr.Permanent(err)
+	}
+	return mr.Result{}, err
+}
+
+// attempt returns the task's result if it has or gets one, and otherwise the end of one attempt.
+func (c *conductor) attempt(ctx, driving context.Context, order mr.Order) (broker.Record, error) {
+	seq := seqOf(order.Task)
+	records, err := c.broker.Records(ctx, c.run.ID, nil, seq, seq)
+	if err != nil {
+		return broker.Record{}, err
+	}
+	for _, record := range records {
+		if record.Counts {
+			return record, nil
+		}
+	}
+	c.mutex.Lock()
+	id := c.inherited[seq]
+	delete(c.inherited, seq)
+	c.mutex.Unlock()
+	if id == 0 {
+		if id, err = c.broker.Enqueue(driving, broker.Ticket{Run: c.run.ID, Seq: seq, Spec: encode(order), Failures: order.Number - 1}); err != nil {
+			return broker.Record{}, err
+		}
+	}
+	watching, cancel := context.WithCancel(ctx)
+	defer cancel()
+	record, err := c.watcher.watch(watching, seq, id).wait(watching)
+	if record.ID != id && driving.Err() == nil {
+		_ = c.broker.Withdraw(driving, id) // it has been overtaken; the verdict withdraws it otherwise
+	}
+	return record, err
+}
+
+// keepResults lets the coordinator remove only input. Rival attempts all report the one result that
+// counts, and a driver that takes over needs every result.
+type keepResults struct{ shuffle.Store }
+
+func (s keepResults) Remove(ctx context.Context, name string) {
+	if strings.HasPrefix(name, "input-") {
+		s.Store.Remove(ctx, name)
+	}
+}

@@ -1,0 +1,251 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/hocket-dev/hocket/internal/cluster/broker"
+	"github.com/hocket-dev/hocket/internal/console"
+	"github.com/hocket-dev/hocket/internal/runner"
+)
+
+// window is how many unfinished jobs a follower watches. It limits no worker.
+const window = 1024
+
+// follower gives runner.Run the jobs of a stored run, and their results in place of running them.
+type follower struct {
+	Client
+	run  broker.Run
+	spec commandRun
+	// begin, if set, starts the submitting, and inputErr is why that stopped short.
+	begin    func()
+	inputErr atomic.Pointer[error]
+
+	// attendance is nil in a replay.
+	attendance *attendance
+	watcher    *watcher
+	// turns has a *turn for each job that runner.Run has been given and has not started.
+	turns sync.Map
+	// printed counts the results that runner.Run has taken, and taking waits for that count.
+	printed atomic.Int64
+	taking  sync.WaitGroup
+	// progress wakes a job that waits for a slot.
+	progress chan struct{}
+}
+
+// turn makes jobs start their watches in order, although each has a goroutine of its own. Otherwise
+// a result could be printed before one that was ready earlier.
+type turn struct{ previous, taken chan struct{} }
+
+// follow runs until the run is over or given up. It then calls finish, before it stops the
+// attempts that this process is making.
+func (f *follower) follow(ctx context.Context, options runner.Options, finish func(error)) (status int, err error) {
+	if f.attendance, err = f.attend(ctx, f.run.ID); err != nil {
+		finish(err)
+		return runner.StatusError, err
+	}
+	defer f.attendance.leave()
+	reading, cancel := context.WithCancel(ctx)
+	defer cancel()
+	options.Running = func() int { return int(f.attendance.running.Load()) }
+	work := runner.Work{Jobs: f.jobs(reading, storedJobs(reading, f.Broker, f.readRun)), Count: func() (int, error) { return f.count(reading) }}
+	status, err = f.print(ctx, work, options)
+	finish(err)
+	return status, err
+}
+
+// replay prints the results that there are, and then says if some are missing.
+func (f *follower) replay(ctx context.Context, now Status, options runner.Options) (int, error) {
+	reading, cancel := context.WithCancel(ctx)
+	defer cancel()
+	f.spec.Halt, f.spec.Delay, options.Delay = "", 0, 0
+	work := runner.Work{Jobs: f.jobs(reading, finishedJobs(reading, f.Broker, f.run.ID)), Count: func() (int, error) { return now.Jobs, nil }}
+	status, err := f.print(ctx, work, options)
+	printed := int(f.printed.Load())
+	switch {
+	case err != nil || status > 128, f.run.Sealed && printed == f.run.Jobs, f.run.Verdict == broker.RunHalted:
+		return status, err
+	case unfinished(f.run) != nil:
+		return runner.StatusError, unfinished(f.run)
+	}
+	return runner.StatusError, fmt.Errorf("run %d is not over: these are the results of %s of %s; `hocket jobs follow %[1]d` waits for the rest",
+		f.run.ID, console.Count(printed), console.Plural(max(now.Jobs, printed), "job"))
+}
+
+func (f *follower) print(ctx context.Context, work runner.Work, options runner.Options) (int, error) {
+	// An interruption reaches the watches through runner.Run, which then knows them to be stopped.
+	f.watcher = startWatcher(context.WithoutCancel(ctx), f.Broker, f.run.ID)
+	defer f.watcher.stop()
+	f.progress = make(chan struct{}, 1)
+	options.Execute, options.Workers, options.Attempts, options.Timeout, options.Trace = f.execute, window, 0, 0, ""
+	// Output arrives a job at a time, and a live stream would not wait to learn the job's slot.
+	options.Grouping, options.Echo = runner.ByJob, options.Echo && !f.JSON
+	status, err := runner.Run(ctx, work, options)
+	if ctx.Err() == nil { // otherwise runner.Run may have abandoned some
+		f.taking.Wait()
+	}
+	if complete, ok := errors.AsType[RunError](err); ok {
+		err = complete
+	}
+	return status, err
+}
+
+func (f *follower) count(ctx context.Context) (int, error) {
+	if f.begin != nil {
+		f.begin()
+	}
+	for {
+		run, err := f.readRun(ctx)
+		if err != nil || run.Sealed {
+			return run.Jobs, err
+		}
+		if err := unfinished(run); err != nil {
+			return 0, f.explain(err)
+		}
+		if err := pause(ctx, broker.Beat/10); err != nil {
+			return 0, err
+		}
+	}
+}
+
+// readRun takes a submitter for gone only once it has stopped storing jobs.
+func (f *follower) readRun(ctx context.Context) (broker.Run, error) {
+	if f.begin == nil {
+		return f.Broker.Run(ctx, f.run.ID)
+	}
+	storing := f.inputErr.Load() == nil
+	run, err := f.Broker.Run(ctx, f.run.ID)
+	run.Driven = storing
+	return run, err
+}
+
+// explain prefers the submitter's own reason for a run's short input.
+func (f *follower) explain(err error) error {
+	if cause := f.inputErr.Load(); cause != nil && !errors.Is(*cause, broker.ErrClosed) {
+		return *cause
+	}
+	return err
+}
+
+func (f *follower) jobs(ctx context.Context, stored iter.Seq2[broker.Job, error]) iter.Seq2[runner.Job, error] {
+	return func(yield func(runner.Job, error) bool) {
+		if f.begin != nil {
+			f.begin()
+		}
+		given, previous := 0, make(chan struct{})
+		close(previous)
+		for job, err := range stored {
+			var spec commandJob
+			if err == nil {
+				spec, err = decode[commandJob](job.Spec)
+			}
+			if given++; err == nil && f.spec.paced() {
+				err = f.awaitSlot(ctx, given)
+			}
+			if err != nil {
+				yield(runner.Job{}, f.explain(err))
+				return
+			}
+			next := spec.job(job.Seq)
+			if f.JSON {
+				next.Tag, next.Results = "", ""
+			}
+			if spec.Stdin != nil {
+				next.Stdin = make([]byte, spec.Stdin.size()) // the job log needs only its size
+			}
+			taken := make(chan struct{})
+			f.turns.Store(job.Seq, &turn{previous, taken})
+			if previous = taken; !yield(next, nil) {
+				return
+			}
+		}
+	}
+}
+
+// awaitSlot holds back the nth job until a slot is free for it, and runner.Run has seen why.
+func (f *follower) awaitSlot(ctx context.Context, n int) error {
+	for int64(n)-f.printed.Load() > max(f.attendance.slots.Load(), int64(f.Slots), 1) {
+		select {
+		case <-f.progress:
+		case <-time.After(broker.Beat): // a worker may have joined
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+	return nil
+}
+
+func (f *follower) awaitPrinted(ctx context.Context, count int) (err error) {
+	for err == nil && f.printed.Load() < int64(count) {
+		err = pause(ctx, broker.Beat)
+	}
+	return err
+}
+
+// execute is a runner.Executor. runner.Run ends ctx when it takes the outcome.
+func (f *follower) execute(ctx context.Context, job runner.Job, _ int, stdout, stderr io.Writer) (outcome runner.Outcome, err error) {
+	watch, err := f.watchInTurn(ctx, job.Seq)
+	var record broker.Record
+	if err == nil {
+		record, err = watch.wait(ctx)
+	}
+	if err == nil {
+		outcome, err = f.deliver(ctx, job, record, stdout, stderr)
+	}
+	if err != nil && ctx.Err() != nil {
+		outcome.Stopped = true
+		return outcome, nil
+	}
+	if err == nil {
+		f.taking.Add(1)
+		context.AfterFunc(ctx, func() {
+			f.printed.Add(1)
+			f.taking.Done()
+			select {
+			case f.progress <- struct{}{}:
+			default:
+			}
+		})
+	}
+	return outcome, err
+}
+
+func (f *follower) watchInTurn(ctx context.Context, seq int) (*watch, error) {
+	stored, _ := f.turns.LoadAndDelete(seq)
+	turn := stored.(*turn)
+	<-turn.previous
+	defer close(turn.taken)
+	if f.spec.paced() {
+		// The watcher finds out that a run is closed, and gives the results that it still has.
+		if err := f.Broker.Release(ctx, f.run, seq); err != nil && !errors.Is(err, broker.ErrClosed) {
+			return nil, err
+		}
+	}
+	return f.watcher.watch(ctx, seq, 0), nil
+}
+
+func (f *follower) deliver(ctx context.Context, job runner.Job, record broker.Record, stdout, stderr io.Writer) (runner.Outcome, error) {
+	report, err := reportOf(record)
+	if err != nil {
+		return runner.Outcome{}, err
+	}
+	outcome := runner.Outcome{Result: report.result(record.Started.Time), Slot: report.Slot}
+	if f.attendance == nil || !f.attendance.isOwn(record) {
+		_, outcome.Host, _ = strings.Cut(record.Worker, "@")
+	}
+	store := f.Broker.Blobs(f.run)
+	if f.JSON {
+		return outcome, writeJSONLine(ctx, store, job, record, report, stdout)
+	}
+	if err := report.Stdout.copyTo(ctx, store, stdout); err != nil {
+		return outcome, err
+	}
+	return outcome, report.Stderr.copyTo(ctx, store, stderr)
+}

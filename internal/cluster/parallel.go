@@ -1,0 +1,162 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"strings"
+	"sync"
+	"syscall"
+
+	"github.com/hocket-dev/hocket/internal/cluster/broker"
+	"github.com/hocket-dev/hocket/internal/console"
+	"github.com/hocket-dev/hocket/internal/runner"
+	"github.com/hocket-dev/hocket/internal/runner/proc"
+)
+
+// mostAhead is how many more jobs a submitter stores than it has printed, so that endless input
+// does not fill the database.
+const mostAhead = 1_000_000
+
+func commandRunOf(options runner.Options) (commandRun, error) {
+	shell, err := proc.UsersShell()
+	return commandRun{
+		Shell: shell, Dir: workingDir(), Timeout: options.Timeout, Delay: options.Delay, Halt: options.Halt.String(),
+		KeepOrder: options.KeepOrder, Echo: options.Echo,
+	}, err
+}
+
+func (c Client) createCommands(ctx context.Context, spec commandRun, options runner.Options) (broker.Run, string, error) {
+	title := console.Fit(strings.TrimSpace(strings.TrimPrefix(options.Title, "hocket parallel")), 200)
+	return c.create(ctx, broker.Run{Kind: Parallel, Title: title, Attempts: max(options.Attempts, 1)}, spec)
+}
+
+// storing turns work into stored jobs. room, if set, blocks until so many may be stored.
+func storing(ctx context.Context, store broker.Blobs, work runner.Work, room func(count int) error) iter.Seq2[broker.Job, error] {
+	return func(yield func(broker.Job, error) bool) {
+		count := 0
+		for job, err := range work.Jobs {
+			var stored broker.Job
+			if count++; err == nil && room != nil {
+				err = room(count)
+			}
+			if err == nil {
+				stored, err = storeJob(ctx, store, job)
+			}
+			if !yield(stored, err) {
+				return
+			}
+		}
+	}
+}
+
+// Detach stores the work as a run and returns. If it cannot store all, it cancels the run.
+func (c Client) Detach(ctx context.Context, work runner.Work, options runner.Options) (broker.Run, error) {
+	spec, err := commandRunOf(options)
+	if err != nil {
+		return broker.Run{}, err
+	}
+	run, driver, err := c.createCommands(ctx, spec, options)
+	if err != nil {
+		return run, err
+	}
+	_, leave := drive(ctx, c.Broker, run.ID, driver)
+	defer leave()
+	if err = submit(ctx, c.Broker, &run, true, storing(ctx, c.Broker.Blobs(run), work, nil)); err != nil {
+		c.conclude(ctx, run.ID, broker.RunCancelled)
+		err = fmt.Errorf("%w\nRun %d was cancelled, after %s had been submitted", err, run.ID, console.Plural(run.Jobs, "job"))
+	}
+	return run, err
+}
+
+// Run is runner.Run through the broker. Unless this process is killed, the run ends with it.
+// options.Trace is left to [WriteTrace].
+func (c Client) Run(ctx context.Context, work runner.Work, options runner.Options) (_ broker.Run, status int, err error) {
+	spec, err := commandRunOf(options)
+	if err == nil {
+		work, options, err = runner.Undone(ctx, work, options)
+	}
+	if err != nil {
+		return broker.Run{}, runner.StatusError, err
+	}
+	run, driver, err := c.createCommands(ctx, spec, options)
+	if err != nil {
+		return run, runner.StatusError, err
+	}
+	f := &follower{Client: c, run: run, spec: spec}
+	submitting, cancel := context.WithCancel(ctx)
+	_, leave := drive(submitting, c.Broker, run.ID, driver)
+	var submitter sync.WaitGroup
+	submitted := run
+	// Nothing is stored until runner.Run has opened its files and asks for jobs.
+	f.begin = sync.OnceFunc(func() {
+		submitter.Go(func() {
+			defer leave()
+			jobs := storing(submitting, c.Broker.Blobs(run), work, func(count int) error { return f.awaitPrinted(submitting, count-mostAhead) })
+			if err := submit(submitting, c.Broker, &submitted, !spec.paced(), jobs); err != nil {
+				f.inputErr.Store(&err)
+			}
+		})
+	})
+	status, err = f.follow(ctx, options, func(err error) {
+		cancel()
+		f.begin()
+		submitter.Wait()
+		if err != nil || !submitted.Sealed || f.printed.Load() < int64(submitted.Jobs) {
+			c.conclude(ctx, run.ID, verdictOf(spec, err))
+		}
+	})
+	return run, status, err
+}
+
+// verdictOf is that of a run which runner.Run left unfinished, with that error.
+func verdictOf(spec commandRun, err error) broker.Verdict {
+	if err == nil && spec.Halt != "" {
+		return broker.RunHalted
+	}
+	return broker.RunCancelled
+}
+
+// Follow prints a run from its start, as its submitter would, and waits for its end. The run goes on
+// if this process is interrupted.
+func (c Client) Follow(ctx context.Context, run broker.Run, options runner.Options) (status int, err error) {
+	spec, err := decode[commandRun](run.Spec)
+	if err == nil && spec.Halt != "" {
+		err = options.Halt.Set(spec.Halt)
+	}
+	if err != nil {
+		return runner.StatusError, err
+	}
+	options.KeepOrder, options.Echo, options.Delay = options.KeepOrder || spec.KeepOrder, spec.Echo, spec.Delay
+	now, err := Describe(ctx, c.Broker, run)
+	if err != nil {
+		return runner.StatusError, err
+	}
+	f := &follower{Client: c, run: run, spec: spec}
+	if now.Over() {
+		return f.replay(ctx, now, options)
+	}
+	status, err = f.follow(ctx, options, func(error) {})
+	if err == nil && spec.Halt != "" && status != 128+int(syscall.SIGPIPE) {
+		c.conclude(ctx, run.ID, broker.RunHalted)
+	}
+	if signal, interrupted := errors.AsType[runner.Interrupt](err); interrupted {
+		err = fmt.Errorf("%w; run %d goes on", signal, run.ID)
+	}
+	return status, err
+}
+
+// Results prints the jobs of a run that have finished, in the order of the input.
+func (c Client) Results(ctx context.Context, run broker.Run, options runner.Options) (status int, err error) {
+	spec, err := decode[commandRun](run.Spec)
+	if err != nil {
+		return runner.StatusError, err
+	}
+	now, err := Describe(ctx, c.Broker, run)
+	if err != nil {
+		return runner.StatusError, err
+	}
+	options.KeepOrder, options.Echo = true, spec.Echo
+	return (&follower{Client: c, run: run, spec: spec}).replay(ctx, now, options)
+}

@@ -1,0 +1,139 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/hocket-dev/hocket/internal/cluster/broker"
+	"github.com/hocket-dev/hocket/internal/dataset"
+	"github.com/hocket-dev/hocket/internal/mr"
+	"github.com/hocket-dev/hocket/internal/mr/program"
+	"github.com/hocket-dev/hocket/internal/mr/shuffle"
+	"github.com/hocket-dev/hocket/internal/mr/tracker"
+)
+
+// The stored forms of `hocket mapreduce`. A job's Spec is an mr.Split, and a ticket's an mr.Order.
+
+// MapReduceSpec is the Spec of a run.
+type MapReduceSpec struct {
+	Program  program.Spec `json:"program"`
+	Settings mr.Settings  `json:"settings"`
+	// Attempts and BackupAfter are the tracker's, and Memory is for one attempt.
+	Attempts    int           `json:"attempts"`
+	BackupAfter time.Duration `json:"backupAfter,omitempty"`
+	Memory      int           `json:"memory"`
+	Dir         []byte        `json:"dir,omitempty"`
+	// Inputs counts the files, and JSON is the form of the output. They are for whoever prints it.
+	Inputs int  `json:"inputs"`
+	JSON   bool `json:"json,omitempty"`
+}
+
+// SpecOf reads the Spec of a map/reduce run.
+func SpecOf(run broker.Run) (MapReduceSpec, error) { return decode[MapReduceSpec](run.Spec) }
+
+// taskReport is the Report of an attempt.
+type taskReport struct {
+	Result    mr.Result `json:"result,omitzero"`
+	Error     string    `json:"error,omitempty"`
+	Permanent bool      `json:"permanent,omitempty"`
+	Log       []byte    `json:"log,omitempty"`
+}
+
+// Maps have the Seq of their split, and reduces follow far behind.
+const reduceSeqs = 1 << 30
+
+func seqOf(task tracker.Task) int {
+	if task.Phase == tracker.Reduce {
+		return reduceSeqs + task.Index + 1
+	}
+	return task.Index + 1
+}
+
+func taskOf(seq int) tracker.Task {
+	if seq > reduceSeqs {
+		return tracker.Task{Phase: tracker.Reduce, Index: seq - reduceSeqs - 1}
+	}
+	return tracker.Task{Phase: tracker.Map, Index: seq - 1}
+}
+
+func nameOfSeq(seq int) string {
+	if seq > reduceSeqs {
+		return taskOf(seq).String()
+	}
+	return fmt.Sprint("job ", seq)
+}
+
+func (w *Worker) taskAttempter(run broker.Run) (attempter, error) {
+	spec, err := SpecOf(run)
+	if err != nil {
+		return nil, err
+	}
+	return func(ctx context.Context, attempt broker.Attempt, _ int) (broker.Outcome, []byte) {
+		var log taskLog
+		result, err := w.doTask(ctx, spec, ownBlobs{w.broker.Blobs(run), fmt.Sprint("-", attempt.ID)}, attempt, &log)
+		switch {
+		case err == nil:
+			return broker.Done, encode(taskReport{Result: result, Log: log.text})
+		case ctx.Err() != nil:
+			return broker.Returned, nil
+		}
+		permanent := mr.IsPermanent(err) || errors.Is(err, broker.ErrFull)
+		return broker.Failed, encode(taskReport{Error: err.Error(), Permanent: permanent, Log: log.text})
+	}, nil
+}
+
+func (w *Worker) doTask(ctx context.Context, spec MapReduceSpec, store ownBlobs, attempt broker.Attempt, log io.Writer) (mr.Result, error) {
+	order, err := decode[mr.Order](attempt.Spec)
+	if err != nil {
+		return mr.Result{}, err
+	}
+	scratch, err := dataset.NewScratch(w.TempDir)
+	if err != nil {
+		return mr.Result{}, err
+	}
+	defer scratch.Close()
+	code := program.Worker{Spec: spec.Program, Dir: dirHere(spec.Dir), Log: log, Engine: mr.Worker{Store: store, Scratch: scratch, Memory: spec.Memory}}
+	defer code.Close()
+	result, err := code.Do(ctx, order, nil)
+	for _, runs := range result.Spills {
+		for i := range runs {
+			runs[i].Blob += store.suffix
+		}
+	}
+	return result, err
+}
+
+// ownBlobs adds an attempt's ID to the names of what it writes. The tracker's numbers would not do,
+// since they start again with each driver.
+type ownBlobs struct {
+	shuffle.Store
+	suffix string
+}
+
+func (s ownBlobs) Create(ctx context.Context, name string) (io.WriteCloser, error) {
+	return s.Store.Create(ctx, name+s.suffix)
+}
+
+func (s ownBlobs) Remove(ctx context.Context, name string) { s.Store.Remove(ctx, name+s.suffix) }
+
+// taskLog keeps the start of what an attempt's code prints.
+type taskLog struct {
+	mutex sync.Mutex
+	text  []byte
+}
+
+func (l *taskLog) Write(data []byte) (int, error) {
+	const most = 256 << 10
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if room := most - len(l.text); room >= len(data) {
+		l.text = append(l.text, data...)
+	} else if room >= 0 {
+		l.text = append(append(l.text, data[:room]...), "\nhocket: this task printed too much; the rest was dropped\n"...)
+	}
+	return len(data), nil
+}

@@ -1,0 +1,132 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hocket-dev/hocket/core/trace"
+	"github.com/hocket-dev/hocket/internal/cluster/broker"
+	"github.com/hocket-dev/hocket/internal/console"
+)
+
+// span is an attempt as a trace shows it.
+type span struct {
+	worker, name, op, text string
+	started, ended         time.Time
+}
+
+// WriteTrace writes the attempts of a run that have ended: a pool for each worker, with a lane for
+// each slot that it used. All times are the database's, so the machines' clocks need not agree.
+func WriteTrace(ctx context.Context, b *broker.Broker, id int64, to io.Writer) error {
+	run, err := b.Run(ctx, id)
+	if err != nil {
+		return err
+	}
+	status, err := Describe(ctx, b, run)
+	if err != nil {
+		return err
+	}
+	spans, err := spansOf(ctx, b, run)
+	if err != nil {
+		return err
+	}
+	writer := trace.NewWriter(to, trace.Header{File: strings.TrimSpace("hocket " + run.Kind + " " + run.Title), Real: true})
+	verdict := verdictEvent(status)
+	for _, event := range layOut(spans, run.Created.Time) {
+		writer.Write(event)
+		verdict.At = event.At
+	}
+	writer.Write(verdict)
+	return writer.Flush()
+}
+
+func spansOf(ctx context.Context, b *broker.Broker, run broker.Run) (spans []span, err error) {
+	var page []broker.Job
+	for record, err := range history(ctx, b, run.ID) {
+		if err != nil {
+			return nil, err
+		}
+		s := span{worker: record.Worker, op: string(record.Outcome), started: record.Started.Time, ended: record.Ended.Time}
+		if run.Kind == MapReduce {
+			report, _ := decode[taskReport](record.Report) // a damaged one has no details
+			s.name, s.text = taskOf(record.Seq).String(), report.Error
+		} else {
+			for len(page) > 0 && page[0].Seq < record.Seq {
+				page = page[1:]
+			}
+			if len(page) == 0 {
+				if page, err = b.Jobs(ctx, run.ID, record.Seq-1); err != nil || len(page) == 0 {
+					return nil, cmp.Or(err, broker.ErrClosed)
+				}
+			}
+			s.describeCommand(page[0], record)
+		}
+		switch record.Outcome {
+		case broker.Lost:
+			s.text = "its lease ran out"
+		case broker.Returned:
+			s.op, s.text = "cancelled", "its worker gave it back"
+		default:
+		}
+		spans = append(spans, s)
+	}
+	return spans, nil
+}
+
+func (s *span) describeCommand(job broker.Job, record broker.Record) {
+	spec, _ := decode[commandJob](job.Spec) // damaged ones have no details
+	report, _ := reportOf(record)
+	s.name = console.Fit(report.fill(string(spec.Command)), 200)
+	if record.Outcome == broker.Failed {
+		s.text = report.result(s.started).String()
+	}
+	if report.TimedOut {
+		s.op = "timeout"
+	}
+}
+
+// layOut puts each span in the first lane of its worker that is free, and returns the events in order.
+func layOut(spans []span, origin time.Time) []trace.Event {
+	slices.SortStableFunc(spans, func(a, b span) int { return a.started.Compare(b.started) })
+	var objects, events []trace.Event
+	objectOf, freeAt := map[string]int{}, map[string][]time.Time{}
+	at := func(t time.Time) float64 { return trace.Millis(max(t.Sub(origin), 0)) }
+	for _, s := range spans {
+		if objectOf[s.worker] == 0 {
+			objectOf[s.worker] = len(objects) + 1
+			objects = append(objects, trace.Event{Kind: trace.Object, Object: len(objects) + 1, Op: "pool", Name: "worker " + s.worker})
+		}
+		object, lanes := objectOf[s.worker], freeAt[s.worker]
+		lane := slices.IndexFunc(lanes, func(free time.Time) bool { return !free.After(s.started) })
+		if lane < 0 {
+			lane, lanes = len(lanes), append(lanes, time.Time{})
+		}
+		lanes[lane], freeAt[s.worker], objects[object-1].Value = s.ended, lanes, float64(len(lanes))
+		events = append(events,
+			trace.Event{Kind: trace.Occupy, At: at(s.started), Object: object, Lane: lane + 1, Name: s.name},
+			trace.Event{Kind: trace.Vacate, At: max(at(s.started), at(s.ended)), Object: object, Lane: lane + 1, Op: s.op, Text: s.text})
+	}
+	slices.SortStableFunc(events, func(a, b trace.Event) int { return cmp.Compare(a.At, b.At) })
+	return append(objects, events...)
+}
+
+func verdictEvent(status Status) trace.Event {
+	text := fmt.Sprintf("Run %d is %s: %s of %s done", status.ID, status.State, console.Count(status.Done), console.Plural(status.Jobs, "job"))
+	if status.Failed > 0 {
+		text += ", " + console.Count(status.Failed) + " failed"
+	}
+	event := trace.Event{Kind: trace.Verdict, Op: "interrupted", Text: strings.TrimSpace(text + ".\n" + status.Error)}
+	switch broker.Verdict(status.State) {
+	case broker.RunDone:
+		event.Op = "ok"
+	case broker.RunFailed, broker.RunHalted:
+		event.Op = "error"
+	default:
+	}
+	return event
+}

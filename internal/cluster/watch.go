@@ -1,0 +1,145 @@
+package cluster
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/hocket-dev/hocket/internal/cluster/broker"
+)
+
+// watcher waits for the records of many jobs of a run with one query at a time. It hands them out
+// one by one, in the order they ended.
+type watcher struct {
+	broker *broker.Broker
+	run    int64
+	// ended is done when no more records will come. Its cause says why.
+	ended context.Context
+	stop  func()
+
+	mutex   sync.Mutex
+	watches map[int][]*watch
+}
+
+// watch awaits the result of a job, or the end of one attempt at it.
+type watch struct {
+	watcher *watcher
+	seq     int
+	attempt int64
+	record  chan broker.Record
+	// handled lets the watcher go on to the next record.
+	handled <-chan struct{}
+}
+
+func startWatcher(ctx context.Context, b *broker.Broker, run int64) *watcher {
+	ctx, end := context.WithCancelCause(ctx)
+	w := &watcher{broker: b, run: run, ended: ctx, watches: map[int][]*watch{}}
+	var polling sync.WaitGroup
+	polling.Go(func() { end(w.poll(ctx)) })
+	w.stop = func() {
+		end(nil)
+		polling.Wait()
+	}
+	return w
+}
+
+// watch starts to look for a record. None that ended later is handed out until ctx ends.
+func (w *watcher) watch(ctx context.Context, seq int, attempt int64) *watch {
+	added := &watch{w, seq, attempt, make(chan broker.Record, 1), ctx.Done()}
+	w.mutex.Lock()
+	w.watches[seq] = append(w.watches[seq], added)
+	w.mutex.Unlock()
+	return added
+}
+
+func (w *watch) wait(ctx context.Context) (broker.Record, error) {
+	select {
+	case record := <-w.record:
+		return record, nil
+	case <-w.watcher.ended.Done():
+		return broker.Record{}, context.Cause(w.watcher.ended)
+	case <-ctx.Done():
+		w.watcher.take(w.seq, func(other *watch) bool { return other == w })
+		return broker.Record{}, context.Cause(ctx)
+	}
+}
+
+// take removes some of a job's watches, and returns them.
+func (w *watcher) take(seq int, wanted func(*watch) bool) (taken []*watch) {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	w.watches[seq] = slices.DeleteFunc(w.watches[seq], func(watch *watch) bool {
+		if wanted(watch) {
+			taken = append(taken, watch)
+		}
+		return wanted(watch)
+	})
+	if len(w.watches[seq]) == 0 {
+		delete(w.watches, seq)
+	}
+	return taken
+}
+
+// poll returns when the run has a verdict and none of the records awaited, or on an error.
+func (w *watcher) poll(ctx context.Context) error {
+	var closed error
+	poller := w.broker.NewPoller()
+	for checked := time.Now(); ; {
+		watched, found, err := w.deliver(ctx)
+		if found > 0 || watched == 0 {
+			poller.News()
+		}
+		switch {
+		case err != nil:
+			return err
+		case found > watched/2: // there is a backlog
+			continue
+		case found == 0 && watched > 0 && closed != nil:
+			return closed
+		case time.Since(checked) > broker.Beat/2:
+			run, err := w.broker.Run(ctx, w.run)
+			if err != nil {
+				return err
+			}
+			if checked, closed = time.Now(), nil; run.Verdict != "" {
+				closed = unfinished(run)
+			}
+		}
+		if err := pause(ctx, poller.Interval()); err != nil {
+			return err
+		}
+	}
+}
+
+func (w *watcher) deliver(ctx context.Context) (watched, found int, err error) {
+	w.mutex.Lock()
+	seqs := slices.Sorted(maps.Keys(w.watches))
+	w.mutex.Unlock()
+	if len(seqs) == 0 {
+		return 0, 0, nil
+	}
+	// Jobs start in order, so most of those awaited form one range, which is cheap to ask for.
+	start := len(seqs) - 1
+	for start > 0 && seqs[start-1] == seqs[start]-1 {
+		start--
+	}
+	stragglers := make([]int64, start)
+	for i := range stragglers {
+		stragglers[i] = int64(seqs[i])
+	}
+	records, err := w.broker.Records(ctx, w.run, stragglers, seqs[start], seqs[len(seqs)-1])
+	for _, record := range records {
+		for _, watch := range w.take(record.Seq, func(watch *watch) bool { return record.Counts || watch.attempt == record.ID }) {
+			found++
+			watch.record <- record
+			select {
+			case <-watch.handled:
+			case <-ctx.Done():
+				return len(seqs), found, context.Cause(ctx)
+			}
+		}
+	}
+	return len(seqs), found, err
+}

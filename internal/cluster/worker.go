@@ -1,0 +1,218 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+	"sync/atomic"
+
+	"github.com/hocket-dev/hocket/internal/cluster/broker"
+	"github.com/hocket-dev/hocket/internal/runner"
+)
+
+// Executors gives what runs commands in a shell, as runner.Local does.
+type Executors func(shell string, env ...string) runner.Executor
+
+// WorkerOptions says how a worker works.
+type WorkerOptions struct {
+	Slots int
+	// TempDir takes a map/reduce attempt's temporary data; by default $TMPDIR.
+	TempDir string
+	// Say gets lines about trouble, and Log, if set, a line for each attempt that ends.
+	Say, Log func(line string)
+	// Local, if set, stands in for runner.Local.
+	Local Executors
+	// run, if set, is the only one to work on.
+	run int64
+}
+
+// Worker makes attempts for a broker until it is told to stop.
+type Worker struct {
+	WorkerOptions
+	broker   *broker.Broker
+	identity broker.Worker
+	leases   *leases
+	settler  *settler
+	finished atomic.Int64
+
+	// taking ends when the worker drains, and working when it aborts.
+	taking, working context.Context
+	drain           context.CancelFunc
+	abort           context.CancelCauseFunc
+	done            chan struct{}
+
+	mutex sync.Mutex
+	runs  map[int64]attempter
+	// conducted has the runs that this worker has taken over.
+	conducted  sync.Map
+	conductors sync.WaitGroup
+}
+
+// attempter makes one attempt of a run, in a slot counted from 1, and returns its report. If ctx
+// ends first, the outcome is Returned.
+type attempter func(ctx context.Context, attempt broker.Attempt, slot int) (broker.Outcome, []byte)
+
+var errAborted = errors.New("the worker is stopping")
+
+// StartWorker registers a worker and sets it going. ctx bounds only the start.
+func StartWorker(ctx context.Context, b *broker.Broker, options WorkerOptions) (*Worker, error) {
+	host, _ := os.Hostname() // the ID tells workers apart
+	w := &Worker{
+		WorkerOptions: options, broker: b, leases: newLeases(b), done: make(chan struct{}), runs: map[int64]attempter{},
+		identity: broker.Worker{Host: cmp.Or(host, "unknown"), PID: os.Getpid(), Slots: min(options.Slots, broker.MostSlots), Run: options.run},
+	}
+	if w.Local == nil {
+		w.Local = runner.Local
+	}
+	if err := b.Register(ctx, &w.identity); err != nil {
+		return nil, err
+	}
+	w.working, w.abort = context.WithCancelCause(context.Background())
+	w.taking, w.drain = context.WithCancel(w.working)
+	w.settler = startSettler(w.working, b)
+	finish, err := b.Consume(ctx, w.identity, w.attempt)
+	if err != nil {
+		w.settler.stop()
+		return nil, err
+	}
+	go w.live(finish)
+	return w, nil
+}
+
+// Name is how records and traces name the worker.
+func (w *Worker) Name() string { return w.identity.Name() }
+
+// Drain lets the attempts in hand finish, and takes no more.
+func (w *Worker) Drain() { w.drain() }
+
+// Draining is closed once the worker takes no more attempts, whoever asked for that.
+func (w *Worker) Draining() <-chan struct{} { return w.taking.Done() }
+
+// Abort stops the attempts in hand and gives them back, which does not count against their jobs.
+func (w *Worker) Abort() { w.abort(errAborted) }
+
+// Done is closed when the worker is gone.
+func (w *Worker) Done() <-chan struct{} { return w.done }
+
+// Running counts the attempts in hand.
+func (w *Worker) Running() int { return w.leases.count() }
+
+// Finished counts the attempts whose results were accepted.
+func (w *Worker) Finished() int64 { return w.finished.Load() }
+
+func (w *Worker) live(finish func()) {
+	defer close(w.done)
+	stopRenewing := everyBeat(context.Background(), w.leases.renew)
+	stopBeating := everyBeat(context.Background(), w.beat)
+	<-w.taking.Done()
+	finish()
+	w.settler.stop()
+	stopRenewing()
+	stopBeating()
+	w.conductors.Wait()
+	w.Abort()
+
+	ctx, done := lastWords(context.Background())
+	defer done()
+	// If these fail, silence says the same.
+	if w.run != 0 {
+		_ = w.broker.Forget(ctx, w.identity.ID)
+	} else {
+		_, _ = w.broker.Heartbeat(ctx, w.status(broker.Gone))
+	}
+}
+
+func (w *Worker) status(state broker.WorkerState) broker.Worker {
+	status := w.identity
+	status.State, status.Running, status.Finished = state, w.Running(), w.Finished()
+	return status
+}
+
+func (w *Worker) beat(ctx context.Context) {
+	state := broker.Ready
+	if w.taking.Err() != nil {
+		state = broker.Draining
+	} else if w.Running() > 0 {
+		state = broker.Busy
+	}
+	dismissed, err := w.broker.Heartbeat(ctx, w.status(state))
+	if dismissed {
+		w.Drain()
+	}
+	if err == nil && w.run == 0 {
+		err = cmp.Or(w.broker.Reap(ctx), w.adoptOrphans(ctx))
+	}
+	if err != nil && ctx.Err() == nil {
+		w.Say(err.Error())
+	}
+}
+
+// adoptOrphans takes over the map/reduce runs whose submitter is detached or dead.
+func (w *Worker) adoptOrphans(ctx context.Context) error {
+	orphans, err := w.broker.Orphans(ctx, MapReduce)
+	for _, run := range orphans {
+		if _, already := w.conducted.LoadOrStore(run.ID, true); !already {
+			w.conductors.Go(func() {
+				defer w.conducted.Delete(run.ID)
+				conductor := conductor{broker: w.broker, run: run, driver: w.Name()}
+				if _, err := conductor.conduct(w.taking); err != nil && w.taking.Err() == nil {
+					w.Say(fmt.Sprintf("run %d: %v", run.ID, err))
+				}
+			})
+		}
+	}
+	return err
+}
+
+// attempt holds the lease until the attempt's end is stored.
+func (w *Worker) attempt(attempt broker.Attempt) {
+	ctx, slot, release := w.leases.hold(w.working, attempt.ID)
+	defer release()
+	ending := broker.Ending{Attempt: attempt, Outcome: broker.Returned}
+	do, err := w.attempterOf(ctx, attempt.Run)
+	if err == nil {
+		ending.Outcome, ending.Report = do(ctx, attempt, slot)
+	} else if ctx.Err() == nil {
+		w.Say(err.Error())
+		ending.Outcome = broker.Failed
+	}
+	accepted, err := w.settler.settle(ending)
+	name := fmt.Sprintf("run %d, %s", attempt.Run, nameOfSeq(attempt.Seq))
+	switch {
+	case err != nil:
+		w.Say(fmt.Sprintf("%s: cannot store its result: %v", name, err))
+	case !accepted && w.run == 0:
+		w.Say(name + ": dropped, since it was cancelled or its lease ran out")
+	case accepted && w.Log != nil:
+		w.Log(fmt.Sprintf("%s: %s", name, ending.Outcome))
+	}
+	if accepted && ending.Outcome != broker.Returned {
+		w.finished.Add(1)
+	}
+}
+
+func (w *Worker) attempterOf(ctx context.Context, id int64) (attempter, error) {
+	const mostCached = 64
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	if cached := w.runs[id]; cached != nil {
+		return cached, nil
+	}
+	run, err := w.broker.Run(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	build := w.commandAttempter
+	if run.Kind == MapReduce {
+		build = w.taskAttempter
+	}
+	built, err := build(run)
+	if len(w.runs) == mostCached {
+		clear(w.runs)
+	}
+	w.runs[id] = built
+	return built, err
+}

@@ -53,10 +53,10 @@ Exit status: 0 every schedule passes; 1 one fails; 2 bad usage, or a file that d
 	}
 	f.params = addParamFlag(command)
 	flags := command.Flags()
-	flags.Var((*units.Duration)(&f.budget), "budget", "how long to search")
+	flags.Var((*units.Duration)(&f.budget), "budget", "search for this `TIME`")
 	flags.BoolVar(&f.dpor, "dpor", false, "skip equivalent schedules; sound only if tasks share nothing but Hocket's objects")
 	flags.BoolVar(&f.json, "json", false, "print the report as one JSON object")
-	flags.Uint64Var(&f.seed, "seed", 1, "seed of random()")
+	flags.Uint64Var(&f.seed, "seed", 1, "start random() from `N`")
 	flags.IntVarP(&f.jobs, "jobs", "j", runtime.GOMAXPROCS(0), "run `N` schedules at once")
 	flags.IntVar(&f.maxTurns, "max-turns", 0, "count a run as endless after `N` turns (default: from the first run's length)")
 	return command

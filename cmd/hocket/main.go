@@ -5,11 +5,14 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
+	"strconv"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 )
 
 // The exit statuses of every command but parallel, which keeps GNU's.
@@ -71,12 +74,30 @@ search their schedules for races, size their pools, then run the same file for r
 	root.SetHelpCommandGroupID(groupStart)
 	root.SetCompletionCommandGroupID(groupStart)
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
-		return fmt.Errorf("%w; see `%s --help`", err, command.CommandPath())
+		return fmt.Errorf("%w; see `%s --help`", flagError(err), command.CommandPath())
 	})
 	for _, command := range commands {
 		root.AddCommand(command())
 	}
 	return root
+}
+
+// flagError words a flag's bad value for users, who would otherwise read of strconv.
+func flagError(err error) error {
+	invalid, ok := errors.AsType[*pflag.InvalidValueError](err)
+	if !ok {
+		return err
+	}
+	name, value := invalid.GetFlag().Name, invalid.GetValue()
+	number, ok := errors.AsType[*strconv.NumError](err)
+	switch {
+	case !ok:
+		return fmt.Errorf("--%s: %w", name, invalid.Unwrap())
+	case errors.Is(err, strconv.ErrRange):
+		return fmt.Errorf("--%s: %s is too large", name, value)
+	}
+	wanted := map[string]string{"ParseBool": "true or false", "ParseFloat": "a number", "ParseUint": "a whole number from 0 up"}
+	return fmt.Errorf("--%s: %q is not %s", name, value, cmp.Or(wanted[number.Func], "a whole number"))
 }
 
 func main() {

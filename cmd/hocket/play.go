@@ -30,11 +30,11 @@ func newPlayCommand() *cobra.Command {
 		GroupID: groupSimulate,
 		Short:   "Open the playground, served from this machine",
 		Long: `Serve the playground, with the native engine behind it. With FILE, the page opens that task
-file, and reads it again on each reload. The page never writes to it.`,
+file or trace, and reads it again on each reload. The page never writes to it.`,
 		Example: `  hocket play
-  hocket play bank.ts --listen 127.0.0.1:9000`,
-		Args:              cobra.MaximumNArgs(1),
-		ValidArgsFunction: completeTaskFile,
+  hocket play bank.ts --listen 9000
+  hocket play run.trace`,
+		Args: cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			if answer {
 				return answerForPlay(args)
@@ -66,15 +66,15 @@ func servePlayground(args []string, address string, chosen bool) error {
 	if config.Site, err = web.Site(); err != nil {
 		return failed(err)
 	}
-	host, port, err := net.SplitHostPort(address)
-	if err != nil {
-		return fmt.Errorf("--listen %s is no address; write it as HOST:PORT, such as %s", address, playAddress)
+	if address, err = listenAddress("--listen", address); err != nil {
+		return err
 	}
-	if config.Host = host; host == "" {
-		address = net.JoinHostPort("127.0.0.1", port)
-	}
+	config.Host, _, _ = net.SplitHostPort(address)
 	listener, err := net.Listen("tcp", address)
-	if errors.Is(err, syscall.EADDRINUSE) && !chosen {
+	if errors.Is(err, syscall.EADDRINUSE) {
+		if chosen {
+			return failed(fmt.Errorf("%s is in use; choose another address with --listen", address))
+		}
 		listener, err = net.Listen("tcp", "127.0.0.1:0")
 	}
 	if err != nil {

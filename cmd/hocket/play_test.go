@@ -15,7 +15,7 @@ import (
 
 func startPlay(t *testing.T, files map[string]string) (url string) {
 	t.Helper()
-	command := exec.Command("hocket", "play", "main.ts", "--listen", "127.0.0.1:0")
+	command := exec.Command("hocket", "play", "main.ts", "--listen", "0")
 	command.Dir = t.TempDir()
 	for name, text := range files {
 		if err := os.WriteFile(filepath.Join(command.Dir, name), []byte(text), 0o644); err != nil {
@@ -55,6 +55,7 @@ func TestPlayServesItsOwnPageAndNoOther(t *testing.T) {
 	}{
 		{"", "", "", "", 200, "<title>"},
 		{"api/file", "", "", "", 200, `{"file":"main.ts","source":"import './used.ts';\n"}`},
+		{"api/trace", "", "", "", 404, ""},
 		{"api/run", run("import './used.ts'"), "Sec-Fetch-Site", "same-origin", 200, `"text":"imported"`},
 		{"api/run", run("import './secret.ts'"), "", "", 200, "only what the file on disk imports"},
 		{"api/run", run("const kept = []; for (;;) kept.push(new ArrayBuffer(1e8));"), "", "", 200, "more than 2 GiB"},
@@ -76,6 +77,23 @@ func TestPlayServesItsOwnPageAndNoOther(t *testing.T) {
 		response.Body.Close()
 		if response.StatusCode != c.status || !strings.Contains(string(body), c.want) {
 			t.Errorf("%+v: status %d: %.400s", c, response.StatusCode, body)
+		}
+	}
+}
+
+func TestPlayOpensATraceWhateverItsName(t *testing.T) {
+	t.Parallel()
+	const saved = `{"format":"hocket-trace","version":1}` + "\n"
+	url := startPlay(t, map[string]string{"main.ts": saved})
+	for path, want := range map[string]string{"api/file": `{"file":"main.ts","trace":true}` + "\n", "api/trace": saved} {
+		response, err := http.Get(url + path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		body, _ := io.ReadAll(response.Body)
+		response.Body.Close()
+		if string(body) != want {
+			t.Errorf("%s gives %q", path, body)
 		}
 	}
 }

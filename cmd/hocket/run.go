@@ -58,7 +58,7 @@ Exit status: 0 fine; 1 the program failed; 2 bad usage, or a file that does not 
 	}
 	f.params = addParamFlag(command)
 	flags := command.Flags()
-	flags.Uint64Var(&f.seed, "seed", 1, "seed of random() and of the random policy")
+	flags.Uint64Var(&f.seed, "seed", 1, "start random() and the random policy from `N`")
 	flags.StringVar(&f.policy, "policy", "fifo", "which ready task goes next: `fifo|random`")
 	flags.StringVar(&f.replay, "replay", "", "repeat the run of this `TOKEN`, with its seed and parameters")
 	flags.StringVar(&f.trace, "trace", "", "write the trace to `FILE`, for the playground to open")

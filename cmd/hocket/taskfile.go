@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hocket-dev/hocket/core/trace"
 	"github.com/hocket-dev/hocket/internal/console"
 	"github.com/hocket-dev/hocket/internal/kernel"
 	"github.com/hocket-dev/hocket/internal/script"
@@ -28,7 +30,7 @@ func addParamFlag(command *cobra.Command) paramFlag {
 func (p paramFlag) Set(text string) error {
 	name, value, ok := strings.Cut(text, "=")
 	if !ok || name == "" {
-		return errors.New("write it as name=value")
+		return fmt.Errorf("write %q as name=value", text)
 	}
 	p[name] = script.Text(value)
 	return nil
@@ -56,6 +58,9 @@ func loadTaskFile(path string, options script.CompileOptions) (*script.Program, 
 	source, err := readSource(path)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", path, err)
+	}
+	if _, _, err := trace.Read(bytes.NewReader(source)); err == nil {
+		return nil, fmt.Errorf("%s is a trace, not a task file; open it with `hocket play %[1]s`", path)
 	}
 	options.Read = importsOf(path)
 	program, err := script.Compile(filepath.Base(path), source, options)
@@ -101,6 +106,9 @@ func abortProcess(failure *kernel.Failure) {
 
 // reportFailure prints a failure with its source line, and returns the error that sets the status.
 func reportFailure(program *script.Program, failure *kernel.Failure) error {
+	if failure.Kind == script.Usage && failure.Place == nil {
+		return errors.New(safeLines(failure.Error()))
+	}
 	colours := console.Colours(os.Stderr)
 	first, rest, _ := strings.Cut(safeLines(failure.Error()), "\n")
 	fmt.Fprintln(os.Stderr, colours.Red(first))

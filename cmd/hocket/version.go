@@ -1,9 +1,26 @@
 package main
 
-import "runtime/debug"
+import (
+	"fmt"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+)
 
 // release is set by build.sh, with -ldflags -X.
 var release string
+
+func init() {
+	register(func() *cobra.Command {
+		return &cobra.Command{
+			Use:     "version",
+			GroupID: groupStart,
+			Short:   "Print the version",
+			Args:    cobra.NoArgs,
+			Run:     func(*cobra.Command, []string) { fmt.Println("hocket version", version()) },
+		}
+	})
+}
 
 func version() string {
 	if info, ok := debug.ReadBuildInfo(); ok && release == "" {

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/mattn/go-runewidth"
+
 	"github.com/hocket-dev/hocket/core/trace"
 	"github.com/hocket-dev/hocket/internal/console"
 )
@@ -29,6 +31,7 @@ type Table struct {
 	shown   int    // the last turn that has a row
 	detail  string // what the current turn's action changed
 	running int
+	caused  []row // of other tasks, kept until the running task's own row
 	omitted int
 }
 
@@ -42,7 +45,7 @@ type row struct {
 
 // Add takes the next event of a trace.
 func (t *Table) Add(e trace.Event) {
-	if len(t.rows) == maxRows {
+	if len(t.rows) >= maxRows {
 		if e.Kind == trace.Turn {
 			t.omitted++
 		}
@@ -76,6 +79,14 @@ func (t *Table) Add(e trace.Event) {
 		t.add(e, waitText(e))
 	case trace.End:
 		t.add(e, strings.TrimSuffix(e.Op+": "+e.Text, ": "))
+	case trace.Verdict:
+		if t.running != 0 { // the run stopped within a turn
+			t.add(trace.Event{At: e.At, Task: t.running}, "stops the run: "+e.Op)
+		}
+	}
+	if closes := e.Kind == trace.Yield || e.Kind == trace.Wait || e.Kind == trace.End; closes && e.Task == t.running {
+		t.running = 0
+		t.rows, t.caused = append(t.rows, t.caused...), nil
 	}
 }
 
@@ -91,12 +102,16 @@ func millis(ms float64) string {
 }
 
 func (t *Table) add(e trace.Event, text string) {
-	if len(t.rows) == maxRows {
+	if len(t.rows)+len(t.caused) >= maxRows && (e.Kind == trace.Print || e.Task != t.running) {
 		return
 	}
 	r := row{at: e.At, task: e.Task, text: text, printed: e.Kind == trace.Print}
 	if r.printed {
 		r.text = "» " + text
+	}
+	if t.running != 0 && e.Task != t.running {
+		t.caused = append(t.caused, r)
+		return
 	}
 	if t.shown != t.turns {
 		r.turn, t.shown = t.turns, t.turns
@@ -117,10 +132,13 @@ func (t *Table) Format(width int, colours console.Palette) string {
 	if timed {
 		heading += fmt.Sprintf("%*s", margin-5-columnSpace, "ms")
 	}
-	out.WriteString(colours.Dim(console.Pad(heading, margin)))
+	out.WriteString(colours.Dim(heading))
+	gap := margin - len(heading)
 	for i, task := range t.tasks {
 		if column[task] = i % columns; !shared {
-			out.WriteString(colours.Series(uint(task), console.Pad(console.Fit(t.names[task], cell-columnSpace), cell)))
+			name := console.Fit(t.names[task], cell-columnSpace)
+			out.WriteString(strings.Repeat(" ", gap) + colours.Series(uint(task), name))
+			gap = cell - runewidth.StringWidth(name)
 		}
 	}
 	out.WriteString("\n")

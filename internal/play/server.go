@@ -15,6 +15,7 @@ import (
 	"runtime"
 	"strings"
 
+	"github.com/hocket-dev/hocket/core/trace"
 	"github.com/hocket-dev/hocket/internal/script"
 )
 
@@ -25,7 +26,7 @@ type Config struct {
 	Policy string
 	// Child is the command that calls [Answer].
 	Child []string
-	// File, unless empty, is the task file to open. It is read again for each visit.
+	// File, unless empty, is the task file or trace to open. It is read again for each visit.
 	File string
 	// Host is a name that the server may be called by, besides localhost and its addresses.
 	Host string
@@ -36,6 +37,7 @@ func Handler(config Config) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("GET /", http.FileServerFS(config.Site))
 	mux.HandleFunc("GET /api/file", config.serveFile)
+	mux.HandleFunc("GET /api/trace", config.serveTrace)
 	mux.Handle("POST /api/", config.children())
 	guarded := http.NewCrossOriginProtection().Handler(mux)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -65,6 +67,11 @@ func (c Config) serveFile(w http.ResponseWriter, _ *http.Request) {
 		w.WriteHeader(http.StatusNoContent)
 		return
 	}
+	w.Header().Set("Content-Type", "application/json")
+	if c.hasTrace() {
+		_ = json.NewEncoder(w).Encode(map[string]any{"file": filepath.Base(c.File), "trace": true})
+		return
+	}
 	source, err := os.ReadFile(c.File)
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusNotFound)
@@ -75,8 +82,26 @@ func (c Config) serveFile(w http.ResponseWriter, _ *http.Request) {
 		http.Error(w, refusal.Error(), http.StatusUnprocessableEntity)
 		return
 	}
-	w.Header().Set("Content-Type", "application/json")
 	_ = json.NewEncoder(w).Encode(map[string]string{"file": filepath.Base(c.File), "source": text})
+}
+
+func (c Config) hasTrace() bool {
+	file, err := os.Open(c.File)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	_, _, err = trace.Read(file)
+	return err == nil
+}
+
+func (c Config) serveTrace(w http.ResponseWriter, r *http.Request) {
+	if !c.hasTrace() {
+		http.NotFound(w, r)
+		return
+	}
+	w.Header().Set("Content-Type", "application/x-ndjson")
+	http.ServeFile(w, r, c.File)
 }
 
 // children ends a child once a write to the client fails, which its signs of life soon bring about.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/hocket-dev/hocket/core/trace"
 	"github.com/hocket-dev/hocket/internal/kernel"
+	"github.com/hocket-dev/hocket/internal/units"
 )
 
 // Result is how a run ended.
@@ -140,10 +141,13 @@ func (r Result) Message() string {
 }
 
 func wordMillis(ms float64) string {
-	if ms < 10_000 {
+	switch {
+	case ms < 1000:
 		return fmt.Sprint(math.Round(ms*1000)/1000, " ms")
+	case ms < 60_000:
+		return fmt.Sprint(math.Round(ms)/1000, " s")
 	}
-	return (time.Duration(math.Round(ms)) * time.Millisecond).String()
+	return units.FormatDuration(time.Duration(math.Round(ms)) * time.Millisecond)
 }
 
 // Event is the last event of the run's trace.

@@ -12,19 +12,22 @@ usage: ./build.sh [COMMAND]
   lint              run golangci-lint, Biome and tsc
   bench [SUITE...]  build, and print each benchmark's figure beside its target
   site              build only dist/
+  release [OS/ARCH...]
+                    make archives and their checksums, in release/
 END
 }
 
 version=$(git describe --tags --always --dirty 2>/dev/null || echo unknown)
 
+# packages FOLDER installs its npm packages, unless they are up to date.
 packages() {
-  if ! [ web/node_modules/.package-lock.json -nt web/package-lock.json ]; then
-    npm ci --prefix web --no-audit --no-fund
+  if ! [ "$1/node_modules/.package-lock.json" -nt "$1/package-lock.json" ]; then
+    npm ci --prefix "$1" --no-audit --no-fund
   fi
 }
 
 site() {
-  packages
+  packages web
   mkdir -p bin
   GOOS=js GOARCH=wasm go build -trimpath -ldflags='-s -w' -o bin/hocket.wasm ./wasm
   workers=$(go list -m -f '{{.Dir}}' github.com/syumai/workers)
@@ -32,14 +35,9 @@ site() {
   go run ./web/build
 }
 
-# binary OUTPUT: the command line, with the playground inside.
-binary() {
-  CGO_ENABLED=0 go build -tags site -ldflags="-s -w -X main.release=$version" -o "$1" ./cmd/hocket
-}
-
 build() {
   site
-  binary bin/hocket
+  CGO_ENABLED=0 go build -tags site -ldflags="-s -w -X main.release=$version" -o bin/hocket ./cmd/hocket
 }
 
 run_tests() {
@@ -53,6 +51,8 @@ run_tests() {
   fi
   go test $race -json -timeout 12m ./... | go run ./internal/testenv/summary | tee -a "$log"
   npm test --prefix web | tee -a "$log"
+  packages deploy
+  npm test --prefix deploy | tee -a "$log"
   if grep -q 'SKIP' "$log"; then
     printf '\nSkipped:\n'
     grep 'SKIP' "$log" | sed 's/.*SKIP:* */  /' | sort -u
@@ -61,12 +61,14 @@ run_tests() {
 }
 
 lint() {
-  packages
   golangci-lint run ./...
   GOOS=js GOARCH=wasm golangci-lint run ./wasm/...
   (cd bench && golangci-lint run ./...)
-  npm run lint --prefix web
-  npm run check --prefix web
+  for folder in web deploy; do
+    packages $folder
+    npm run lint --prefix $folder
+    npm run check --prefix $folder
+  done
 }
 
 case "${1:-build}" in
@@ -81,6 +83,10 @@ test)
   run_tests
   ;;
 lint) lint ;;
+release)
+  site
+  exec deploy/release.sh "$version" "${@:2}"
+  ;;
 bench)
   build
   cd bench && exec go run . "${@:2}"

@@ -14,13 +14,22 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
-var updateTutorial = flag.Bool("update-tutorial", false, "write what the commands print into docs/tutorial.md")
+var updateManual = flag.Bool("update-manual", false, "write what the commands print into the manual")
 
-// The test follows the tutorial as a reader would: it saves the program, applies each diff to it,
-// and runs each console block. In a block that is marked "varies", numbers may differ.
-func TestTheTutorialShowsWhatItsCommandsPrint(t *testing.T) {
-	page := readPage(t, "docs/tutorial.md")
-	folder := t.TempDir()
+func TestTheManualShowsWhatItsCommandsPrint(t *testing.T) {
+	t.Parallel()
+	follow(t, "docs/run.md")
+	follow(t, "docs/explore.md")
+	if _, err := os.Stat(filepath.Join(follow(t, "docs/tutorial.md"), "real.jsonl")); err != nil {
+		t.Errorf("the tutorial leaves no trace to open: %v", err)
+	}
+}
+
+// follow does with a page what a reader would: it saves the program, applies each diff to it, and
+// runs each console block. In a block that is marked "varies", numbers may differ.
+func follow(t *testing.T, path string) (folder string) {
+	page := readPage(t, path)
+	folder = t.TempDir()
 	var source, updated string
 	copied := 0
 	for _, block := range page.blocks {
@@ -35,21 +44,19 @@ func TestTheTutorialShowsWhatItsCommandsPrint(t *testing.T) {
 			}
 			got := transcribe(t, folder, block.code)
 			diff := cmp.Diff(steady(block, block.code), steady(block, got))
-			if diff != "" && !*updateTutorial {
-				t.Errorf("%s (-shown +printed); if that is right, run this test with -update-tutorial:\n%s", block.place, diff)
+			if diff != "" && !*updateManual {
+				t.Errorf("%s (-shown +printed); if that is right, run this test with -update-manual:\n%s", block.place, diff)
 			} else if diff != "" {
 				updated, copied = updated+page.text[copied:block.start]+got, block.end
 			}
 		}
-	}
-	if _, err := os.Stat(filepath.Join(folder, "real.jsonl")); err != nil {
-		t.Errorf("the tutorial leaves no trace to open: %v", err)
 	}
 	if updated != "" {
 		if err := os.WriteFile(filepath.Join(projectRoot, page.path), []byte(updated+page.text[copied:]), 0o666); err != nil {
 			t.Fatal(err)
 		}
 	}
+	return folder
 }
 
 func applyDiff(t *testing.T, source string, block codeBlock) string {

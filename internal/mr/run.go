@@ -19,7 +19,10 @@ type Plan struct {
 	Rules tracker.Config
 	// Workers is the number of attempts that may be under way at once.
 	Workers int
-	Store   shuffle.Store
+	// Usable, if set, says how many of them may take new attempts now, for a job that workers join
+	// and leave. It is called often, from the goroutine of [Run].
+	Usable func() int
+	Store  shuffle.Store
 	// Split calls add with each split, in order. add blocks while enough are waiting.
 	Split func(ctx context.Context, add func(Split) error) error
 	// Do makes an attempt, here or anywhere, and should return soon after ctx is done. Calls for
@@ -98,7 +101,7 @@ func (d *driver) drive(ctx context.Context) error {
 		}
 		d.assign(ctx)
 		wanted := splits
-		if d.coordinator.rules.Waiting() >= d.Workers {
+		if d.coordinator.rules.Waiting() >= max(1, d.usable()) {
 			wanted = nil // streamed input takes room in the store, so read only a little ahead
 		}
 		select {
@@ -135,8 +138,15 @@ func (d *driver) startSplitting(ctx context.Context) (<-chan Split, <-chan error
 	return splits, ended
 }
 
+func (d *driver) usable() int {
+	if d.Usable == nil {
+		return d.Workers
+	}
+	return min(d.Workers, d.Usable())
+}
+
 func (d *driver) assign(ctx context.Context) {
-	for worker := range d.slots {
+	for worker := range d.usable() {
 		s := &d.slots[worker]
 		if s.stop != nil {
 			continue

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -24,9 +23,6 @@ type runFlags struct {
 	real     bool
 	maxTurns int
 }
-
-// runReal runs a program on the real host.
-var runReal func(*script.Program, script.Options) (script.Result, error)
 
 func init() { register(newRunCommand) }
 
@@ -93,11 +89,11 @@ func runTaskFile(path string, f runFlags) error {
 	}
 	var result script.Result
 	if f.real {
-		result, err = runReal(program, options)
+		result = runReal(program, options)
 	} else {
 		result = simulate(program, options, output)
 	}
-	if err := cmp.Or(err, output.close(result)); err != nil {
+	if err := output.close(result); err != nil {
 		return failed(err)
 	}
 	reportWarnings(result.Warnings)

@@ -12,10 +12,8 @@ import (
 	"github.com/hocket-dev/hocket/internal/script"
 )
 
-func init() { runReal = runOnHost }
-
-// runOnHost cancels every task at the first signal, and lets them clean up unless Ctrl+C comes again.
-func runOnHost(program *script.Program, options script.Options) (script.Result, error) {
+// runReal cancels every task at the first signal, and lets them clean up unless Ctrl+C comes again.
+func runReal(program *script.Program, options script.Options) script.Result {
 	ctx, stop := runner.Interruptible(context.Background())
 	defer stop()
 	h := host.New()
@@ -37,5 +35,5 @@ func runOnHost(program *script.Program, options script.Options) (script.Result, 
 	if cause, interrupted := errors.AsType[runner.Interrupt](context.Cause(ctx)); interrupted && result.Failure == nil {
 		result.Failure = &kernel.Failure{Kind: kernel.Interrupted, Message: cause.Error() + "; every task was cancelled"}
 	}
-	return result, nil
+	return result
 }

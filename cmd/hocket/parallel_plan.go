@@ -119,7 +119,7 @@ func (f *parallelFlags) readBatch(plan *runner.Plan) error {
 	if f.maxLines > 0 {
 		records = max(records, 1) * f.maxLines
 	}
-	plan.Style.Repeat = f.context || f.maxReplace+f.maxLines > 0 && !f.multiple
+	plan.Style.Repeat = f.context || f.maxReplace > 0 || f.maxLines > 0 && !f.multiple
 	plan.Batch = runner.Batch{
 		Records: records,
 		Fill:    f.multiple || f.context || f.xargs,

@@ -50,7 +50,7 @@ The exit status is the number of jobs that failed, up to 101, or 255 for any oth
 		DisableFlagsInUseLine: true,
 	}
 	flags := addParallelFlags(command.Flags())
-	run := parallelRun(runLeavingCores)
+	run := parallelRun(runWithThreads)
 	for _, extend := range parallelExtensions {
 		run = extend(command.Flags(), run)
 	}
@@ -67,12 +67,12 @@ The exit status is the number of jobs that failed, up to 101, or 255 for any oth
 	return command
 }
 
-// runLeavingCores is runner.Run on few threads, if the jobs run here: the runtime's spare threads
-// look for work after every event, and take that time from the jobs.
-func runLeavingCores(ctx context.Context, work runner.Work, options runner.Options) (int, error) {
-	if options.Execute == nil && !options.DryRun {
-		runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0)/4, 1))
-	}
+// runWithThreads is runner.Run with a processor of the Go runtime for each slot. A slot waits for a
+// short job in the kernel, and when processors are scarce, the runtime spends the jobs' time on
+// taking them back.
+func runWithThreads(ctx context.Context, work runner.Work, options runner.Options) (int, error) {
+	const spare, most = 2, 64
+	runtime.GOMAXPROCS(min(options.Workers.OrCores(), most) + spare)
 	return runner.Run(ctx, work, options)
 }
 

@@ -13,7 +13,7 @@ const maxWaiting = 20_000
 // It writes on a goroutine of its own: a slow reader must not keep the run from enforcing time-outs
 // or heeding signals.
 //
-// Its methods are for the run's goroutine, which passes outbox on to errands.
+// Its methods need the loop's mutex. The loop passes outbox on to errands.
 type printer struct {
 	outlet
 	log             *joblog.Log
@@ -106,16 +106,23 @@ func (p *printer) echoCommand(command string) error {
 func (p *printer) end(t *task) {
 	t.over = true
 	if !p.keepOrder {
-		p.post(func() error { return p.print(t) })
+		p.postPrint(t)
 		return
 	}
 	for len(p.inOrder) > 0 && p.inOrder[0].over {
 		first := p.inOrder[0]
 		p.inOrder[0], p.inOrder = nil, p.inOrder[1:]
-		p.post(func() error { return p.print(first) })
+		p.postPrint(first)
 	}
 	if len(p.inOrder) > 0 && !p.inOrder[0].opened {
 		p.open(p.inOrder[0])
+	}
+}
+
+// postPrint does not wake the printer for a job that leaves nothing to print, save or log.
+func (p *printer) postPrint(t *task) {
+	if t.stdout.size+t.stderr.size > 0 || t.opened || t.Results != "" || p.echo || p.log != nil {
+		p.post(func() error { return p.print(t) })
 	}
 }
 

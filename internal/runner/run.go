@@ -42,7 +42,7 @@ func Run(ctx context.Context, work Work, options Options) (int, error) {
 func newLoop(options Options, fail func(error)) *loop {
 	l := &loop{
 		options: options, feed: &feed{}, active: map[*task]struct{}{},
-		ended: make(chan *task, 64), tokenNews: make(chan error, 1),
+		changed: make(chan struct{}, 1), tokenNews: make(chan error, 1),
 		printer: &printer{keepOrder: options.KeepOrder, echo: options.Echo, errands: make(chan func() error, 8)},
 	}
 	l.printer.grouping, l.printer.store.Dir, l.printer.fail = options.Grouping, options.TempDir, fail

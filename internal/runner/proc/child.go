@@ -34,6 +34,7 @@ type child struct {
 	stdin   *os.File
 	failure atomic.Pointer[error]
 
+	watching  bool // the watcher has been given the outputs
 	cutShort  bool // the group was told to stop while the leader ran
 	leftovers bool
 }
@@ -55,7 +56,7 @@ func (c *child) capture(to io.Writer) (uintptr, error) {
 	}
 	c.outputs = append(c.outputs, output{read, write, to})
 	_, err = unix.FcntlInt(uintptr(read), unix.F_SETFL, unix.O_NONBLOCK)
-	return uintptr(write), errors.Join(err, c.watcher.Add(read, uint32(len(c.outputs)), poll.Read))
+	return uintptr(write), err
 }
 
 // feed copies the command's input. It is no error for the command to leave some unread.
@@ -96,20 +97,42 @@ func (c *child) wait() (syscall.WaitStatus, error) {
 }
 
 func (c *child) awaitLeader() syscall.WaitStatus {
-	if c.exitFD >= 0 && c.watcher.Add(c.exitFD, 0, poll.Read|poll.OneShot) == nil {
+	if c.exitFD >= 0 && c.endsSoon() {
+		return c.reap()
+	}
+	if c.exitFD >= 0 && c.watch().Add(c.exitFD, 0, poll.Read|poll.OneShot) == nil {
 		for !c.pump(time.Time{}) {
 		}
 		return c.reap()
 	}
-	exited := make(chan syscall.WaitStatus, 1)
+	exited, watcher := make(chan syscall.WaitStatus, 1), c.watch()
 	go func() {
 		exited <- c.reap()
-		c.watcher.Wake()
+		watcher.Wake()
 	}()
 	for len(exited) == 0 {
 		c.pump(time.Time{})
 	}
 	return <-exited
+}
+
+// endsSoon tells whether the leader exits within a moment, during which its output stays in the
+// pipes. Waiting in the kernel holds a thread, but spares a short command all the work of a poller.
+func (c *child) endsSoon() bool {
+	const momentMs = 3
+	n, _ := unix.Poll([]unix.PollFd{{Fd: int32(c.exitFD), Events: unix.POLLIN}}, momentMs) // a signal only cuts it short
+	return n > 0
+}
+
+// watch returns the poller, which watches the outputs from the first call on.
+func (c *child) watch() poll.Poller {
+	if !c.watching {
+		c.watching = true
+		for i, output := range c.outputs {
+			c.fail(c.watcher.Add(output.read, uint32(i+1), poll.Read))
+		}
+	}
+	return c.watcher
 }
 
 func (c *child) reap() (status syscall.WaitStatus) {
@@ -135,7 +158,7 @@ func (c *child) awaitGroup() {
 // pump waits for news, passes on any output, and tells whether the leader has exited.
 func (c *child) pump(deadline time.Time) (exited bool) {
 	var events [3]poll.Event
-	n, err := c.watcher.Wait(events[:], deadline)
+	n, err := c.watch().Wait(events[:], deadline)
 	c.fail(err)
 	for _, event := range events[:n] {
 		if event.Tag == 0 {
@@ -165,14 +188,12 @@ func (c *child) release() {
 	if c.watcher == nil {
 		return
 	}
-	// Removal fails only for a descriptor that was never added.
 	for _, output := range c.outputs {
-		_ = c.watcher.Remove(output.read)
-		closeAll(output.read, output.write)
+		c.closeWatched(output.read)
+		closeAll(output.write)
 	}
 	if c.exitFD >= 0 {
-		_ = c.watcher.Remove(c.exitFD)
-		closeAll(c.exitFD)
+		c.closeWatched(c.exitFD)
 	}
 	if c.stdin != nil {
 		c.stdin.Close()
@@ -182,6 +203,13 @@ func (c *child) release() {
 	default:
 		c.watcher.Close()
 	}
+}
+
+func (c *child) closeWatched(fd int) {
+	if c.watching {
+		_ = c.watcher.Remove(fd) // fails only if it was never added
+	}
+	closeAll(fd)
 }
 
 // Pollers are dear to make, so a few are kept.

@@ -146,7 +146,7 @@ func printSweepRemarks(w io.Writer, report *capacity.Report) {
 			continue
 		}
 		setting := report.Setting(point.Params, "")
-		if point.Status != capacity.StatusUnstable {
+		if point.Status != capacity.StatusUnstable && point.Status != capacity.StatusUnsettled {
 			setting = strings.TrimSpace(fmt.Sprintf("%s seed=%d", setting, point.Seed))
 		}
 		if remarks++; remarks <= maxSweepRemarks {
@@ -163,7 +163,9 @@ func printSweepRemarks(w io.Writer, report *capacity.Report) {
 		fmt.Fprintln(w, "only the duration was measured; for more, use pool, resources, loadTest or metric")
 	}
 	method := "whole runs"
-	if slices.ContainsFunc(report.Points, func(p capacity.Point) bool { return p.Status == capacity.StatusSteady }) {
+	if slices.ContainsFunc(report.Points, func(p capacity.Point) bool {
+		return p.Status == capacity.StatusSteady || p.Status == capacity.StatusUnsettled
+	}) {
 		method = fmt.Sprintf("the first %.3g%% of each run discarded", 100*report.Warmup)
 	}
 	fmt.Fprintln(w, colours.Dim(fmt.Sprintf("times in ms, throughput a second; 95%% intervals from %s, %s", console.Plural(report.Seeds, "seed"), method)))

@@ -6,23 +6,11 @@ import (
 	"slices"
 )
 
-// The statuses of a point.
-const (
-	// StatusSteady: warm-up was discarded, and the figures describe the steady state.
-	StatusSteady = "steady"
-	// StatusWhole: the jobs came as one batch, or were few. The figures describe whole runs.
-	StatusWhole = "whole"
-	// StatusUnstable: a backlog kept growing. That station has no figures.
-	StatusUnstable = "unstable"
-	// StatusFailed: the program failed, and there are no figures.
-	StatusFailed = "failed"
-)
-
 // Point is the result at one setting of the parameters.
 type Point struct {
 	Params map[string]any `json:"params"`
 	Status string         `json:"status"`
-	// Message explains an unstable or failed point, or warns about another.
+	// Message explains an unsettled, unstable or failed point, or warns about another.
 	Message string `json:"message,omitempty"`
 	// Seed repeats a run of this point: one that failed, if any did.
 	Seed    uint64              `json:"seed"`
@@ -34,10 +22,13 @@ type Point struct {
 
 	names []Figure // in order, also those withheld for instability
 	lossy bool
+	// tooShort says that longer runs might change the status.
+	tooShort bool
 }
 
-// reading is where a named figure comes from.
+// reading is a named figure, also one that is withheld, and where it comes from.
 type reading struct {
+	Estimate
 	sample  *sample
 	measure measure
 }
@@ -63,7 +54,7 @@ func resultOf(run *Run, seed uint64, plan *Plan) result {
 	return r
 }
 
-func newPoint(params map[string]any, results []result, targets []Target) Point {
+func newPoint(params map[string]any, results []result, plan *Plan) Point {
 	p := Point{Params: params, Status: StatusWhole, Seed: results[0].seed, Figures: map[string]Estimate{}}
 	var readings map[string]reading
 	var main *sample
@@ -71,10 +62,10 @@ func newPoint(params map[string]any, results []result, targets []Target) Point {
 		p.Status, p.Message, p.Seed = StatusFailed, results[i].failure, results[i].seed
 	} else {
 		p.warn(results)
-		readings, main = p.measure(results)
+		readings, main = p.measure(results, plan.Warmup)
 	}
-	if len(targets) > 0 {
-		p.Target = p.judge(targets, readings, main)
+	if len(plan.Targets) > 0 {
+		p.Target = p.judge(plan.Targets, readings, main)
 	}
 	return p
 }
@@ -90,7 +81,7 @@ func (p *Point) warn(results []result) {
 }
 
 // measure fills in the figures. The main station's go by plain names, unless a metric has taken one.
-func (p *Point) measure(results []result) (readings map[string]reading, main *sample) {
+func (p *Point) measure(results []result, warmup float64) (readings map[string]reading, main *sample) {
 	runs, durations := make([][]*sample, len(results)), make([]float64, len(results))
 	mean := 0.0
 	for i, r := range results {
@@ -109,7 +100,7 @@ func (p *Point) measure(results []result) (readings map[string]reading, main *sa
 	}
 	readings = map[string]reading{}
 	for _, s := range samples {
-		p.noteStatus(s)
+		p.noteStatus(s, warmup)
 		p.lossy = p.lossy || s.sum.lost() > 0
 		for _, m := range s.measures() {
 			e, ok := s.estimate(m)
@@ -119,8 +110,10 @@ func (p *Point) measure(results []result) (readings map[string]reading, main *sa
 					m.Figure = m.under(s.name)
 				}
 			}
-			readings[m.Name] = reading{s, m}
 			p.names = append(p.names, m.Figure)
+			if ok {
+				readings[m.Name] = reading{e, s, m}
+			}
 			if ok && !s.unstable() {
 				p.Figures[m.Name] = e
 			}
@@ -134,24 +127,9 @@ func (p *Point) measure(results []result) (readings map[string]reading, main *sa
 		maps.DeleteFunc(p.Theory, func(name string, _ float64) bool { return own[name] })
 	}
 	p.names = append(p.names, Figure{Name: "duration", Unit: unitMillis})
+	readings["duration"] = reading{Estimate: estimate(mean/float64(len(results)), durations).positive()}
 	if p.Status != StatusUnstable {
-		p.Figures["duration"] = estimate(mean/float64(len(results)), durations).positive()
+		p.Figures["duration"] = readings["duration"].Estimate
 	}
 	return readings, main
-}
-
-func (p *Point) noteStatus(s *sample) {
-	switch load := s.trend.load / s.trend.runs; {
-	case p.Status == StatusUnstable:
-	case !s.unstable():
-		if s.steady {
-			p.Status = StatusSteady
-		}
-	case s.shape.Kind == metric:
-		p.Status, p.Message = StatusUnstable, s.name+" keeps growing"
-	case s.trend.saturated():
-		p.Status, p.Message = StatusUnstable, fmt.Sprintf("%s is offered %.0f%% of what it can do, and its queue keeps growing", s.name, 100*load)
-	default:
-		p.Status, p.Message = StatusUnstable, "jobs pile up in "+s.name
-	}
 }

@@ -161,10 +161,10 @@ func (s *sweep) run(ctx context.Context, simulate Simulate, runs *pending, n int
 	defer s.mutex.Unlock()
 	s.done++
 	if runs.done++; runs.done == s.plan.Seeds {
-		point := newPoint(runs.params, runs.results, s.plan.Targets)
+		point := newPoint(runs.params, runs.results, s.plan)
 		s.points[runs.index] = &point
 		// A point where all went well has every figure, so a misspelt one need not wait for the end.
-		if !s.checked && point.Message == "" && !point.lossy {
+		if !s.checked && (point.Message == "" || point.Status == StatusUnsettled) && !point.lossy {
 			s.checked = true
 			if err := s.report().checkNames(); err != nil {
 				return err

@@ -29,6 +29,24 @@ func TestAShortQueueIsSteadyUnderAnyLoad(t *testing.T) {
 	}
 }
 
+func TestRunsTooShortToSettleMeetNoTarget(t *testing.T) {
+	// By Erlang C, 62% wait at 800 erlangs on 810 workers. In the first 2,000 arrivals none does.
+	short := sweepOf(t, plan(t, "810", "waited<10%"), model{erlangs: 800, jobs: 2000}.simulate).Points[0]
+	if short.Status != StatusUnsettled || short.Target != Unclear || !strings.Contains(short.Message, "give each about 300000 jobs") {
+		t.Errorf("got %s, %s: %s", short.Status, short.Target, short.Message)
+	}
+	// At 100 erlangs, 102 workers have a mean wait of 39 ms, but look overloaded for a long time.
+	for target, want := range map[string]string{"wait.mean<500": Unclear, "response.mean<50": Misses} {
+		points := sweepOf(t, plan(t, "80,102", target), model{erlangs: 100, jobs: 2000}.simulate).Points
+		if points[0].Target != Misses || points[1].Target != want {
+			t.Errorf("%s: 80 workers: %s, 102 workers: %s", target, points[0].Target, points[1].Target)
+		}
+	}
+	if long := sweepOf(t, plan(t, "115"), model{erlangs: 100, jobs: 5000}.simulate).Points[0]; long.Status != StatusSteady {
+		t.Errorf("long runs are %s: %s", long.Status, long.Message)
+	}
+}
+
 func TestATargetHasThreeAnswers(t *testing.T) {
 	// By the formulas, response.p95 is 400, 320, 306 and 302 ms with 12, 14, 15 and 16 workers.
 	for _, c := range []struct{ workers, target, verdict, message string }{

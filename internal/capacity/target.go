@@ -79,17 +79,20 @@ func (t Target) verdict(e Estimate) string {
 }
 
 func (p *Point) judge(targets []Target, readings map[string]reading, main *sample) string {
-	if p.Status == StatusUnstable || p.Status == StatusFailed {
+	verdict := Meets
+	switch {
+	case p.tooShort: // its figures can show a miss, and no more
+		verdict = Unclear
+	case p.Status == StatusUnstable || p.Status == StatusFailed:
 		return Misses
 	}
-	verdict := Meets
 	for _, target := range targets {
-		e, measured := p.Figures[target.Figure]
+		r, measured := readings[target.Figure]
 		if !measured {
 			return Misses
 		}
-		one := target.verdict(e)
-		if r := readings[target.Figure]; r.measure.values != nil && target.Op[0] == '<' {
+		one := target.verdict(r.Estimate)
+		if r.measure.values != nil && target.Op[0] == '<' {
 			one = r.judgeWithLosses(target, one, main)
 		}
 		if one == Misses {

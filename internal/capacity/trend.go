@@ -16,6 +16,8 @@ type trend struct {
 	runs, arrivals float64
 	// The mean number of waiting jobs in the first sixteenth, and in the second half.
 	early, late float64
+	// opening is the mean number of jobs present in the first sixteenth.
+	opening float64
 	// The mean number of jobs present in each quarter. For a metric, its mean value.
 	quarters [4]float64
 	// load is the work that was offered, as a share of what the workers can do.
@@ -39,7 +41,7 @@ func (s *Station) trend() trend {
 	}
 	t := trend{runs: 1, arrivals: float64(s.arrivals)}
 	t.capped = slices.ContainsFunc(s.part(0, DefaultWarmup), func(block *tally) bool { return block.shed > 0 })
-	t.early, _ = means(0, 1.0/16)
+	t.early, t.opening = means(0, 1.0/16)
 	t.late, _ = means(0.5, 1)
 	for i := range t.quarters {
 		_, t.quarters[i] = means(float64(i)/4, float64(i+1)/4)
@@ -59,6 +61,7 @@ func (t *trend) merge(other trend) {
 	t.arrivals += other.arrivals
 	t.early += other.early
 	t.late += other.late
+	t.opening += other.opening
 	for i, mean := range other.quarters {
 		t.quarters[i] += mean
 	}
@@ -82,8 +85,35 @@ func (t trend) unstable(kind Kind) bool {
 
 // saturated reports whether the load is 1 or more, as far as this many arrivals can tell. That alone
 // is no instability: rejections, or clients who wait for their answers, also bound a backlog.
-func (t trend) saturated() bool {
-	return t.load/t.runs >= 1-min(0.05, float64(4*math.Sqrt(1/t.arrivals)))
+func (t trend) saturated() bool { return t.load/t.runs >= 1-t.noise() }
+
+// overloaded reports whether the load is above 1 by more than chance explains.
+func (t trend) overloaded() bool { return t.load/t.runs > 1+t.noise() }
+
+func (t trend) noise() float64 { return min(0.05, float64(4*math.Sqrt(1/t.arrivals))) }
+
+// jobsToSettle says how many arrivals a run needs to forget that it began empty, or 0 if these runs
+// were long enough. All seeds share that bias, so no interval shows it.
+//
+// Filling the workers takes a few service times, which must fall within the warm-up. Filling the
+// queue takes a few times the relaxation time of M/M/c: 1/(√workers - √erlangs)² service times.
+func (t trend) jobsToSettle(workers int, warmup float64) float64 {
+	// A crowd that is all there from the start, as of clients who wait for their answers, has nothing to fill.
+	if t.runs == 0 || warmup == 0 || t.opening > 0.9*t.quarters[3] {
+		return 0
+	}
+	const serviceTimes, relaxations, fullest = 6, 4, 0.99
+	// Runs whose load came out low by chance are the very ones whose waits did.
+	load := t.load / t.runs * (1 + float64(t.noise()/2))
+	jobs := serviceTimes * load * float64(workers) / warmup
+	if !t.capped {
+		spare := 1 - math.Sqrt(min(load, fullest))
+		jobs = max(jobs, relaxations*load/(spare*spare))
+	}
+	if jobs <= t.arrivals/t.runs {
+		return 0
+	}
+	return jobs
 }
 
 // level reports whether the crowd has stopped changing, as with a fixed number of clients.

@@ -122,6 +122,6 @@ func (r *mapreduceReport) printCounters() {
 func warnOfSkipped(c mr.Counters) {
 	if c.Skipped > 0 {
 		fmt.Fprintf(os.Stderr, "%s; the first: %s\n",
-			console.Colours(os.Stderr).Yellow("skipped "+console.Plural(c.Skipped, "bad record")), console.Safe(c.FirstSkipped))
+			console.Colours(os.Stderr).Yellow("skipped "+console.Plural(c.Skipped, "bad record")), safeLines(c.FirstSkipped))
 	}
 }

@@ -130,11 +130,23 @@ func (c *jobCode) mapSplit(task *mr.MapTask) error {
 			current, context = reader, c.contextOf(reader)
 		}
 		input, err := c.recordOf(reader)
-		if err == nil {
-			_, err = c.callJob(c.mapper, input, emit, context)
+		if err != nil {
+			return err
+		}
+		if _, err = c.callJob(c.mapper, input, emit, context); err != nil && task.Counters.Skipped == 0 {
+			c.addRecord(err, reader)
 		}
 		return err
 	})
+}
+
+// addRecord shows what map was given when it threw. It reads the record anew, as map may have changed it.
+func (c *jobCode) addRecord(err error, reader *record.Reader) {
+	if failure, ok := errors.AsType[*jobError](err); ok && c.program.options.Unguarded {
+		if input, err := c.recordOf(reader); err == nil {
+			failure.message += "\n  given " + c.show(input)
+		}
+	}
 }
 
 func (c *jobCode) contextOf(reader *record.Reader) goja.Value {

@@ -77,9 +77,6 @@ func (r *Reader) readHeader(separatorGiven bool) {
 }
 
 func parseHeader(row, separator string, separatorGiven bool) ([]string, error) {
-	if strings.Contains(row, "\r") {
-		return nil, errors.New("the lines end in CR alone; save the file with LF or CRLF")
-	}
 	if at := strings.IndexAny(row, ";\t|"); at >= 0 && !separatorGiven && !strings.Contains(row, separator) {
 		return nil, fmt.Errorf("the header has %q and no comma; name that as the separator", row[at:at+1])
 	}

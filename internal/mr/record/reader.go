@@ -61,10 +61,20 @@ func NewReader(source io.Reader, file string, format Format) *Reader {
 	if strings.HasPrefix(r.rest, mark) {
 		r.take(len(mark))
 	}
+	r.checkLineEnds()
 	if format.Kind == CSV {
 		r.readHeader(format.Separator != "")
 	}
 	return r
+}
+
+// checkLineEnds refuses the CR of old Macs, with which a whole file would pass for one record. In
+// plain lines, a CR before an LF is data, as where a log holds a progress bar.
+func (r *Reader) checkLineEnds() {
+	first := r.rest[:r.lineEnd(0)]
+	if strings.Contains(strings.TrimRight(first, "\r\n"), "\r") && (r.format.Kind == CSV || !strings.HasSuffix(first, "\n")) {
+		r.err = &Error{r.file, 1, errors.New("the lines end in CR alone; save the file with LF or CRLF")}
+	}
 }
 
 // Resume reads a part of an input, from a record that starts on the given line.

@@ -51,6 +51,9 @@ func TestRecords(t *testing.T) {
 		{table, "a,a\n1,2\n", []string{`f:1: the header names the column "a" twice`}},
 		{table, "Sales,,\na,b,c\n", []string{"f:1: the first row names only one of its columns"}},
 		{table, "a,b\r1,2\r", []string{"f:1: the lines end in CR alone"}},
+		{Format{}, "a\rb\r", []string{"f:1: the lines end in CR alone"}},
+		{Format{Kind: JSON}, "1\r2", []string{"f:1: the lines end in CR alone"}},
+		{Format{}, "50%\r100%\nb\r", []string{"1 50%\r100%", "2 b"}},
 	} {
 		got := describe(NewReader(iotest.OneByteReader(strings.NewReader(test.text)), "f", test.format))
 		if !slices.EqualFunc(got, test.want, strings.HasPrefix) {

@@ -123,6 +123,7 @@ func countWordsInGo(path string) ([]byte, error) {
 	return counts, err
 }
 
+// goAgainstDuckDB takes the median of three rounds. Both use all cores, and give sorted counts.
 func goAgainstDuckDB(r *report, folder string) error {
 	duckdb, err := testenv.Find("duckdb")
 	if err != nil {
@@ -151,6 +152,7 @@ func goAgainstDuckDB(r *report, folder string) error {
 	return nil
 }
 
+// javaScriptAgainstSort takes the median of five rounds of whole commands, under LC_ALL=C.
 func javaScriptAgainstSort(r *report, folder string) error {
 	path, bySplit, byMatch := filepath.Join(folder, "text"), filepath.Join(folder, "split.js"), filepath.Join(folder, "match.js")
 	err := errors.Join(writeZipfText(path, 20*megabyte),
@@ -159,7 +161,7 @@ func javaScriptAgainstSort(r *report, folder string) error {
 		return err
 	}
 	var split, matched, piped, want []byte
-	times, err := medians(3,
+	times, err := medians(5,
 		captureTo(&split, inRepo("bin/hocket"), "mapreduce", "-q", bySplit, path),
 		captureTo(&matched, inRepo("bin/hocket"), "mapreduce", "-q", byMatch, path),
 		captureTo(&piped, "sh", "-c", `tr ' ' '\n' < "$0" | sort | uniq -c`, path))

@@ -70,6 +70,7 @@ func (rival poolRival) drive(submitters int) func() error {
 	}
 }
 
+// benchPool pushes empty jobs through each pool in turn, and takes the median of seven rounds.
 func benchPool(r *report) error {
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)

@@ -7,11 +7,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"syscall"
 	"time"
 )
 
-func init() { register("sweep", benchSweep) }
+func init() { register("sweep", inTemporaryFolder(benchSweep)) }
 
 // erlangQueue is an M/M/c queue at 10 erlangs.
 const erlangQueue = `import { loadTest, param, random, sleep, task } from "hocket";
@@ -21,12 +20,9 @@ task(() => loadTest(() => sleep(random.exp(100)), setting));
 
 var erlangC = map[float64]float64{11: 0.6821, 12: 0.4494, 13: 0.2853, 14: 0.1741}
 
-func benchSweep(r *report) error {
-	folder, err := os.MkdirTemp("", "hocket-sweep")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(folder)
+// benchSweep holds 10 seeds of 20,000 requests against Erlang C, then measures `hocket run` on the
+// same load test, with no trace.
+func benchSweep(r *report, folder string) error {
 	file := filepath.Join(folder, "queue.ts")
 	if err := os.WriteFile(file, []byte(erlangQueue), 0o600); err != nil {
 		return err
@@ -36,11 +32,12 @@ func benchSweep(r *report) error {
 	}
 	var peaks []float64
 	for _, jobs := range []int{100_000, 1_000_000} {
-		command, start := exec.Command(inRepo("bin/hocket"), "run", file, "--param", fmt.Sprint("jobs=", jobs)), time.Now()
+		command, peak := measured(inRepo("bin/hocket"), "run", file, "--param", fmt.Sprint("jobs=", jobs))
+		start := time.Now()
 		if output, err := command.CombinedOutput(); err != nil {
 			return fmt.Errorf("%w: %s", err, output)
 		}
-		peaks = append(peaks, float64(command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)/1024)
+		peaks = append(peaks, peak())
 		r.note(fmt.Sprintf("%d simulated requests: speed", jobs), float64(jobs)/time.Since(start).Seconds(), "/s")
 		r.note(fmt.Sprintf("%d simulated requests: peak memory", jobs), peaks[len(peaks)-1], "MB")
 	}

@@ -3,7 +3,7 @@
 // One thread serves every client, with a task for each connection. A task that
 // waits for data costs nothing, so the slow client holds nobody up. With
 // `hocket run --real`, the same file uses real sockets.
-import { all, connect, listen, param, type Socket, sleep, spawn, task } from "hocket";
+import { connect, listen, param, type Socket, sleep, spawn, task } from "hocket";
 
 function* echo(socket: Socket) {
   for (;;) {
@@ -27,8 +27,12 @@ function* client(port: number, name: string, pause: number) {
 task(function* main() {
   const listener = yield* listen(param("port", 0, { min: 0, max: 65535 }));
   function* server() {
-    for (;;) yield* spawn(echo(yield* listener.accept()), { name: "echo" });
+    for (let n = 1; ; n++) {
+      const socket = yield* listener.accept();
+      yield* spawn(echo(socket), { name: `echo ${n}` });
+    }
   }
-  yield* spawn(server, { daemon: true });
-  yield* all([client(listener.port, "slow", 250), client(listener.port, "quick", 50)]);
+  yield* spawn(server, { name: "server", daemon: true });
+  yield* spawn(client(listener.port, "slow", 250), { name: "slow" });
+  yield* spawn(client(listener.port, "quick", 50), { name: "quick" });
 });

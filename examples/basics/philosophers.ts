@@ -7,7 +7,9 @@ import { mutex, outcome, param, task } from "hocket";
 
 const seats = param("seats", 3, { min: 2, max: 6 });
 const ordered = param("ordered", false);
-const forks = Array.from({ length: seats }, (_, i) => mutex(`fork ${i + 1}`));
+const forks = Array.from({ length: seats }, (_, i) =>
+  mutex(`fork ${i + 1}`),
+);
 
 function* dine(seat: number) {
   const reach = [seat, (seat + 1) % seats];

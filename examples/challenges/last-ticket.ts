@@ -5,10 +5,12 @@
 import { invariant, shared, task } from "hocket";
 
 const tickets = shared(1, "tickets");
+let sold = 0;
 
 function* buy(name: string) {
   if ((yield* tickets.get()) > 0) {
     yield* tickets.update((left) => left - 1);
+    sold++;
     console.log(name, "got a ticket");
   }
 }
@@ -18,4 +20,4 @@ task(function* latecomer() {
   yield; // find the wallet
   yield* buy("latecomer");
 });
-invariant(() => tickets.peek() >= 0, "a ticket was sold twice");
+invariant(() => sold <= 1, "a ticket was sold twice");

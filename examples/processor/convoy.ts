@@ -18,6 +18,7 @@ function* job(name: string, ms: number) {
   console.log(`${name} (${ms} ms of work) is done at ${now()} ms`);
 }
 
-for (const [name, ms] of Object.entries({ lorry: 100, car: 10, bike: 10 })) {
+const jobs = { lorry: 100, car: 10, bike: 10 };
+for (const [name, ms] of Object.entries(jobs)) {
   task(() => job(name, ms), { name });
 }

@@ -58,7 +58,9 @@ async function asset(request: Request): Promise<Response> {
 
 async function page(request: Request): Promise<Response> {
   const address = request.url.replace(/(index\.html)?([?#].*)?$/, "");
-  const stored = await caches.match(address, { cacheName, ignoreVary: true });
+  const storedAs = (name: string) => caches.match(name, { cacheName, ignoreVary: true });
+  // Netlify and Cloudflare take ".html" off addresses.
+  const stored = (await storedAs(address)) ?? (await storedAs(`${address}.html`));
   if (!stored) return fetch(request);
   const slow = new Promise<Response>((resolve) => setTimeout(resolve, patienceMs, stored));
   const fresh = fetch(request, { cache: "no-cache" }).then((response) => (response.status < 500 ? response : stored));

@@ -49,6 +49,8 @@ export interface State extends Program {
   axis: "turns" | "time" | undefined;
   /** The id of the panel in front. */
   panel: string;
+  /** The editor and the output have given their room to the timeline and the panel. */
+  wide: boolean;
   /** Canvases draw again when this changes. */
   theme: "light" | "dark";
 }
@@ -85,6 +87,7 @@ export class Store {
     loaded: 1,
     axis: undefined,
     panel: "state",
+    wide: false,
     theme: "light",
   };
   private readonly watchers: Watcher[] = [];

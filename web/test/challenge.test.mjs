@@ -18,25 +18,24 @@ async function judge(attempt) {
 }
 
 test("a challenge waits at its first turn, and is broken only by a pick that makes it fail", async () => {
-  await press(page, "early bird");
-  await page.getByText("Give turn 2 to").waitFor();
-  assert.deepEqual(await done(), []);
-  await press(page, "latecomer");
-  await page.getByText("Give turn 3 to").waitFor();
-  await press(page, "latecomer");
-  await page.getByText("Give turn 4 to").waitFor();
+  for (const [turn, name] of [/^early bird/, /^latecomer/, /^latecomer/].entries()) {
+    assert.deepEqual(await done(), []);
+    await page.getByRole("button", { name }).click();
+    await page.getByText(`Give turn ${turn + 2} to`).waitFor();
+  }
   assert.match(await settled(page), /sold twice/);
   assert.deepEqual(await done(), ["Break it"]);
 });
 
 test("the search refuses a wrong fix, and taking out the check is no fix", async () => {
-  assert.match(await judge(source.replace("yield; //", "yield; yield; //")), /The search can break it/);
+  assert.match(await judge(source.replace("left - 1", "Math.max(0, left - 1)")), /The search can break it/);
   assert.match(await judge(source.replace(/^invariant/m, "// invariant")), /a call of invariant\(\) is gone/);
   assert.deepEqual(await done(), ["Break it"]);
 });
 
 test("a right fix solves it, leads on, and is remembered", async () => {
-  assert.match(await judge(source.replace("left - 1", "Math.max(0, left - 1)")), /Solved/);
+  const atomic = "if ((yield* tickets.update((left) => left - 1)) >= 0) {";
+  assert.match(await judge(source.replace(/if \(.*\n.*/, atomic)), /Solved/);
   await press(page, "Next challenge");
   await settled(page);
   assert.match(await banner.innerText(), /Challenge 2 of 8/);

@@ -53,7 +53,7 @@ test("typing reruns the program, and so does the shortcut", async () => {
 test("errors are shown at their line, until they are mended", async () => {
   for (const broken of ["const = 1;", "null.x;"]) {
     assert.match(await setSource(page, doing(broken)), /:3/);
-    assert.equal(await page.locator(".cm-line:has(.cm-lintRange-error)").innerText(), broken);
+    assert.equal(await page.locator(".cm-line:has(.problem-word.error)").innerText(), broken);
     assert.equal(await page.locator(".problem-note").count(), 1);
     assert.equal(await printed(), "");
   }

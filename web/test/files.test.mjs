@@ -58,12 +58,16 @@ test("a trace from the command line opens with its source, also after a trip thr
 test("a real run's trace gets a lane for each worker", async () => {
   await openFile(page, "jobs.trace", await readFile(new URL("testdata/real-v1.trace", import.meta.url)));
   assert.match(await summary(), /^2 lanes/);
+  await page.getByRole("tab", { name: "State" }).click();
   await page.getByLabel("Position").fill("4");
   assert.match(await page.locator("#panel-state").innerText(), /gzip a.*gzip b.*2 busy, queue 1/s);
 });
 
 test("a file that cannot be opened gets a message; a cut trace shows what it has", async () => {
   assert.match(await refusal("notes.txt", "hello"), /^notes.txt: It is neither/);
+  for (const encoding of ["latin1", "utf16le"]) {
+    assert.match(await refusal("old.ts", Buffer.from('\uFEFFconsole.log("café");', encoding)), /^old.ts: .*UTF-8/);
+  }
   assert.match(await refusal("next.trace", header.replace("1", "2")), /version 2/);
   assert.match(await summary(), /^2 lanes/);
   assert.match(await refusal("cut.trace", `${header}{"kind":"spawn","task":1}\n{"kind":"tu`), /Line 3 .* cut short/);

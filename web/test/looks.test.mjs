@@ -54,12 +54,11 @@ test("a search's findings, and the share dialog", async () => {
 test("the gallery and a challenge", async () => {
   await press(page, "Examples");
   await check();
-  await page
-    .locator("dialog section", { hasText: /^challenges/i })
-    .getByRole("button")
-    .first()
-    .click();
+  await page.getByRole("navigation").getByRole("button", { name: "Challenges" }).click();
+  await page.keyboard.press("Enter");
   await settled(page);
+  assert.equal(await page.getByRole("tab", { selected: true }).innerText(), "State");
+  assert.match(await page.getByRole("region", { name: "Challenge" }).innerText(), /Challenge 1 of/);
   await check();
 });
 

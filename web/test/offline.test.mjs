@@ -42,6 +42,8 @@ test("after one visit, the page and the manual work offline", async () => {
     .first()
     .click();
   await page.getByRole("heading", { name: "Limits" }).waitFor();
+  await page.goto(page.url().replace(".html", ""));
+  await page.getByRole("heading", { name: "Limits" }).waitFor();
 });
 
 test("a new release is used at the next visit, whole, and then works offline too", async () => {

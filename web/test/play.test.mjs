@@ -4,17 +4,17 @@ import assert from "node:assert/strict";
 import { execFile, spawn } from "node:child_process";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { test } from "node:test";
+import { beforeEach, test } from "node:test";
 import { promisify } from "node:util";
-import { expectAccessible, press, scratch, setSource, settled, visit } from "./browser.mjs";
+import { expectAccessible, hocket, press, scratch, setSource, settled, visit } from "./browser.mjs";
 import { root } from "./host.mjs";
 import { doing, race } from "./programs.mjs";
 
 const file = join(scratch, "race.js");
+beforeEach(() => writeFile(file, race));
 
-async function play(t, binary) {
-  await writeFile(file, race);
-  const server = spawn(binary, ["play", file, "--listen", "127.0.0.1:0"], { cwd: scratch });
+async function play(t, binary, given = file) {
+  const server = spawn(binary, ["play", given, "--listen", "127.0.0.1:0"], { cwd: scratch });
   t.after(() => server.kill());
   const url = await new Promise((found, failed) => {
     const look = (text) => /http:\/\/\S+/.exec(text)?.forEach(found);
@@ -43,6 +43,13 @@ test("the full page opens the given file, keeps edits until the file changes, an
   await new Promise((ended) => server.on("exit", ended).kill());
   await press(page, "Run");
   assert.match(await settled(page), /connection to hocket play broke/);
+});
+
+test("a trace that is given opens with its source", async (t) => {
+  await hocket("run", file, "--trace", "race.jsonl");
+  const { page } = await play(t, join(root, "bin/hocket"), "race.jsonl");
+  assert.match(await settled(page), /^race.jsonl: finished/);
+  assert.match(await page.getByRole("textbox", { name: "Task file" }).innerText(), /an update was lost/);
 });
 
 test("a binary built without the bundle has a text area, and all the rest", async (t) => {

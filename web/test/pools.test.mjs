@@ -5,7 +5,8 @@ import { test } from "node:test";
 import { expectAccessible, hocket, press, scratch, setSource, settled, visit } from "./browser.mjs";
 
 const source = `import { loadTest, param, random, sleep, task } from "hocket";
-// hocket sweep shop.ts --param workers=1,3,8 --target 'wait.p95<20'
+// hocket sweep shop.ts --param workers=1,3,8 \\
+//   --target 'wait.p95<20' --seeds 3
 const workers = param("workers", 4, { min: 1, max: 8 });
 task(function* () {
   const name = "<b>shop</b>";
@@ -38,7 +39,6 @@ test("a pool's queue and times are charted, and a click on the queue moves the d
 
 test("a sweep gives the command line's report, to the last digit", async () => {
   await openTab("Sweep");
-  await page.getByLabel("Seeds").fill("3");
   await press(page, "Sweep");
   await page.getByText("workers=8 is the smallest setting that meets wait.p95<20").waitFor();
   await page.getByLabel("M/M/c").check();
@@ -65,6 +65,17 @@ test("clicking a point opens its run, and keeps the chart", async () => {
   await press(page, "workers=3");
   await page.getByRole("log").getByText("workers 3").waitFor();
   await settled(page);
+});
+
+test("the panel can take the editor's room, and its chart grows with it", async () => {
+  const before = await page.locator(".sweep .u-over").boundingBox();
+  await press(page, "More room");
+  assert.equal(await page.getByRole("textbox", { name: "Task file" }).count(), 0);
+  await page.waitForFunction(
+    (height) => document.querySelector(".sweep .u-over").offsetHeight > height + 50,
+    before.height,
+  );
+  await press(page, "Show the editor");
 });
 
 test("a bad range gets its cure, and a long sweep can be cancelled", async () => {

@@ -22,9 +22,18 @@ export async function openFile(file: File, store: Store, workspace: Workspace): 
     else if (!/\.m?[jt]s$/i.test(file.name)) {
       throw new Error("It is neither a Hocket trace nor a task file ending in .ts or .js.");
     } else if (file.size > largestTaskFile) throw new Error("A task file may have up to 2 MB.");
-    else workspace.open(toDocument({ file: file.name, source: await file.text() }));
+    else workspace.open(toDocument({ file: file.name, source: await textOf(file) }));
   } catch (error) {
     notify(`${file.name}: ${messageOf(error)}`);
+  }
+}
+
+export async function textOf(file: File): Promise<string> {
+  const bytes = await file.arrayBuffer();
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+  } catch {
+    throw new Error("The page reads plain text in UTF-8. Unpack the file, or save it as UTF-8.");
   }
 }
 

@@ -2,23 +2,22 @@ import { acceptCompletion, autocompletion, closeBrackets, closeBracketsKeymap } 
 import { defaultKeymap, history, historyKeymap, indentWithTab } from "@codemirror/commands";
 import { localCompletionSource, typescriptLanguage } from "@codemirror/lang-javascript";
 import { bracketMatching, indentOnInput, syntaxHighlighting } from "@codemirror/language";
-import { type Diagnostic, setDiagnostics } from "@codemirror/lint";
-import { EditorState, type Text } from "@codemirror/state";
-import { drawSelection, EditorView, highlightSpecialChars, keymap, lineNumbers } from "@codemirror/view";
-import type { Problem } from "../api.ts";
+import { EditorState } from "@codemirror/state";
+import { EditorView, highlightSpecialChars, keymap, lineNumbers } from "@codemirror/view";
 import { completeHocket, hoverHelp } from "./assist.ts";
 import { type CreateEditor, editorLabel } from "./editor.ts";
 import { highlighter } from "./highlight.ts";
 import { afterIntro, intro } from "./intro.ts";
-import { marks, setProblemNotes, setTaskMarks } from "./marks.ts";
+import { marks, setTaskMarks } from "./marks.ts";
+import { offsetOf, problems, setProblems } from "./problems.ts";
 import "./codemirror.css";
 
 const extensions = [
   lineNumbers(),
   EditorView.lineWrapping,
   marks,
+  problems,
   history(),
-  drawSelection(),
   highlightSpecialChars(),
   indentOnInput(),
   bracketMatching(),
@@ -50,10 +49,7 @@ export const createEditor: CreateEditor = (parent, onEdit) => {
       view.setState(EditorState.create({ doc, selection, extensions: [extensions, intro(doc, about), listener] }));
       view.scrollDOM.scrollTo(0, 0);
     },
-    showProblems(problems) {
-      const diagnostics = problems.map((problem) => diagnosticOf(view.state.doc, problem));
-      view.dispatch(setDiagnostics(view.state, diagnostics), { effects: setProblemNotes.of(problems) });
-    },
+    showProblems: (found) => view.dispatch({ effects: setProblems.of(found) }),
     showTasks: (tasks) => view.dispatch({ effects: setTaskMarks.of(tasks) }),
     reveal(line) {
       const { top, bottom } = view.lineBlockAt(offsetOf(view.state.doc, line, 1));
@@ -66,17 +62,3 @@ export const createEditor: CreateEditor = (parent, onEdit) => {
     },
   };
 };
-
-function offsetOf(doc: Text, line: number, column: number): number {
-  const { from, to } = doc.line(Math.max(1, Math.min(line, doc.lines)));
-  return Math.min(from + Math.max(0, column - 1), to);
-}
-
-/** Underlines the word at the problem's column, or its whole line if there is no column. */
-function diagnosticOf(doc: Text, { line, column, message, warning }: Problem): Diagnostic {
-  const place = offsetOf(doc, line, column);
-  const rest = doc.sliceString(place, doc.lineAt(place).to);
-  const match = (column ? /[\w$]+|\S/ : /\S.*/).exec(rest);
-  const from = place + (match?.index ?? 0);
-  return { from, to: from + (match?.[0].length ?? 0), message, severity: warning ? "warning" : "error" };
-}

@@ -1,15 +1,13 @@
-// What the editor shows of a run: where each task stands, the selected turn's line, and problems.
+// What the editor shows of a run: where each task stands, and the selected turn's line.
 
 import { RangeSet, StateEffect, StateField, type Text } from "@codemirror/state";
-import { Decoration, EditorView, GutterMarker, gutter, WidgetType } from "@codemirror/view";
-import type { Problem } from "../api.ts";
+import { Decoration, EditorView, GutterMarker, gutter } from "@codemirror/view";
 import { taskStyle } from "../colors.ts";
-import { h, prose } from "../dom.ts";
+import { h } from "../dom.ts";
 import { clip } from "../format.ts";
 import type { TaskMark } from "./editor.ts";
 
 export const setTaskMarks = StateEffect.define<TaskMark[]>();
-export const setProblemNotes = StateEffect.define<Problem[]>();
 
 const dotsPerLine = 3;
 
@@ -25,19 +23,8 @@ class Dots extends GutterMarker {
   }
 }
 
-class Note extends WidgetType {
-  constructor(private readonly problem: Problem) {
-    super();
-  }
-
-  override toDOM(): HTMLElement {
-    const { warning, message } = this.problem;
-    return h("div", { class: warning ? "problem-note warning" : "problem-note" }, ...prose(clip(message, 400)));
-  }
-}
-
-function within<T extends { line: number }>(doc: Text, items: T[]): T[] {
-  return items.filter(({ line }) => line >= 1 && line <= doc.lines);
+function within(doc: Text, tasks: TaskMark[]): TaskMark[] {
+  return tasks.filter(({ line }) => line >= 1 && line <= doc.lines);
 }
 
 const taskMarks = StateField.define<TaskMark[]>({
@@ -68,17 +55,4 @@ const dots = gutter({
   },
 });
 
-const problemNotes = StateField.define({
-  create: () => Decoration.none,
-  update(old, { effects, changes, newDoc }) {
-    const problems: Problem[] | undefined = effects.find((effect) => effect.is(setProblemNotes))?.value;
-    if (!problems) return old.map(changes);
-    const notes = within(newDoc, problems).map((problem) =>
-      Decoration.widget({ widget: new Note(problem), block: true, side: 1 }).range(newDoc.line(problem.line).to),
-    );
-    return Decoration.set(notes, true);
-  },
-  provide: (field) => EditorView.decorations.from(field),
-});
-
-export const marks = [taskMarks, currentLine, dots, problemNotes];
+export const marks = [taskMarks, currentLine, dots];

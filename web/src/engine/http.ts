@@ -5,8 +5,7 @@ import { type Bytes, encodeBody, jsonPost, type Transport } from "./transport.ts
 export class HttpTransport implements Transport {
   async *post(route: string, body: object, signal: AbortSignal): AsyncGenerator<Bytes> {
     try {
-      const response = await fetch(`api/${route}`, { ...jsonPost, body: encodeBody(body), signal });
-      if (!response.ok) throw new Error((await response.text()).trim());
+      const response = await ask(route, { ...jsonPost, body: encodeBody(body), signal });
       yield* chunksOf(response.body);
     } catch (error) {
       if (!(error instanceof TypeError)) throw error;
@@ -14,10 +13,17 @@ export class HttpTransport implements Transport {
     }
   }
 
-  /** The file named on the command line, if any. */
-  async file(): Promise<{ file: string; source: string } | undefined> {
-    const response = await fetch("api/file", { cache: "no-store" });
-    if (!response.ok) throw new Error((await response.text()).trim());
-    return response.status === 200 ? response.json() : undefined;
+  /** What was named on the command line, if anything: a task file, or a trace as a File. */
+  async given(): Promise<{ file: string; source: string } | File | undefined> {
+    const response = await ask("file");
+    if (response.status !== 200) return undefined;
+    const named = await response.json();
+    return named.trace ? new File([await (await ask("trace")).blob()], named.file) : named;
   }
+}
+
+async function ask(route: string, options?: RequestInit): Promise<Response> {
+  const response = await fetch(`api/${route}`, { cache: "no-store", ...options });
+  if (!response.ok) throw new Error((await response.text()).trim());
+  return response;
 }

@@ -31,9 +31,9 @@ function memoryInUse(): number {
   return memory?.buffer.byteLength ?? 0;
 }
 
+/** The page ends the worker on this message. Closing it here would turn Go's last gasps into uncaught errors. */
 function die(): void {
   send({ type: "died", reason: memoryInUse() > memoryLimit ? outOfMemory : crashed });
-  close();
 }
 
 async function start(module: WebAssembly.Module): Promise<Binding> {
@@ -42,8 +42,8 @@ async function start(module: WebAssembly.Module): Promise<Binding> {
   // Go calls this whenever its memory has grown, also deep inside a built-in that nothing else can stop.
   const afterGrowth = gojs["runtime.resetMemoryDataView"];
   gojs["runtime.resetMemoryDataView"] = (stackPointer) => {
-    if (memoryInUse() > memoryLimit) throw new RangeError(outOfMemory);
     afterGrowth?.(stackPointer);
+    if (memoryInUse() > memoryLimit) throw new RangeError(outOfMemory);
   };
   let ready = () => {};
   const serving = new Promise<void>((resolve) => {

@@ -1,5 +1,6 @@
 // The visitor's own text files, which take the place of the job's input. They stay in the browser.
 
+import { textOf } from "../documents/files.ts";
 import { h } from "../dom.ts";
 import { messageOf } from "../format.ts";
 import type { Store } from "../store.ts";
@@ -17,15 +18,6 @@ async function take(store: Store, chosen: File[]): Promise<void> {
     if (texts.length) store.set({ files: Object.fromEntries(texts) });
   } catch (error) {
     notify(`${names}: ${messageOf(error)}`);
-  }
-}
-
-async function textOf(file: File): Promise<string> {
-  const bytes = await file.arrayBuffer();
-  try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
-  } catch {
-    throw new Error("The page reads plain text in UTF-8. Unpack the file, or save it as UTF-8.");
   }
 }
 

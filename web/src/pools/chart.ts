@@ -6,15 +6,12 @@ import "./chart.css";
 
 export type ChartOptions = Omit<uPlot.Options, "width" | "height">;
 
-/** A uPlot chart that follows the width of its place. It is a picture, so give its figures in text too. */
+/** A uPlot chart that fills its place, whose size is up to CSS. It is a picture, so give its figures in text too. */
 export class Chart {
   readonly element = h("div", { class: "chart", role: "img" });
   private plot: uPlot | undefined;
 
-  constructor(
-    private readonly height: number,
-    onClick?: (plot: uPlot) => void,
-  ) {
+  constructor(onClick?: (plot: uPlot) => void) {
     new ResizeObserver(() => this.plot?.setSize(this.size())).observe(this.element);
     if (onClick) {
       this.element.classList.add("clickable");
@@ -37,7 +34,7 @@ export class Chart {
   }
 
   private size(): { width: number; height: number } {
-    return { width: Math.max(200, this.element.clientWidth), height: this.height };
+    return { width: Math.max(200, this.element.clientWidth), height: Math.max(100, this.element.clientHeight) };
   }
 }
 

@@ -10,7 +10,7 @@ const marks = [50, 95, 99];
 export class LatencyView {
   private readonly choice = h("select", { "aria-label": "Histogram of", onchange: () => this.draw() });
   private readonly summary = h("p", { class: "hint" });
-  private readonly chart = new Chart(135);
+  private readonly chart = new Chart();
   private measures: Measures | undefined;
   readonly element = h(
     "section",

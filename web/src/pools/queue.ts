@@ -13,7 +13,7 @@ export class QueueView {
   readonly element: HTMLElement;
 
   constructor(private readonly store: Store) {
-    this.chart = new Chart(135, (plot) => this.seek(plot.posToVal(plot.cursor.left ?? 0, "x")));
+    this.chart = new Chart((plot) => this.seek(plot.posToVal(plot.cursor.left ?? 0, "x")));
     const heading = h("div", { class: "row" }, h("h3", { class: "heading" }, "Queue depth"), this.summary);
     this.element = h("section", { class: "card" }, heading, this.chart.element);
   }

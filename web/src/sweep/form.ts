@@ -21,7 +21,7 @@ export class SweepForm {
 
   /** Fills in the sweep that the file's comments describe, or else one over its likeliest parameter. */
   suggest(declared: Param[], source: string): void {
-    const command = /hocket sweep (.*(?:\\\n.*)*)/.exec(source)?.[1] ?? "";
+    const command = /hocket sweep ((?:.*\\\n)*.*)/.exec(source)?.[1] ?? "";
     const key = JSON.stringify([command, declared.map(({ name }) => name)]);
     if (key !== this.suggested) {
       this.suggested = key;
@@ -30,6 +30,7 @@ export class SweepForm {
       if (written.size === 0 && likeliest) written.set(likeliest.name, valuesOf(likeliest));
       this.inputs = new Map(declared.map(({ name }) => [name, textField({ value: written.get(name) })]));
       this.target.value = [...command.matchAll(/--target '(.*?)'/g)].map(([, text]) => text).join(", ");
+      this.seeds.value = /--seeds (\d+)/.exec(command)?.[1] ?? this.seeds.defaultValue;
       fill(this.axes, ...[...this.inputs].map(([name, input]) => labelled(name, input)));
     }
     for (const { name, value } of declared) this.inputs.get(name)?.setAttribute("placeholder", String(value));

@@ -14,7 +14,7 @@ export class SweepPlot {
   readonly element: HTMLElement;
 
   constructor(open: (point: Point) => void) {
-    this.chart = new Chart(165, (plot) => {
+    this.chart = new Chart((plot) => {
       const point = this.pointUnderCursor(plot);
       if (point) open(point);
     });

@@ -20,7 +20,7 @@ export interface Figure {
 
 export interface Point {
   params: Record<string, ParamValue>;
-  status: "steady" | "whole" | "unstable" | "failed";
+  status: "steady" | "whole" | "unsettled" | "unstable" | "failed";
   message?: string;
   seed: number;
   figures: Record<string, Estimate | undefined>;

@@ -8,6 +8,7 @@ import { describePoint, stepAt } from "./inspect.ts";
 import { type Axis, axisHeight, Layout } from "./layout.ts";
 import { Palette } from "./palette.ts";
 import { CanvasPen, SvgPen } from "./pen.ts";
+import { mostOwnLanes } from "./rows.ts";
 
 const exportedLanes = 200;
 
@@ -166,10 +167,11 @@ export class Timeline {
   }
 }
 
-/** Unless the visitor has chosen, time suits a run with cores or workers, and turns suit the rest. */
+/** Unless the visitor has chosen, time suits a run with cores, workers or a crowd of tasks; turns suit the rest. */
 export function axisOf({ axis, trace }: State): Axis {
   if (trace.turns === 0 && trace.duration > 0) return "time";
-  return axis ?? (trace.duration > 0 && (trace.header.real || trace.indexes("occupy").length) ? "time" : "turns");
+  const timed = trace.header.real || trace.indexes("occupy").length > 0 || trace.tasks.size > mostOwnLanes;
+  return axis ?? (timed && trace.duration > 0 ? "time" : "turns");
 }
 
 function summaryOf(trace: Trace, lanes: number): string {

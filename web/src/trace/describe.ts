@@ -74,8 +74,9 @@ export function occupant(trace: Trace, index: number): string {
 
 /** The name of a core or worker. */
 export function laneName(trace: Trace, object: number, lane: number): string {
-  const { type, name } = trace.objects.get(object) ?? {};
-  return `${type === "cpu" ? "core" : name} ${lane}`;
+  const { type, name = "" } = trace.objects.get(object) ?? {};
+  if (type === "cpu") return `core ${lane}`;
+  return /\d$/.test(name) ? `${name}, worker ${lane}` : `${name} ${lane}`;
 }
 
 function describeEvent(trace: Trace, index: number): string {

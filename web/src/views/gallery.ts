@@ -9,12 +9,13 @@ import { progressOf } from "./challenge.ts";
 import { openDialog } from "./dialog.ts";
 import { icon, iconButton } from "./icons.ts";
 
-const groupTitles: Record<string, string> = { mapreduce: "Map/reduce" };
+const groupTitles: Record<string, string> = { real: "For real", mapreduce: "Map/reduce" };
 const when = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
 /** The examples by group, after the visitor's own drafts. */
 export function openGallery({ store, workspace }: App): void {
   const list = h("div");
+  const shortcuts = h("nav", { class: "shortcuts", "aria-label": "Groups" });
   const filter = h("input", {
     type: "search",
     placeholder: "Filter",
@@ -23,6 +24,7 @@ export function openGallery({ store, workspace }: App): void {
   });
   const dialog = openDialog("Examples", "gallery", list);
   dialog.querySelector("h2")?.after(filter);
+  dialog.firstElementChild?.after(shortcuts);
   render();
   list.querySelector<HTMLElement>("[aria-current]")?.focus();
 
@@ -56,17 +58,8 @@ export function openGallery({ store, workspace }: App): void {
     const { file, source, example } = draft.document;
     const about = `${plural(source.trimEnd().split("\n").length, "line")}, edited ${when.format(draft.saved)}`;
     const before = new Set(draft.origin.split("\n"));
-    const change = h(
-      "code",
-      {},
-      clip(
-        source
-          .split("\n")
-          .find((line) => !before.has(line))
-          ?.trim() ?? "",
-        64,
-      ),
-    );
+    const firstEdited = source.split("\n").find((line) => !before.has(line)) ?? "";
+    const change = h("code", {}, clip(firstEdited.trim(), 64));
     const item = tile(exampleNamed(example)?.title ?? file, [about, h("br"), change], () => workspace.openDraft(draft));
     const onclick = () => {
       if (!confirm(`Delete your draft of ${file}?`)) return;
@@ -83,15 +76,21 @@ export function openGallery({ store, workspace }: App): void {
     const drafts = allDrafts().filter(({ document }) => matches(document.file, document.source));
     const found = examples.filter(({ name, group, title, about }) => matches(name, group, title, about));
     const groups = [...Map.groupBy(found, (example) => example.group)];
-    fill(
-      list,
-      drafts.length > 0 && section("Your drafts", drafts.map(draftTile)),
-      ...groups.map(([group, members]) => section(groupTitles[group] ?? group, members.map(exampleTile))),
-      drafts.length + found.length === 0 && h("p", { class: "empty" }, "Nothing matches."),
-    );
+    const sections = groups.map(([group, members]) => section(groupTitles[group] ?? group, members.map(exampleTile)));
+    if (drafts.length > 0) sections.unshift(section("Your drafts", drafts.map(draftTile)));
+    fill(shortcuts, ...sections.map(shortcutTo));
+    fill(list, ...sections, sections.length === 0 && h("p", { class: "empty" }, "Nothing matches."));
   }
 }
 
 function section(title: string, tiles: HTMLElement[]): HTMLElement {
   return h("section", {}, h("h3", { class: "heading" }, title), h("ul", { class: "tiles" }, ...tiles));
+}
+
+function shortcutTo(group: HTMLElement): HTMLElement {
+  const onclick = () => {
+    group.scrollIntoView();
+    group.querySelector("button")?.focus({ preventScroll: true });
+  };
+  return h("button", { type: "button", class: "quiet small", onclick }, group.firstChild?.textContent ?? "");
 }

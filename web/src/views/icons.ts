@@ -16,6 +16,7 @@ const paths = {
   plus: "M8 3.5v9M3.5 8h9",
   minus: "M3.5 8h9",
   fit: "M2 4v8M14 4v8M4.5 8h7M6 6.2L4.3 8L6 9.8M10 6.2L11.7 8L10 9.8",
+  sidebar: "M2 3h12v10H2zM6.5 3v10",
   close: "M4 4l8 8M12 4l-8 8",
   check: "M3.5 8.5l3 3l6-7",
   alert: "M8 3.5v5.5M8 12.2v.3",

@@ -16,8 +16,10 @@ export async function openShare(state: State): Promise<void> {
   try {
     const link = await linkTo(state);
     const frame = `<iframe src="${link.replace("#", "?embed#")}" title="Hocket" width="100%" height="640" style="border: 0"></iframe>`;
-    const token = state.result?.replay;
-    const left = Object.keys(state.files).length ? " Files that you dropped in are not part of it." : "";
+    const dropped = Object.keys(state.files).length > 0;
+    // A token holds neither dropped files nor the faults that were added by clicks.
+    const token = !dropped && state.faults.length === 0 && state.result?.replay;
+    const left = dropped ? " Files that you dropped in are not part of it." : "";
     const dialog = openDialog(
       "Share",
       "share",

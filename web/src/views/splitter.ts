@@ -16,7 +16,6 @@ export function splitter(orientation: "vertical" | "horizontal", label: string):
       across ? "--columns" : "--rows",
       `minmax(0, ${bounded}%) var(--gap) minmax(0, 1fr)`,
     );
-    handle.parentElement?.classList.toggle("resized", !across);
     handle.ariaValueNow = bounded.toFixed();
   };
   const handle: HTMLElement = h("div", {

@@ -37,7 +37,10 @@ export function statusView(store: Store, editor: Editor): HTMLElement {
     const problem = tone === "bad" ? result?.problems?.find(({ line, warning }) => line > 0 && !warning) : undefined;
     show.hidden = !problem;
     show.textContent = `Line ${problem?.line}`;
-    show.onclick = () => problem && editor.goTo(problem.line, problem.column || 1);
+    show.onclick = () => {
+      store.set({ wide: false });
+      if (problem) editor.goTo(problem.line, problem.column || 1);
+    };
   });
   return element;
 }

@@ -3,6 +3,8 @@ import type { App } from "../app.ts";
 import { fill, h } from "../dom.ts";
 import { messageOf } from "../format.ts";
 import type { Panel, PanelContext } from "../panel.ts";
+import type { Store } from "../store.ts";
+import { icon } from "./icons.ts";
 
 const leading = ["state", "search"];
 const rank = ({ id }: Panel) => (leading.includes(id) ? leading.indexOf(id) : leading.length);
@@ -89,6 +91,14 @@ export function tabsView(app: App): HTMLElement {
     next?.button.click();
     next?.button.focus();
   };
-  const list = h("div", { class: "bar tabs", role: "tablist", onkeydown }, ...tabs.map((tab) => tab.button));
-  return h("section", { class: "pane panels", "aria-label": "Details" }, list, ...tabs.map((tab) => tab.root));
+  const list = h("div", { class: "tabs", role: "tablist", onkeydown }, ...tabs.map((tab) => tab.button));
+  const bar = h("div", { class: "bar" }, list, widener(store));
+  return h("section", { class: "pane panels", "aria-label": "Details" }, bar, ...tabs.map((tab) => tab.root));
+}
+
+function widener(store: Store): HTMLElement {
+  const label = h("span");
+  const onclick = () => store.set({ wide: !store.state.wide });
+  store.watch(["wide"], ({ wide }) => fill(label, wide ? "Show the editor" : "More room"));
+  return h("button", { type: "button", class: "quiet small push widener", onclick }, icon("sidebar"), label);
 }

@@ -21,25 +21,35 @@ func pageSuite(r *report) error {
 	return pageTimes(r)
 }
 
-// pageSizes counts all that the playground can load, lazily or not. The manual is not part of it.
+// pageSizes counts the files that index.html names, and then all that the playground can load: the
+// charts and other views that come on demand too. The manual is not part of either.
 func pageSizes(r *report) error {
 	files, err := filepath.Glob(inRepo("dist/assets/*"))
 	if err != nil {
 		return err
 	}
-	var page, wasm float64
+	index, err := os.ReadFile(inRepo("dist/index.html"))
+	if err != nil {
+		return err
+	}
+	var start, page, wasm float64
 	for _, file := range append(files, inRepo("dist/index.html"), inRepo("dist/offline.js")) {
 		size, err := gzipSize(file)
 		if err != nil {
 			return err
 		}
-		if filepath.Ext(file) == ".wasm" {
+		switch name := filepath.Base(file); {
+		case filepath.Ext(name) == ".wasm":
 			wasm += size
-		} else if !strings.HasPrefix(filepath.Base(file), "manual-") {
+		case name == "index.html" || bytes.Contains(index, []byte(name)):
+			start += size
+			page += size
+		case !strings.HasPrefix(name, "manual-"):
 			page += size
 		}
 	}
-	r.atMost("the page without the wasm, gzip", page/1e3, 250, "KB")
+	r.note("what the page loads at the start, without the wasm, gzip", start/1e3, "KB")
+	r.atMost("the page without the wasm, with every view, gzip", page/1e3, 250, "KB")
 	r.atMost("the wasm, gzip", wasm/1e6, 7.5, "MB")
 	return nil
 }

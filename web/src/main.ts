@@ -3,6 +3,7 @@ import { openFile } from "./documents/files.ts";
 import { Workspace } from "./documents/workspace.ts";
 import { fill } from "./dom.ts";
 import { HttpTransport } from "./engine/http.ts";
+import type { Transport } from "./engine/transport.ts";
 import { WasmTransport } from "./engine/wasm.ts";
 import { messageOf } from "./format.ts";
 import { Runner } from "./runner.ts";
@@ -15,29 +16,31 @@ import { followTheme } from "./views/theme.ts";
 // The bundler notes on <body> what this build has. Without a wasm, the engine is `hocket play`.
 const { wasm, worker = "", size, manual } = document.body.dataset;
 
+function startEngine(store: Store): Transport {
+  if (!wasm) return new HttpTransport();
+  const transport = new WasmTransport({ wasm, worker, size: Number(size) }, (loaded) => store.set({ loaded }));
+  // In this order, so that the wasm is not downloaded twice. A run reports a failed download, and
+  // without the service worker the page just needs the network.
+  transport
+    .load()
+    .then(() => navigator.serviceWorker.register("offline.js"))
+    .catch(() => {});
+  return transport;
+}
+
 async function start(): Promise<void> {
   const store = new Store();
-  const transport = wasm
-    ? new WasmTransport({ wasm, worker, size: Number(size) }, (loaded) => store.set({ loaded }))
-    : new HttpTransport();
+  const transport = startEngine(store);
   const runner = new Runner(store, transport);
   const searcher = new Searcher(store, transport, runner);
   const workspace = new Workspace(store, runner, searcher);
   followTheme(store);
   fill(document.body, ...layOut({ store, transport, runner, searcher, workspace }, manual));
 
-  if (transport instanceof HttpTransport) {
-    const given = await transport.given().catch((error) => void notify(messageOf(error)));
-    if (given instanceof File && !location.hash) await openFile(given, store, workspace);
-    if (store.state.opened === 0) await workspace.start(given instanceof File ? undefined : given);
-    return;
-  }
-  await workspace.start();
-  // Only now, so that the wasm is not downloaded twice. Where either step fails, the page just needs the network.
-  await transport
-    .load()
-    .then(() => navigator.serviceWorker.register("offline.js"))
-    .catch(() => {});
+  const asked = transport instanceof HttpTransport ? transport.given() : undefined;
+  const given = await asked?.catch((error) => void notify(messageOf(error)));
+  if (given instanceof File && !location.hash) await openFile(given, store, workspace);
+  if (store.state.opened === 0) await workspace.start(given instanceof File ? undefined : given);
 }
 
 void start();

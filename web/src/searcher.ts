@@ -70,10 +70,16 @@ export class Searcher {
   }
 
   private finish(report: ExploreReport): void {
-    // A deadlock's details are drawn in the panel.
-    const cause = report.failure && report.failure.kind !== "deadlock" ? `: ${report.failure.message}` : "";
-    const status: Status = { tone: tones[report.verdict], text: report.message + cause };
+    const status: Status = { tone: tones[report.verdict], text: verdictOf(report) };
     if (report.failure) void this.runner.replay(report.failure.replay, { status });
     this.store.set({ search: { running: false, report }, status });
   }
+}
+
+function verdictOf({ message, failure, outcomes }: ExploreReport): string {
+  // A deadlock's details are drawn in the panel.
+  if (failure) return failure.kind === "deadlock" ? message : `${message}: ${failure.message}`;
+  // A race that no `assert` looks for shows only in the outcomes.
+  const several = outcomes && outcomes.length > 1;
+  return several ? message.replace(/$/m, `, with ${plural(outcomes.length, "different outcome")}`) : message;
 }

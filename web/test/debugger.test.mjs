@@ -77,6 +77,11 @@ task(function* () { for (let i = 0; i < 4; i++) yield; }, { name: "c" });`,
   assert.equal(await card("Channels"), "box 8 1 of 2");
 });
 
+test("the task that failed the run is shown as failed, at its line", async () => {
+  await setSource(page, race.replace("=== 2", "=== 3"));
+  assert.match(await card("Tasks"), /audit failed line 13$/);
+});
+
 test("a deadlock draws its cycle", async () => {
   assert.match(await setSource(page, deadlock), /deadlock/i);
   assert.equal(
@@ -88,7 +93,7 @@ test("a deadlock draws its cycle", async () => {
 test("each bar of the histogram opens a schedule with that outcome", async () => {
   await setSource(page, tally);
   await press(page, "Find bugs");
-  await settled(page);
+  assert.match(await settled(page), /^no schedule fails.*, with 3 different outcomes$/);
   assert.deepEqual(await page.locator(".histogram code").allInnerTexts(), ["2", "3", "4"]);
   for (const total of [3, 4]) {
     await tab("Search");

@@ -52,7 +52,7 @@ async function openTrace(file: File, store: Store, workspace: Workspace): Promis
         source: "// This trace was not made by a task file, so it has no source.\n",
       };
       workspace.openIdle(toDocument(source ? { file: name, source } : standIn));
-      store.set({ ...shown(trace), status: statusOfFile(file.name, trace) });
+      store.set({ ...shown(trace), status: statusOfFile(file.name, trace), wide: !source });
     }
   }
 }

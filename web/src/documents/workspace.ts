@@ -124,6 +124,7 @@ export class Workspace {
       axis: undefined,
       result: undefined,
       stale: true,
+      wide: false,
       ...(this.store.state.panel === "search" && { panel: "state" }),
     });
     this.opening = false;

@@ -30,7 +30,7 @@ export function flow(job: Job, rows: number): HTMLElement {
     h(
       "div",
       { class: "side" },
-      titles("Grouped by key", "Result"),
+      titles("By key", "Result"),
       cards(reduces.map((task, index) => reduceCard(task, index, reduceRows))),
     ),
     h("p", {}, andMore(job.tasks.map.length + job.tasks.reduce.length, maps.length + reduces.length)),

@@ -51,8 +51,10 @@ function tasksCard(trace: Trace, { tasks, end }: Snapshot): HTMLElement {
     for (const entry of tasks) if (!finished || trace.kind(entry[1].change) !== "end") yield entry;
   }
   const rows = firstOf(listed(), mostRows).map(([id, { change, place }]) => {
-    const [state, detail] = stateOf(trace, change);
-    const line = trace.kind(change) === "end" ? 0 : lineOf(trace, place);
+    // Only a failure of the run leaves a task in the middle of its turn.
+    const verdict = trace.kind(change) === "turn" ? trace.indexes("verdict")[0] : undefined;
+    const [state, detail] = verdict === undefined ? stateOf(trace, change) : ["failed", ""];
+    const line = trace.kind(change) === "end" ? 0 : lineOf(trace, verdict ?? place);
     return h(
       "tr",
       {},
@@ -75,15 +77,10 @@ function tasksCard(trace: Trace, { tasks, end }: Snapshot): HTMLElement {
 }
 
 function stateOf(trace: Trace, change: number): [string, string] {
-  const kind = trace.kind(change);
-  if (kind === "end")
-    return [
-      trace.op.get(change) === "done" ? "done" : trace.op.get(change) === "failed" ? "failed" : "cancelled",
-      trace.text.get(change),
-    ];
+  const { kind, op, text, by } = trace.event(change);
+  if (kind === "end") return [op === "done" || op === "failed" ? op : "cancelled", text];
   if (kind === "wait") return ["waiting", describeWait(trace, change)];
-  if (kind === "wake")
-    return ["ready", `woken by ${trace.by.get(change) ? trace.taskName(trace.by.get(change)) : "the clock"}`];
+  if (kind === "wake") return ["ready", `woken by ${by ? trace.taskName(by) : "the clock"}`];
   return [kind === "turn" ? "running" : "ready", ""];
 }
 

@@ -33,7 +33,8 @@ export class Layout {
     readonly axis: Axis,
   ) {
     this.lanes = lanesOf(trace);
-    this.laneHeight = Math.max(24, Math.min(62, Math.floor(roomForLanes / this.lanes.length)));
+    const tallest = innerHeight < 700 ? 40 : 62;
+    this.laneHeight = Math.max(24, Math.min(tallest, Math.floor(roomForLanes / this.lanes.length)));
     this.end = axis === "turns" ? trace.turns : trace.duration;
     this.extent = this.end || 1;
     const names = [...this.lanes.slice(0, measuredNames), ...this.lanes.slice(measuredNames).slice(-9)].map(

@@ -46,7 +46,7 @@ export function header(app: App, timeline: Timeline, manual: string | undefined)
     action("bug", "Find bugs", "", findBugs, `${modifier}+Shift+Enter`),
   );
 
-  if (embedded) return h("header", {}, brand(), actions, h("div", { class: "extras" }, wayOut(app)));
+  if (embedded) return h("header", { class: "embedded" }, brand(), actions, h("div", { class: "extras" }, wayOut(app)));
   return h(
     "header",
     {},

@@ -42,6 +42,23 @@ func TestHowCommandsEnd(t *testing.T) {
 	}
 }
 
+func TestProgramsAreFoundOnTheCommandsOwnPath(t *testing.T) {
+	for code := 3; code <= 4; code++ {
+		folder := t.TempDir()
+		if err := os.WriteFile(filepath.Join(folder, "ls"), []byte("#!/bin/sh\nexit "+strconv.Itoa(code)), 0o700); err != nil {
+			t.Fatal(err)
+		}
+		for _, command := range []Command{
+			{Line: "ls", Env: []string{"PATH=" + folder}},
+			{Args: []string{"ls"}, Dir: folder, Env: []string{"PATH=.:/bin"}},
+		} {
+			if result, err := Run(t.Context(), command); err != nil || result.Code != code {
+				t.Errorf("%+v: %v, %v", command, result, err)
+			}
+		}
+	}
+}
+
 func TestTimeOutEndsGrandchildrenThatIgnoreTerm(t *testing.T) {
 	t.Parallel()
 	ctx, cancel := context.WithCancelCause(t.Context())

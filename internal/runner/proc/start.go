@@ -97,25 +97,44 @@ func forkExec(command Command, shell string, attributes *syscall.ProcAttr) (int,
 	return forkProgram(args, attributes)
 }
 
-// programs remembers where on the PATH each program is, as a shell does.
+// programs remembers where on a PATH each program is, as a shell does.
 var programs sync.Map
 
+// forkProgram looks for a bare name on the command's own PATH.
 func forkProgram(args []string, attributes *syscall.ProcAttr) (int, error) {
 	if strings.Contains(args[0], "/") {
 		return syscall.ForkExec(args[0], args, attributes)
 	}
-	key := [2]string{os.Getenv("PATH"), args[0]}
+	folders := searchPath(attributes.Env)
+	key := [2]string{folders, args[0]}
 	if path, known := programs.Load(key); known {
 		if pid, err := syscall.ForkExec(path.(string), args, attributes); !errors.Is(err, syscall.ENOENT) {
 			return pid, err
 		}
 	}
-	path, err := exec.LookPath(args[0])
-	if err != nil {
-		return 0, errors.Unwrap(err)
+	lasting := true
+	for _, folder := range filepath.SplitList(folders) {
+		if !filepath.IsAbs(folder) { // what is found from here on depends on where the command runs
+			folder, _ = filepath.Abs(filepath.Join(attributes.Dir, folder)) // a failure finds nothing
+			lasting = false
+		}
+		if path, err := exec.LookPath(folder + "/" + args[0]); err == nil {
+			if lasting {
+				programs.Store(key, path)
+			}
+			return syscall.ForkExec(path, args, attributes)
+		}
 	}
-	programs.Store(key, path)
-	return syscall.ForkExec(path, args, attributes)
+	return 0, exec.ErrNotFound
+}
+
+func searchPath(env []string) string {
+	for _, entry := range env {
+		if folders, found := strings.CutPrefix(entry, "PATH="); found {
+			return folders
+		}
+	}
+	return ""
 }
 
 func environment(command Command) []string {

@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"regexp"
 	"strconv"
 	"strings"
 )
@@ -46,10 +47,20 @@ func scan(path string, each func(line)) (size int64, err error) {
 			if cutOff {
 				return size, nil
 			}
+			if isNewer(entry.command) {
+				return 0, fmt.Errorf("%s:%d: a newer Hocket wrote this job log; resume with that one", path, number)
+			}
 			each(entry)
 		}
 		size += int64(len(raw))
 	}
+}
+
+var anyDigest = regexp.MustCompile(` #hocket\d+:[0-9a-f]+$`)
+
+// isNewer tells whether a command ends in a digest of a version that this program does not know.
+func isNewer(command string) bool {
+	return strings.Contains(command, " #hocket") && !strings.Contains(command, digestMark) && anyDigest.MatchString(command)
 }
 
 func parse(text string) (entry line, ok bool) {

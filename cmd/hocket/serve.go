@@ -3,11 +3,9 @@ package main
 import (
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"os/signal"
 	"path/filepath"
-	"strconv"
 	"syscall"
 	"time"
 
@@ -184,11 +182,9 @@ func (o *serveOptions) serveMetrics(watched *httpd.Server) error {
 }
 
 func listenFor(flag, address string, config httpd.Config) (*httpd.Server, error) {
-	if _, err := strconv.Atoi(address); err == nil {
-		address = net.JoinHostPort("127.0.0.1", address)
-	}
-	if _, port, err := net.SplitHostPort(address); err != nil || port == "" {
-		return nil, fmt.Errorf("%s %q is no address; write a port, or HOST:PORT as in 127.0.0.1:8080", flag, address)
+	address, err := listenAddress(flag, address)
+	if err != nil {
+		return nil, err
 	}
 	server, err := httpd.Listen(address, config)
 	if errors.Is(err, syscall.EADDRINUSE) {

@@ -163,13 +163,12 @@ var insteadOfFlags = map[string]string{
 	"-i --replace":              "use -I",
 	"--shuf":                    "pipe the input through shuf",
 	"--nice":                    "start hocket under nice",
-	"--env":                     "jobs get all exported variables and functions",
 }
 
 func explainParallelFlag(err error) error {
 	unknown, ok := errors.AsType[*pflag.NotExistError](err)
 	if !ok {
-		return err
+		return flagError(err)
 	}
 	name := "--" + unknown.GetSpecifiedName()
 	if unknown.GetSpecifiedShortnames() != "" {

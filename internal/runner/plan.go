@@ -60,6 +60,9 @@ func (p Plan) open() (iter.Seq2[Job, error], error) {
 	if p.Pipe != nil {
 		return p.openPipe()
 	}
+	if len(p.Command) > 0 { // as a command of its own, a blank line does no harm
+		p.Format.Warn = p.Warn
+	}
 	table, err := input.Open(p.Sources, p.Format)
 	if err != nil {
 		return nil, err

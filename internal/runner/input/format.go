@@ -39,18 +39,27 @@ func (f Format) records(raw io.Reader, place string) reader {
 		for {
 			count++
 			record, err := next()
+			_, misquoted := errors.AsType[*csv.ParseError](err)
 			switch {
 			case errors.Is(err, io.EOF):
 				return nil, err
 			case errors.Is(err, bufio.ErrTooLong):
 				return nil, fmt.Errorf("%s:%d: the value is longer than 4 MiB; use --pipe to pass data, or -0 or -d to name its delimiter", place, count)
+			case misquoted:
+				return nil, fmt.Errorf("%s: %w; quotes must enclose a whole field, lines must end in LF or CRLF, and --colsep names another separator", place, err)
 			case err != nil:
 				return nil, fmt.Errorf("%s: %w", place, err)
 			case slices.ContainsFunc(record, func(column string) bool { return strings.Contains(column, "\x00") }):
 				return nil, fmt.Errorf("%s:%d: a command cannot take a NUL byte; if those end the values, use -0", place, count)
 			case f.CSV != 0 && count == 1 && strings.Contains(strings.Join(record, ""), "\r"):
 				return nil, fmt.Errorf("%s: its lines end in a lone CR; save it with LF or CRLF line ends", place)
-			case !f.SkipEmpty && f.CSV == 0 || strings.TrimSpace(strings.Join(record, "")) != "":
+			case strings.TrimSpace(strings.Join(record, "")) != "":
+				return f.trim(record), nil
+			case !f.SkipEmpty && f.CSV == 0:
+				if f.Warn != nil {
+					f.Warn(fmt.Errorf("%s:%d: the line is blank, and counts as a value; -r skips such lines", place, count))
+					f.Warn = nil
+				}
 				return f.trim(record), nil
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"iter"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -42,6 +43,8 @@ type Format struct {
 	SkipEmpty bool
 	// Link pairs all lists, and repeats the shorter ones.
 	Link bool
+	// Warn, if set, is told of the first blank line of each file.
+	Warn func(error)
 }
 
 // Record is the input of one job: the columns of one value from each list.
@@ -93,7 +96,9 @@ func (t *Table) open(source Source, format Format) (reader, error) {
 		return each(source.Values), nil
 	}
 	text, place := format.joined(source.Values), "the list after :::"
-	if source.File != "" {
+	if source.File == "" {
+		format.Warn = nil // a blank argument is no accident
+	} else {
 		file, err := OpenFile(source.File)
 		if err != nil {
 			return nil, err
@@ -123,6 +128,9 @@ func (t *Table) open(source Source, format Format) (reader, error) {
 func OpenFile(name string) (*os.File, error) {
 	if name == Stdin {
 		return os.Stdin, nil
+	}
+	if info, err := os.Stat(name); err == nil && info.IsDir() {
+		return nil, fmt.Errorf("the input file %s is a folder; for the files in it, write ::: %s", name, filepath.Join(name, "*"))
 	}
 	file, err := os.Open(name)
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {

@@ -137,11 +137,12 @@ func (r *Runtime) onDropped(c goja.FunctionCall) goja.Value {
 		return result
 	}
 	s := r.site(c)
-	if asOperation(result) != nil {
+	switch {
+	case asOperation(result) != nil:
 		r.mistake(s.place, notYielded(s.call, r.kernel.Current() == nil))
-	} else if isGenerator(result) && r.kernel.Current() == nil {
+	case isGenerator(result) && r.kernel.Current() == nil:
 		r.mistake(s.place, fmt.Sprintf("%s only makes a generator, and nothing runs it; write `task(() => %[1]s)`", s.call))
-	} else if isGenerator(result) {
+	case isGenerator(result):
 		r.mistake(s.place, fmt.Sprintf("%s only makes a generator, and nothing runs it; write `yield* %[1]s`, or `yield* spawn(%[1]s)` to run it alongside", s.call))
 	}
 	return result

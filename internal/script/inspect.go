@@ -80,7 +80,7 @@ func (in *inspector) value(value goja.Value) string {
 	case *goja.Symbol:
 		return "Symbol(" + v.String() + ")"
 	case goja.String:
-		if in.style.depth == forTrace.depth && v.Length() > 200 {
+		if in.depth == forTrace.depth && v.Length() > 200 {
 			v = v.Substring(0, 200)
 		}
 		return quote(v.String())
@@ -266,7 +266,7 @@ func (r *Runtime) describeError(value goja.Value) (text string) {
 		return r.show(value)
 	}
 	text = "Error"
-	r.vm.Try(func() {
+	_ = r.vm.Try(func() { // a getter that throws leaves the text as far as it got
 		if name := o.Get("name"); goja.IsString(name) {
 			text = name.String()
 		}

@@ -37,7 +37,7 @@ func (r *Runtime) Run() Result {
 	var outcome json.RawMessage
 	func() {
 		defer r.recoverFault()
-		r.kernel.Run()
+		_ = r.kernel.Run() // the kernel keeps the failure
 		r.blameForgotten()
 		if r.Failure() == nil {
 			outcome = r.readOutcome()

@@ -29,7 +29,9 @@ packages() {
 site() {
   packages web
   mkdir -p bin
-  GOOS=js GOARCH=wasm go build -trimpath -ldflags='-s -w' -o bin/hocket.wasm ./wasm
+  # Not inlining where a run spends little time takes a fourteenth off the download.
+  cold=(-gcflags={github.com/evanw/esbuild/...,github.com/dlclark/...,golang.org/x/text/...,crypto/...,net/...,math/big,encoding/asn1}=-l)
+  GOOS=js GOARCH=wasm go build -trimpath -ldflags='-s -w' "${cold[@]}" -o bin/hocket.wasm ./wasm
   workers=$(go list -m -f '{{.Dir}}' github.com/syumai/workers)
   install -m 644 "$workers/cmd/workers-assets-gen/assets/wasm_exec_go.js" bin/wasm_exec.js
   go run ./web/build

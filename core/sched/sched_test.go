@@ -115,3 +115,30 @@ func TestASeedFixesTheRun(t *testing.T) {
 		t.Error("two seeds gave the same run")
 	}
 }
+
+func TestNotifyWakesOneWaiterAndNotifyAllTheRest(t *testing.T) {
+	var woken []time.Duration
+	err := sched.Run(func(p *sched.Program) {
+		lock := sched.NewMutex(p, "lock")
+		changed := sched.NewCondition(p, lock, "changed")
+		for range 3 {
+			p.Go("", func(t *sched.Task) error {
+				lock.Lock(t)
+				defer lock.Unlock(t)
+				changed.Wait(t)
+				woken = append(woken, t.Now())
+				return nil
+			})
+		}
+		p.Go("bell", func(t *sched.Task) error {
+			t.Sleep(time.Second)
+			changed.Notify(t)
+			t.Sleep(time.Second)
+			changed.NotifyAll(t)
+			return nil
+		})
+	}, sched.Options{})
+	if err != nil || !slices.Equal(woken, []time.Duration{time.Second, 2 * time.Second, 2 * time.Second}) {
+		t.Errorf("run: %v; woken at %v", err, woken)
+	}
+}

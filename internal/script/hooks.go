@@ -19,7 +19,7 @@ const (
 	// maxLength bounds a string or buffer that one call of a built-in makes.
 	maxLength = 1 << 28
 
-	stepsPerPulse = 1 << 12
+	stepsPerPulse = 1 << 8
 )
 
 // The hooks that rewritten code calls. The first argument of each is the index of its site.

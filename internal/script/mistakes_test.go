@@ -151,7 +151,7 @@ func TestImportedFilesKeepTheirOwnLines(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := program.Run(Options{}).Message(); !regexp.MustCompile(`^lib/steps.ts:4:\d+: step 1 failed with Error: because$`).MatchString(got) || len(program.Files()) != 4 {
+	if got := program.Run(Options{}).Message(); !regexp.MustCompile(`^lib/steps.ts:4:\d+: step failed with Error: because$`).MatchString(got) || len(program.Files()) != 4 {
 		t.Errorf("%s, from %d files", got, len(program.Files()))
 	}
 }

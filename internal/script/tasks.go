@@ -2,6 +2,7 @@ package script
 
 import (
 	"math"
+	"slices"
 
 	"github.com/dop251/goja"
 
@@ -57,6 +58,9 @@ func declareTask(c call) goja.Value {
 	r.declared++
 	if r.options.IgnoreTasks {
 		return r.object("id", r.declared, "name", options.Name)
+	}
+	if options.Name == "" && options.Stem != "" && !slices.Contains(r.stems, options.Stem) {
+		options.Name, r.stems = options.Stem, append(r.stems, options.Stem)
 	}
 	options.Place = r.here()
 	return r.value(r.kernel.Spawn(body, options))

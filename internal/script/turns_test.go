@@ -140,7 +140,7 @@ func TestPrinting(t *testing.T) {
 		{"long objects break into lines", `say({ a: "x".repeat(40), b: "y".repeat(40) });`,
 			"{|  a: 'xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx',|  b: 'yyyyyyyyyyyyyyyyyyyyyyyyyyyyyyyyyyyyyyyy'|}"},
 		{"directives", `say("%s: %d%% of %i", "load", 2.5, 7.9, "more"); say("100%"); say("5% of", 3);`, "load: 2.5% of 7 more|100%|5% of 3"},
-		{"a task", `say(task(function* worker() {}), JSON.stringify(task(function* () {}, { name: "n" })));`, `Task { id: 1, name: 'worker 1' } {"id":2,"name":"n"}`},
+		{"a task", `say(task(function* worker() {}), JSON.stringify(task(function* () {}, { name: "n" })));`, `Task { id: 1, name: 'worker' } {"id":2,"name":"n"}`},
 	})
 }
 

@@ -27,7 +27,7 @@ declare module "hocket" {
   }
 
   export interface TaskOptions {
-    /** By default the name of the function, and the id. */
+    /** By default the name of the function; with the id, unless this is the first task declared with it. */
     name?: string;
     /** A daemon keeps no run alive: it is dropped when every other task has ended. */
     daemon?: boolean;

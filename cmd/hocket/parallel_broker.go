@@ -13,6 +13,7 @@ func init() { parallelExtensions = append(parallelExtensions, parallelOnBroker) 
 
 func parallelOnBroker(set *pflag.FlagSet, locally parallelRun) parallelRun {
 	flags := addSubmitFlags(set)
+	env := set.StringSlice("env", nil, "with --broker, give the jobs this variable or exported bash function, by its `NAME`")
 	return func(ctx context.Context, work runner.Work, options runner.Options) (int, error) {
 		wanted, err := flags.wanted([]string{"tokens", "jobserver"}, []string{"halt", "delay", "joblog", "resume", "resume-failed", "trace"})
 		switch {
@@ -21,7 +22,7 @@ func parallelOnBroker(set *pflag.FlagSet, locally parallelRun) parallelRun {
 		case !wanted || options.DryRun:
 			return locally(ctx, work, options)
 		}
-		status, err := submitParallel(ctx, flags, work, options)
+		status, err := submitParallel(ctx, flags, *env, work, options)
 		if err != nil && status == 0 {
 			status = runner.StatusError
 		}
@@ -29,7 +30,7 @@ func parallelOnBroker(set *pflag.FlagSet, locally parallelRun) parallelRun {
 	}
 }
 
-func submitParallel(ctx context.Context, flags *submitFlags, work runner.Work, options runner.Options) (int, error) {
+func submitParallel(ctx context.Context, flags *submitFlags, env []string, work runner.Work, options runner.Options) (int, error) {
 	slots, err := options.Workers.Fit(sayAside)
 	if err != nil {
 		return 0, err
@@ -39,6 +40,7 @@ func submitParallel(ctx context.Context, flags *submitFlags, work runner.Work, o
 		return 0, err
 	}
 	defer client.Broker.Close()
+	client.Env = env
 	if flags.detach {
 		run, err := client.Detach(ctx, work, options)
 		if err == nil {

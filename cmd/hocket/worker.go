@@ -90,7 +90,7 @@ func (f *workerFlags) run(command *cobra.Command) error {
 	logOfWorker(fmt.Sprintf("worker %s is ready: %s for %s", worker.Name(), console.Plural(slots, "slot"), b))
 	obeySignals(worker, signals)
 	logOfWorker(fmt.Sprintf("worker %s is gone, after %s", worker.Name(), console.Plural(worker.Finished(), "job")))
-	return nil
+	return failed(worker.Err())
 }
 
 // obeySignals returns when the worker is gone. Programs such as timeout(1) send SIGTERM twice, so

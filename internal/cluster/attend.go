@@ -45,7 +45,7 @@ func (a *attendance) look(ctx context.Context) {
 	}
 	a.running.Store(int64(running))
 	a.slots.Store(int64(slots))
-	alone := slots+running == 0 && a.own == nil
+	alone := slots+running == 0 && (a.own == nil || a.own.taking.Err() != nil)
 	if alone && !a.alone {
 		a.Say(fmt.Sprintf("run %d is waiting for a worker; start one with `hocket worker --broker %s`", a.run, a.Broker))
 	}

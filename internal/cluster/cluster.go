@@ -32,6 +32,8 @@ type Client struct {
 	Slots int
 	// Store, if set, is a shared folder for a new run's data.
 	Store string
+	// Env names the variables that a new run's commands get from this process.
+	Env []string
 	// TempDir is that of this process's worker.
 	TempDir string
 	// JSON prints a line of JSON for each command, in place of its output.

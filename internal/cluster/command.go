@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
+	"math"
 	"os/exec"
 	"path/filepath"
 	"strconv"
@@ -12,6 +14,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/hocket-dev/hocket/core/pool"
 	"github.com/hocket-dev/hocket/internal/cluster/broker"
 	"github.com/hocket-dev/hocket/internal/mr/shuffle"
 	"github.com/hocket-dev/hocket/internal/runner"
@@ -25,6 +28,7 @@ import (
 type commandRun struct {
 	Shell     string        `json:"shell"`
 	Dir       []byte        `json:"dir,omitempty"`
+	Env       [][]byte      `json:"env,omitempty"`
 	Timeout   time.Duration `json:"timeout,omitempty"`
 	Delay     time.Duration `json:"delay,omitempty"`
 	Halt      string        `json:"halt,omitempty"`
@@ -112,8 +116,10 @@ func reportOf(record broker.Record) (commandReport, error) {
 // commands runs the jobs of one run on this machine.
 type commands struct {
 	commandRun
-	store shuffle.Store
-	local Executors
+	store   shuffle.Store
+	execute runner.Executor
+	// timed applies the run's time-out, and is nil without one.
+	timed *pool.Pool
 }
 
 func (w *Worker) commandAttempter(run broker.Run) (attempter, error) {
@@ -127,7 +133,15 @@ func (w *Worker) commandAttempter(run broker.Run) (attempter, error) {
 			spec.Shell = path
 		}
 	}
-	return commands{spec, w.broker.Blobs(run), w.Local}.attempt, nil
+	env := make([]string, len(spec.Env))
+	for i, entry := range spec.Env {
+		env[i] = string(entry)
+	}
+	c := commands{commandRun: spec, store: w.broker.Blobs(run), execute: w.Local(spec.Shell, env...)}
+	if spec.Timeout > 0 {
+		c.timed = pool.New(pool.Config{Workers: math.MaxInt, Timeout: spec.Timeout})
+	}
+	return c.attempt, nil
 }
 
 func (c commands) attempt(ctx context.Context, attempt broker.Attempt, slot int) (broker.Outcome, []byte) {
@@ -151,12 +165,7 @@ func (c commands) run(ctx context.Context, attempt broker.Attempt, slot int) (re
 	}
 	stdout := &payloadWriter{ctx: ctx, store: c.store, name: fmt.Sprint("stdout-", attempt.ID)}
 	stderr := &payloadWriter{ctx: ctx, store: c.store, name: fmt.Sprint("stderr-", attempt.ID)}
-	if c.Timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, c.Timeout)
-		defer cancel()
-	}
-	outcome, err := c.local(c.Shell)(ctx, job, slot, stdout, stderr)
+	outcome, err := c.executeInTime(ctx, job, slot, stdout, stderr)
 	report = commandReport{
 		Code: outcome.Code, Signal: int(outcome.Signal), TimedOut: outcome.TimedOut, Leftovers: outcome.Leftovers, Runtime: outcome.Runtime, Slot: slot,
 	}
@@ -164,6 +173,23 @@ func (c commands) run(ctx context.Context, attempt broker.Attempt, slot int) (re
 	report.Stdout, stdoutErr = stdout.finish()
 	report.Stderr, stderrErr = stderr.finish()
 	return report, outcome.Stopped, cmp.Or(stdoutErr, stderrErr, err)
+}
+
+func (c commands) executeInTime(ctx context.Context, job runner.Job, slot int, stdout, stderr io.Writer) (runner.Outcome, error) {
+	if c.timed == nil {
+		return c.execute(ctx, job, slot, stdout, stderr)
+	}
+	outcome := runner.Outcome{Result: proc.Result{Stopped: true}} // if ctx ends before the job starts
+	var failure error
+	future, err := pool.Submit(ctx, c.timed, func(ctx context.Context) (struct{}, error) {
+		outcome, failure = c.execute(ctx, job, slot, stdout, stderr)
+		return struct{}{}, nil
+	})
+	if err != nil {
+		return outcome, err
+	}
+	<-future.Done()
+	return outcome, failure
 }
 
 func (c commands) load(ctx context.Context, attempt broker.Attempt) (runner.Job, error) {

@@ -17,7 +17,8 @@ import (
 const leastWindow = 256
 
 // conductor drives the tracker of a map/reduce run. It keeps nothing that the broker lacks: one that
-// takes over starts the tracker afresh, and answers it from the stored results.
+// takes over starts the tracker afresh, and answers it from the stored attempts. It hears of the
+// failed ones too, or a task that kills the driver along with its worker would be tried for ever.
 type conductor struct {
 	broker *broker.Broker
 	run    broker.Run
@@ -27,9 +28,10 @@ type conductor struct {
 	progress func(mr.Progress)
 
 	watcher *watcher
-	mutex   sync.Mutex
 	// inherited has the attempts that an earlier driver queued, by Seq.
 	inherited map[int]int64
+	// claimed has the attempts whose ends the tracker has heard of, or will.
+	claimed sync.Map
 }
 
 // conduct gives the run its verdict, unless another process drives it or takes over. An error
@@ -74,6 +76,9 @@ func (c *conductor) succeed(ctx context.Context, output mr.Output) error {
 func (c *conductor) plan(driving context.Context) (plan mr.Plan, err error) {
 	spec, err := SpecOf(c.run)
 	if err != nil {
+		return plan, err
+	}
+	if c.run, err = c.broker.Run(driving, c.run.ID); err != nil { // it may have been retried since it was read
 		return plan, err
 	}
 	if c.inherited, err = c.broker.Pending(driving, c.run.ID); err != nil {
@@ -147,14 +152,18 @@ func (c *conductor) attempt(ctx, driving context.Context, order mr.Order) (broke
 			return record, nil
 		}
 	}
-	c.mutex.Lock()
+	for _, record := range records {
+		setback := record.Outcome == broker.Failed || record.Outcome == broker.Lost
+		if setback && record.Ended.After(c.run.Reopened.Time) && c.claim(record.ID) {
+			return record, nil
+		}
+	}
 	id := c.inherited[seq]
-	delete(c.inherited, seq)
-	c.mutex.Unlock()
-	if id == 0 {
+	if id == 0 || !c.claim(id) {
 		if id, err = c.broker.Enqueue(driving, broker.Ticket{Run: c.run.ID, Seq: seq, Spec: encode(order), Failures: order.Number - 1}); err != nil {
 			return broker.Record{}, err
 		}
+		c.claim(id)
 	}
 	watching, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -163,6 +172,12 @@ func (c *conductor) attempt(ctx, driving context.Context, order mr.Order) (broke
 		_ = c.broker.Withdraw(driving, id) // it has been overtaken; the verdict withdraws it otherwise
 	}
 	return record, err
+}
+
+// claim reports whether this is the first call for an attempt.
+func (c *conductor) claim(id int64) bool {
+	_, already := c.claimed.LoadOrStore(id, true)
+	return !already
 }
 
 // keepResults lets the coordinator remove only input. Rival attempts all report the one result that

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -141,6 +142,7 @@ func (f *follower) jobs(ctx context.Context, stored iter.Seq2[broker.Job, error]
 		}
 		given, previous := 0, make(chan struct{})
 		close(previous)
+		blank := []byte{} // stands in for every job's input, since the job log needs only its size
 		for job, err := range stored {
 			var spec commandJob
 			if err == nil {
@@ -158,7 +160,9 @@ func (f *follower) jobs(ctx context.Context, stored iter.Seq2[broker.Job, error]
 				next.Tag, next.Results = "", ""
 			}
 			if spec.Stdin != nil {
-				next.Stdin = make([]byte, spec.Stdin.size()) // the job log needs only its size
+				size := int(spec.Stdin.size())
+				blank = slices.Grow(blank, size)
+				next.Stdin = blank[:size:size]
 			}
 			taken := make(chan struct{})
 			f.turns.Store(job.Seq, &turn{previous, taken})

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"os"
 	"strings"
 	"sync"
 	"syscall"
@@ -19,17 +20,31 @@ import (
 // does not fill the database.
 const mostAhead = 1_000_000
 
-func commandRunOf(options runner.Options) (commandRun, error) {
+func (c Client) commandRunOf(options runner.Options) (commandRun, error) {
 	shell, err := proc.UsersShell()
 	return commandRun{
 		Shell: shell, Dir: workingDir(), Timeout: options.Timeout, Delay: options.Delay, Halt: options.Halt.String(),
-		KeepOrder: options.KeepOrder, Echo: options.Echo,
+		KeepOrder: options.KeepOrder, Echo: options.Echo, Env: variables(c.Env),
 	}, err
+}
+
+// variables returns the entries of this process's environment for some names. A name may be that of
+// an exported bash function.
+func variables(names []string) (entries [][]byte) {
+	for _, name := range names {
+		for _, key := range []string{name, "BASH_FUNC_" + name + "%%"} {
+			if value, set := os.LookupEnv(key); set {
+				entries = append(entries, []byte(key+"="+value))
+			}
+		}
+	}
+	return entries
 }
 
 func (c Client) createCommands(ctx context.Context, spec commandRun, options runner.Options) (broker.Run, string, error) {
 	title := console.Fit(strings.TrimSpace(strings.TrimPrefix(options.Title, "hocket parallel")), 200)
-	return c.create(ctx, broker.Run{Kind: Parallel, Title: title, Attempts: max(options.Attempts, 1)}, spec)
+	retries := broker.Retries{Attempts: max(options.Attempts, 1), Backoff: options.Delay}
+	return c.create(ctx, broker.Run{Kind: Parallel, Title: title, Retries: retries}, spec)
 }
 
 // storing turns work into stored jobs. room, if set, blocks until so many may be stored.
@@ -53,7 +68,7 @@ func storing(ctx context.Context, store broker.Blobs, work runner.Work, room fun
 
 // Detach stores the work as a run and returns. If it cannot store all, it cancels the run.
 func (c Client) Detach(ctx context.Context, work runner.Work, options runner.Options) (broker.Run, error) {
-	spec, err := commandRunOf(options)
+	spec, err := c.commandRunOf(options)
 	if err != nil {
 		return broker.Run{}, err
 	}
@@ -73,7 +88,7 @@ func (c Client) Detach(ctx context.Context, work runner.Work, options runner.Opt
 // Run is runner.Run through the broker. Unless this process is killed, the run ends with it.
 // options.Trace is left to [WriteTrace].
 func (c Client) Run(ctx context.Context, work runner.Work, options runner.Options) (_ broker.Run, status int, err error) {
-	spec, err := commandRunOf(options)
+	spec, err := c.commandRunOf(options)
 	if err == nil {
 		work, options, err = runner.Undone(ctx, work, options)
 	}

@@ -97,6 +97,14 @@ func (w *Worker) Abort() { w.abort(errAborted) }
 // Done is closed when the worker is gone.
 func (w *Worker) Done() <-chan struct{} { return w.done }
 
+// Err says why a worker that is gone stopped unasked, if it did.
+func (w *Worker) Err() error {
+	if newer, ok := errors.AsType[broker.NewerSchema](context.Cause(w.working)); ok {
+		return fmt.Errorf("cannot use the broker %s any more: %w", w.broker, newer)
+	}
+	return nil
+}
+
 // Running counts the attempts in hand.
 func (w *Worker) Running() int { return w.leases.count() }
 
@@ -132,6 +140,10 @@ func (w *Worker) status(state broker.WorkerState) broker.Worker {
 }
 
 func (w *Worker) beat(ctx context.Context) {
+	if newer, ok := errors.AsType[broker.NewerSchema](w.broker.CheckSchema(ctx)); ok {
+		w.abort(newer)
+		return
+	}
 	state := broker.Ready
 	if w.taking.Err() != nil {
 		state = broker.Draining

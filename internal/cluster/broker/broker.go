@@ -18,8 +18,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/riverqueue/river"
-
 	"github.com/hocket-dev/hocket/internal/database"
 )
 
@@ -41,7 +39,6 @@ type Broker struct {
 	dialect
 	// reader and writer are the same, except on SQLite.
 	reader, writer *sql.DB
-	inserter       *river.Client[*sql.Tx]
 	say            func(line string)
 
 	unreachable atomic.Bool
@@ -84,14 +81,9 @@ func (b *Broker) open(ctx context.Context) (err error) {
 	// Two processes that make one SQLite file at once find each other busy, without waiting.
 	for giveUp := time.Now().Add(connectWithin); ; time.Sleep(retryAfter / 10) {
 		if err = b.migrate(ctx); !isBusy(err) || time.Now().After(giveUp) {
-			break
+			return err
 		}
 	}
-	if err != nil {
-		return err
-	}
-	b.inserter, err = river.NewClient(riverDriver{Driver: b.newDriver(b.writer)}, &river.Config{MaxAttempts: 1})
-	return err
 }
 
 // Close disconnects.

@@ -98,7 +98,7 @@ func (f *fetcher) fetch(ctx context.Context, executor riverdriver.Executor, para
 }
 
 func (f *fetcher) nextQueue(ctx context.Context) (queue string, err error) {
-	const waiting = "SELECT min(queue) FROM river_job WHERE state = 'available' AND queue >= $1 AND queue <= $2"
+	const waiting = "SELECT min(queue) FROM river_job WHERE state = 'available' AND queue >= $1 AND queue <= $2 AND scheduled_at <= {riverNow}"
 	err = f.broker.on(ctx, f.broker.reader).
 		row("SELECT coalesce(("+waiting+" AND queue > $3), ("+waiting+"), '')", f.first, f.last, f.previous).Scan(&queue)
 	return queue, err

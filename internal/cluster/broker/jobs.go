@@ -21,7 +21,7 @@ func (j *Job) fields() []any { return []any{&j.Seq, &j.Spec} }
 func (r Run) tickets(jobs []Job) []Ticket {
 	tickets := make([]Ticket, len(jobs))
 	for i, job := range jobs {
-		tickets[i] = Ticket{Run: r.ID, Seq: job.Seq, Spec: job.Spec, Attempts: r.Attempts}
+		tickets[i] = Ticket{Run: r.ID, Seq: job.Seq, Spec: job.Spec, Retries: r.Retries}
 	}
 	return tickets
 }
@@ -44,7 +44,7 @@ func (b *Broker) Add(ctx context.Context, run *Run, jobs []Job, queue, seal bool
 		if err := s.insert("hocket_job", []string{"run", "seq", "spec", "queued"}, rows); err != nil || !queue {
 			return err
 		}
-		return b.enqueue(s, run.tickets(jobs))
+		return s.enqueue(run.tickets(jobs))
 	})
 	if err == nil {
 		run.Jobs, run.Sealed = total, seal
@@ -68,11 +68,11 @@ func (b *Broker) Finished(ctx context.Context, run int64, after int) ([]Job, err
 // Release queues a job, unless that has been done.
 func (b *Broker) Release(ctx context.Context, run Run, seq int) error {
 	return b.write(ctx, func(s session) error {
-		return b.release(s, run, "seq = $2", seq)
+		return s.release(run, "seq = $2", seq)
 	})
 }
 
-func (b *Broker) release(s session, run Run, which string, args ...any) error {
+func (s session) release(run Run, which string, args ...any) error {
 	if err := holdOpen(s, run.ID); err != nil {
 		return err
 	}
@@ -82,7 +82,7 @@ func (b *Broker) release(s session, run Run, which string, args ...any) error {
 		return err
 	}
 	slices.SortFunc(jobs, func(a, b Job) int { return cmp.Compare(a.Seq, b.Seq) })
-	return b.enqueue(s, run.tickets(jobs))
+	return s.enqueue(run.tickets(jobs))
 }
 
 // ReleaseAll queues the jobs that have not been, and counts them.
@@ -95,7 +95,7 @@ func (b *Broker) ReleaseAll(ctx context.Context, run Run) (total int, err error)
 		}
 		after = seqs[len(seqs)-1]
 		err = b.writeBulk(ctx, func(s session) error {
-			return b.release(s, run, "seq BETWEEN $2 AND $3", seqs[0], after)
+			return s.release(run, "seq BETWEEN $2 AND $3", seqs[0], after)
 		})
 		if err != nil {
 			return total, err
@@ -108,7 +108,7 @@ func (b *Broker) ReleaseAll(ctx context.Context, run Run) (total int, err error)
 // were cancelled, can then be released again.
 func (b *Broker) Reopen(ctx context.Context, run int64) error {
 	return b.write(ctx, func(s session) error {
-		closed, err := s.exec(`UPDATE hocket_run SET verdict = '', summary = NULL, closed = NULL, driven = 0
+		closed, err := s.exec(`UPDATE hocket_run SET verdict = '', summary = NULL, closed = NULL, driven = 0, reopened = {now}
 			WHERE id = $1 AND verdict NOT IN ('', 'done')`, run)
 		if err != nil {
 			return err

@@ -34,6 +34,7 @@ type Ending struct {
 const (
 	isRunning = "state = 'running' AND kind = 'hocket'"
 	isExpired = isRunning + " AND attempted_at < {riverCutoff} AND scheduled_at < {riverCutoff}"
+	isHeld    = isRunning + " AND (attempted_at >= {riverCutoff} OR scheduled_at >= {riverCutoff})"
 )
 
 // Renew extends the leases of attempts, and returns those that had not been ended by others. They
@@ -73,7 +74,7 @@ func (b *Broker) settle(s session, endings []Ending, condition string) (map[int6
 	var tickets []Ticket
 	for _, row := range deleted {
 		ending, started, now := byID[row[0]], row[1], row[2]
-		next, again := ending.next(ending.Outcome)
+		next, again := ending.next(ending.Outcome, time.UnixMicro(now))
 		if accepted[ending.ID] = true; again {
 			tickets = append(tickets, next)
 		}
@@ -84,7 +85,7 @@ func (b *Broker) settle(s session, endings []Ending, condition string) (map[int6
 	if err := s.insert("hocket_attempt", columns, rows); err != nil {
 		return nil, err
 	}
-	return accepted, b.enqueue(s, tickets)
+	return accepted, s.enqueue(tickets)
 }
 
 // Reap ends the attempts whose leases have run out. Every process that uses the broker calls it
@@ -99,7 +100,7 @@ func (b *Broker) Reap(ctx context.Context) error {
 
 // endRunning ends attempts in place of their workers.
 func (b *Broker) endRunning(s session, ids []int64, outcome Outcome, condition string) error {
-	jobs, err := b.inserter.Driver().UnwrapExecutor(s.tx).JobGetByIDMany(s.ctx, &riverdriver.JobGetByIDManyParams{ID: ids})
+	jobs, err := s.river().JobGetByIDMany(s.ctx, &riverdriver.JobGetByIDManyParams{ID: ids})
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -9,6 +10,8 @@ import (
 	"time"
 
 	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/riverdriver"
+	"github.com/riverqueue/river/rivertype"
 )
 
 // MostSlots is the most attempts that one worker can make at once.
@@ -28,10 +31,12 @@ type Ticket struct {
 	Run  int64           `json:"run"`
 	Seq  int             `json:"seq"`
 	Spec json.RawMessage `json:"spec"`
-	// Attempts is that of the run. Failures and Losses count the attempts before this one.
-	Attempts int `json:"attempts,omitempty"`
+	Retries
+	// Failures and Losses count the attempts before this one.
 	Failures int `json:"failures,omitempty"`
 	Losses   int `json:"losses,omitempty"`
+	// due, if set, is when the attempt may start, by the database's clock.
+	due time.Time
 }
 
 // Kind implements [river.JobArgs].
@@ -44,39 +49,50 @@ type Attempt struct {
 	Worker string
 }
 
-// insertParams puts a job that has had an attempt before those that have not.
-func (t Ticket) insertParams() river.InsertManyParams {
-	options := &river.InsertOpts{Queue: queueOf(t.Run), Priority: 2}
+// row is the ticket as River's driver inserts it. River's client is of no use for that: it would
+// schedule the job by this machine's clock, or leave a later one to a leader's maintenance.
+func (t Ticket) row() (*riverdriver.JobInsertFastParams, error) {
+	args, err := json.Marshal(t)
+	row := &riverdriver.JobInsertFastParams{
+		EncodedArgs: args, Kind: t.Kind(), MaxAttempts: 1, Priority: 2, Queue: queueOf(t.Run),
+		ScheduledAt: new(cmp.Or(t.due, time.Unix(0, 0))), State: rivertype.JobStateAvailable, Tags: []string{},
+	}
 	if t.Failures+t.Losses > 0 {
-		options.Priority = 1
+		row.Priority = 1 // before the jobs that have had no attempt
 	}
 	if t.lastChance() {
-		options.Queue += lastChanceEnd
+		row.Queue += lastChanceEnd
 	}
-	return river.InsertManyParams{Args: t, InsertOpts: options}
+	return row, err
 }
 
-func (b *Broker) enqueue(s session, tickets []Ticket) error {
+func (s session) enqueue(tickets []Ticket) (err error) {
 	if len(tickets) == 0 {
 		return nil
 	}
-	params := make([]river.InsertManyParams, len(tickets))
+	rows := make([]*riverdriver.JobInsertFastParams, len(tickets))
 	for i, ticket := range tickets {
-		params[i] = ticket.insertParams()
+		if rows[i], err = ticket.row(); err != nil {
+			return err
+		}
 	}
-	_, err := b.inserter.InsertManyFastTx(s.ctx, s.tx, params)
+	_, err = s.river().JobInsertFastManyNoReturning(s.ctx, &riverdriver.JobInsertFastManyParams{Jobs: rows})
 	return err
 }
 
 // Enqueue asks for one attempt, and returns its ID.
 func (b *Broker) Enqueue(ctx context.Context, ticket Ticket) (id int64, err error) {
+	row, err := ticket.row()
+	if err != nil {
+		return 0, err
+	}
 	err = b.write(ctx, func(s session) error {
 		if err := holdOpen(s, ticket.Run); err != nil {
 			return err
 		}
-		result, err := b.inserter.InsertTx(s.ctx, s.tx, ticket, ticket.insertParams().InsertOpts)
+		results, err := s.river().JobInsertFastMany(s.ctx, &riverdriver.JobInsertFastManyParams{Jobs: []*riverdriver.JobInsertFastParams{row}})
 		if err == nil {
-			id = result.Job.ID
+			id = results[0].Job.ID
 		}
 		return err
 	})

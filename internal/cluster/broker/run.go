@@ -23,8 +23,7 @@ type Run struct {
 	ID          int64
 	Kind, Title string
 	Spec        []byte
-	// Attempts is how often a failing job runs in all. With 0, retries are left to the run's driver.
-	Attempts int
+	Retries
 	// Folder, if set, holds the run's blobs in place of the database.
 	Folder  string
 	Created Time
@@ -37,6 +36,8 @@ type Run struct {
 	// Summary is what the driver left with the verdict, and Closed is when.
 	Summary []byte
 	Closed  Time
+	// Reopened is when a verdict was last taken back. Failures before then are forgiven.
+	Reopened Time
 }
 
 // Abandoned tells whether the submitter died before it had stored all the jobs.
@@ -47,17 +48,21 @@ var ErrClosed = errors.New("the run was cancelled")
 
 var (
 	isDriven   = fmt.Sprintf("driven > {now} - %d", Lease.Microseconds())
-	runColumns = "id, kind, title, spec, attempts, folder, created, jobs, sealed, " + isDriven + ", verdict, summary, closed"
+	runColumns = "id, kind, title, spec, attempts, backoff, folder, created, jobs, sealed, " + isDriven + ", verdict, summary, closed, reopened"
 )
 
 func (r *Run) fields() []any {
-	return []any{&r.ID, &r.Kind, &r.Title, &r.Spec, &r.Attempts, &r.Folder, &r.Created, &r.Jobs, &r.Sealed, &r.Driven, &r.Verdict, &r.Summary, &r.Closed}
+	return []any{
+		&r.ID, &r.Kind, &r.Title, &r.Spec, &r.Attempts, &r.Backoff, &r.Folder, &r.Created, &r.Jobs, &r.Sealed, &r.Driven,
+		&r.Verdict, &r.Summary, &r.Closed, &r.Reopened,
+	}
 }
 
 // Create stores a new run, whose lease the driver holds.
 func (b *Broker) Create(ctx context.Context, run Run, driver string) (Run, error) {
-	runs, err := change(ctx, b, (*Run).fields, `INSERT INTO hocket_run (kind, title, spec, attempts, folder, driver, created, driven)
-		VALUES ($1, $2, $3, $4, $5, $6, {now}, {now}) RETURNING `+runColumns, run.Kind, run.Title, run.Spec, run.Attempts, run.Folder, driver)
+	runs, err := change(ctx, b, (*Run).fields, `INSERT INTO hocket_run (kind, title, spec, attempts, backoff, folder, driver, created, driven)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, {now}, {now}) RETURNING `+runColumns,
+		run.Kind, run.Title, run.Spec, run.Attempts, int64(run.Backoff), run.Folder, driver)
 	if err != nil {
 		return run, err
 	}
@@ -156,9 +161,9 @@ func (b *Broker) Tally(ctx context.Context, run int64) (tally Tally, err error) 
 	return tally, err
 }
 
-// Running counts the attempts of a run that workers have taken.
+// Running counts the attempts of a run whose leases hold.
 func (b *Broker) Running(ctx context.Context, run int64) (int, error) {
-	counts, err := query(ctx, b, itself[int], "SELECT count(*) FROM river_job WHERE "+isRunning+" AND queue IN ($1, $2)", queueOf(run), queueOf(run)+lastChanceEnd)
+	counts, err := query(ctx, b, itself[int], "SELECT count(*) FROM river_job WHERE "+isHeld+" AND queue IN ($1, $2)", queueOf(run), queueOf(run)+lastChanceEnd)
 	if err != nil {
 		return 0, err
 	}

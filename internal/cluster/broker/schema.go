@@ -46,10 +46,30 @@ func schemaVersion(s session) (version int, err error) {
 	if err := s.row("SELECT version FROM hocket_schema").Scan(&version); err != nil {
 		return 0, err
 	}
+	return version, checkVersion(version)
+}
+
+// NewerSchema is the error of a broker that a later Hocket has migrated. It holds the version.
+type NewerSchema int
+
+func (version NewerSchema) Error() string {
+	return fmt.Sprintf("its schema has version %d, and this Hocket knows up to %d; upgrade Hocket", int(version), len(migrations))
+}
+
+func checkVersion(version int) error {
 	if version > len(migrations) {
-		return 0, fmt.Errorf("its schema has version %d, and this Hocket knows up to %d; upgrade Hocket", version, len(migrations))
+		return NewerSchema(version)
 	}
-	return version, nil
+	return nil
+}
+
+// CheckSchema is for a process that lives long, and so may see the broker migrated under it.
+func (b *Broker) CheckSchema(ctx context.Context) error {
+	versions, err := query(ctx, b, itself[int], "SELECT max(version) FROM hocket_schema")
+	if err != nil {
+		return err
+	}
+	return checkVersion(versions[0])
 }
 
 func stepRiver(s session) (stepped bool, err error) {

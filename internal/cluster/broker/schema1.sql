@@ -7,6 +7,7 @@ CREATE TABLE hocket_run (
     title     text NOT NULL,
     spec      {bytes} NOT NULL,
     attempts  integer NOT NULL,
+    backoff   bigint NOT NULL,
     folder    text NOT NULL,
     created   bigint NOT NULL,
     jobs      bigint NOT NULL DEFAULT 0,
@@ -16,7 +17,8 @@ CREATE TABLE hocket_run (
     driven    bigint NOT NULL,
     verdict   text NOT NULL DEFAULT '',
     summary   {bytes},
-    closed    bigint
+    closed    bigint,
+    reopened  bigint
 );
 CREATE INDEX hocket_run_open ON hocket_run (kind) WHERE verdict = '';
 

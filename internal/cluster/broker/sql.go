@@ -4,6 +4,8 @@ import (
 	"context"
 	"database/sql"
 	"time"
+
+	"github.com/riverqueue/river/riverdriver"
 )
 
 // session is a transaction or a pool, with statements that may use the dialect's macros.
@@ -18,6 +20,9 @@ type session struct {
 	// tx is nil outside a transaction.
 	tx *sql.Tx
 }
+
+// river needs a transaction.
+func (s session) river() riverdriver.Executor { return s.newDriver(nil).UnwrapExecutor(s.tx) }
 
 // exec returns the number of rows that changed.
 func (s session) exec(statement string, args ...any) (int64, error) {

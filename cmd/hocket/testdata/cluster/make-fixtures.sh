@@ -1,0 +1,25 @@
+#!/usr/bin/env bash
+# Fills an empty broker with the runs that storedSchemas expects, and dumps it as SQL. Run it once for
+# each new version of the schema, with that version's hocket on the PATH. Old dumps never change.
+#   make-fixtures.sh sqlite:/tmp/empty.db > schema2-sqlite.sql
+#   make-fixtures.sh postgres://localhost/empty > schema2-postgres.sql
+set -euo pipefail
+url=$1
+folder=$(mktemp -d)
+trap 'rm -r "$folder"' EXIT
+cd "$folder"
+export PARALLEL_SHELL=/bin/sh
+echo 'to be or not to be' >in.txt
+echo 'export function map(line, emit) { for (const word of line.split(" ")) emit(word, 1); }
+export const reduce = "sum";' >words.js
+{
+  hocket parallel --broker "$url" -j1 -k --tag 'echo out {}; [ {} = a ] || { echo err {} >&2; exit 3; }' ::: a b || true
+  hocket mapreduce --broker "$url" -j1 --reducers 1 words.js in.txt
+  seq 2500 | LAST=1 hocket parallel --broker "$url" --detach --env LAST --retries 2 --timeout 1h --pipe 'tail -n $LAST'
+  hocket mapreduce --broker "$url" --detach -j1 --reducers 1 words.js in.txt
+} >&2
+
+case $url in
+sqlite:*) python3 -c 'import sqlite3, sys; print(*sqlite3.connect(sys.argv[1]).iterdump(), sep="\n")' "${url#sqlite:}" ;;
+*) pg_dump --inserts --no-owner "$url" | grep -Ev '^(--|\\|SET |$)|set_config' ;;
+esac | sed "s/@$(hostname)/@example/g"

@@ -47,7 +47,12 @@ func emptyJobsAgainstRiver(r *report, b benchBroker) error {
 			return runner.Outcome{}, nil
 		}
 	}}
-	seconds, err := medians(3, func() error { return emptyJobsOnHocket(ctx, client) }, func() error { return emptyJobsOnBareRiver(ctx, b.url) })
+	seconds, err := medians(5,
+		func() error { return emptyJobsOnHocket(ctx, client) },
+		func() error { return onBareRiver(ctx, b.url, false) },
+		// Hocket leaves River's table empty, and each round should find it so. This time counts for neither.
+		func() error { return onBareRiver(ctx, b.url, true) },
+	)
 	if err != nil {
 		return err
 	}
@@ -69,8 +74,8 @@ func emptyJobsOnHocket(ctx context.Context, client cluster.Client) error {
 	return err
 }
 
-// emptyJobsOnBareRiver gives River its fastest driver for PostgreSQL, and Hocket's settings for SQLite.
-func emptyJobsOnBareRiver(ctx context.Context, url string) error {
+// onBareRiver gives River its fastest driver for PostgreSQL, and Hocket's settings for SQLite.
+func onBareRiver(ctx context.Context, url string, onlyClear bool) error {
 	if path, isFile := strings.CutPrefix(url, "sqlite:"); isFile {
 		db, err := sql.Open("sqlite", path+"?_txlock=immediate&_pragma=busy_timeout(3000)&_pragma=journal_mode(WAL)&_pragma=synchronous(NORMAL)")
 		if err != nil {
@@ -78,21 +83,24 @@ func emptyJobsOnBareRiver(ctx context.Context, url string) error {
 		}
 		defer db.Close()
 		db.SetMaxOpenConns(1)
-		return workOffEmptyJobs(ctx, riversqlite.New(db))
+		return workOffEmptyJobs(ctx, riversqlite.New(db), onlyClear)
 	}
 	pool, err := pgxpool.New(ctx, url)
 	if err != nil {
 		return err
 	}
 	defer pool.Close()
-	return workOffEmptyJobs(ctx, riverpgxv5.New(pool))
+	return workOffEmptyJobs(ctx, riverpgxv5.New(pool), onlyClear)
 }
 
 type emptyJob struct{}
 
 func (emptyJob) Kind() string { return "empty" }
 
-func workOffEmptyJobs[Tx any](ctx context.Context, driver riverdriver.Driver[Tx]) error {
+func workOffEmptyJobs[Tx any](ctx context.Context, driver riverdriver.Driver[Tx], onlyClear bool) error {
+	if onlyClear {
+		return driver.GetExecutor().Exec(ctx, "DELETE FROM river_job")
+	}
 	workers := river.NewWorkers()
 	river.AddWorker(workers, river.WorkFunc(func(context.Context, *river.Job[emptyJob]) error { return nil }))
 	client, err := river.NewClient(driver, &river.Config{
@@ -114,9 +122,5 @@ func workOffEmptyJobs[Tx any](ctx context.Context, driver riverdriver.Driver[Tx]
 	for range emptyJobs {
 		<-completed
 	}
-	if err := client.Stop(ctx); err != nil {
-		return err
-	}
-	// Hocket leaves River's table empty, and each round should find it so.
-	return driver.GetExecutor().Exec(ctx, "DELETE FROM river_job")
+	return client.Stop(ctx)
 }

@@ -6,24 +6,22 @@ import (
 	"slices"
 	"strings"
 	"syscall"
-	"testing"
 
 	"github.com/hocket-dev/hocket/internal/cluster/broker"
 	"github.com/hocket-dev/hocket/internal/testenv"
 )
 
-func TestClusterSurvivesFaults(t *testing.T) {
-	onBothBrokers(t, 10,
-		rigScenario{"a job that kills every worker fails alone", poisonJob},
-		rigScenario{"a killed worker's job goes to another", killedWorker},
-		rigScenario{"a frozen worker loses its jobs", frozenWorker},
-		rigScenario{"a long job is not restarted", longJob},
-		rigScenario{"the database goes away and comes back", databaseOutage},
-		rigScenario{"a killed submitter attaches again", killedSubmitter},
-		rigScenario{"a submitter killed in mid-input leaves an incomplete run", submitterKilledEarly},
-		rigScenario{"map and reduce outlive a worker and the submitter", killedMapReduce},
-	)
-}
+var faultScenarios = rigGroup{12, []rigScenario{
+	{"a job that kills every worker fails alone", poisonJob},
+	{"a map that kills its driver too fails after its attempts", poisonMap},
+	{"a killed worker's job goes to another", killedWorker},
+	{"a frozen worker loses its jobs", frozenWorker},
+	{"a long job is not restarted", longJob},
+	{"the database goes away and comes back", databaseOutage},
+	{"a killed submitter attaches again", killedSubmitter},
+	{"a submitter killed in mid-input leaves an incomplete run", submitterKilledEarly},
+	{"map and reduce outlive a worker and the submitter", killedMapReduce},
+}}
 
 func killedWorker(r *rig) {
 	first := r.worker(1)
@@ -77,18 +75,34 @@ func longJob(r *rig) {
 
 func poisonJob(r *rig) {
 	// The neighbour is running whenever its worker is killed, until its last chance.
-	submitter := r.hocket("parallel", "--remote-only", "-k", ":::", "kill -9 $PARALLEL_PID; sleep 60", "until [ -e go ]; do sleep 0.1; done; echo spared")
+	submitter := r.hocket("parallel", "--remote-only", "-k", ":::", "kill -9 $PARALLEL_PID; sleep 60", "until [ -e go ]; do sleep 0.1; done; sleep 1; echo spared")
 	submitter.awaitSaying("waiting for a worker")
 	r.await("both are queued", func() bool { return r.number("SELECT count(*) FROM river_job") == 2 })
-	for range broker.LeastLosses {
-		r.prepare("worker", "--broker", r.url, "-j2").start().expect(-1, "")
+	for i := range broker.LeastLosses {
+		if i == broker.LeastLosses-1 {
+			r.write("go", "")
+		}
+		r.hocket("worker", "-j2").expect(-1, "")
 	}
-	r.write("go", "")
 	r.worker(2)
 	submitter.expect(1, "spared\n", "job 1: every attempt lost its worker")
 	if lost := r.number("SELECT count(*) FROM hocket_attempt WHERE seq = 1"); lost != broker.LeastLosses {
 		r.Errorf("the job had %d attempts", lost)
 	}
+}
+
+// No process lives to see both attempts. A retry forgives them.
+func poisonMap(r *rig) {
+	r.write("input", "a\n")
+	r.hocket("mapreduce", "--detach", "--attempts", "2", "--mapper", "[ -e go ] || kill -9 $PPID; cat", "input").expect(0, "1\n")
+	for range 2 {
+		r.hocket("worker", "-j1").expect(-1, "")
+	}
+	r.hocket("jobs", "follow", "1").expect(1, "", "map 1 failed 2 times")
+	r.expectOutcomes(map[string]int{"lost": 2})
+	r.write("go", "")
+	r.hocket("jobs", "retry", "1").wait()
+	r.hocket("jobs", "follow", "1", "-j1").expect(0, "a\n")
 }
 
 // A server of its own is restarted. SQLite is locked by a stranger instead.

@@ -39,16 +39,29 @@ type rigScenario struct {
 
 var rigDatabases atomic.Int64
 
-// onBothBrokers plays each scenario on SQLite and on PostgreSQL, so many at once. They mostly wait,
-// so t.Parallel, which goes by the number of cores, would be too strict.
-func onBothBrokers(t *testing.T, atOnce int, scenarios ...rigScenario) {
+// rigGroup has scenarios, of which so many play at once. They mostly wait, so t.Parallel, which goes
+// by the number of cores, would be too strict.
+type rigGroup struct {
+	atOnce    int
+	scenarios []rigScenario
+}
+
+// TestCluster plays each scenario on SQLite and on PostgreSQL.
+func TestCluster(t *testing.T) {
 	var server *testenv.Database
 	t.Run("postgres is installed", func(t *testing.T) { testenv.Need(t, "postgres") })
 	if _, err := testenv.Find("postgres"); err == nil {
 		server = testenv.PostgreSQL(t)
 	}
+	var groups sync.WaitGroup
+	groups.Go(func() { faultScenarios.play(t, server) })
+	groups.Go(func() { everydayScenarios.play(t, server) })
+	groups.Wait()
+}
+
+func (g rigGroup) play(t *testing.T, server *testenv.Database) {
 	var playing sync.WaitGroup
-	room := make(chan struct{}, atOnce)
+	room := make(chan struct{}, g.atOnce)
 	play := func(name string, server *testenv.Database, scenario func(*rig)) {
 		room <- struct{}{}
 		playing.Go(func() {
@@ -56,7 +69,7 @@ func onBothBrokers(t *testing.T, atOnce int, scenarios ...rigScenario) {
 			t.Run(name, func(t *testing.T) { scenario(newRig(t, server)) })
 		})
 	}
-	for _, scenario := range scenarios {
+	for _, scenario := range g.scenarios {
 		if play(scenario.name+" on sqlite", nil, scenario.play); server != nil {
 			play(scenario.name+" on postgres", server, scenario.play)
 		}
@@ -159,7 +172,7 @@ func (r *rig) await(what string, happened func() bool) {
 }
 
 // heldJob notes its worker and itself in the file "starts", and runs until the file "go" exists.
-const heldJob = `echo $PARALLEL_PID $$ >> starts; until [ -e go ]; do sleep 0.1; done; `
+const heldJob = `echo ${PARALLEL_PID:-0} $$ >> starts; until [ -e go ]; do sleep 0.1; done; `
 
 // awaitStarts returns the processes of the worker and of the job for the nth start of a heldJob.
 func (r *rig) awaitStarts(n int) (worker, job int) {

@@ -15,19 +15,19 @@ import (
 	"github.com/hocket-dev/hocket/internal/testenv"
 )
 
-func TestCluster(t *testing.T) {
-	onBothBrokers(t, 4,
-		rigScenario{"commands give what they give locally", commandsAsLocally},
-		rigScenario{"map and reduce give what they give locally", mapReduceAsLocally},
-		rigScenario{"several processes start at once", firstUse},
-		rigScenario{"workers drain", drainingWorkers},
-		rigScenario{"a detached run is managed", detachedRun},
-		rigScenario{"an interrupted submitter cancels its own run alone", interruptedSubmitter},
-		rigScenario{"a failed map is retried", failedMapReduce},
-		rigScenario{"a run's data is limited, unless it has a folder", fullRun},
-		rigScenario{"the first schema opens and a newer one does not", storedSchemas},
-	)
-}
+var everydayScenarios = rigGroup{4, []rigScenario{
+	{"commands give what they give locally", commandsAsLocally},
+	{"map and reduce give what they give locally", mapReduceAsLocally},
+	{"variables and delays reach the workers", variablesAndDelays},
+	{"a worker that joins late gets tasks, and backs one up", lateWorker},
+	{"several processes start at once", firstUse},
+	{"workers drain", drainingWorkers},
+	{"a detached run is managed", detachedRun},
+	{"an interrupted submitter cancels its own run alone", interruptedSubmitter},
+	{"a failed map is retried", failedMapReduce},
+	{"a run's data is limited, unless it has a folder", fullRun},
+	{"the first schema opens and a newer one does not", storedSchemas},
+}}
 
 func commandsAsLocally(r *rig) {
 	r.write("numbers", numberLines(60_000))
@@ -53,6 +53,35 @@ func commandsAsLocally(r *rig) {
 	if log := r.read("log"); strings.Count(log, "\techo ") != 2 || r.number("SELECT jobs FROM hocket_run WHERE id = 8") != 1 {
 		r.Errorf("a resumed job was submitted, or the log is wrong:\n%s", log)
 	}
+}
+
+func variablesAndDelays(r *rig) {
+	submitter := r.prepare("parallel", "--broker", r.url, "--remote-only", "--env", "SENT,greet", "--retries", "3", "--delay", "200ms", "greet", ":::", "you")
+	submitter.Env = append(submitter.Env, "PARALLEL_SHELL=", "SENT=caf\xe9", "KEPT=secret", `BASH_FUNC_greet%%=() { echo "$SENT $1$KEPT"; false; }`)
+	submitter.start().awaitSaying("waiting for a worker")
+	r.await("the job is queued", func() bool { return r.number("SELECT count(*) FROM river_job") == 1 })
+	if r.number("SELECT count(*) FROM river_job WHERE scheduled_at < '1971-01-01'") != 1 {
+		r.Error("the job's start depends on its submitter's clock")
+	}
+	r.worker(1)
+	submitter.expect(1, "caf\xe9 you\n")
+	for id, least := range map[int]int{2: 200, 3: 400} {
+		micros := r.number(fmt.Sprintf("SELECT a.started - b.ended FROM hocket_attempt a, hocket_attempt b WHERE a.id = %d AND b.id = a.id - 1", id))
+		if micros < (least-1)*1000 { // SQLite rounds to milliseconds
+			r.Errorf("attempt %d came after %d µs, want %d ms", id, micros, least)
+		}
+	}
+}
+
+// The first attempt to start never ends, and holds the submitter's only slot.
+func lateWorker(r *rig) {
+	r.withWords()
+	args := []string{"-q", "-j1", "--backups", "--split-size", "3000", "--mapper", "[ -e starts ] || { " + heldJob + "}; cat", "words.txt"}
+	submitter := r.hocket("mapreduce", args...)
+	_, held := r.awaitStarts(1)
+	r.worker(1)
+	submitter.expect(0, r.locally(append([]string{"mapreduce"}, args...)...).stdout)
+	r.awaitExit(held)
 }
 
 func mapReduceAsLocally(r *rig) {
@@ -240,12 +269,13 @@ func storedSchemas(r *rig) {
 	r.sql(string(dump))
 	r.hocket("jobs", "results", "1").expect(1, "a\tout a\nb\tout b\n", "b\terr b\n")
 	r.hocket("jobs", "results", "2").expect(0, "be\t2\nnot\t1\nor\t1\nto\t2\n")
-	r.worker(1)
+	worker := r.worker(1)
 	r.hocket("jobs", "follow", "3").expect(0, "2500\n")
 	r.hocket("jobs", "follow", "4").expect(0, "be\t2\nnot\t1\nor\t1\nto\t2\n")
 
 	r.sql("UPDATE hocket_schema SET version = 1000")
 	r.hocket("jobs").expect(1, "", "its schema has version 1000", "upgrade Hocket")
+	worker.expect(1, "", "any more: its schema has version 1000")
 }
 
 func TestClusterGivesTheParallelCases(t *testing.T) {

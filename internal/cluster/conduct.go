@@ -6,6 +6,7 @@ import (
 	"io"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/hocket-dev/hocket/internal/cluster/broker"
 	"github.com/hocket-dev/hocket/internal/mr"
@@ -13,8 +14,12 @@ import (
 	"github.com/hocket-dev/hocket/internal/mr/tracker"
 )
 
-// leastWindow is how many attempts a conductor keeps queued, so that workers who join find some.
-const leastWindow = 256
+// A conductor keeps at least leastWindow attempts queued or running, so that workers who join find
+// some, and at most mostWindow.
+const (
+	leastWindow = 256
+	mostWindow  = 4096
+)
 
 // conductor drives the tracker of a map/reduce run. It keeps nothing that the broker lacks: one that
 // takes over starts the tracker afresh, and answers it from the stored attempts. It hears of the
@@ -28,6 +33,8 @@ type conductor struct {
 	progress func(mr.Progress)
 
 	watcher *watcher
+	// slots are those of the whole cluster for this run, as of the last heartbeat.
+	slots atomic.Int64
 	// inherited has the attempts that an earlier driver queued, by Seq.
 	inherited map[int]int64
 	// claimed has the attempts whose ends the tracker has heard of, or will.
@@ -48,6 +55,7 @@ func (c *conductor) conduct(ctx context.Context) (conducted bool, err error) {
 	}
 	c.watcher = startWatcher(driving, c.broker, c.run.ID)
 	defer c.watcher.stop()
+	defer everyBeat(driving, c.countSlots)()
 	output, err := mr.Run(driving, plan)
 	switch {
 	case err != nil && driving.Err() != nil:
@@ -56,6 +64,12 @@ func (c *conductor) conduct(ctx context.Context) (conducted bool, err error) {
 		return true, c.broker.Conclude(ctx, c.run.ID, c.driver, broker.RunFailed, []byte(err.Error()))
 	}
 	return true, c.succeed(ctx, output)
+}
+
+func (c *conductor) countSlots(ctx context.Context) {
+	if slots, err := c.broker.Slots(ctx, c.run.ID); err == nil {
+		c.slots.Store(int64(slots))
+	}
 }
 
 // succeed stores the output, and then frees all other data.
@@ -84,18 +98,18 @@ func (c *conductor) plan(driving context.Context) (plan mr.Plan, err error) {
 	if c.inherited, err = c.broker.Pending(driving, c.run.ID); err != nil {
 		return plan, err
 	}
-	slots, err := c.broker.Slots(driving, c.run.ID)
-	if spec.BackupAfter == 0 || slots == 0 {
-		// To the tracker, a task that waits in the queue is one that lags.
-		slots, spec.BackupAfter = max(slots, leastWindow), 0
+	least := leastWindow
+	if spec.BackupAfter > 0 {
+		least = 1 // to the tracker, a task that waits in the queue is one that lags
 	}
 	return mr.Plan{
-		Settings: spec.Settings, Rules: tracker.Config{Attempts: spec.Attempts, BackupAfter: spec.BackupAfter}, Workers: slots,
+		Settings: spec.Settings, Rules: tracker.Config{Attempts: spec.Attempts, BackupAfter: spec.BackupAfter},
+		Workers: mostWindow, Usable: func() int { return max(int(c.slots.Load()), least) },
 		Store: keepResults{c.broker.Blobs(c.run)}, Split: c.splits, Progress: c.progress,
 		Do: func(ctx context.Context, order mr.Order, _ func(float64)) (mr.Result, error) {
 			return c.do(ctx, driving, order)
 		},
-	}, err
+	}, nil
 }
 
 func (c *conductor) splits(ctx context.Context, add func(mr.Split) error) error {

@@ -1,8 +1,10 @@
 package broker
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/riverqueue/river/riverdriver"
@@ -69,6 +71,7 @@ func (b *Broker) settle(s session, endings []Ending, condition string) (map[int6
 	if err != nil {
 		return nil, err
 	}
+	slices.SortFunc(deleted, func(a, b [3]int64) int { return cmp.Compare(a[0], b[0]) }) // retries keep their order
 	accepted := make(map[int64]bool, len(deleted))
 	var rows [][]any
 	var tickets []Ticket

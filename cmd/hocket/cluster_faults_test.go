@@ -146,7 +146,7 @@ func killedSubmitter(r *rig) {
 	args := []string{"-j2", "-k", "--tag", "-a", "input", "case {} in 5|6) " + heldJob + "esac; echo out {}; echo err {} >&2; [ {} != 7 ]"}
 	submitter := r.hocket("parallel", args...)
 	r.awaitStarts(2)
-	r.await("all is stored", func() bool { return r.number("SELECT count(*) FROM hocket_run WHERE sealed") == 1 })
+	r.awaitStored(4)
 	submitter.signal(syscall.SIGKILL)
 	submitter.wait()
 	r.write("go", "")
@@ -182,7 +182,7 @@ func killedMapReduce(r *rig) {
 	worker := r.worker(1)
 	submitter := r.hocket("mapreduce", slices.Concat([]string{"--remote-only"}, args)...)
 	r.awaitStarts(2)
-	r.await("all is stored", func() bool { return r.number("SELECT count(*) FROM hocket_run WHERE sealed") == 1 })
+	r.awaitStored(1)
 	submitter.signal(syscall.SIGKILL)
 	worker.signal(syscall.SIGKILL)
 	worker.wait()

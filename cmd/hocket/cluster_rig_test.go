@@ -183,6 +183,14 @@ func (r *rig) awaitStarts(n int) (worker, job int) {
 	return worker, job
 }
 
+// awaitStored waits until the only run has all its jobs, and so many attempts have ended.
+func (r *rig) awaitStored(attempts int) {
+	r.Helper()
+	r.await("the run is stored", func() bool {
+		return r.number("SELECT count(*) FROM hocket_run WHERE sealed") == 1 && r.number("SELECT count(*) FROM hocket_attempt") == attempts
+	})
+}
+
 func (r *rig) starts() int { return strings.Count(r.read("starts"), "\n") }
 
 func (r *rig) awaitExit(pid int) {

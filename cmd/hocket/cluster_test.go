@@ -178,6 +178,7 @@ func detachedRun(r *rig) {
 	r.hocket("parallel", "--detach", "-k", ":::", "echo 1", "echo 2; test -e go", heldJob+"echo 3", "echo 4").expect(0, "1\n")
 	r.worker(1)
 	_, job := r.awaitStarts(1)
+	r.awaitStored(2)
 	r.hocket("jobs", "results", "1").expect(255, numberLines(2), "run 1 is not over")
 	r.hocket("jobs", "prune", "1").expect(1, "", "hocket jobs cancel 1")
 	follower := r.hocket("jobs", "follow", "1")

@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -17,58 +18,38 @@ var errLeaseLost = errors.New("the lease ran out")
 type leases struct {
 	broker *broker.Broker
 	mutex  sync.Mutex
-	// bySlot has nil for a free slot.
-	bySlot []*lease
-	held   int
+	held   map[int64]*lease
 }
 
 type lease struct {
-	id     int64
 	cancel context.CancelCauseFunc
 	// fence fires without the database's help, for a worker that is cut off from it.
 	fence *time.Timer
 }
 
-func newLeases(b *broker.Broker) *leases { return &leases{broker: b} }
+func newLeases(b *broker.Broker) *leases { return &leases{broker: b, held: map[int64]*lease{}} }
 
-// hold gives an attempt the lowest free slot, and a context that ends with its lease.
-func (l *leases) hold(parent context.Context, id int64) (ctx context.Context, slot int, release func()) {
+// hold returns a context that ends with an attempt's lease.
+func (l *leases) hold(parent context.Context, id int64) (ctx context.Context, release func()) {
 	ctx, cancel := context.WithCancelCause(parent)
-	held := &lease{id, cancel, time.AfterFunc(broker.Lease, func() { cancel(errLeaseLost) })}
+	held := &lease{cancel, time.AfterFunc(broker.Lease, func() { cancel(errLeaseLost) })}
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	index := slices.Index(l.bySlot, nil)
-	if index < 0 {
-		index, l.bySlot = len(l.bySlot), append(l.bySlot, nil)
-	}
-	l.bySlot[index] = held
-	l.held++
-	return ctx, index + 1, func() {
+	l.held[id] = held
+	return ctx, func() {
 		held.fence.Stop()
 		cancel(nil)
 		l.mutex.Lock()
 		defer l.mutex.Unlock()
-		l.bySlot[index] = nil
-		l.held--
+		delete(l.held, id)
 	}
-}
-
-func (l *leases) count() int {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	return l.held
 }
 
 func (l *leases) renew(ctx context.Context) {
-	var ids []int64
-	unconfirmed := map[int64]*lease{}
 	l.mutex.Lock()
-	for _, held := range l.bySlot {
-		if held != nil {
-			ids, unconfirmed[held.id] = append(ids, held.id), held
-		}
-	}
+	unconfirmed := maps.Clone(l.held)
 	l.mutex.Unlock()
+	ids := slices.Sorted(maps.Keys(unconfirmed))
 	if len(ids) == 0 {
 		return
 	}

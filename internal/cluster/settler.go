@@ -17,12 +17,8 @@ type settler struct {
 
 type settlement struct {
 	ending broker.Ending
-	answer chan<- settled
-}
-
-type settled struct {
-	accepted bool
-	err      error
+	// then is called once the ending is stored or refused.
+	then func(accepted bool, err error)
 }
 
 const mostSettledAtOnce = 256
@@ -58,18 +54,16 @@ func (s *settler) store(ctx context.Context, batch []settlement) {
 	}
 	accepted, err := s.broker.Settle(ctx, endings)
 	for _, request := range batch {
-		request.answer <- settled{err == nil && accepted[request.ending.ID], err}
+		request.then(err == nil && accepted[request.ending.ID], err)
 	}
 }
 
-// settle blocks until the ending is stored or refused.
-func (s *settler) settle(ending broker.Ending) (accepted bool, err error) {
-	answer := make(chan settled, 1)
-	s.requests <- settlement{ending, answer}
-	result := <-answer
-	return result.accepted, result.err
+// settle blocks only while very many endings are waiting.
+func (s *settler) settle(ending broker.Ending, then func(accepted bool, err error)) {
+	s.requests <- settlement{ending, then}
 }
 
+// stop returns when all endings have been dealt with.
 func (s *settler) stop() {
 	close(s.requests)
 	<-s.stopped

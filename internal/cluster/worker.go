@@ -8,6 +8,7 @@ import (
 	"os"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/hocket-dev/hocket/internal/cluster/broker"
 	"github.com/hocket-dev/hocket/internal/runner"
@@ -34,6 +35,7 @@ type Worker struct {
 	WorkerOptions
 	broker   *broker.Broker
 	identity broker.Worker
+	slots    slots
 	leases   *leases
 	settler  *settler
 	finished atomic.Int64
@@ -106,7 +108,7 @@ func (w *Worker) Err() error {
 }
 
 // Running counts the attempts in hand.
-func (w *Worker) Running() int { return w.leases.count() }
+func (w *Worker) Running() int { return w.slots.count() }
 
 // Finished counts the attempts whose results were accepted.
 func (w *Worker) Finished() int64 { return w.finished.Load() }
@@ -179,10 +181,15 @@ func (w *Worker) adoptOrphans(ctx context.Context) error {
 	return err
 }
 
+// A job that succeeds within quickJob gives up its slot without waiting for the database. Little is
+// lost if the next one kills the worker first.
+const quickJob = 20 * time.Millisecond
+
 // attempt holds the lease until the attempt's end is stored.
 func (w *Worker) attempt(attempt broker.Attempt) {
-	ctx, slot, release := w.leases.hold(w.working, attempt.ID)
-	defer release()
+	ctx, release := w.leases.hold(w.working, attempt.ID)
+	slot, began := w.slots.take(), time.Now()
+	defer w.slots.free(slot)
 	ending := broker.Ending{Attempt: attempt, Outcome: broker.Returned}
 	do, err := w.attempterOf(ctx, attempt.Run)
 	if err == nil {
@@ -191,8 +198,20 @@ func (w *Worker) attempt(attempt broker.Attempt) {
 		w.Say(err.Error())
 		ending.Outcome = broker.Failed
 	}
-	accepted, err := w.settler.settle(ending)
-	name := fmt.Sprintf("run %d, %s", attempt.Run, nameOfSeq(attempt.Seq))
+	quick := ending.Outcome == broker.Done && attempt.Losses == 0 && time.Since(began) < quickJob
+	settled := make(chan struct{})
+	w.settler.settle(ending, func(accepted bool, err error) {
+		release()
+		w.note(ending, accepted, err)
+		close(settled)
+	})
+	if !quick {
+		<-settled
+	}
+}
+
+func (w *Worker) note(ending broker.Ending, accepted bool, err error) {
+	name := fmt.Sprintf("run %d, %s", ending.Run, nameOfSeq(ending.Seq))
 	switch {
 	case err != nil:
 		w.Say(fmt.Sprintf("%s: cannot store its result: %v", name, err))

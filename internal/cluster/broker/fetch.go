@@ -57,11 +57,15 @@ func (riverExecutor) JobSetStateIfRunningMany(context.Context, *riverdriver.JobS
 	return nil, nil
 }
 
+// turnOfQueue is how long a fetcher stays with a queue that keeps it busy.
+const turnOfQueue = 50 * time.Millisecond
+
 // fetcher takes from the queues between first and last in turn, so a big run does not hold up a
 // small one. While all are empty it only reads, which on SQLite locks nobody out.
 type fetcher struct {
-	broker                *Broker
-	first, last, previous string
+	broker               *Broker
+	first, last, current string
+	stayUntil            time.Time
 	// River polls at one pace. An idle fetcher lets some of its calls pass.
 	poller    *Poller
 	restUntil time.Time
@@ -74,11 +78,17 @@ type fetcher struct {
 // fetch returns the jobs that it has taken, also with an error.
 func (f *fetcher) fetch(ctx context.Context, executor riverdriver.Executor, params riverdriver.JobGetAvailableParams) (taken []*rivertype.JobRow, _ error) {
 	for room, tried := params.MaxToLock, map[string]bool{}; len(taken) < room; {
-		queue, err := f.nextQueue(ctx)
-		if err != nil || queue == "" || tried[queue] {
-			return taken, err
+		if len(tried) > 0 || time.Now().After(f.stayUntil) {
+			if err := f.moveOn(ctx); err != nil {
+				return taken, err
+			}
 		}
-		f.previous, tried[queue] = queue, true
+		queue := f.current
+		if queue == "" || tried[queue] {
+			f.stayUntil = time.Time{}
+			return taken, nil
+		}
+		tried[queue] = true
 		params.Queue, params.MaxToLock = queue, room-len(taken)
 		lastChance := strings.HasSuffix(queue, lastChanceEnd)
 		if lastChance && f.holdsLastChance.Load() {
@@ -97,9 +107,11 @@ func (f *fetcher) fetch(ctx context.Context, executor riverdriver.Executor, para
 	return taken, nil
 }
 
-func (f *fetcher) nextQueue(ctx context.Context) (queue string, err error) {
-	const waiting = "SELECT min(queue) FROM river_job WHERE state = 'available' AND queue >= $1 AND queue <= $2 AND scheduled_at <= {riverNow}"
-	err = f.broker.on(ctx, f.broker.reader).
-		row("SELECT coalesce(("+waiting+" AND queue > $3), ("+waiting+"), '')", f.first, f.last, f.previous).Scan(&queue)
-	return queue, err
+// moveOn goes to the next queue that has a job, or to none.
+func (f *fetcher) moveOn(ctx context.Context) error {
+	const waiting = "SELECT queue FROM river_job WHERE state = 'available' AND queue >= $1 AND queue <= $2 AND scheduled_at <= {riverNow}"
+	const first = " ORDER BY queue LIMIT 1"
+	f.stayUntil = time.Now().Add(turnOfQueue)
+	return f.broker.on(ctx, f.broker.reader).
+		row("SELECT coalesce(("+waiting+" AND queue > $3"+first+"), ("+waiting+first+"), '')", f.first, f.last, f.current).Scan(&f.current)
 }

@@ -100,7 +100,7 @@ func (b *Broker) Enqueue(ctx context.Context, ticket Ticket) (id int64, err erro
 }
 
 // Consume takes attempts for a worker and calls work with each, as many at once as the worker has
-// slots. work must [Broker.Settle] its attempt. drain takes no more, and waits for those calls.
+// slots. work must see to [Broker.Settle]. drain takes no more, and waits for those calls.
 func (b *Broker) Consume(ctx context.Context, worker Worker, work func(Attempt)) (drain func(), err error) {
 	fetcher := &fetcher{broker: b, poller: b.NewPoller(), first: queueOf(worker.Run), last: queueOf(worker.Run) + lastChanceEnd}
 	if worker.Run == 0 {

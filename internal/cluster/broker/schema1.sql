@@ -51,6 +51,7 @@ CREATE TABLE hocket_chunk (
     data   {bytes} NOT NULL,
     PRIMARY KEY (run, name, place)
 );
+{plainChunks}
 
 CREATE TABLE hocket_worker (
     id         {serial},

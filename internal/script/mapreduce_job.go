@@ -1,6 +1,7 @@
 package script
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -62,7 +63,7 @@ func (c *jobCode) stage(a argument) (mr.Stage, *mr.Builtin) {
 		return builtin.Stage(a.label), builtin
 	}
 	function := a.jobFunction()
-	return mr.PerKey(a.label, func(key []byte, values shuffle.Groups, out []byte) ([]byte, error) {
+	perKey := mr.PerKey(a.label, func(key []byte, values shuffle.Groups, out []byte) ([]byte, error) {
 		// combine may run in the middle of an emit.
 		defer func(task *mr.MapTask) { c.task = task }(c.task)
 		c.task = nil
@@ -73,7 +74,10 @@ func (c *jobCode) stage(a argument) (mr.Stage, *mr.Builtin) {
 			err = errors.New("it returned nothing; return one value, of the kind that map emits")
 		}
 		return nil, err
-	}), nil
+	})
+	return func(task *mr.Task, in shuffle.Groups, out shuffle.Sink) error {
+		return c.withinOneCall(func() error { return perKey(task, in, out) })
+	}, nil
 }
 
 func (c *jobCode) encodeResult(out []byte, result goja.Value) (_ []byte, err error) {
@@ -125,7 +129,7 @@ func (c *jobCode) mapSplit(task *mr.MapTask) error {
 	var current *record.Reader
 	var context goja.Value
 	emit := c.vm.ToValue(c.emit)
-	return task.Records(func(reader *record.Reader) error {
+	mapRecord := func(reader *record.Reader) error {
 		if reader != current {
 			current, context = reader, c.contextOf(reader)
 		}
@@ -137,7 +141,19 @@ func (c *jobCode) mapSplit(task *mr.MapTask) error {
 			c.addRecord(err, reader)
 		}
 		return err
-	})
+	}
+	return c.withinOneCall(func() error { return task.Records(mapRecord) })
+}
+
+// withinOneCall runs work that calls JavaScript many times. The engine frees its stack whenever the
+// outermost call returns, and would otherwise grow it anew for each record. A simulated job keeps
+// its calls apart, since the watchdog times each outermost one.
+func (c *jobCode) withinOneCall(work func() error) (err error) {
+	if !c.program.options.Unguarded {
+		return work()
+	}
+	_, outer := c.try(func() goja.Value { err = work(); return nil })
+	return cmp.Or(err, mr.Permanent(outer))
 }
 
 // addRecord shows what map was given when it threw. It reads the record anew, as map may have changed it.

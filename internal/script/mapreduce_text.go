@@ -9,18 +9,28 @@ import (
 )
 
 // Most maps begin by cutting a line with a pattern of one character class, as in split(/\s+/) or
-// match(/[a-z]+/g), and the general engine then takes half of their time. On ASCII text a table
-// gives the same answer.
+// match(/[a-z]+/g), and the general engine then takes half of their time. A table of
+// characters gives the same answer.
 var oneClass = regexp.MustCompile(`^(?:\\[sSwWdDt]|\\[pP]\{[\w=]+\}|\[(?:\\.|[^\]\\])+\]|[ ,;])(\+?)$`)
 
 // maxScanners bounds the tables of a job that builds patterns from its data.
-const maxScanners = 256
+const maxScanners = 64
 
 // scanner finds the matches of such a pattern.
 type scanner struct {
-	matches         [utf8.RuneSelf]bool
+	// table is filled by asking the general engine, so the two cannot disagree on a class.
+	table           [1 << 16]membership
+	ask             func(character rune) bool
 	repeats, global bool
 }
+
+type membership uint8
+
+const (
+	unasked membership = iota
+	inside
+	outside
+)
 
 // scanners has a scanner, or nil, for each pattern seen so far.
 type scanners struct {
@@ -43,9 +53,11 @@ func (r *Runtime) speedUpText() {
 	for name, scan := range map[string]func(*scanner, *goja.Object, string) goja.Value{"match": s.match, "split": s.split} {
 		general := r.method(methods, name)
 		_ = methods.Set(name, func(c goja.FunctionCall) goja.Value {
-			if pattern, ok := c.Argument(0).(*goja.Object); ok && len(c.Arguments) == 1 && pattern.Prototype() == plain && isASCII(c.This) {
+			if pattern, ok := c.Argument(0).(*goja.Object); ok && len(c.Arguments) == 1 && pattern.Prototype() == plain {
 				if found := s.scannerFor(pattern); found != nil && (found.global || name == "split") {
-					return scan(found, pattern, c.This.String())
+					if text, ok := plainText(c.This); ok {
+						return scan(found, pattern, text)
+					}
 				}
 			}
 			return r.must(general(c.This, c.Arguments...))
@@ -53,9 +65,15 @@ func (r *Runtime) speedUpText() {
 	}
 }
 
-func isASCII(value goja.Value) bool {
-	text, ok := value.(goja.String)
-	return ok && text.Length() == len(text.String())
+// plainText gives a string whose characters are each one unit of UTF-16, so that every pattern
+// takes them one at a time. A lone surrogate has become U+FFFD by then.
+func plainText(value goja.Value) (text string, ok bool) {
+	units, ok := value.(goja.String)
+	if !ok {
+		return "", false
+	}
+	text = units.String()
+	return text, units.Length() == len(text) || !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneError })
 }
 
 func (s *scanners) scannerFor(pattern *goja.Object) *scanner {
@@ -68,28 +86,41 @@ func (s *scanners) scannerFor(pattern *goja.Object) *scanner {
 	return found
 }
 
-// newScanner fills its table by asking the general engine, so the two cannot disagree on a class.
 func (s *scanners) newScanner(source, flags string) *scanner {
 	parts := oneClass.FindStringSubmatch(source)
 	if parts == nil || strings.ContainsAny(flags, "vy") || strings.Contains(source, "{") && !strings.Contains(flags, "u") {
 		return nil
 	}
-	found := &scanner{repeats: parts[1] != "", global: strings.Contains(flags, "g")}
 	pattern := s.must(s.vm.New(s.regExp, s.value(source), s.value(strings.ReplaceAll(flags, "g", "")))).(*goja.Object)
 	test := s.method(pattern, "test")
-	for character := range found.matches {
-		found.matches[character] = s.must(test(pattern, s.value(string(rune(character))))).ToBoolean()
+	return &scanner{repeats: parts[1] != "", global: strings.Contains(flags, "g"), ask: func(character rune) bool {
+		return s.must(test(pattern, s.value(string(character)))).ToBoolean()
+	}}
+}
+
+// skip passes over the characters of one kind, from an offset on.
+func (s *scanner) skip(text string, from int, kind membership) int {
+	for at, character := range text[from:] {
+		known := &s.table[uint16(character)]
+		if *known == unasked {
+			if *known = outside; s.ask(character) {
+				*known = inside
+			}
+		}
+		if *known != kind {
+			return from + at
+		}
 	}
-	return found
+	return len(text)
 }
 
 // next gives the first match in text from an offset on. With none, start is the end of the text.
 func (s *scanner) next(text string, from int) (start, end int) {
-	for start = from; start < len(text) && !s.matches[text[start]]; start++ {
+	if start = s.skip(text, from, outside); s.repeats {
+		return start, s.skip(text, start, inside)
 	}
-	for end = start + 1; s.repeats && end < len(text) && s.matches[text[end]]; end++ {
-	}
-	return start, end
+	_, size := utf8.DecodeRuneInString(text[start:])
+	return start, start + size
 }
 
 func (s *scanners) match(found *scanner, pattern *goja.Object, text string) goja.Value {
@@ -106,9 +137,10 @@ func (s *scanners) match(found *scanner, pattern *goja.Object, text string) goja
 
 func (s *scanners) split(found *scanner, _ *goja.Object, text string) goja.Value {
 	s.segments = s.segments[:0]
-	for from := 0; from <= len(text); {
+	for from, more := 0, true; more; {
 		start, end := found.next(text, from)
-		s.segments, from = append(s.segments, s.vm.ToValue(text[from:start])), end
+		s.segments = append(s.segments, s.vm.ToValue(text[from:start]))
+		from, more = end, start < len(text)
 	}
 	return s.vm.NewArray(s.segments...)
 }

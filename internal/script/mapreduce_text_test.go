@@ -23,10 +23,10 @@ func TestTheShortCutForPatternsAgreesWithTheGeneralEngine(t *testing.T) {
 	defer quick.Close()
 	quick.speedUpText()
 	rapid.Check(t, func(t *rapid.T) {
-		source := rapid.SampledFrom([]string{`\s`, `\S`, `\W`, `[a-z']`, `[^a\]]`, `[^]`, `[]`, `\p{L}`, `[\p{Lu}\d]`, ` `, `,`, `(\s)`, `\b`}).Draw(t, "class")
+		source := rapid.SampledFrom([]string{`\s`, `\S`, `\W`, `[a-z']`, `[é’😀]`, `[^a\]]`, `[^]`, `[]`, `\p{L}`, `[\p{Lu}\d]`, ` `, `,`, `(\s)`, `\b`}).Draw(t, "class")
 		source += rapid.SampledFrom([]string{"", "+", "+", "*"}).Draw(t, "repeat")
 		flags := rapid.SampledFrom([]string{"", "g", "g", "gi", "gu", "gy"}).Draw(t, "flags")
-		for _, text := range rapid.SliceOfN(rapid.StringOf(rapid.RuneFrom([]rune("aaB1'  ,\t\n]é"))), 10, 10).Draw(t, "texts") {
+		for _, text := range rapid.SliceOfN(rapid.StringOf(rapid.RuneFrom([]rune("aaB1'  ,\t\n]éÉ’\u00a0ſ😀\ufffd"))), 10, 10).Draw(t, "texts") {
 			cut := func(r *Runtime) string {
 				result, err := r.call(argument{value: r.exported("cut")}.callable(), r.value(text), r.value(source), r.value(flags))
 				if err != nil {

@@ -44,7 +44,7 @@ use() {
   local script
   cd "$(mktemp -d "$scratch/use.XXXXXX")"
   expect "hocket init" "hocket.d.ts" "$1" init
-  expect "hocket run" "ok:" "$1" run tasks.ts
+  expect "hocket run" "finished after" "$1" run tasks.ts
   start_playground "$1"
   script=$(fetch "$url" | grep -o 'src="[^"]*\.js"' | cut -d '"' -f 2) || fail "the page names no script"
   expect "the page's script" "Find bugs" fetch "$url$script"

@@ -25,6 +25,10 @@ func (r *Runtime) installGlobals() {
 	if mentions["performance"] {
 		_ = r.vm.Set("performance", r.object("now", definitions["now"](r)))
 	}
+	if mentions["dispose"] {
+		// esbuild's form of `using` looks for this symbol, which goja lacks.
+		_ = r.builtin("Symbol").Set("dispose", goja.NewSymbol("Symbol.dispose"))
+	}
 	if mentions["Math"] {
 		r.replaceMath()
 	}

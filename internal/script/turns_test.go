@@ -144,6 +144,14 @@ func TestPrinting(t *testing.T) {
 	})
 }
 
+func TestUsingDisposesAlsoWhenCancelled(t *testing.T) {
+	const holder = `function* hold(ms) { using held = { [Symbol.dispose]() { say("disposed at", now()); } }; yield* sleep(ms); }`
+	checkPrints(t, []printCase{
+		{"at the end", holder + `task(hold(5));`, "disposed at 5"},
+		{"cancelled", holder + `task(race([hold(5), sleep(2)]));`, "disposed at 2"},
+	})
+}
+
 func TestProcessor(t *testing.T) {
 	const jobs = `const ends = []; const run = (...sizes) => { for (const ms of sizes) task(function* () { yield* work(ms); ends.push(now()); }); };
 		outcome(() => say(ends.join(), ends.reduce((a, b) => a + b) / ends.length));`

@@ -71,8 +71,16 @@ func (s *search) report(final bool) Report {
 		report.Verdict, report.Failure = Failed, s.describe(s.failed, final)
 		report.Message = fmt.Sprintf("found %s after %s, and cut it down to %s with %s", failureWords[s.failed.Failure.Kind],
 			kernel.Count(report.Schedules, "schedule"), kernel.Count(s.failed.turns, "turn"), kernel.Count(s.failed.preemptions, "preemption"))
+		if s.failed.endless() {
+			report.Message = fmt.Sprintf("found a run that seems never to end after %s: it was stopped at %s",
+				kernel.Count(report.Schedules, "schedule"), kernel.Count(s.failed.turns, "turn"))
+		}
 	case passed:
 		report.Verdict, report.Message = Pass, s.passMessage(report.Schedules)
+	case report.Schedules == 0:
+		report.Verdict = Inconclusive
+		report.Message = fmt.Sprintf("inconclusive: the first schedule was still going after %s\n"+
+			"if it is that long, give the search more time; if not, a loop waits for something that never comes", kernel.Count(s.first.turns, "turn"))
 	default:
 		report.Verdict, report.Message = Inconclusive, inconclusiveMessage(report.Schedules, reached)
 	}
@@ -117,9 +125,6 @@ func (s *search) passMessage(schedules int) string {
 }
 
 func inconclusiveMessage(schedules int, reached coverage) string {
-	if schedules == 0 {
-		return "inconclusive: the search stopped before its first schedule had ended\ngive it more time, or make the program shorter"
-	}
 	message := "inconclusive: no failure in " + kernel.Count(schedules, "schedule") + ", but there are more"
 	switch {
 	case reached.gap != "":

@@ -100,6 +100,11 @@ type run struct {
 	maxTurns int
 }
 
+// endless says whether the limit on turns is what ended the run.
+func (r *run) endless() bool {
+	return r.Failure != nil && r.Failure.Kind == kernel.Limit && r.turns >= r.maxTurns
+}
+
 type search struct {
 	ctx      context.Context
 	program  Program
@@ -108,6 +113,7 @@ type search struct {
 	deadline time.Time
 	over     atomic.Bool
 	reported time.Time
+	first    *run // also while it runs
 
 	lock     sync.Mutex
 	strategy strategy
@@ -140,7 +146,7 @@ func Run(ctx context.Context, program Program, options Options) Report {
 	}
 	s.work(true)
 	workers.Wait()
-	if s.failed != nil && s.failed.turns < s.failed.maxTurns {
+	if s.failed != nil && !s.failed.endless() {
 		s.over.Store(false)
 		s.deadline = time.Now().Add(max(time.Second, options.Budget/5))
 		s.failed = s.shrink(s.failed)
@@ -182,6 +188,9 @@ func (s *search) next() *trial {
 // perform gives nil if the run was cut short.
 func (s *search) perform(t *trial, isCaller bool) *run {
 	r := &run{Recorder: Record(t.chooser, math.MaxInt), maxTurns: s.scale.maxTurns}
+	if s.first == nil {
+		s.first = r
+	}
 	r.points = make([]point, 0, s.scale.turns+s.scale.turns/8)
 	attempt := Attempt{Chooser: r.Recorder, MaxTurns: r.maxTurns, Pulse: func() error { return s.stopped(isCaller) }}
 	if t.observer != nil {

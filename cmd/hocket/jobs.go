@@ -35,7 +35,7 @@ func jobsCommand() *cobra.Command {
   hocket jobs
   hocket jobs follow $run
   hocket jobs prune --older-than 30d`,
-		Args: noStrayURL(0),
+		Args: noUnknownCommand, SuggestionsMinimumDistance: 2,
 		RunE: f.withBroker(func(ctx context.Context, b *broker.Broker, _ []string) error { return f.list(ctx, b, all) }),
 	}
 	f.broker.addTo(command.PersistentFlags())
@@ -45,6 +45,17 @@ func jobsCommand() *cobra.Command {
 		f.followCommand(), f.resultsCommand(), f.retryCommand(), f.cancelCommand(), f.traceCommand(), f.pruneCommand(), f.stopCommand(),
 	)
 	return command
+}
+
+// noUnknownCommand does not quote the word, which may be the URL.
+func noUnknownCommand(command *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	if meant := command.SuggestionsFor(args[0]); len(meant) > 0 {
+		return fmt.Errorf("unknown command; did you mean `hocket jobs %s`?", meant[0])
+	}
+	return errors.New("unknown command; `hocket jobs --broker URL` lists the runs, and `hocket jobs --help` the commands")
 }
 
 // usageError is bad usage that shows only once the broker is open.

@@ -60,7 +60,16 @@ func (f *jobsFlags) list(ctx context.Context, b *broker.Broker, all bool) (err e
 }
 
 func (l jobsListing) ago(then time.Time) string {
-	return units.FormatDuration(max(l.Now.Sub(then).Round(time.Second), 0)) + " ago"
+	return formatAge(max(l.Now.Sub(then).Round(time.Second), 0)) + " ago"
+}
+
+// formatAge gives a long time in whole days.
+func formatAge(age time.Duration) string {
+	const day = 24 * time.Hour
+	if age >= 2*day {
+		return console.Plural(int(age/day), "day")
+	}
+	return units.FormatDuration(age)
 }
 
 func (l jobsListing) runsTable(b *broker.Broker) string {

@@ -70,6 +70,7 @@ func (f *jobsFlags) pruneCommand() *cobra.Command {
   hocket jobs prune --older-than 0`,
 	}
 	command.Flags().Var((*units.Duration)(&age), "older-than", "with no RUN, prune what ended at least this long ago")
+	command.Flag("older-than").DefValue = "7d"
 	command.RunE = f.withBroker(func(ctx context.Context, b *broker.Broker, args []string) error {
 		if len(args) > 0 && command.Flags().Changed("older-than") {
 			return usageError("name runs or give --older-than, but not both")
@@ -80,7 +81,7 @@ func (f *jobsFlags) pruneCommand() *cobra.Command {
 		}
 		sentence := fmt.Sprintf("Pruned %s and %s.", console.Plural(len(pruned.Runs), "run"), console.Plural(len(pruned.Workers), "worker"))
 		if len(pruned.Runs) == 0 && age > 0 {
-			sentence += fmt.Sprintf(" No run has been over for %s; --older-than sets that time.", units.FormatDuration(age))
+			sentence += fmt.Sprintf(" No run has been over for %s; --older-than sets that time.", formatAge(age))
 		}
 		return f.answer(pruned, sentence)
 	})
@@ -97,7 +98,9 @@ func prune(ctx context.Context, b *broker.Broker, names []string, age time.Durat
 		if err != nil {
 			return cluster.Pruned{}, err
 		}
-		runs = append(runs, run)
+		if !slices.ContainsFunc(runs, func(other broker.Run) bool { return other.ID == run.ID }) {
+			runs = append(runs, run)
+		}
 	}
 	return cluster.PruneRuns(ctx, b, runs)
 }

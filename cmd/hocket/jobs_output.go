@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -96,6 +97,10 @@ func (o *jobsOutput) printMapReduce(ctx context.Context, client cluster.Client, 
 		} else if err != nil {
 			return err
 		}
+		if run, err = client.Broker.Run(ctx, run.ID); err != nil {
+			return err
+		}
+		job.report.started = time.Now().Add(-run.Closed.Sub(run.Created.Time)) // the summary tells the run's own time
 		return job.deliverStored(ctx, client.Broker, run, output)
 	}
 	return job.run(ctx)

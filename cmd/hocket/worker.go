@@ -11,6 +11,7 @@ import (
 
 	"github.com/hocket-dev/hocket/internal/cluster"
 	"github.com/hocket-dev/hocket/internal/console"
+	"github.com/hocket-dev/hocket/internal/dataset"
 	"github.com/hocket-dev/hocket/internal/runner"
 )
 
@@ -35,7 +36,7 @@ Whoever can write to the broker can run any command here, as this user.
 SIGTERM or Ctrl+C lets the running jobs finish, and then ends the worker. A further Ctrl+C, or
 SIGQUIT, stops those jobs and gives them to other workers.`,
 		Example: `  hocket worker --broker sqlite:jobs.db
-  PGPASSWORD=… hocket worker -j16 --broker 'postgres://hocket@db.example.com/jobs?sslmode=verify-full'`,
+  hocket worker -j16 --broker 'postgres://hocket@db.example.com/jobs?sslmode=verify-full'`,
 		Args: noStrayURL(0),
 		RunE: func(command *cobra.Command, _ []string) error { return f.run(command) },
 	}
@@ -52,7 +53,7 @@ SIGQUIT, stops those jobs and gives them to other workers.`,
 func noStrayURL(most int) cobra.PositionalArgs {
 	return func(command *cobra.Command, args []string) error {
 		if len(args) > most {
-			return fmt.Errorf("too many arguments, or an unknown command; the URL goes after --broker; see `%s --help`", command.CommandPath())
+			return fmt.Errorf("too many arguments; the URL goes after --broker; see `%s --help`", command.CommandPath())
 		}
 		return nil
 	}
@@ -66,6 +67,13 @@ func (f *workerFlags) run(command *cobra.Command) error {
 	slots, err := f.slots.Fit(logOfWorker)
 	if err != nil {
 		return failed(err)
+	}
+	if f.tmpdir != "" { // otherwise every map/reduce attempt would fail here
+		scratch, err := dataset.NewScratch(f.tmpdir)
+		if err != nil {
+			return err
+		}
+		scratch.Close()
 	}
 	b, err := f.broker.open(command.Context(), logOfWorker)
 	if err != nil {

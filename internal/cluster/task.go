@@ -60,11 +60,12 @@ func taskOf(seq int) tracker.Task {
 	return tracker.Task{Phase: tracker.Map, Index: seq - 1}
 }
 
-func nameOfSeq(seq int) string {
-	if seq > reduceSeqs {
-		return taskOf(seq).String()
+// nameOf is how a log names a job. Only map/reduce leaves its retries to a driver.
+func nameOf(ticket broker.Ticket) string {
+	if ticket.Attempts == 0 {
+		return fmt.Sprintf("run %d, %s", ticket.Run, taskOf(ticket.Seq))
 	}
-	return fmt.Sprint("job ", seq)
+	return fmt.Sprintf("run %d, job %d", ticket.Run, ticket.Seq)
 }
 
 func (w *Worker) taskAttempter(run broker.Run) (attempter, error) {

@@ -116,7 +116,7 @@ func layOut(spans []span, origin time.Time) []trace.Event {
 }
 
 func verdictEvent(status Status) trace.Event {
-	text := fmt.Sprintf("Run %d is %s: %s of %s done", status.ID, status.State, console.Count(status.Done), console.Plural(status.Jobs, "job"))
+	text := fmt.Sprintf("Run %d (%s): %s of %s done", status.ID, status.State, console.Count(status.Done), console.Plural(status.Jobs, "job"))
 	if status.Failed > 0 {
 		text += ", " + console.Count(status.Failed) + " failed"
 	}

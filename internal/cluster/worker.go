@@ -211,7 +211,7 @@ func (w *Worker) attempt(attempt broker.Attempt) {
 }
 
 func (w *Worker) note(ending broker.Ending, accepted bool, err error) {
-	name := fmt.Sprintf("run %d, %s", ending.Run, nameOfSeq(ending.Seq))
+	name := nameOf(ending.Ticket)
 	switch {
 	case err != nil:
 		w.Say(fmt.Sprintf("%s: cannot store its result: %v", name, err))

@@ -111,7 +111,7 @@ func (f *submitFlags) client(ctx context.Context, slots int) (cluster.Client, er
 func announceDetached(b *broker.Broker, run broker.Run) {
 	fmt.Println(run.ID)
 	if console.IsTerminal(os.Stderr) {
-		fmt.Fprintf(os.Stderr, "Submitted run %d. To wait for its output: hocket jobs follow %[1]d --broker %s\n", run.ID, b)
+		fmt.Fprintf(os.Stderr, "Submitted run %d. To wait for its output: hocket jobs follow %[1]d %s\n", run.ID, b.Flag())
 	}
 }
 

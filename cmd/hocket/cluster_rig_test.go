@@ -56,6 +56,9 @@ func TestCluster(t *testing.T) {
 	var groups sync.WaitGroup
 	groups.Go(func() { faultScenarios.play(t, server) })
 	groups.Go(func() { everydayScenarios.play(t, server) })
+	if server != nil {
+		t.Run("the manual's reader can watch and run nothing", func(t *testing.T) { manualsRoles(newRig(t, server)) })
+	}
 	groups.Wait()
 }
 

@@ -24,6 +24,7 @@ var everydayScenarios = rigGroup{4, []rigScenario{
 	{"workers drain", drainingWorkers},
 	{"a detached run is managed", detachedRun},
 	{"an interrupted submitter cancels its own run alone", interruptedSubmitter},
+	{"a long queue is cancelled in steps", longQueue},
 	{"a failed map is retried", failedMapReduce},
 	{"a run's data is limited, unless it has a folder", fullRun},
 	{"the first schema opens and a newer one does not", storedSchemas},
@@ -222,6 +223,54 @@ func interruptedSubmitter(r *rig) {
 	r.awaitExit(job)
 	if runs := r.listing().Runs; runs[0].State != "waiting" || runs[0].Done != 0 || runs[1].State != "cancelled" || r.number("SELECT count(*) FROM river_job") != 1 {
 		r.Errorf("the runs are %+v", runs)
+	}
+}
+
+func longQueue(r *rig) {
+	queued := func() int { return r.number("SELECT count(*) FROM river_job") }
+	r.hocket("parallel", "--detach", ":::", heldJob).expect(0, "1\n")
+	r.sql(`WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 5100)
+		INSERT INTO river_job (args, kind, max_attempts, queue, state) SELECT args, kind, max_attempts, queue, state FROM river_job, n`)
+	if r.hocket("jobs", "cancel", "1").expect(0, "Cancelled run 1.\n"); queued() != 0 {
+		r.Errorf("%d attempts are left", queued())
+	}
+
+	// Others finish the work of a canceller that died after its first step.
+	const halfCancelled = "UPDATE hocket_run SET verdict = 'cancelled', closed = created, clearing = true"
+	r.hocket("jobs", "retry", "1").wait()
+	r.sql(halfCancelled)
+	if r.hocket("jobs", "retry", "1").wait(); queued() != 1 {
+		r.Errorf("the job is queued %d times", queued())
+	}
+	r.worker(1)
+	_, job := r.awaitStarts(1)
+	r.sql(halfCancelled)
+	r.awaitExit(job)
+	r.expectOutcomes(map[string]int{"cancelled": 1})
+}
+
+func manualsRoles(r *rig) {
+	blocks := readPage(r.T, "docs/cluster.md").blocks
+	script := blocks[slices.IndexFunc(blocks, func(block codeBlock) bool { return block.language == "sql" })].code
+	script = strings.NewReplacer("ROLE hocket ", "ROLE runner ", "OWNER hocket", "OWNER runner").Replace(script) // hocket is the superuser here
+	as := func(user string) string {
+		_, address, _ := strings.Cut(r.server.URL, "@")
+		return "postgres://" + user + "@" + strings.Replace(address, "/postgres?", "/jobs?", 1)
+	}
+	for statement := range strings.Lines(script) {
+		if statement == "\\connect jobs\n" {
+			r.url = as("hocket:" + testenv.DatabasePassword)
+		} else {
+			r.sql(statement)
+		}
+	}
+	r.url = as("runner:change%20me")
+	r.hocket("parallel", "echo", ":::", "seen").expect(0, "seen\n")
+	r.url = as("hocket_reader:change%20me%20too")
+	r.hocket("jobs", "results", "1").expect(0, "seen\n")
+	r.hocket("parallel", "echo", ":::", "unseen").expect(255, "", "permission denied")
+	if listed := r.hocket("jobs").wait().stdout; !strings.Contains(listed, "hocket worker --broker URL") {
+		r.Errorf("the hint should need the whole URL:\n%s", listed)
 	}
 }
 

@@ -74,7 +74,7 @@ func formatAge(age time.Duration) string {
 
 func (l jobsListing) runsTable(b *broker.Broker) string {
 	if len(l.Runs) == 0 {
-		return fmt.Sprintf("No runs. Submit one with `hocket parallel --broker %s …`.\n", b)
+		return fmt.Sprintf("No runs. Submit one with `hocket parallel %s …`.\n", b.Flag())
 	}
 	rows := [][]any{{"RUN", "STATE", "JOBS", "DONE", "FAILED", "RUNNING", "SUBMITTED", "TOOK", "COMMAND"}}
 	for _, run := range l.Runs {
@@ -92,7 +92,7 @@ func (l jobsListing) runsTable(b *broker.Broker) string {
 
 func (l jobsListing) workersTable(b *broker.Broker) string {
 	if len(l.Workers) == 0 {
-		return fmt.Sprintf("No workers. Start one with `hocket worker --broker %s`.\n", b)
+		return fmt.Sprintf("No workers. Start one with `hocket worker %s`.\n", b.Flag())
 	}
 	rows := [][]any{{"WORKER", "STATE", "HOST", "PID", "RUNNING", "FINISHED", "HEARTBEAT", "TAKES"}}
 	for _, w := range l.Workers {

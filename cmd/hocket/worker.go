@@ -108,6 +108,7 @@ func obeySignals(worker *cluster.Worker, signals <-chan os.Signal) {
 		select {
 		case received := <-signals:
 			if received == syscall.SIGQUIT || received == syscall.SIGINT && draining == nil {
+				draining = nil
 				worker.Abort()
 			}
 			worker.Drain()

@@ -47,7 +47,7 @@ func (a *attendance) look(ctx context.Context) {
 	a.slots.Store(int64(slots))
 	alone := slots+running == 0 && (a.own == nil || a.own.taking.Err() != nil)
 	if alone && !a.alone {
-		a.Say(fmt.Sprintf("run %d is waiting for a worker; start one with `hocket worker --broker %s`", a.run, a.Broker))
+		a.Say(fmt.Sprintf("run %d is waiting for a worker; start one with `hocket worker %s`", a.run, a.Broker.Flag()))
 	}
 	a.alone = alone
 }

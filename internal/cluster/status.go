@@ -102,10 +102,12 @@ func Retry(ctx context.Context, b *broker.Broker, run broker.Run) (int, error) {
 
 // Cancel stops a run's jobs and starts no more. It reports whether there was anything to stop.
 func Cancel(ctx context.Context, b *broker.Broker, run broker.Run) (bool, error) {
-	if status, err := Describe(ctx, b, run); err != nil || status.Over() {
+	status, err := Describe(ctx, b, run)
+	if err != nil || status.Over() && run.Verdict == "" {
 		return false, err
 	}
-	return true, b.Conclude(ctx, run.ID, "", broker.RunCancelled, nil)
+	// A run that has a verdict keeps it, and loses any attempts that are still queued.
+	return !status.Over(), b.Conclude(ctx, run.ID, "", broker.RunCancelled, nil)
 }
 
 // Pruned is what pruning removed.

@@ -18,6 +18,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"mvdan.cc/sh/v3/syntax"
+
 	"github.com/hocket-dev/hocket/internal/database"
 )
 
@@ -97,6 +99,16 @@ func (b *Broker) Close() {
 
 // String gives the URL without its password.
 func (b *Broker) String() string { return b.url.String() }
+
+// Flag gives --broker as it goes in a command for the user to type. It has a placeholder for a URL
+// that would not be the same without its password and options, such as those for TLS.
+func (b *Broker) Flag() string {
+	plain := b.url.Kind == database.SQLite || b.url.WithPassword() == b.String()
+	if word, err := syntax.Quote(b.String(), syntax.LangPOSIX); plain && err == nil {
+		return "--broker " + word
+	}
+	return "--broker URL"
+}
 
 // persist calls try until it has reached the database, or ctx ends.
 func (b *Broker) persist(ctx context.Context, try func(context.Context) error) error {

@@ -107,9 +107,12 @@ func (b *Broker) ReleaseAll(ctx context.Context, run Run) (total int, err error)
 // Reopen takes back a run's verdict and the results of its failed jobs. Those, and the jobs that
 // were cancelled, can then be released again.
 func (b *Broker) Reopen(ctx context.Context, run int64) error {
+	if err := b.clear(ctx, run); err != nil {
+		return err
+	}
 	return b.write(ctx, func(s session) error {
 		closed, err := s.exec(`UPDATE hocket_run SET verdict = '', summary = NULL, closed = NULL, driven = 0, reopened = {now}
-			WHERE id = $1 AND verdict NOT IN ('', 'done')`, run)
+			WHERE id = $1 AND verdict NOT IN ('', 'done') AND NOT clearing`, run)
 		if err != nil {
 			return err
 		}

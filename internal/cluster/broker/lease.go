@@ -91,9 +91,13 @@ func (b *Broker) settle(s session, endings []Ending, condition string) (map[int6
 	return accepted, s.enqueue(tickets)
 }
 
-// Reap ends the attempts whose leases have run out. Every process that uses the broker calls it
-// now and then. After an outage it holds back, so that workers can hand in what they have.
+// Reap ends the attempts whose leases have run out, or whose run is closed. Every process that uses
+// the broker calls it now and then. After an outage it holds back, so that workers can hand in what
+// they have.
 func (b *Broker) Reap(ctx context.Context) error {
+	if err := b.helpClear(ctx); err != nil {
+		return err
+	}
 	ids, err := query(ctx, b, itself[int64], "SELECT id FROM river_job WHERE "+isExpired)
 	if err != nil || len(ids) == 0 || b.recovering() {
 		return err
@@ -117,31 +121,4 @@ func (b *Broker) endRunning(s session, ids []int64, outcome Outcome, condition s
 	}
 	_, err = b.settle(s, endings, condition)
 	return err
-}
-
-// Withdraw cancels an attempt, whether it waits or runs.
-func (b *Broker) Withdraw(ctx context.Context, id int64) error {
-	return b.write(ctx, func(s session) error { return b.withdraw(s, "id = $1", id) })
-}
-
-// withdrawRun cancels all the attempts of a run.
-func (b *Broker) withdrawRun(s session, run int64) error {
-	return b.withdraw(s, "queue IN ($1, $2)", queueOf(run), queueOf(run)+lastChanceEnd)
-}
-
-// withdraw goes on until nothing is left, since a worker may queue a retry meanwhile.
-func (b *Broker) withdraw(s session, which string, args ...any) error {
-	for {
-		waiting, err := s.exec("DELETE FROM river_job WHERE state = 'available' AND "+which, args...)
-		if err != nil {
-			return err
-		}
-		running, err := collect(s, itself[int64], "SELECT id FROM river_job WHERE "+isRunning+" AND "+which, args...)
-		if err != nil || waiting == 0 && len(running) == 0 {
-			return err
-		}
-		if err := b.endRunning(s, running, Cancelled, isRunning); err != nil {
-			return err
-		}
-	}
 }

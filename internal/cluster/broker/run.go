@@ -118,14 +118,19 @@ func holdOpen(s session, run int64) error {
 // Conclude gives an open run its verdict, and cancels the attempts that are left. With a driver,
 // it does so only if that one was the last to hold the run's lease.
 func (b *Broker) Conclude(ctx context.Context, run int64, driver string, verdict Verdict, summary []byte) error {
-	return b.write(ctx, func(s session) error {
-		changed, err := s.exec("UPDATE hocket_run SET verdict = $3, summary = $4, closed = {now} WHERE id = $1 AND $2 IN ('', driver) AND verdict = ''",
-			run, driver, string(verdict), summary)
-		if err != nil || changed == 0 {
-			return err
+	var left bool
+	err := b.write(ctx, func(s session) error {
+		_, err := s.exec(`UPDATE hocket_run SET verdict = $3, summary = $4, closed = {now}, clearing = true
+			WHERE id = $1 AND $2 IN ('', driver) AND verdict = ''`, run, driver, string(verdict), summary)
+		if err == nil {
+			left, err = b.clearSome(s, run)
 		}
-		return b.withdrawRun(s, run)
+		return err
 	})
+	if err != nil || !left {
+		return err
+	}
+	return b.clear(ctx, run)
 }
 
 // Pending returns the ID of an attempt for each job of a run that has one waiting or running.
@@ -187,9 +192,7 @@ func (b *Broker) Delete(ctx context.Context, run Run) error {
 	return err
 }
 
-// deleteInSteps keeps each transaction short, so that it holds up no renewal.
 func (b *Broker) deleteInSteps(ctx context.Context, table string, run int64) error {
-	const step = 5000
 	for left := true; left; {
 		err := b.writeBulk(ctx, func(s session) error {
 			var first sql.NullInt64
@@ -197,7 +200,7 @@ func (b *Broker) deleteInSteps(ctx context.Context, table string, run int64) err
 				return err
 			}
 			left = first.Valid
-			_, err := s.exec("DELETE FROM "+table+" WHERE run = $1 AND seq < $2", run, first.Int64+step)
+			_, err := s.exec("DELETE FROM "+table+" WHERE run = $1 AND seq < $2", run, first.Int64+deletedAtOnce)
 			return err
 		})
 		if err != nil {

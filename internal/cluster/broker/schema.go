@@ -34,6 +34,9 @@ func (b *Broker) migrate(ctx context.Context) error {
 			_, err = s.exec(migrations[version])
 			return err
 		})
+		if err != nil {
+			return fmt.Errorf("its tables cannot be made: %w", err)
+		}
 	}
 	return err
 }

@@ -18,8 +18,10 @@ CREATE TABLE hocket_run (
     verdict   text NOT NULL DEFAULT '',
     summary   {bytes},
     closed    bigint,
+    clearing  boolean NOT NULL DEFAULT false,
     reopened  bigint
 );
+CREATE INDEX hocket_run_clearing ON hocket_run (id) WHERE clearing;
 CREATE INDEX hocket_run_open ON hocket_run (kind) WHERE verdict = '';
 
 CREATE TABLE hocket_job (

@@ -7,18 +7,23 @@ import (
 )
 
 // encodings are in order of preference.
-var encodings = []struct{ name, suffix string }{{"br", ".br"}, {"zstd", ".zst"}, {"gzip", ".gz"}}
+var encodings = [...]struct{ name, suffix string }{{"br", ".br"}, {"zstd", ".zst"}, {"gzip", ".gz"}}
 
 // precompressed returns the compressed sibling of a file that the client likes best, if any.
 func (h *Handler) precompressed(name string, original *file, accepted []string, arrived time.Time) (best *file, encoding string) {
 	bestWeight := 0.0
-	for _, candidate := range encodings {
+	for i, candidate := range encodings {
+		if original.seenSince(&original.lacked[i], arrived) {
+			continue
+		}
 		weight := weightOf(candidate.name, accepted)
 		if weight <= bestWeight {
 			continue
 		}
+		age := time.Since(original.loaded)
 		sibling, err := h.open(name+candidate.suffix, arrived)
 		if err != nil {
+			original.lacked[i].Store(int64(age))
 			continue
 		}
 		if isOlder(sibling.modified, original.modified) {

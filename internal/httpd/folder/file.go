@@ -51,8 +51,15 @@ type file struct {
 	whole    *httpd.Prepared
 
 	loaded time.Time
-	// checked is how long after loading the file was last seen unchanged.
+	// These are how long after loading the file was last seen unchanged, and seen to lack each of its
+	// compressed siblings; or 0.
 	checked atomic.Int64
+	lacked  [len(encodings)]atomic.Int64
+}
+
+// seenSince reports whether the look that was made at an age of the file came after a moment.
+func (f *file) seenSince(age *atomic.Int64, moment time.Time) bool {
+	return max(moment.Sub(f.loaded), 0) < time.Duration(age.Load())
 }
 
 func (f *file) close() {
@@ -72,7 +79,7 @@ func (h *Handler) open(name string, arrived time.Time) (*file, error) {
 	h.mu.RUnlock()
 	var age time.Duration
 	if cached != nil {
-		if arrived.Sub(cached.loaded) < time.Duration(cached.checked.Load()) {
+		if cached.seenSince(&cached.checked, arrived) {
 			return cached, nil
 		}
 		age = time.Since(cached.loaded)

@@ -105,6 +105,7 @@ func TestTypes(t *testing.T) {
 	for name, want := range map[string]string{
 		"a.wasm": "application/wasm", "a.MJS": "text/javascript; charset=utf-8", "a.png": "image/png",
 		"a.css": "text/css; charset=utf-8", "a.ts": "text/plain; charset=utf-8", "upload": "text/plain; charset=utf-8",
+		"a.webm": "video/webm", "a.otf": "font/otf",
 	} {
 		s.write(name, page)
 		s.expectHeader(s.expect("GET /"+name, 200, page), "Content-Type", want)
@@ -189,6 +190,10 @@ func TestTheCacheNoticesEveryChangeAtOnce(t *testing.T) {
 	s.expect("GET /a", 200, "two")
 
 	s.warm("/a", "two")
+	s.expect("GET /a", 200, "two", "Accept-Encoding: gzip")
+	s.write("a.gz", "packed")
+	s.expect("GET /a", 200, "packed", "Accept-Encoding: gzip")
+
 	must(t, os.Remove(s.path("a")))
 	s.expect("GET /a", 404, "")
 	must(t, os.Symlink("../secret", s.path("a")))

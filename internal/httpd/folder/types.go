@@ -7,7 +7,8 @@ import (
 	"strings"
 )
 
-// webTypes are those that a site breaks without, so they do not depend on the system's table.
+// webTypes are those that a site breaks without, so they do not depend on the system's table, which
+// may be missing or give an extension to another program.
 var webTypes = map[string]string{
 	".css":         "text/css; charset=utf-8",
 	".html":        "text/html; charset=utf-8",
@@ -17,8 +18,14 @@ var webTypes = map[string]string{
 	".map":         "application/json",
 	".md":          "text/markdown; charset=utf-8",
 	".mjs":         "text/javascript; charset=utf-8",
+	".mp3":         "audio/mpeg",
+	".mp4":         "video/mp4",
+	".otf":         "font/otf",
 	".svg":         "image/svg+xml",
+	".ttf":         "font/ttf",
+	".vtt":         "text/vtt; charset=utf-8",
 	".wasm":        "application/wasm",
+	".webm":        "video/webm",
 	".webmanifest": "application/manifest+json",
 	".woff":        "font/woff",
 	".woff2":       "font/woff2",

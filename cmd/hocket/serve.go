@@ -11,7 +11,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hocket-dev/hocket/core/trace"
 	"github.com/hocket-dev/hocket/internal/console"
 	"github.com/hocket-dev/hocket/internal/httpd"
 	"github.com/hocket-dev/hocket/internal/httpd/folder"
@@ -108,6 +107,9 @@ func (o *serveOptions) serve(command *cobra.Command, target string) error {
 	}
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signal.Notify(signals, syscall.SIGHUP)
+	}
 	defer signal.Stop(signals)
 	// A closed pipe for the log or for warnings is a failed write, not the end of the server.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
@@ -135,50 +137,6 @@ func (o *serveOptions) chooseHandler(command *cobra.Command, target string) erro
 	files, err := folder.New(target)
 	o.NewHandler = httpd.Shared(files)
 	return err
-}
-
-func (o *serveOptions) openRecords(server *httpd.Server, target string) error {
-	if sameFile(o.accessLog, target) || sameFile(o.trace, target) {
-		return fmt.Errorf("the log or the trace would be written to %s itself; name another file", target)
-	}
-	if o.accessLog != "" {
-		file := os.Stdout
-		if o.accessLog != "-" {
-			var err error
-			if file, err = os.OpenFile(o.accessLog, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o640); err != nil {
-				return fmt.Errorf("--access-log: %w", err)
-			}
-		}
-		log := httpd.NewAccessLog(file, serveWarning)
-		server.Observe(log)
-		o.closers = append(o.closers, func() error { log.Close(); return file.Close() })
-	}
-	if o.trace != "" {
-		file, err := os.Create(o.trace)
-		if err != nil {
-			return fmt.Errorf("--trace: %w", err)
-		}
-		tracer := httpd.NewTracer(file, trace.Header{File: filepath.Base(target), Source: o.source}, o.Workers)
-		server.Observe(tracer)
-		o.closers = append(o.closers, file.Close, tracer.Close)
-	}
-	return nil
-}
-
-// serveMetrics gives the metrics a server of their own, which answers while the other is overloaded.
-func (o *serveOptions) serveMetrics(watched *httpd.Server) error {
-	metrics, config := new(httpd.Metrics), httpd.Defaults()
-	watched.Observe(metrics)
-	config.Workers, config.NewHandler = 1, httpd.Shared(metrics.Handler(watched))
-	server, err := listenFor("--metrics", o.metrics, config)
-	if err != nil {
-		return err
-	}
-	done := make(chan error)
-	go func() { done <- server.Serve() }()
-	o.closers = append(o.closers, func() error { server.Abort(); return <-done })
-	fmt.Fprintf(os.Stderr, "Metrics at http://%s/metrics\n", server.Addr())
-	return nil
 }
 
 func listenFor(flag, address string, config httpd.Config) (*httpd.Server, error) {

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -92,7 +93,11 @@ func siteWithIndex(t *testing.T) string {
 }
 
 func TestServeFinishesRequestsInFlightOnASignal(t *testing.T) {
-	for _, signal := range []os.Signal{syscall.SIGINT, syscall.SIGTERM} {
+	signals := []os.Signal{syscall.SIGINT, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // the server would inherit that
+		signals = append(signals, syscall.SIGHUP)
+	}
+	for _, signal := range signals {
 		s := startServing(t, siteWithIndex(t))
 		conn := s.beginRequest()
 		s.check(s.Process.Signal(signal))
@@ -134,6 +139,31 @@ func TestServeKeepsALogMetricsAndATrace(t *testing.T) {
 		if text, err := os.ReadFile(path); err != nil || !strings.Contains(string(text), want) {
 			t.Errorf("no %q in %q, %v", want, text, err)
 		}
+	}
+}
+
+func TestServeReopensARotatedLog(t *testing.T) {
+	log := filepath.Join(t.TempDir(), "log")
+	s := startServing(t, siteWithIndex(t), "--access-log", log)
+	address := s.address()
+	s.fetch(http.MethodGet, address+"/before", "")
+	s.check(os.Rename(log, log+".1"))
+
+	s.check(os.Mkdir(log, 0o700))
+	s.check(s.Process.Signal(syscall.SIGUSR1))
+	s.hear("reopening the access log: .*is a directory")
+	s.fetch(http.MethodGet, address+"/meanwhile", "")
+
+	s.check(os.Remove(log))
+	s.check(s.Process.Signal(syscall.SIGUSR1))
+	s.hear("Reopened the access log")
+	s.fetch(http.MethodGet, address+"/after", "")
+	s.check(s.Process.Signal(syscall.SIGTERM))
+	s.check(s.Wait())
+	older, _ := os.ReadFile(log + ".1")
+	newer, _ := os.ReadFile(log)
+	if lines := strings.Count(string(older)+string(newer), "\n"); lines != 3 || !strings.Contains(string(newer), "GET /after") {
+		t.Errorf("the old log has %q, and the new one %q", older, newer)
 	}
 }
 

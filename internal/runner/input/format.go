@@ -32,6 +32,7 @@ func (f Format) joined(values []string) io.Reader {
 func (f Format) records(raw io.Reader, place string) reader {
 	var next reader
 	count := 0
+	doubts := doubts{Format: f, place: place}
 	return func() (Record, error) {
 		if next == nil {
 			next = f.split(raw)
@@ -54,12 +55,10 @@ func (f Format) records(raw io.Reader, place string) reader {
 			case f.CSV != 0 && count == 1 && strings.Contains(strings.Join(record, ""), "\r"):
 				return nil, fmt.Errorf("%s: its lines end in a lone CR; save it with LF or CRLF line ends", place)
 			case strings.TrimSpace(strings.Join(record, "")) != "":
+				doubts.row(count, record)
 				return f.trim(record), nil
 			case !f.SkipEmpty && f.CSV == 0:
-				if f.Warn != nil {
-					f.Warn(fmt.Errorf("%s:%d: the line is blank, and counts as a value; -r skips such lines", place, count))
-					f.Warn = nil
-				}
+				doubts.blank(count)
 				return f.trim(record), nil
 			}
 		}

@@ -43,7 +43,7 @@ type Format struct {
 	SkipEmpty bool
 	// Link pairs all lists, and repeats the shorter ones.
 	Link bool
-	// Warn, if set, is told of the first blank line of each file.
+	// Warn, if set, is told of likely mistakes in a file, such as a blank line.
 	Warn func(error)
 }
 

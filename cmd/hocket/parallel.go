@@ -48,7 +48,9 @@ The exit status is the number of jobs that failed, up to 101, or 255 for any oth
   hocket parallel --csv --header : 'curl -so {name}.html {url}' :::: sites.csv
   hocket parallel --pipe -k --block 10M gzip < big.txt > big.txt.gz`,
 		DisableFlagsInUseLine: true,
+		Version:               version(), // scripts look for GNU parallel with --version
 	}
+	command.SetVersionTemplate("hocket version {{.Version}}\n")
 	flags := addParallelFlags(command.Flags())
 	run := parallelRun(runWithThreads)
 	for _, extend := range parallelExtensions {

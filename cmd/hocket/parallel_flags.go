@@ -39,7 +39,7 @@ func addParallelFlags(set *pflag.FlagSet) *parallelFlags {
 	f.addInput()
 	f.addTemplates()
 	f.addOutput()
-	// GNU parallel's other spelling of -j, and its switch for a notice that Hocket never prints.
+	// GNU parallel's other spelling of -j, and its switches for what Hocket does anyway.
 	set.VarP(&f.options.Workers, "max-procs", "P", "")
 	set.Bool("will-cite", false, "")
 	set.BoolVar(&f.options.Progress, "eta", false, "the same as --bar")
@@ -141,7 +141,7 @@ var flagSpellings = map[string]string{
 	"line-buffer": "lb linebuffer line-buffered linebuffered", "max-args": "maxargs", "max-lines": "maxlines",
 	"max-procs": "maxprocs", "max-replace-args": "maxreplaceargs", "no-run-if-empty": "norunifempty", "pipe": "spreadstdin",
 	"results": "result res", "resume-failed": "resumefailed", "tagstring": "tag-string", "tmpdir": "tempdir",
-	"will-cite": "willcite no-notice nonotice nn", "workdir": "work-dir wd",
+	"will-cite": "willcite no-notice nonotice nn gnu plain", "workdir": "work-dir wd",
 }
 
 func canonicalFlag(name string) string {
@@ -162,6 +162,8 @@ var insteadOfFlags = map[string]string{
 	"--files --output-as-files": "use --results DIR",
 	"-i --replace":              "use -I",
 	"--shuf":                    "pipe the input through shuf",
+	"-l":                        "use -L",
+	"--env":                     "jobs get the whole environment",
 	"--nice":                    "start hocket under nice",
 }
 
@@ -174,7 +176,7 @@ func explainParallelFlag(err error) error {
 	if unknown.GetSpecifiedShortnames() != "" {
 		name = name[1:]
 	}
-	advice := "see `hocket parallel --help`, and docs/parallel.md for the differences from GNU parallel"
+	advice := "`hocket parallel --help` lists those that are"
 	for names, instead := range insteadOfFlags {
 		if slices.Contains(strings.Fields(names), name) {
 			advice = instead

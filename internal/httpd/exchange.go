@@ -88,7 +88,7 @@ func (x *exchange) receive(fd int) error {
 // send writes as much as the socket takes, and reports whether that was anything.
 func (x *exchange) send(fd int) (progress bool, err error) {
 	if len(x.out) > 0 {
-		n, err := writeSocket(fd, x.out[x.sent:])
+		n, err := writeSocket(fd, x.out[x.sent:], x.file.length > 0)
 		if x.sent += n; x.sent < len(x.out) {
 			return n > 0, err
 		}

@@ -14,8 +14,13 @@ func readSocket(fd int, buffer []byte) (int, error) {
 	return transfer(unix.SYS_RECVFROM, fd, buffer, 0)
 }
 
-func writeSocket(fd int, data []byte) (int, error) {
-	return transfer(unix.SYS_SENDTO, fd, data, unix.MSG_NOSIGNAL)
+// writeSocket lets data share a packet with what follows, if more does at once.
+func writeSocket(fd int, data []byte, more bool) (int, error) {
+	flags := uintptr(unix.MSG_NOSIGNAL)
+	if more {
+		flags |= unix.MSG_MORE
+	}
+	return transfer(unix.SYS_SENDTO, fd, data, flags)
 }
 
 // transfer cannot block, so it does not tell the scheduler. The socket calls also skip the file

@@ -29,7 +29,7 @@ func readSocket(fd int, buffer []byte) (int, error) {
 	return max(n, 0), err
 }
 
-func writeSocket(fd int, data []byte) (int, error) {
+func writeSocket(fd int, data []byte, _ bool) (int, error) {
 	n, err := unix.Write(fd, data)
 	return max(n, 0), err
 }

@@ -10,7 +10,7 @@ import (
 var encodings = [...]struct{ name, suffix string }{{"br", ".br"}, {"zstd", ".zst"}, {"gzip", ".gz"}}
 
 // precompressed returns the compressed sibling of a file that the client likes best, if any.
-func (h *Handler) precompressed(name string, original *file, accepted []string, arrived time.Time) (best *file, encoding string) {
+func (h *Handler) precompressed(name string, original *file, accepted []string, arrived time.Time) (best source, encoding string) {
 	bestWeight := 0.0
 	for i, candidate := range encodings {
 		if original.seenSince(&original.lacked[i], arrived) {
@@ -30,9 +30,7 @@ func (h *Handler) precompressed(name string, original *file, accepted []string, 
 			sibling.close()
 			continue
 		}
-		if best != nil {
-			best.close()
-		}
+		best.close()
 		best, encoding, bestWeight = sibling, candidate.name, weight
 	}
 	return best, encoding

@@ -20,13 +20,6 @@ import (
 const (
 	smallFile   = 64 << 10
 	sniffLength = 512
-	cacheSize   = 32 << 20
-	// entryCost stands for all of an entry but its name and content.
-	entryCost = 1536
-	// Time stamps are coarse, so a second write may not change them. A file is cached only once
-	// it has been left alone for settleTime, and then for cacheTime at most.
-	settleTime = 20 * time.Millisecond
-	cacheTime  = time.Second
 )
 
 // version tells one state of a file from another.
@@ -40,13 +33,12 @@ func versionOf(stat *unix.Stat_t) version {
 	return version{uint64(stat.Dev), stat.Ino, stat.Size, stat.Mtim, stat.Ctim} //nolint:unconvert // Dev is narrower on macOS
 }
 
-// file is either small, with its content, or big and opened for one request.
+// file is what is known of one version of a file. Requests share it.
 type file struct {
 	version  version
 	size     int64
 	modified time.Time
 	header   http.Header
-	opened   *os.File
 	content  []byte // of a big file, only the start
 	whole    *httpd.Prepared
 
@@ -62,83 +54,68 @@ func (f *file) seenSince(age *atomic.Int64, moment time.Time) bool {
 	return max(moment.Sub(f.loaded), 0) < time.Duration(age.Load())
 }
 
-func (f *file) close() {
-	if f.opened != nil {
-		f.opened.Close()
+func (f *file) isBig() bool { return f.size > smallFile }
+
+// source is a file for one request. Only a big one is open.
+type source struct {
+	*file
+	opened *os.File
+}
+
+func (s source) close() {
+	if s.opened != nil {
+		s.opened.Close()
 	}
 }
 
-// open finds a file by its clean, rooted name, as it was when a request arrived or later. Under
-// load, one look at the disk thus serves all the requests that were waiting.
-func (h *Handler) open(name string, arrived time.Time) (*file, error) {
+// open finds a file by its clean, rooted name, as it was when a request arrived or later.
+func (h *Handler) open(name string, arrived time.Time) (source, error) {
 	if !strings.HasPrefix(name, "/") || strings.Contains(name, "/.") {
-		return nil, fs.ErrNotExist
+		return source{}, fs.ErrNotExist
 	}
-	h.mu.RLock()
-	cached := h.cache[name]
-	h.mu.RUnlock()
-	var age time.Duration
+	cached, err := h.recall(name, arrived)
+	if err != nil || cached != nil && !cached.isBig() {
+		return source{file: cached}, err
+	}
 	if cached != nil {
-		if cached.seenSince(&cached.checked, arrived) {
-			return cached, nil
+		if opened := h.reopen(name, cached.version); opened != nil {
+			return source{cached, opened}, nil
 		}
-		age = time.Since(cached.loaded)
+	}
+	s, err := h.load(name)
+	if err == nil && s.loaded.Sub(time.Unix(s.version.changed.Unix())).Abs() > settleTime {
+		h.remember(name, s.file)
+	}
+	return s, err
+}
+
+// reopen spares a known file the walk along its path: wherever the name leads now, it returns
+// nothing but the very file that was found inside.
+func (h *Handler) reopen(name string, known version) *os.File {
+	fd, err := unix.Open(h.root+name, unix.O_RDONLY|unix.O_NONBLOCK|unix.O_NOCTTY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil
 	}
 	var stat unix.Stat_t
-	err := unix.Stat(h.root+name, &stat)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, err
+	if unix.Fstat(fd, &stat) != nil || versionOf(&stat) != known {
+		unix.Close(fd)
+		return nil
 	}
-	if err == nil && cached != nil && cached.version == versionOf(&stat) && age < cacheTime {
-		cached.checked.Store(int64(age))
-		return cached, nil
-	}
-	f, err := h.load(name)
-	if err != nil {
-		return nil, err
-	}
-	if f.opened == nil && f.loaded.Sub(time.Unix(f.version.changed.Unix())).Abs() > settleTime {
-		h.remember(name, f)
-	}
-	return f, nil
+	return os.NewFile(uintptr(fd), name)
 }
 
-func (h *Handler) remember(name string, f *file) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.forget(name)
-	h.cached += len(name) + len(f.content) + entryCost
-	for victim := range h.cache { // in random order
-		if h.cached <= cacheSize {
-			break
-		}
-		h.forget(victim)
-	}
-	h.cache[strings.Clone(name)] = f
-}
-
-func (h *Handler) forget(name string) {
-	if f := h.cache[name]; f != nil {
-		h.cached -= len(name) + len(f.content) + entryCost
-		delete(h.cache, name)
-	}
-}
-
-func (h *Handler) load(name string) (*file, error) {
+func (h *Handler) load(name string) (source, error) {
 	loaded := time.Now()
 	opened, err := h.openInside(name)
 	if err != nil {
-		return nil, err
+		return source{}, err
 	}
-	f, err := describe(opened, name)
-	if err != nil || f.opened == nil {
+	f, err := describe(opened, name, loaded)
+	if err != nil || !f.isBig() {
 		opened.Close()
+		opened = nil
 	}
-	if err != nil {
-		return nil, err
-	}
-	f.loaded = loaded
-	return f, nil
+	return source{f, opened}, err
 }
 
 // openInside follows links only as far as they stay visible and inside. It opens through os.Root,
@@ -164,7 +141,7 @@ func (h *Handler) openInside(name string) (*os.File, error) {
 	return root.OpenFile(inner, os.O_RDONLY|unix.O_NONBLOCK, 0) // a FIFO would block
 }
 
-func describe(opened *os.File, name string) (*file, error) {
+func describe(opened *os.File, name string, loaded time.Time) (*file, error) {
 	var stat unix.Stat_t
 	if err := unix.Fstat(int(opened.Fd()), &stat); err != nil {
 		return nil, err
@@ -176,18 +153,17 @@ func describe(opened *os.File, name string) (*file, error) {
 	default:
 		return nil, fs.ErrNotExist
 	}
-	f := &file{version: versionOf(&stat), modified: time.Unix(stat.Mtim.Unix())}
-	f.size = stat.Size
+	f := &file{version: versionOf(&stat), size: stat.Size, modified: time.Unix(stat.Mtim.Unix()), loaded: loaded}
 	wanted := f.size
-	if f.size > smallFile {
-		f.opened, wanted = opened, sniffLength
+	if f.isBig() {
+		wanted = sniffLength
 	}
 	f.content = make([]byte, wanted)
 	n, err := opened.ReadAt(f.content, 0)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
-	if f.content = f.content[:n]; f.opened == nil {
+	if f.content = f.content[:n]; !f.isBig() {
 		f.size = int64(n)
 	}
 	f.header = http.Header{

@@ -71,7 +71,7 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	defer original.close()
-	if compressed, encoding := h.precompressed(name, original, r.Header["Accept-Encoding"], arrived); compressed != nil {
+	if compressed, encoding := h.precompressed(name, original.file, r.Header["Accept-Encoding"], arrived); encoding != "" {
 		defer compressed.close()
 		maps.Copy(w.Header(), compressed.header)
 		w.Header()["Content-Type"] = original.header["Content-Type"]
@@ -86,7 +86,7 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 // send is the general way, which knows ranges and conditions.
-func send(w http.ResponseWriter, r *http.Request, f *file) {
+func send(w http.ResponseWriter, r *http.Request, f source) {
 	var content io.ReadSeeker = bytes.NewReader(f.content)
 	if f.opened != nil {
 		content = f.opened

@@ -94,7 +94,7 @@ func (s *site) warm(name, content string) {
 	for cached := false; !cached && !s.t.Failed(); {
 		s.expect("GET "+name, 200, content)
 		s.mu.RLock()
-		cached = s.cache[name] != nil && string(s.cache[name].content) == content
+		cached = s.cache[name] != nil && strings.HasPrefix(content, string(s.cache[name].content))
 		s.mu.RUnlock()
 	}
 }
@@ -184,24 +184,42 @@ func TestNothingHiddenOrOutsideIsReachable(t *testing.T) {
 }
 
 func TestTheCacheNoticesEveryChangeAtOnce(t *testing.T) {
-	s := newSite(t, map[string]string{"a": "one", "../secret": "two"})
-	s.warm("/a", "one")
-	s.write("a", "two") // the same size and time
-	s.expect("GET /a", 200, "two")
+	for _, times := range []int{1, smallFile} {
+		one, two := strings.Repeat("one", times), strings.Repeat("two", times)
+		s := newSite(t, map[string]string{"a": one, "../secret": two})
+		s.warm("/a", one)
+		s.write("a", two) // the same size and time
+		s.expect("GET /a", 200, two)
 
-	s.warm("/a", "two")
-	s.expect("GET /a", 200, "two", "Accept-Encoding: gzip")
-	s.write("a.gz", "packed")
-	s.expect("GET /a", 200, "packed", "Accept-Encoding: gzip")
+		s.warm("/a", two)
+		s.expect("GET /a", 200, two, "Accept-Encoding: gzip")
+		s.write("a.gz", "packed")
+		s.expect("GET /a", 200, "packed", "Accept-Encoding: gzip")
 
-	must(t, os.Remove(s.path("a")))
-	s.expect("GET /a", 404, "")
+		must(t, os.Remove(s.path("a")))
+		s.expect("GET /a", 404, "")
+		must(t, os.Symlink("../secret", s.path("a")))
+		s.expect("GET /a", 404, "")
+
+		must(t, os.RemoveAll(s.root))
+		s.write("a", "rebuilt")
+		s.expect("GET /a", 200, "rebuilt")
+	}
+}
+
+func TestReopeningGivesNothingButTheKnownFile(t *testing.T) {
+	big := strings.Repeat("a", 2*smallFile)
+	s := newSite(t, map[string]string{"a": big, "../secret": big})
+	known, err := s.open("/a", time.Now())
+	must(t, err)
+	defer known.close()
+	must(t, s.reopen("/a", known.version).Close())
+
+	must(t, os.Rename(s.path("a"), s.path("b")))
 	must(t, os.Symlink("../secret", s.path("a")))
-	s.expect("GET /a", 404, "")
-
-	must(t, os.RemoveAll(s.root))
-	s.write("a", "rebuilt")
-	s.expect("GET /a", 200, "rebuilt")
+	if s.reopen("/a", known.version) != nil {
+		t.Error("it followed a link out of the folder")
+	}
 }
 
 func TestTheCacheStaysWithinItsSize(t *testing.T) {

@@ -21,6 +21,8 @@ import (
 type jobCode struct {
 	valueCodec
 	mapper goja.Callable
+	// frame calls its argument from JavaScript: a call straight from Go to Go is none to the engine.
+	frame goja.Callable
 	// builtin is the combine, if that is "sum", "min" or "max".
 	builtin *mr.Builtin
 	values  *valueSource
@@ -35,6 +37,7 @@ type jobCode struct {
 func (r *Runtime) newJob(get func(name string) argument) (job mr.Job) {
 	c := &jobCode{valueCodec: r.newValueCodec()}
 	c.values = newValueSource(c.valueCodec)
+	c.frame, _ = goja.AssertFunction(r.must(r.vm.RunString("work => work()")))
 	if mapper := get("map"); mapper.given() {
 		c.mapper, job.Map = mapper.jobFunction(), c.mapSplit
 	}
@@ -152,7 +155,7 @@ func (c *jobCode) withinOneCall(work func() error) (err error) {
 	if !c.program.options.Unguarded {
 		return work()
 	}
-	_, outer := c.try(func() goja.Value { err = work(); return nil })
+	_, outer := c.call(c.frame, c.vm.ToValue(func(goja.FunctionCall) goja.Value { err = work(); return nil }))
 	return cmp.Or(err, mr.Permanent(outer))
 }
 

@@ -50,12 +50,12 @@ func (r *Runtime) speedUpText() {
 	}
 	s := &scanners{Runtime: r, regExp: r.builtin("RegExp"), known: map[string]*scanner{}}
 	methods, plain := r.builtin("String").Get("prototype").(*goja.Object), s.regExp.Get("prototype")
-	for name, scan := range map[string]func(*scanner, *goja.Object, string) goja.Value{"match": s.match, "split": s.split} {
+	for name, scan := range map[string]func(*scanner, *goja.Object, plainText) goja.Value{"match": s.match, "split": s.split} {
 		general := r.method(methods, name)
 		_ = methods.Set(name, func(c goja.FunctionCall) goja.Value {
 			if pattern, ok := c.Argument(0).(*goja.Object); ok && len(c.Arguments) == 1 && pattern.Prototype() == plain {
 				if found := s.scannerFor(pattern); found != nil && (found.global || name == "split") {
-					if text, ok := plainText(c.This); ok {
+					if text, ok := asPlainText(c.This); ok {
 						return scan(found, pattern, text)
 					}
 				}
@@ -65,15 +65,33 @@ func (r *Runtime) speedUpText() {
 	}
 }
 
-// plainText gives a string whose characters are each one unit of UTF-16, so that every pattern
-// takes them one at a time. A lone surrogate has become U+FFFD by then.
-func plainText(value goja.Value) (text string, ok bool) {
+// plainText is a string whose characters are each one unit of UTF-16, so that every pattern takes
+// them one at a time.
+type plainText struct {
+	bytes string
+	// ascii is the same string, if its offsets are those of bytes.
+	ascii goja.String
+}
+
+func asPlainText(value goja.Value) (text plainText, ok bool) {
 	units, ok := value.(goja.String)
 	if !ok {
-		return "", false
+		return text, false
 	}
-	text = units.String()
-	return text, units.Length() == len(text) || !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneError })
+	if text.bytes = units.String(); units.Length() == len(text.bytes) {
+		text.ascii = units
+		return text, true
+	}
+	// A lone surrogate has become U+FFFD.
+	return text, !strings.ContainsFunc(text.bytes, func(r rune) bool { return r >= utf8.RuneError })
+}
+
+func (s *scanners) keep(text plainText, start, end int) {
+	if text.ascii != nil { // one allocation fewer
+		s.segments = append(s.segments, text.ascii.Substring(start, end))
+	} else {
+		s.segments = append(s.segments, s.vm.ToValue(text.bytes[start:end]))
+	}
 }
 
 func (s *scanners) scannerFor(pattern *goja.Object) *scanner {
@@ -123,11 +141,11 @@ func (s *scanner) next(text string, from int) (start, end int) {
 	return start, start + size
 }
 
-func (s *scanners) match(found *scanner, pattern *goja.Object, text string) goja.Value {
+func (s *scanners) match(found *scanner, pattern *goja.Object, text plainText) goja.Value {
 	_ = pattern.Set("lastIndex", 0)
 	s.segments = s.segments[:0]
-	for start, end := found.next(text, 0); start < len(text); start, end = found.next(text, end) {
-		s.segments = append(s.segments, s.vm.ToValue(text[start:end]))
+	for start, end := found.next(text.bytes, 0); start < len(text.bytes); start, end = found.next(text.bytes, end) {
+		s.keep(text, start, end)
 	}
 	if len(s.segments) == 0 {
 		return goja.Null()
@@ -135,12 +153,12 @@ func (s *scanners) match(found *scanner, pattern *goja.Object, text string) goja
 	return s.vm.NewArray(s.segments...)
 }
 
-func (s *scanners) split(found *scanner, _ *goja.Object, text string) goja.Value {
+func (s *scanners) split(found *scanner, _ *goja.Object, text plainText) goja.Value {
 	s.segments = s.segments[:0]
 	for from, more := 0, true; more; {
-		start, end := found.next(text, from)
-		s.segments = append(s.segments, s.vm.ToValue(text[from:start]))
-		from, more = end, start < len(text)
+		start, end := found.next(text.bytes, from)
+		s.keep(text, from, start)
+		from, more = end, start < len(text.bytes)
 	}
 	return s.vm.NewArray(s.segments...)
 }

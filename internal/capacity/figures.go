@@ -46,7 +46,13 @@ func (f Figure) under(station string) Figure {
 const (
 	unitMillis = "ms"
 	unitShare  = "share"
+	unitRate   = "/s"
+	unitJobs   = "jobs"
 )
+
+var unitWords = map[string]string{
+	unitMillis: "a time, such as 200ms", unitShare: "a share, such as 5%", unitRate: "a rate, such as 100/s", unitJobs: "a number of jobs",
+}
 
 // measure says how to read a figure from a tally.
 type measure struct {
@@ -69,9 +75,9 @@ func utilisation(t *tally) float64  { return t.busy / t.staffed }
 func responses(t *tally) *histogram { return &t.response }
 
 var stationMeasures = append(append([]measure{
-	{Figure: Figure{Name: "throughput", Unit: "/s"}, of: throughput},
+	{Figure: Figure{Name: "throughput", Unit: unitRate}, of: throughput},
 	{Figure: Figure{Name: "utilisation", Unit: unitShare}, of: utilisation},
-	{Figure: Figure{Name: "queue", Unit: "jobs"}, of: func(t *tally) float64 { return t.waiting / t.span }},
+	{Figure: Figure{Name: "queue", Unit: unitJobs}, of: func(t *tally) float64 { return t.waiting / t.span }},
 	{Figure: Figure{Name: "blocked", Unit: unitShare}, of: func(t *tally) float64 { return t.blocked / t.span }},
 	{Figure: Figure{Name: "waited", Unit: unitShare}, of: func(t *tally) float64 { return t.wait.above(0) / t.wait.count }, perJob: true},
 	shareThat("rejected", Rejected), shareThat("timedOut", TimedOut), shareThat("errors", Failed), shareThat("cancelled", Cancelled),

@@ -100,7 +100,7 @@ func Sweep(ctx context.Context, plan Plan, simulate Simulate, progress func(Prog
 	if len(report.Targets) > 0 {
 		report.Answers = report.answers()
 	}
-	return report, report.checkNames()
+	return report, report.checkFigures()
 }
 
 func (p *Plan) complete() error {
@@ -166,7 +166,7 @@ func (s *sweep) run(ctx context.Context, simulate Simulate, runs *pending, n int
 		// A point where all went well has every figure, so a misspelt one need not wait for the end.
 		if !s.checked && (point.Message == "" || point.Status == StatusUnsettled) && !point.lossy {
 			s.checked = true
-			if err := s.report().checkNames(); err != nil {
+			if err := s.report().checkFigures(); err != nil {
 				return err
 			}
 		}
@@ -175,16 +175,22 @@ func (s *sweep) run(ctx context.Context, simulate Simulate, runs *pending, n int
 	return nil
 }
 
-// checkNames refuses a figure that was asked for, and that no point has.
-func (r Report) checkNames() error {
-	names := slices.Clone(r.Wanted)
+// checkFigures refuses a figure that was asked for and that no point has, or a target in the wrong unit.
+func (r Report) checkFigures() error {
+	if len(r.Figures) == 0 {
+		return nil
+	}
 	for _, target := range r.Targets {
-		names = append(names, target.Figure)
+		named, err := Named(r.Figures, target.Figure)
+		if err == nil {
+			err = target.fits(named[0])
+		}
+		if err != nil {
+			return err
+		}
 	}
-	if _, err := Named(r.Figures, names...); len(r.Figures) > 0 {
-		return err
-	}
-	return nil
+	_, err := Named(r.Figures, r.Wanted...)
+	return err
 }
 
 func (s *sweep) report() Report {

@@ -22,6 +22,18 @@ type Target struct {
 	// Op is "<", "<=", ">" or ">=".
 	Op    string  `json:"op"`
 	Limit float64 `json:"limit"`
+
+	// unit is that of a figure which the limit's ending fits, or "" for a bare number.
+	unit string
+}
+
+// endings are what a limit may end in.
+var endings = map[string]struct {
+	unit           string
+	times, divisor float64
+}{
+	"": {"", 1, 1}, "%": {unitShare, 1, 100}, "/s": {unitRate, 1, 1},
+	"ms": {unitMillis, 1, 1}, "s": {unitMillis, 1e3, 1}, "m": {unitMillis, 60e3, 1}, "h": {unitMillis, 3600e3, 1},
 }
 
 var targetPattern = regexp.MustCompile(`^([^<>=]+?)\s*([<>]=?)\s*(-?[0-9.]+(?:[eE][-+]?[0-9]+)?)\s*(ms|s|m|h|%|/s|)$`)
@@ -43,20 +55,23 @@ func parseTarget(text string) (Target, error) {
 	text = strings.TrimSpace(text)
 	if match := targetPattern.FindStringSubmatch(text); match != nil {
 		if limit, err := strconv.ParseFloat(match[3], 64); err == nil && math.Abs(limit) < 1e300 {
-			switch match[4] {
-			case "s":
-				limit *= 1e3
-			case "m":
-				limit *= 60e3
-			case "h":
-				limit *= 3600e3
-			case "%":
-				limit /= 100
-			}
-			return Target{text, match[1], match[2], limit}, nil
+			ending := endings[match[4]]
+			return Target{text, match[1], match[2], limit * ending.times / ending.divisor, ending.unit}, nil
 		}
 	}
 	return Target{}, fmt.Errorf("the target %q is not a figure, < or >, and a number; write it like 'response.p99<200' or 'rejected<1%%', in quotes in a shell", text)
+}
+
+// fits refuses a limit that cannot be meant for the figure. A metric may have any unit.
+func (t Target) fits(figure Figure) error {
+	switch {
+	case figure.Unit == "":
+	case t.unit != "" && t.unit != figure.Unit:
+		return fmt.Errorf("the target %q has the wrong unit: %s is %s", t.Text, t.Figure, unitWords[figure.Unit])
+	case t.unit == "" && figure.Unit == unitShare && t.Limit > 1:
+		return fmt.Errorf("the target %q is beyond a share, which runs from 0 to 1; for a percentage, write '%s%%'", t.Text, t.Text)
+	}
+	return nil
 }
 
 func (t Target) holds(value float64) bool {

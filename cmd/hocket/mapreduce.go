@@ -152,6 +152,9 @@ func (job *mapreduceJob) takeProgram(args []string) ([]string, error) {
 		if len(job.params) > 0 {
 			return nil, errors.New("--param is for a task file; pass a command its settings on its own line, or in the environment")
 		}
+		if namesCode && !job.quiet {
+			fmt.Fprintf(os.Stderr, "hocket: with --mapper there is no task file, so %s is read as input\n", console.Safe(args[0]))
+		}
 		return args, nil
 	case len(args) == 0:
 		return nil, errors.New("name a task file or a --mapper, as in `hocket mapreduce words.ts books/`; `hocket examples word-count` prints one")

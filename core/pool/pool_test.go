@@ -80,7 +80,7 @@ func TestAPanicIsNotHiddenByATimeout(t *testing.T) {
 func TestGoexitLosesNoWorker(t *testing.T) {
 	bubble(t, func(t *testing.T, ctx context.Context) {
 		p := New(Config{Workers: 1, Queue: 1})
-		wantErr(t, p.Go(ctx, func(context.Context) error { time.Sleep(1); runtime.Goexit(); return nil }), nil)
+		wantErr(t, p.Go(ctx, func(context.Context) error { time.Sleep(time.Second); runtime.Goexit(); return nil }), nil)
 		_, err := must(Submit(ctx, p, one)).Wait(ctx)
 		wantErr(t, err, nil)
 		wantErr(t, p.Close(), errGoexit)
@@ -149,7 +149,7 @@ func TestANestedSubmitOnAFullPoolFailsInsteadOfHanging(t *testing.T) {
 	bubble(t, func(t *testing.T, ctx context.Context) {
 		p := New(Config{Workers: 2})
 		for range 2 {
-			wantErr(t, p.Go(ctx, func(ctx context.Context) error { time.Sleep(1); return p.Go(ctx, nothing) }), nil)
+			wantErr(t, p.Go(ctx, func(ctx context.Context) error { time.Sleep(time.Second); return p.Go(ctx, nothing) }), nil)
 		}
 		wantErr(t, p.Drain(ctx), ErrDeadlock)
 		if stats := p.Stats(); stats.Failed != 1 || stats.Done != 2 {

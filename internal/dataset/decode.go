@@ -2,9 +2,11 @@ package dataset
 
 import (
 	"bufio"
+	"context"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"strings"
 
 	"github.com/klauspost/compress/gzip"
@@ -43,15 +45,17 @@ func decode(name string, raw io.Reader, charset encoding.Encoding) (text, error)
 	decoded := text{Reader: buffered, release: func() {}}
 	switch {
 	case starts("\x1f\x8b"):
-		if decoded.Reader, err = gzip.NewReader(buffered); err != nil {
-			return text{}, mr.Permanent(fmt.Errorf("reading %s: %w", name, err))
+		decoder, err := gzip.NewReader(buffered)
+		if err != nil {
+			return text{}, fmt.Errorf("reading %s: %w", name, damaged(err))
 		}
+		decoded.Reader = unpacker{decoder}
 	case starts("\x28\xb5\x2f\xfd"), starts("\x50\x2a\x4d\x18"): // pzstd starts with a skippable frame
 		decoder, err := zstd.NewReader(buffered, zstd.WithDecoderConcurrency(1))
 		if err != nil {
 			return text{}, err
 		}
-		decoded.Reader, decoded.release = decoder, decoder.Close
+		decoded.Reader, decoded.release = unpacker{decoder}, decoder.Close
 	case charset == nil && !starts("\xff\xfe") && !starts("\xfe\xff"):
 		decoded.verbatim = true
 		return decoded, nil
@@ -61,6 +65,25 @@ func decode(name string, raw io.Reader, charset encoding.Encoding) (text, error)
 	}
 	decoded.Reader = transform.NewReader(decoded.Reader, unicode.BOMOverride(charset.NewDecoder()))
 	return decoded, nil
+}
+
+// unpacker explains the errors of a decompressor.
+type unpacker struct{ io.Reader }
+
+func (u unpacker) Read(data []byte) (int, error) {
+	n, err := u.Reader.Read(data)
+	if err != nil && !errors.Is(err, io.EOF) {
+		err = damaged(err)
+	}
+	return n, err
+}
+
+// damaged blames the data, unless the error came from reading the file.
+func damaged(err error) error {
+	if errors.Is(err, context.Canceled) || errors.As(err, new(*fs.PathError)) {
+		return err
+	}
+	return mr.Permanent(fmt.Errorf("the compressed data is cut short or damaged (%w); copy the file again", err))
 }
 
 func (t text) Close() error {

@@ -99,13 +99,14 @@ func TestABrokenFileIsNamed(t *testing.T) {
 	t.Chdir(t.TempDir())
 	whole := gzipped(strings.Repeat("a,b\n", 100))
 	for content, want := range map[string]string{
-		whole[:len(whole)-10]: "reading in: unexpected EOF",
-		"PK\x03\x04rest":      "in is a zip or Excel file",
-		"a,b\n1,2\n\n3\n":     "in:4: the number of fields is 1 here, and 2 in",
+		whole[:len(whole)-10]:                     "reading in: the compressed data is cut short",
+		"\x28\xb5\x2f\xfd\x24\x08\x41\x00\x00a,b": "reading in: the compressed data is cut short",
+		"PK\x03\x04rest":                          "in is a zip or Excel file",
+		"a,b\n1,2\n\n3\n":                         "in:4: the number of fields is 1 here, and 2 in",
 	} {
 		for _, size := range []int64{0, 1} {
 			_, err := rows(t.Context(), t, &Input{Format: record.Format{Kind: record.CSV}, SplitSize: size}, write(t, "in", content))
-			if err == nil || !strings.Contains(err.Error(), want) {
+			if !mr.IsPermanent(err) || !strings.Contains(err.Error(), want) {
 				t.Errorf("got %v, want %s", err, want)
 			}
 		}

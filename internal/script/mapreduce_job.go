@@ -249,7 +249,7 @@ func (r *Runtime) ExportedJob(without ...string) (job mr.Job, err error) {
 		job = r.newJob(func(name string) argument {
 			a := argument{r, r.program.Name(), name, goja.Undefined()}
 			if !slices.Contains(without, name) {
-				a.value = r.exported(name)
+				a.value = r.exportedStage(name)
 			}
 			return a
 		})
@@ -259,6 +259,17 @@ func (r *Runtime) ExportedJob(without ...string) (job mr.Job, err error) {
 		return job, &kernel.Failure{Kind: Usage, Message: strings.TrimPrefix(err.Error(), "TypeError: ")}
 	}
 	return job, nil
+}
+
+// hadoopNames are what the functions are called elsewhere. Overlooking one would give a wrong result.
+var hadoopNames = map[string]string{"map": "mapper", "combine": "combiner", "reduce": "reducer"}
+
+func (r *Runtime) exportedStage(name string) goja.Value {
+	stage := r.exported(name)
+	if stage == nil && r.exported(hadoopNames[name]) != nil {
+		panic(r.vm.NewTypeError("%s exports %s; name it %s", r.program.Name(), hadoopNames[name], name))
+	}
+	return stage
 }
 
 // Reseed restarts the stream of random numbers, so that each attempt of a task draws the same ones.

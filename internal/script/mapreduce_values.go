@@ -14,11 +14,14 @@ import (
 type valueCodec struct {
 	*Runtime
 	parse, stringify goja.Callable
+	checker          goja.Value
 }
 
 func (r *Runtime) newValueCodec() valueCodec {
 	json := r.builtin("JSON")
-	return valueCodec{r, r.method(json, "parse"), r.method(json, "stringify")}
+	c := valueCodec{Runtime: r, parse: r.method(json, "parse"), stringify: r.method(json, "stringify")}
+	c.checker = r.vm.ToValue(c.checkPart)
+	return c
 }
 
 func isFinite(value goja.Value) bool {
@@ -37,13 +40,31 @@ func (c valueCodec) encode(out []byte, value goja.Value) []byte {
 	}
 	c.checkNesting(value, nil)
 	text := c.must(c.stringify(goja.Undefined(), value))
-	if goja.IsNumber(value) || goja.IsUndefined(text) || text.String() == "{}" && !faithful(value) {
-		panic(c.vm.NewTypeError("a value must be JSON, and %s is not; use a finite number, a string, an array or a plain object", c.show(value)))
+	if goja.IsUndefined(text) {
+		c.refuseValue(value)
+	}
+	if strings.Contains(text.String(), "null") || strings.Contains(text.String(), "{}") {
+		c.must(c.stringify(goja.Undefined(), value, c.checker))
 	}
 	if strings.HasPrefix(text.String(), `"`) { // as from a Date
 		return mr.AppendString(out, c.must(c.parse(goja.Undefined(), text)).String())
 	}
 	return append(out, text.String()...)
+}
+
+// checkPart is a replacer for JSON.stringify, which calls it for a value and all that is in it.
+func (c valueCodec) checkPart(call goja.FunctionCall) goja.Value {
+	part := call.Argument(1)
+	_, isObject := part.(*goja.Object)
+	if goja.IsNumber(part) && !isFinite(part) ||
+		isObject && !faithful(part) && c.must(c.stringify(goja.Undefined(), part)).String() == "{}" {
+		c.refuseValue(part)
+	}
+	return part
+}
+
+func (c valueCodec) refuseValue(value goja.Value) {
+	panic(c.vm.NewTypeError("a value must be JSON, and %s is not; use a finite number, a string, an array or a plain object", c.show(value)))
 }
 
 // decode is the reverse of encode. It may throw.

@@ -96,6 +96,7 @@ func (h *Host) Wait(until time.Duration) bool {
 	var deadline time.Time
 	if until != kernel.Never {
 		deadline = h.began.Add(until)
+		defer poll.Punctual(deadline)()
 	}
 	if h.poller != nil {
 		h.serveSockets(deadline)

@@ -38,7 +38,7 @@ func commandsAsLocally(r *rig) {
 		{"-k", "--pipe", "--block", "300k", "-a", "numbers", "tee /dev/stderr"},
 		{"-k", `printf '%s\0\377' {}`, ":::", "caf\xe9", "a b'\"$x"},
 		{"--halt", "now,fail=1", "echo {}; exit {}", ":::", "0", "3", "0", "4"},
-		{"--retries", "3", "--timeout", "1", "echo {}; {}", ":::", "exit 5", "true"},
+		{"--retries", "3", "--timeout", "1m", "echo {}; {}", ":::", "exit 5", "true"},
 		{"--timeout", "200ms", "sleep", ":::", "60"},
 	} {
 		want := r.locally(slices.Concat([]string{"parallel", "-j1"}, args)...)
@@ -279,7 +279,8 @@ func failedMapReduce(r *rig) {
 	r.hocket("mapreduce", "--mapper", "echo oops >&2; test -e go && cat", "input").expect(1, "", "oops", "map 1 failed 3 times")
 	r.write("go", "")
 	r.hocket("jobs", "retry", "1").wait()
-	r.hocket("jobs", "follow", "1", "-j1").expect(0, r.locally("mapreduce", "--mapper", "cat", "input").stdout)
+	r.hocket("worker", "-v").awaitSaying("run 1, map 1: done")
+	r.hocket("jobs", "follow", "1").expect(0, r.locally("mapreduce", "--mapper", "cat", "input").stdout)
 
 	r.write("bad.js", `export function map(line) { throw new Error("no " + line); }`)
 	if got, want := r.hocket("mapreduce", "bad.js", "input").wait(), r.locally("mapreduce", "bad.js", "input"); got != want || want.status != 1 {

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hocket-dev/hocket/internal/cluster"
+	"github.com/hocket-dev/hocket/internal/cluster/broker"
 	"github.com/hocket-dev/hocket/internal/console"
 	"github.com/hocket-dev/hocket/internal/dataset"
 	"github.com/hocket-dev/hocket/internal/runner"
@@ -68,6 +69,7 @@ func (f *workerFlags) run(command *cobra.Command) error {
 	if err != nil {
 		return failed(err)
 	}
+	slots = min(slots, broker.MostSlots)
 	if f.tmpdir != "" { // otherwise every map/reduce attempt would fail here
 		scratch, err := dataset.NewScratch(f.tmpdir)
 		if err != nil {

@@ -11,11 +11,11 @@ export function plural(n: number, noun: string): string {
   return `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
 }
 
-/** A time in milliseconds, in the unit that suits it. */
-export function duration(ms: number): string {
-  if (ms > 0 && ms < 0.1) return `${short.format(ms * 1000)} µs`;
-  if (ms >= 600_000) return `${short.format(ms / 60_000)} min`;
-  return ms < 10_000 ? `${short.format(ms)} ms` : `${short.format(ms / 1000)} s`;
+/** A time in milliseconds, in the unit that suits it, or that suits the `longest` of its company. */
+export function duration(ms: number, longest = ms): string {
+  if (longest > 0 && longest < 0.1) return `${short.format(ms * 1000)} µs`;
+  if (longest >= 600_000) return `${short.format(ms / 60_000)} min`;
+  return longest < 10_000 ? `${short.format(ms)} ms` : `${short.format(ms / 1000)} s`;
 }
 
 /** Cuts `text` to at most `length` characters. */

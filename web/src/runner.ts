@@ -20,6 +20,8 @@ const progressMs = 250;
 export class Runner {
   private controller = new AbortController();
   private planned = 0;
+  /** The document of the last run that got started. */
+  private startedFor = 0;
 
   constructor(
     private readonly store: Store,
@@ -100,9 +102,14 @@ export class Runner {
   }
 
   private finished(trace: Trace | undefined, result: RunResult, options: RunOptions): Partial<State> {
-    // Half-typed code should not wipe the timeline: the last one stays, faded.
+    // Half-typed code should not wipe the timeline: the last one stays, faded, unless it is another file's.
     const failedAtOnce = result.verdict === "error" && trace?.turns === 0 && trace.indexes("print").length === 0;
-    if (!trace || failedAtOnce) return { result, status: statusOf(result), stale: true };
+    const { opened } = this.store.state;
+    if (!trace || failedAtOnce) {
+      const timeline = this.startedFor === opened ? { stale: true } : shown(new Trace({}));
+      return { ...timeline, result, status: statusOf(result) };
+    }
+    this.startedFor = opened;
     const cut = result.truncated ? `\nThe timeline shows the first ${count(trace.turns)} turns.` : "";
     const unpicked = options.steer && options.steer.turn < result.turns ? "with the later turns round-robin: " : "";
     const status = statusOf(result);

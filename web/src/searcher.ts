@@ -17,6 +17,7 @@ const tones = { pass: "good", failure: "bad", inconclusive: "unsure" } as const;
 /** Searches the schedules of the program in the store, and opens the failing one if there is one. */
 export class Searcher {
   private controller = new AbortController();
+  private dpor = false;
 
   constructor(
     private readonly store: Store,
@@ -24,13 +25,14 @@ export class Searcher {
     private readonly runner: Runner,
   ) {}
 
-  async search(): Promise<void> {
+  async search(dpor = this.store.state.dpor): Promise<void> {
     const { store } = this;
     this.runner.stop();
     this.controller.abort();
     this.controller = new AbortController();
     const { signal } = this.controller;
-    const request = { ...programOf(store.state), budget: store.state.budget, dpor: store.state.dpor };
+    const request = { ...programOf(store.state), budget: store.state.budget, dpor };
+    this.dpor = dpor;
     this.showProgress(nothingYet);
     store.set({ panel: "search" });
     try {
@@ -66,20 +68,21 @@ export class Searcher {
 
   private showProgress(report: ExploreReport): void {
     const status: Status = { tone: "busy", text: `Searching… ${plural(report.schedules, "schedule")} tried` };
-    this.store.set({ search: { running: true, report }, status });
+    this.store.set({ search: { running: true, dpor: this.dpor, report }, status });
   }
 
   private finish(report: ExploreReport): void {
     const status: Status = { tone: tones[report.verdict], text: verdictOf(report) };
     if (report.failure) void this.runner.replay(report.failure.replay, { status });
-    this.store.set({ search: { running: false, report }, status });
+    this.store.set({ search: { running: false, dpor: this.dpor, report }, status });
   }
 }
 
 function verdictOf({ message, failure, outcomes }: ExploreReport): string {
   // A deadlock's details are drawn in the panel.
-  if (failure) return failure.kind === "deadlock" ? message : `${message}: ${failure.message}`;
+  if (failure) return failure.kind === "deadlock" ? message : `${failure.message}\n${message}`;
+  if (!outcomes || outcomes.length < 2) return message;
   // A race that no `assert` looks for shows only in the outcomes.
-  const several = outcomes && outcomes.length > 1;
-  return several ? message.replace(/$/m, `, with ${plural(outcomes.length, "different outcome")}`) : message;
+  const advice = "the outcome depends on the schedule: if one of them is wrong, an `assert` makes it a failure";
+  return message.replace(/$/m, `, with ${plural(outcomes.length, "different outcome")}\n${advice}`);
 }

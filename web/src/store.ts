@@ -9,6 +9,8 @@ export interface Status {
 
 export interface Search {
   running: boolean;
+  /** It skips the schedules that DPOR takes to be equivalent. */
+  dpor: boolean;
   report: ExploreReport;
 }
 

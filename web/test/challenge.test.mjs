@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { test } from "node:test";
-import { host, press, setSource, settled, visit } from "./browser.mjs";
+import { host, openExample, press, setSource, settled, visit } from "./browser.mjs";
 import { root } from "./host.mjs";
 
 const page = await visit({ url: `${host.url}#example=last-ticket` });
@@ -43,4 +43,19 @@ test("a right fix solves it, leads on, and is remembered", async () => {
   await page.reload();
   await press(page, "Examples");
   assert.equal(await page.locator('.tile:has([data-example="last-ticket"]) .badge').innerText(), "fixed");
+});
+
+test("a fix that only DPOR passes is no fix", async () => {
+  const racy = `import { assert, task } from "hocket";
+let ready = false;
+task(function* () { yield; ready = true; });
+task(function* () { yield; assert(ready); });`;
+  await openExample(page, "aba");
+  await setSource(page, racy);
+  await page.getByRole("tab", { name: "Search" }).click();
+  await page.getByLabel("DPOR").check();
+  await press(page, "Find bugs");
+  assert.match(await settled(page), /^no schedule fails/);
+  assert.match(await banner.innerText(), /Change the code/);
+  assert.match(await judge(racy), /The search can break it/);
 });

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { press, setSource, settled, visit } from "./browser.mjs";
+import { press, save, setSource, settled, visit } from "./browser.mjs";
 import { deadlock, doing, jobs, race, tally } from "./programs.mjs";
 
 const page = await visit();
@@ -82,6 +82,17 @@ test("the task that failed the run is shown as failed, at its line", async () =>
   assert.match(await card("Tasks"), /audit failed line 13$/);
 });
 
+test("the turn that breaks an invariant is drawn as a failure", async () => {
+  const fillsOf = async (bound) => {
+    const checked = `${race.replace("assert,", "assert, invariant,")}invariant(() => total.peek() < ${bound});`;
+    await setSource(page, checked);
+    return (await save(page, "Export timeline as SVG")).match(/<rect[^>]*>/g).join();
+  };
+  const failure = /#bf2432|191, 36, 50/;
+  assert.doesNotMatch(await fillsOf(3), failure);
+  assert.match(await fillsOf(2), failure);
+});
+
 test("a deadlock draws its cycle", async () => {
   assert.match(await setSource(page, deadlock), /deadlock/i);
   assert.equal(
@@ -94,6 +105,7 @@ test("each bar of the histogram opens a schedule with that outcome", async () =>
   await setSource(page, tally);
   await press(page, "Find bugs");
   assert.match(await settled(page), /^no schedule fails.*, with 3 different outcomes$/);
+  assert.match(await page.locator(".status-details").innerText(), /^the outcome depends on the schedule/);
   assert.deepEqual(await page.locator(".histogram code").allInnerTexts(), ["2", "3", "4"]);
   for (const total of [3, 4]) {
     await tab("Search");

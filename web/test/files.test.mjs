@@ -74,6 +74,14 @@ test("a file that cannot be opened gets a message; a cut trace shows what it has
   assert.match(await summary(), /^1 lane/);
 });
 
+test("a task file that does not compile shows no timeline of the file before it", async () => {
+  assert.match(await openFile(page, "broken.js", "const = 1;"), /^broken.js:1/);
+  assert.match(await summary(), /^0 lanes/);
+  await setSource(page, race);
+  await setSource(page, `${race}const = 1;`);
+  assert.match(await summary(), /^3 lanes/);
+});
+
 test("a million turns do not freeze the page", async () => {
   const lines = [header];
   for (let task = 1; task <= 4; task++) lines.push(`{"kind":"spawn","task":${task},"name":"t${task}"}\n`);

@@ -1,8 +1,9 @@
 // Every view, in both themes and at both widths: nothing serious for axe-core, and nothing wider than the screen.
 
 import assert from "node:assert/strict";
+import { readFile } from "node:fs/promises";
 import { test } from "node:test";
-import { expectAccessible, host, press, setSource, settled, visit } from "./browser.mjs";
+import { expectAccessible, host, openExample, openFile, press, setSource, settled, visit } from "./browser.mjs";
 import { deadlock, doing, jobs, race } from "./programs.mjs";
 
 const page = await visit();
@@ -70,6 +71,26 @@ test("the keyboard gets out of the editor, and on to the timeline", async () => 
   }
   await page.keyboard.press("ArrowRight");
   assert.equal(await page.getByLabel("Position").inputValue(), "1");
+});
+
+test("pools, a sweep, map/reduce, and a trace without a source", async () => {
+  await openExample(page, "slow-request");
+  await page.locator(".pools canvas").first().waitFor();
+  await check();
+  await openExample(page, "how-many-workers");
+  await page.getByRole("tab", { name: "Sweep" }).click();
+  await page.locator(".sweep").getByLabel("workers", { exact: true }).fill("9,13");
+  await page.locator(".sweep").getByLabel("jobs").fill("300");
+  await press(page, "Sweep");
+  await page.getByRole("button", { name: "workers=13" }).waitFor();
+  await page.getByLabel("M/M/c").check();
+  await check();
+  assert.ok(await page.locator(".figures").evaluate((table) => table.scrollWidth <= table.clientWidth));
+  await openExample(page, "crash");
+  await page.getByText("reduces done").waitFor();
+  await check();
+  await openFile(page, "jobs.trace", await readFile(new URL("testdata/real-v1.trace", import.meta.url)));
+  await check();
 });
 
 test("the manual", async () => {

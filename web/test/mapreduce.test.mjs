@@ -85,10 +85,10 @@ test("a dropped file replaces the input, stays text, and is sent nowhere", async
   assert.match(await output(), /voice 7/);
 });
 
-test("the trace of a real job opens in the same view", async () => {
+test("the trace of a real job, dropped on the panel, opens there and is not taken for input", async () => {
   writeFileSync(join(scratch, "text"), "a\nb\nb\n");
   await hocket("mapreduce", "--mapper=cat", "--reducer=uniq", "--split-size=4", "--trace=job.trace", "text");
-  await openFile(page, "job.trace", readFileSync(join(scratch, "job.trace")));
+  await drop("job.jsonl", readFileSync(join(scratch, "job.trace")));
   await panel.getByText("2 maps and 1 reduce done").waitFor();
   assert.match(await panel.getByRole("article", { name: "reduce 1" }).innerText(), /2 keys\s+2 results/);
   assert.equal(await panel.getByRole("button", { name: /Kill/ }).count(), 0);

@@ -6,7 +6,7 @@ import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { beforeEach, test } from "node:test";
 import { promisify } from "node:util";
-import { expectAccessible, hocket, press, scratch, setSource, settled, visit } from "./browser.mjs";
+import { expectAccessible, hocket, openExample, press, scratch, setSource, settled, visit } from "./browser.mjs";
 import { root } from "./host.mjs";
 import { doing, race } from "./programs.mjs";
 
@@ -52,7 +52,7 @@ test("a trace that is given opens with its source", async (t) => {
   assert.match(await page.getByRole("textbox", { name: "Task file" }).innerText(), /an update was lost/);
 });
 
-test("a binary built without the bundle has a text area, and all the rest", async (t) => {
+test("a binary built without the bundle has a text area, and all the rest but charts", async (t) => {
   const binary = join(scratch, "plain");
   await promisify(execFile)("go", ["build", "-o", binary, "./cmd/hocket"], {
     cwd: root,
@@ -66,4 +66,12 @@ test("a binary built without the bundle has a text area, and all the rest", asyn
   await expectAccessible(page);
   await setSource(page, doing(`console.log("edited");`));
   assert.equal(await page.getByRole("log").textContent(), "edited\n");
+
+  await openExample(page, "how-many-workers");
+  await page.getByText(/^2,000 done/).waitFor();
+  await page.getByRole("tab", { name: "Sweep" }).click();
+  await page.locator(".sweep").getByLabel("workers", { exact: true }).fill("9,20");
+  await press(page, "Sweep");
+  await page.getByRole("row", { name: /workers=20.*meets/ }).waitFor();
+  assert.match(await page.locator(".sweep .chart").innerText(), /no charts/);
 });

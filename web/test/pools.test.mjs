@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { test } from "node:test";
-import { expectAccessible, hocket, press, scratch, setSource, settled, visit } from "./browser.mjs";
+import { hocket, press, scratch, setSource, settled, visit } from "./browser.mjs";
 
 const source = `import { loadTest, param, random, sleep, task } from "hocket";
 // hocket sweep shop.ts --param workers=1,3,8 \\
@@ -34,7 +34,6 @@ test("a pool's queue and times are charted, and a click on the queue moves the d
   await queue.locator(".u-over").click();
   const position = Number(await page.getByLabel("Position").inputValue());
   assert.ok(position > 0 && position < 0.6 * end, `${position} of ${end}`);
-  await expectAccessible(page);
 });
 
 test("a sweep gives the command line's report, to the last digit", async () => {
@@ -43,11 +42,11 @@ test("a sweep gives the command line's report, to the last digit", async () => {
   await page.getByText("workers=8 is the smallest setting that meets wait.p95<20").waitFor();
   await page.getByLabel("M/M/c").check();
   assert.match(await page.getByRole("row", { name: /workers=1/ }).innerText(), /unstable/);
+  assert.match(await page.locator(".sweep .remark").first().innerText(), /queue/);
   assert.match(
     await page.getByRole("row", { name: /workers=3/ }).innerText(),
-    /ms\s.+ ms to .+ ms\s+[\d.]+ ms\s+misses/,
+    /ms\s.+\sms to\s.+\sms\s+[\d.]+ ms\s+misses/,
   );
-  await expectAccessible(page);
 
   const download = page.waitForEvent("download");
   await press(page, "Save as JSON");

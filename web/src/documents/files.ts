@@ -15,11 +15,18 @@ import type { Workspace } from "./workspace.ts";
 const largestTrace = 500 * 2 ** 20;
 const largestTaskFile = 2 * 2 ** 20;
 
+const isTaskFile = (file: File) => /\.m?[jt]s$/i.test(file.name);
+const isTrace = async (file: File) => looksLikeTrace(await file.slice(0, 100).text());
+
+export async function canOpen(file: File): Promise<boolean> {
+  return isTaskFile(file) || (await isTrace(file));
+}
+
 /** Opens a trace or a task file. A file that is neither changes nothing. */
 export async function openFile(file: File, store: Store, workspace: Workspace): Promise<void> {
   try {
-    if (looksLikeTrace(await file.slice(0, 100).text())) await openTrace(file, store, workspace);
-    else if (!/\.m?[jt]s$/i.test(file.name)) {
+    if (await isTrace(file)) await openTrace(file, store, workspace);
+    else if (!isTaskFile(file)) {
       throw new Error("It is neither a Hocket trace nor a task file ending in .ts or .js.");
     } else if (file.size > largestTaskFile) throw new Error("A task file may have up to 2 MB.");
     else workspace.open(toDocument({ file: file.name, source: await textOf(file) }));
@@ -60,7 +67,8 @@ async function openTrace(file: File, store: Store, workspace: Workspace): Promis
 function statusOfFile(name: string, trace: Trace): Status {
   const [verdict] = trace.events("verdict");
   if (!verdict) return { tone: "plain", text: `Opened ${name}: ${plural(trace.length, "event")}.` };
-  return statusOf({ verdict: verdict.op, message: `${name}: ${verdict.text}` });
+  const rerun = trace.header.source ? "\nRun replaces this trace by a simulation, with the default parameters" : "";
+  return statusOf({ verdict: verdict.op, message: `${name}: ${verdict.text}${rerun}` });
 }
 
 export function baseName({ file }: State): string {

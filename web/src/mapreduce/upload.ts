@@ -1,6 +1,7 @@
 // The visitor's own text files, which take the place of the job's input. They stay in the browser.
 
-import { textOf } from "../documents/files.ts";
+import type { App } from "../app.ts";
+import { canOpen, openFile, textOf } from "../documents/files.ts";
 import { h } from "../dom.ts";
 import { messageOf } from "../format.ts";
 import type { Store } from "../store.ts";
@@ -21,20 +22,25 @@ async function take(store: Store, chosen: File[]): Promise<void> {
   }
 }
 
+/** A task file or a trace is opened, wherever on the page it is dropped. */
+async function takeDropped({ store, workspace }: App, files: File[]): Promise<void> {
+  const [first] = files;
+  // `take` reports what cannot be read, such as a folder.
+  if (first && (await canOpen(first).catch(() => false))) await openFile(first, store, workspace);
+  else await take(store, files);
+}
+
 /** Makes `zone` take dropped files, and returns a button that chooses them. */
-export function fileChooser(store: Store, zone: HTMLElement): HTMLElement {
+export function fileChooser(app: App, zone: HTMLElement): HTMLElement {
   zone.addEventListener("dragover", () => zone.classList.add("dropping"));
   zone.addEventListener("dragleave", () => zone.classList.remove("dropping"));
   zone.addEventListener("drop", (event) => {
     zone.classList.remove("dropping");
-    const files = [...(event.dataTransfer?.files ?? [])];
-    // Task files and traces are the page's to open, wherever they are dropped.
-    if (files.some(({ name }) => /\.(m?[jt]s|trace)$/i.test(name))) return;
     event.preventDefault();
-    void take(store, files);
+    void takeDropped(app, [...(event.dataTransfer?.files ?? [])]);
   });
   const onchange = () => {
-    void take(store, [...(chooser.files ?? [])]);
+    void take(app.store, [...(chooser.files ?? [])]);
     chooser.value = "";
   };
   const chooser: HTMLInputElement = h("input", {

@@ -16,7 +16,7 @@ export function mount(root: HTMLElement, context: PanelContext): void {
   const summary = h("b", {});
   const added = h("span", { class: "row" });
   const more = h("input", { type: "checkbox", onchange: () => draw() });
-  const chooser = fileChooser(store, root);
+  const chooser = fileChooser(context, root);
   const body = h("div", {});
   const tools = h("span", { class: "row push" }, h("label", { class: "field" }, more, "More data"), chooser);
   root.classList.add("mapreduce");

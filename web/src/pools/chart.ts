@@ -1,8 +1,17 @@
-import uPlot from "uplot";
+import type uPlot from "uplot";
 import "uplot/dist/uPlot.min.css";
 import { resolveColor } from "../colors.ts";
-import { h } from "../dom.ts";
+import { fill, h, prose } from "../dom.ts";
 import "./chart.css";
+
+/** A build without npm packages has no charts. Their figures are still there in text. */
+const Plot = await import("uplot").then(
+  (library) => library.default,
+  () => undefined,
+);
+const noCharts = "A plain `go install` has no charts; `./build.sh` and the releases do.";
+
+export const paths = Plot?.paths;
 
 export type ChartOptions = Omit<uPlot.Options, "width" | "height">;
 
@@ -24,9 +33,13 @@ export class Chart {
   draw(label: string, options: ChartOptions, data: uPlot.AlignedData): void {
     this.plot?.destroy();
     this.element.setAttribute("aria-label", label);
+    if (!Plot) {
+      fill(this.element, h("p", { class: "empty" }, ...prose(noCharts)));
+      return;
+    }
     const padding: uPlot.Padding = [8, 16, 0, 0];
     const defaults = { padding, legend: { show: false }, cursor: { y: false, drag: { x: false, y: false } } };
-    this.plot = new uPlot({ ...defaults, ...options, ...this.size() }, data, this.element);
+    this.plot = new Plot({ ...defaults, ...options, ...this.size() }, data, this.element);
   }
 
   redraw(): void {
@@ -38,8 +51,8 @@ export class Chart {
   }
 }
 
-/** An axis in the page's colours. */
-export function axis(format: (value: number) => string, options: uPlot.Axis = {}): uPlot.Axis {
+/** An axis in the page's colours. `format` also gets the last tick, so that all can have one unit. */
+export function axis(format: (value: number, last: number) => string, options: uPlot.Axis = {}): uPlot.Axis {
   const lines = { stroke: resolveColor("--border"), width: 1 };
   return {
     stroke: resolveColor("--muted"),
@@ -47,7 +60,7 @@ export function axis(format: (value: number) => string, options: uPlot.Axis = {}
     labelFont: "12px system-ui, sans-serif",
     grid: lines,
     ticks: { ...lines, size: 4 },
-    values: (_, ticks) => ticks.map((tick) => (tick === null ? "" : format(tick))),
+    values: (_, ticks) => ticks.map((tick) => (tick === null ? "" : format(tick, ticks.at(-1) ?? tick))),
     ...options,
   };
 }
@@ -73,10 +86,10 @@ export function strokeSegments(plot: uPlot, color: string, segments: number[][],
     ctx.lineTo(x2, y2);
   }
   ctx.strokeStyle = color;
-  ctx.lineWidth = 1.5 * uPlot.pxRatio;
-  ctx.setLineDash(dashed ? [6 * uPlot.pxRatio, 4 * uPlot.pxRatio] : []);
+  ctx.lineWidth = 1.5 * devicePixelRatio;
+  ctx.setLineDash(dashed ? [6 * devicePixelRatio, 4 * devicePixelRatio] : []);
   ctx.stroke();
   ctx.restore();
 }
 
-export { uPlot };
+export type { uPlot };

@@ -1,7 +1,7 @@
 import { resolveColor } from "../colors.ts";
 import { fill, h } from "../dom.ts";
 import { count, duration } from "../format.ts";
-import { axis, Chart, fromZero, strokeSegments, uPlot, wholeSteps } from "./chart.ts";
+import { axis, Chart, fromZero, paths, strokeSegments, type uPlot, wholeSteps } from "./chart.ts";
 import { histogram, type Measures, percentile } from "./measures.ts";
 
 const marks = [50, 95, 99];
@@ -43,7 +43,7 @@ export class LatencyView {
       const segments = places.map((x) => [x, 0, x, plot.ctx.canvas.height]);
       strokeSegments(plot, markColor, segments, true);
     };
-    const bars = uPlot.paths.bars?.({ size: [0.9, 60] });
+    const bars = paths?.bars?.({ size: [0.9, 60] });
     this.chart.draw(
       `Histogram of ${this.choice.value}: ${this.summary.textContent}`,
       {

@@ -3,7 +3,7 @@ import { h } from "../dom.ts";
 import { count, duration } from "../format.ts";
 import type { Store } from "../store.ts";
 import type { Trace } from "../trace/trace.ts";
-import { axis, Chart, fromZero, strokeSegments, uPlot, wholeSteps } from "./chart.ts";
+import { axis, Chart, fromZero, paths, strokeSegments, type uPlot, wholeSteps } from "./chart.ts";
 
 /** The length of a queue over time, with a line at the debugger's cursor. A click moves that. */
 export class QueueView {
@@ -36,7 +36,7 @@ export class QueueView {
     this.chart.draw(
       `Queue depth over time: ${this.summary.textContent}`,
       {
-        series: [{}, { ...line, paths: uPlot.paths.stepped?.({ align: 1 }) }],
+        series: [{}, { ...line, paths: paths?.stepped?.({ align: 1 }) }],
         scales: { x: { time: false }, y: { range: () => fromZero(0, peak) } },
         axes: [axis(duration, { size: 26, space: 70 }), axis(count, { incrs: wholeSteps, size: 48 })],
         hooks: { draw: [drawCursor] },

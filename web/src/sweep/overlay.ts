@@ -1,5 +1,5 @@
 import { resolveColor } from "../colors.ts";
-import { strokeSegments, uPlot } from "../pools/chart.ts";
+import { strokeSegments, type uPlot } from "../pools/chart.ts";
 import { type Figure, lacksFigures, type Point } from "./report.ts";
 
 /** The points that differ only in the parameter along the x axis, in the order of that axis. */
@@ -31,13 +31,13 @@ function errorBar(plot: uPlot, at: number, point: Point | undefined, figure: Fig
   if (low === undefined || high === undefined) return [];
   const x = plot.valToPos(at, "x", true);
   const ends = [low, high].map((value) => plot.valToPos(value, "y", true));
-  const cap = 4 * uPlot.pxRatio;
+  const cap = 4 * devicePixelRatio;
   return [ends.flatMap((y) => [x, y]), ...ends.map((y) => [x - cap, y, x + cap, y])];
 }
 
 /** A mark along the top of the plot, in a row for each curve. */
 function cross(plot: uPlot, at: number, row: number): number[][] {
-  const arm = 4 * uPlot.pxRatio;
+  const arm = 4 * devicePixelRatio;
   const [x, y] = [plot.valToPos(at, "x", true), plot.bbox.top + arm * (2 + 3 * row)];
   return [-arm, arm].map((rise) => [x - arm, y - rise, x + arm, y + rise]);
 }

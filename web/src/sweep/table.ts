@@ -12,7 +12,9 @@ export function sweepTable(
   open: (point: Point) => void,
 ): HTMLElement {
   const format = (value: number | undefined) => (value === undefined ? "" : formatFigure(value, figure));
-  const rows = report.points.slice(0, mostRows).map((point) => {
+  const unbroken = (value: number | undefined) => format(value).replace(" ", "\u00a0");
+  const titles = [figure.name, "95% interval", withFormulas && "Formula", report.targets && "Target"].filter(Boolean);
+  const rows = report.points.slice(0, mostRows).flatMap((point) => {
     const { value, low, high } = point.figures[figure.name] ?? {};
     const lacking = lacksFigures(point, figure) ? point.status : "–";
     const opener = h(
@@ -20,30 +22,19 @@ export function sweepTable(
       { type: "button", class: "small quiet", onclick: () => open(point) },
       setting(report, point),
     );
-    return h(
+    const figures = h(
       "tr",
       {},
       h("th", { scope: "row" }, opener),
       h("td", { class: "number" }, format(value) || lacking),
-      h("td", { class: "number hint" }, low === high ? "" : `${format(low)} to ${format(high)}`),
+      h("td", { class: "number hint interval" }, low !== high && [low, high].map(unbroken).join(" to\u00a0")),
       withFormulas && h("td", { class: "number" }, format(point.theory?.[figure.name])),
-      h(
-        "td",
-        { class: "remark" },
-        h("span", { class: point.target }, point.target),
-        " ",
-        h("span", { class: "hint" }, point.message),
-      ),
+      report.targets && h("td", { class: `number ${point.target}` }, point.target),
     );
+    const remark = h("td", { class: "hint", colspan: titles.length + 1 }, point.message);
+    return point.message ? [figures, h("tr", { class: "remark" }, remark)] : [figures];
   });
-  const titles = [figure.name, "95% interval", ...(withFormulas ? ["Formula"] : [])];
-  const head = h(
-    "tr",
-    {},
-    h("th", {}, "Setting"),
-    ...titles.map((title) => h("th", { class: "number" }, title)),
-    h("th", { class: "remark" }, report.targets ? "Target" : "Remarks"),
-  );
+  const head = h("tr", {}, h("th", {}, "Setting"), ...titles.map((title) => h("th", { class: "number" }, title)));
   const table = h("table", { class: "data" }, h("thead", {}, head), h("tbody", {}, ...rows));
   return h("div", { class: "figures" }, table, andMore(report.points.length, mostRows));
 }

@@ -9,7 +9,7 @@ export interface Slot {
   color: string;
 }
 
-/** The first wording that fits, at the largest size that it fits in. A wide slot may cut the first one short. */
+/** The first wording that fits, at the largest size that it fits in. Where none does, the first is cut short. */
 function fit(wordings: string[], width: number): { text: string; size: number } | undefined {
   const sizes = width < 34 ? [9] : [11, 9];
   for (const text of wordings.filter(Boolean)) {
@@ -17,7 +17,7 @@ function fit(wordings: string[], width: number): { text: string; size: number } 
     if (size) return { text, size };
     if (width > 90) return { text: shorten(text, width, 11), size: 11 };
   }
-  return undefined;
+  return width > 40 && wordings[0] ? { text: shorten(wordings[0], width, 9), size: 9 } : undefined;
 }
 
 /** Cuts a text to a width. A number at its end stays, since that is what tells tasks apart. */

@@ -68,16 +68,19 @@ export function drawTasks(scene: Scene, { changes, work, tasks }: Lane, y: numbe
   const crowded = tasks.length > 1 && isCrowded(layout);
   const colorOf = (index: number) => palette.task(crowded ? 5 : trace.task.get(index));
   const deadlocked = trace.indexes("stuck").length > 0;
-  const failed = trace.indexes("verdict").some((index) => trace.op.get(index) !== "ok");
+  const [verdict] = trace.events("verdict");
+  const failed = verdict !== undefined && verdict.op !== "ok";
+  // An invariant is checked after the turn, which has by then ended as usual.
+  const breaking = verdict?.op === "assert" && verdict.task ? trace.indexes("turn").at(-1) : undefined;
   const ticks: [index: number, x: number][] = [];
   const span = (index: number, from: number, to: number, next: number | undefined) => {
     const [kind, color] = [trace.kind(index), colorOf(index)];
     if (kind === "turn") {
-      const fatal = next === undefined && failed;
+      const fatal = index === breaking || (next === undefined && failed);
       const paint = fatal ? palette.bad : color;
       bar(scene, from, to, y, paint);
       label(scene, { from, to, y, color: palette.on(paint) }, () => turnLines(layout, index));
-      if (fatal) drawEnd(scene, "failed", to + 9, y, color);
+      if (fatal && next === undefined) drawEnd(scene, "failed", to + 9, y, color);
     } else if (kind === "end") {
       if (next === undefined || to - from > 18) drawEnd(scene, trace.op.get(index), from + 9, y, color);
     } else if (kind !== "wait" || trace.op.get(index) === "work") pen.box(from, y - 3, to - from, 6, color, 0, 0.35);
@@ -133,7 +136,7 @@ export function drawWorker(scene: Scene, { changes, tint }: Lane, y: number): vo
     bar(scene, from, to, y, color, cancelled ? 0.3 : 1);
     label(scene, { from, to, y, color: cancelled ? palette.text : palette.on(color) }, () => {
       const name = occupant(trace, index);
-      const wordings = [name, name.replace(/ \(.*/, ""), /\d+$/.exec(name)?.[0] ?? name];
+      const wordings = [name, name.replace(/ \(.*/, ""), /^\w+ (\d+)$/.exec(name)?.[1] ?? name];
       return [wordings.map((text) => (color === palette.bad || cancelled ? `✕ ${text}` : text))];
     });
   };

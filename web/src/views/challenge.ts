@@ -41,7 +41,8 @@ export function challengeBanner({ store, searcher, workspace }: App): HTMLElemen
     banner.hidden = !challenge;
     if (!challenge) return;
     const untouched = state.source === challenge.source;
-    const passed = state.search?.report.verdict === "pass" && !state.search.running;
+    // DPOR cannot see a race on a plain variable, so it is no judge.
+    const passed = state.search?.report.verdict === "pass" && !state.search.running && !state.search.dpor;
     const removed = passed ? removedCall(challenge, state.source) : undefined;
     if (untouched && state.steered && state.result?.verdict !== "ok" && !state.stale)
       earn(challenge.name, { broken: true });
@@ -70,7 +71,7 @@ export function challengeBanner({ store, searcher, workspace }: App): HTMLElemen
       advice = `That passes, but a call of ${removed}() is gone. A fix keeps every task and every check.`;
     else if (state.search?.report.failure)
       advice = "The search can break it. Step through its schedule, then change the code.";
-    else if (state.search && !state.search.running)
+    else if (state.search && !state.search.running && !state.search.dpor)
       advice = "The search did not cover every schedule. Give it longer, or simplify your fix.";
     else if (fixing)
       advice = `${broken ? "You broke it: Play shows how. Now change" : "Change"} the code so that no schedule can fail.`;
@@ -80,7 +81,7 @@ export function challengeBanner({ store, searcher, workspace }: App): HTMLElemen
       h("p", {}, advice),
       solved
         ? next && button("Next challenge", () => workspace.openExample(next))
-        : fixing && button("Check my fix", () => void searcher.search()),
+        : fixing && button("Check my fix", () => void searcher.search(false)),
     ];
   }
 }

@@ -35,6 +35,7 @@ export function layOut(app: App, manual: string | undefined): HTMLElement[] {
   );
   store.watch(["stale"], ({ stale }) => run.classList.toggle("stale", stale));
   store.watch(["wide"], ({ wide }) => main.classList.toggle("wide", wide));
+  store.watch(["trace"], ({ trace }) => main.classList.toggle("sourceless", !trace.header.source));
   // Tests and benchmarks wait on these.
   store.watch(["running", "search", "status"], ({ running, search, status, opened }) => {
     main.toggleAttribute("data-idle", !running && !search?.running && status.tone !== "busy");

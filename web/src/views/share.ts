@@ -20,10 +20,12 @@ export async function openShare(state: State): Promise<void> {
     // A token holds neither dropped files nor the faults that were added by clicks.
     const token = !dropped && state.faults.length === 0 && state.result?.replay;
     const left = dropped ? " Files that you dropped in are not part of it." : "";
+    // An opened trace has no result: nothing here can repeat its run.
+    const held = state.result ? "the source, parameters, seed and schedule" : "the source, but not this timeline";
     const dialog = openDialog(
       "Share",
       "share",
-      copyable("Link", link, `It holds the source, parameters, seed and schedule. Nothing is uploaded.${left}`),
+      copyable("Link", link, `It holds ${held}. Nothing is uploaded.${left}`),
       copyable("Embed", frame, "A compact playground for course notes."),
       token &&
         copyable(

@@ -83,6 +83,6 @@ function verdictOf({ message, failure, outcomes }: ExploreReport): string {
   if (failure) return failure.kind === "deadlock" ? message : `${failure.message}\n${message}`;
   if (!outcomes || outcomes.length < 2) return message;
   // A race that no `assert` looks for shows only in the outcomes.
-  const advice = "the outcome depends on the schedule: if one of them is wrong, an `assert` makes it a failure";
-  return message.replace(/$/m, `, with ${plural(outcomes.length, "different outcome")}\n${advice}`);
+  const advice = "if one of the outcomes is wrong, add an `assert` against it, and the search will explain it";
+  return `${message.replace(/$/m, `, with ${plural(outcomes.length, "different outcome")}`)}\n${advice}`;
 }

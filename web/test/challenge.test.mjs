@@ -43,6 +43,7 @@ test("a right fix solves it, leads on, and is remembered", async () => {
   await page.reload();
   await press(page, "Examples");
   assert.equal(await page.locator('.tile:has([data-example="last-ticket"]) .badge').innerText(), "fixed");
+  await press(page, "Close");
 });
 
 test("a fix that only DPOR passes is no fix", async () => {

@@ -105,7 +105,7 @@ test("each bar of the histogram opens a schedule with that outcome", async () =>
   await setSource(page, tally);
   await press(page, "Find bugs");
   assert.match(await settled(page), /^no schedule fails.*, with 3 different outcomes$/);
-  assert.match(await page.locator(".status-details").innerText(), /^the outcome depends on the schedule/);
+  assert.match(await page.locator(".status-details").innerText(), /if one of the outcomes is wrong/);
   assert.deepEqual(await page.locator(".histogram code").allInnerTexts(), ["2", "3", "4"]);
   for (const total of [3, 4]) {
     await tab("Search");

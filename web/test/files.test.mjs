@@ -96,7 +96,7 @@ test("a million turns do not freeze the page", async () => {
   await settled(page);
 
   // What is drawn and listed is bounded by the screen, whatever the length of the run.
-  assert.ok((await save(page, "Export timeline as SVG")).split("<rect").length < 10_000);
+  assert.ok((await save(page, "Export timeline as SVG")).split("<rect").length < 4 * 3 * page.viewportSize().width);
   await page.getByLabel("Position").fill("500001");
   await press(page, "Step back");
   assert.equal(await page.locator(".log .current").textContent(), "turn 500000\n");

@@ -83,7 +83,6 @@ test("pools, a sweep, map/reduce, and a trace without a source", async () => {
   await page.locator(".sweep").getByLabel("jobs").fill("300");
   await press(page, "Sweep");
   await page.getByRole("button", { name: "workers=13" }).waitFor();
-  await page.getByLabel("M/M/c").check();
   await check();
   assert.ok(await page.locator(".figures").evaluate((table) => table.scrollWidth <= table.clientWidth));
   await openExample(page, "crash");

@@ -13,7 +13,7 @@ export function sweepTable(
 ): HTMLElement {
   const format = (value: number | undefined) => (value === undefined ? "" : formatFigure(value, figure));
   const unbroken = (value: number | undefined) => format(value).replace(" ", "\u00a0");
-  const titles = [figure.name, "95% interval", withFormulas && "Formula", report.targets && "Target"].filter(Boolean);
+  const titles = ["Value", "95% interval", withFormulas && "Formula", report.targets && "Target"].filter(Boolean);
   const rows = report.points.slice(0, mostRows).flatMap((point) => {
     const { value, low, high } = point.figures[figure.name] ?? {};
     const lacking = lacksFigures(point, figure) ? point.status : "–";
@@ -35,6 +35,6 @@ export function sweepTable(
     return point.message ? [figures, h("tr", { class: "remark" }, remark)] : [figures];
   });
   const head = h("tr", {}, h("th", {}, "Setting"), ...titles.map((title) => h("th", { class: "number" }, title)));
-  const table = h("table", { class: "data" }, h("thead", {}, head), h("tbody", {}, ...rows));
+  const table = h("table", { class: "data", "aria-label": figure.name }, h("thead", {}, head), h("tbody", {}, ...rows));
   return h("div", { class: "figures" }, table, andMore(report.points.length, mostRows));
 }

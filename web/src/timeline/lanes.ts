@@ -80,7 +80,7 @@ export function drawTasks(scene: Scene, { changes, work, tasks }: Lane, y: numbe
       const paint = fatal ? palette.bad : color;
       bar(scene, from, to, y, paint);
       label(scene, { from, to, y, color: palette.on(paint) }, () => turnLines(layout, index));
-      if (fatal && next === undefined) drawEnd(scene, "failed", to + 9, y, color);
+      if (fatal) drawEnd(scene, "failed", to + 9, y, color);
     } else if (kind === "end") {
       if (next === undefined || to - from > 18) drawEnd(scene, trace.op.get(index), from + 9, y, color);
     } else if (kind !== "wait" || trace.op.get(index) === "work") pen.box(from, y - 3, to - from, 6, color, 0, 0.35);

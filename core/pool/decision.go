@@ -1,7 +1,5 @@
 package pool
 
-import "time"
-
 // Action is what a [Decision] tells the driver to do with a job.
 type Action uint8
 
@@ -58,6 +56,4 @@ type Decision[J any] struct {
 	Worker int
 	// Attempt is how many attempts have started, including the one that this decision starts.
 	Attempt int
-	// Waited is set by Start and Expire: the time since the offer, or since the end of the backoff.
-	Waited time.Duration
 }

@@ -80,7 +80,7 @@ func ExampleRules() {
 	for now := 10 * time.Millisecond; !rules.Drained(); now += 10 * time.Millisecond {
 		for _, d := range running {
 			rules.Finish(d.Ticket, true, now)
-			fmt.Printf("%s waited %v for worker %d\n", d.Job, d.Waited, d.Worker)
+			fmt.Printf("%s ended at %v on worker %d\n", d.Job, now, d.Worker)
 		}
 		running = nil
 		for d := rules.Next(now); d.Action != pool.None; d = rules.Next(now) {
@@ -88,7 +88,7 @@ func ExampleRules() {
 		}
 	}
 	// Output:
-	// a waited 0s for worker 1
-	// b waited 0s for worker 2
-	// c waited 10ms for worker 1
+	// a ended at 10ms on worker 1
+	// b ended at 10ms on worker 2
+	// c ended at 20ms on worker 1
 }

@@ -21,16 +21,14 @@ func (r *Rules[J]) next(d *Decision[J], now time.Duration) bool {
 		r.endBackoffs(now)
 	}
 	for i := r.firstWaiting(); i != 0; i = r.firstWaiting() {
-		since := r.entries[i].since
 		switch {
 		case r.stopped:
 			r.leave(i)
 			r.end(d, Drop, i, &r.stats.Cancelled)
 			return true
-		case r.config.QueueTimeout > 0 && after(since, r.config.QueueTimeout) <= now:
+		case r.config.QueueTimeout > 0 && after(r.entries[i].since, r.config.QueueTimeout) <= now:
 			r.leave(i)
 			r.end(d, Expire, i, &r.stats.TimedOut)
-			d.Waited = now - since
 			return true
 		case i == r.queue.head && r.workerFree():
 			r.unlink(&r.queue, i)

@@ -242,18 +242,6 @@ func TestMapCancelsTheRestAtTheFirstFailure(t *testing.T) {
 	})
 }
 
-func TestWorkerNumbersGuardStateWithoutALock(t *testing.T) {
-	p := New(Config{Workers: 3, Queue: 5})
-	var counts [4]int
-	for range 5000 {
-		wantErr(t, p.Go(t.Context(), func(ctx context.Context) error { counts[Worker(ctx)]++; return nil }), nil)
-	}
-	wantErr(t, p.Close(), nil)
-	if counts[1]+counts[2]+counts[3] != 5000 || Worker(t.Context()) != 0 {
-		t.Errorf("jobs by worker: %v", counts)
-	}
-}
-
 func TestALeaseComesBackAfterAPanicOrACancelledWait(t *testing.T) {
 	bubble(t, func(t *testing.T, ctx context.Context) {
 		p, connection := New(Config{Workers: 1}), NewResources("only")

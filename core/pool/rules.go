@@ -169,7 +169,6 @@ func (r *Rules[J]) start(d *Decision[J], i int32, now time.Duration) {
 	e.worker = r.idle.takeLowest()
 	e.attempt++
 	r.decide(d, Start, i)
-	d.Waited = now - e.since
 	e.state, e.since = running, now
 	if r.config.Timeout > 0 {
 		r.link(&r.timed, i)
@@ -193,7 +192,7 @@ func (r *Rules[J]) leave(i int32) {
 func (r *Rules[J]) decide(d *Decision[J], action Action, i int32) {
 	e := &r.entries[i]
 	d.Action, d.Job, d.Ticket = action, e.job, Ticket{i, e.generation}
-	d.Worker, d.Attempt, d.Waited = int(e.worker), e.attempt, 0
+	d.Worker, d.Attempt = int(e.worker), e.attempt
 }
 
 // end gives the last decision about a job, and counts it.

@@ -75,7 +75,7 @@ func (l *ledger) checkStart(d Decision[int], job *ledgerJob) {
 	}
 	l.require(d.Worker == lowest && lowest <= l.config.Workers, "the lowest free worker", d)
 	l.require(!l.stopped && job.last != Block, "starts only once admitted, and before a stop", d)
-	l.require(d.Attempt == job.attempts+1 && d.Waited == l.now-job.since && d.Waited >= 0, "attempt and wait", d)
+	l.require(d.Attempt == job.attempts+1 && l.now >= job.since, "the next attempt, after its backoff", d)
 	for _, other := range l.jobs {
 		waits := other.last == Enqueue || other.last == Block || other.last == Admit || other.last == Retry
 		l.require(!waits || other.since >= job.since, "first in, first out", d)
@@ -131,7 +131,7 @@ func (l *ledger) relay(t *rapid.T, worker int) bool {
 	if ok {
 		l.record(Decision[int]{Action: Done, Job: l.workers[worker]})
 		delete(l.workers, worker)
-		start := Decision[int]{Waited: l.now - l.jobs[id].since}
+		var start Decision[int]
 		start.Action, start.Job, start.Worker, start.Attempt = Start, id, worker, l.rules.find(ticket).attempt
 		l.record(start)
 		l.require(l.rules.Next(l.now).Action == None, "nothing else is due after a relay", start)

@@ -10,7 +10,6 @@ import (
 // another.
 type worker struct {
 	pool    *Pool
-	number  int
 	plain   context.Context // for plain jobs
 	loop    func()          // run, bound once, since `go w.run()` would allocate
 	attempt attempt
@@ -28,19 +27,10 @@ type attempt struct {
 
 type workerKey struct{}
 
-// Worker returns the number, from 1, of the worker whose job was given ctx, or 0. No two running
-// jobs of a pool have the same number, so it can index state that needs no lock.
-func Worker(ctx context.Context) int {
-	if w, ok := ctx.Value(workerKey{}).(*worker); ok {
-		return w.number
-	}
-	return 0
-}
-
 // assign prepares the attempt that d starts. The caller holds the mutex.
 func (p *Pool) assign(d *Decision[job], now time.Duration) *worker {
 	if d.Worker > len(p.workers) {
-		w := &worker{pool: p, number: d.Worker}
+		w := &worker{pool: p}
 		w.plain, w.loop = context.WithValue(p.ctx, workerKey{}, w), w.run
 		p.workers = append(p.workers, w)
 	}

@@ -2,6 +2,7 @@ package mapreduce
 
 import (
 	"cmp"
+	"encoding"
 	"encoding/json"
 	"iter"
 	"reflect"
@@ -76,6 +77,33 @@ func foldsInPlace(t reflect.Type) bool {
 	default:
 		return t.Kind() <= reflect.Float64
 	}
+}
+
+// opaqueStruct finds, within a type, a struct of which JSON would keep nothing, or returns nil.
+func opaqueStruct(t reflect.Type, seen map[reflect.Type]bool) reflect.Type {
+	pointer := reflect.PointerTo(t)
+	if seen[t] || pointer.Implements(reflect.TypeFor[json.Marshaler]()) || pointer.Implements(reflect.TypeFor[encoding.TextMarshaler]()) {
+		return nil
+	}
+	seen[t] = true
+	switch t.Kind() {
+	case reflect.Array, reflect.Slice, reflect.Map, reflect.Pointer:
+		return opaqueStruct(t.Elem(), seen)
+	case reflect.Struct:
+		opaque := t.NumField() > 0
+		for _, field := range reflect.VisibleFields(t) {
+			if field.IsExported() && field.Tag.Get("json") != "-" {
+				if inner := opaqueStruct(field.Type, seen); inner != nil {
+					return inner
+				}
+				opaque = false
+			}
+		}
+		if opaque {
+			return t
+		}
+	}
+	return nil
 }
 
 func stage[V, R any](name string, fn func(string, iter.Seq[V]) (R, error)) mr.Stage {

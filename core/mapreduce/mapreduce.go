@@ -17,6 +17,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"reflect"
 	"runtime"
 	"runtime/debug"
 
@@ -25,7 +26,8 @@ import (
 )
 
 // Job maps lines to values of type V, and reduces those of each key to an R. Both types travel as
-// JSON, so only what encoding/json keeps of them arrives. The functions are called concurrently.
+// JSON, so only what encoding/json keeps of them arrives, and a struct without an exported field
+// is refused. The functions are called concurrently.
 type Job[V, R any] struct {
 	// Map is called for each line, without its LF or CRLF; file is the name of its [Input].
 	Map func(file, line string, emit func(key string, value V)) error
@@ -36,7 +38,7 @@ type Job[V, R any] struct {
 	Reduce func(key string, values iter.Seq[V]) (R, error)
 }
 
-// Input is a text, with the name that Map and errors give it. A line may be up to 64 MB long.
+// Input is a text, with the name that Map and errors give it. A line may be up to 64 MiB long.
 type Input struct {
 	Name string
 	// Text is read from its present offset. If it has ReadAt and Seek, as a file does, workers read
@@ -69,6 +71,10 @@ func (j Job[V, R]) Run(ctx context.Context, options Options, inputs []Input, res
 	}
 	if options.Workers < 0 || options.Memory < 0 {
 		return errors.New("mapreduce: Workers and Memory cannot be negative")
+	}
+	seen := map[reflect.Type]bool{}
+	if t := cmp.Or(opaqueStruct(reflect.TypeFor[V](), seen), opaqueStruct(reflect.TypeFor[R](), seen)); t != nil {
+		return fmt.Errorf("mapreduce: values travel as JSON, which keeps nothing of %v; export its fields", t)
 	}
 	workers := cmp.Or(options.Workers, runtime.GOMAXPROCS(0))
 	memory := cmp.Or(options.Memory/workers, mr.DefaultMemory)

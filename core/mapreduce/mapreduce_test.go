@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"go.uber.org/goleak"
@@ -52,6 +53,21 @@ func TestValuesArriveWholeAndInOrder(t *testing.T) {
 	survives[name](t, `"quoted"`)
 	survives[any](t, "text", 1.5, nil, []any{true})
 	survives(t, struct{ Mean float64 }{0.1})
+	survives(t, struct{}{})
+	survives(t, time.Unix(1, 0).UTC())
+	type tree struct{ Children []tree }
+	survives(t, tree{[]tree{{}}})
+}
+
+func TestAStructThatJSONWouldEmptyIsRefused(t *testing.T) {
+	type tally struct{ count int }
+	_, err := run(t.Context(), mapreduce.Job[[]tally, [][]tally]{Reduce: collect[[]tally], Map: func(_, line string, emit func(string, []tally)) error {
+		emit(line, []tally{{count: 1}})
+		return nil
+	}}, "line")
+	if err == nil || !strings.Contains(err.Error(), "keeps nothing of mapreduce_test.tally") {
+		t.Errorf("got %v", err)
+	}
 }
 
 func TestCombineKeepsTheOrder(t *testing.T) {

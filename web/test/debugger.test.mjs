@@ -140,6 +140,20 @@ test("a search of a file that does not compile gives the error", async () => {
   assert.match(await settled(page), /:3/);
 });
 
+test("a short run with a pool is drawn in turns, and a long one in time", async () => {
+  for (const [length, pressed] of [
+    [2, "Turns"],
+    [15, "Time"],
+  ]) {
+    await setSource(
+      page,
+      `import { pool, sleep, task } from "hocket";
+task(() => pool({ workers: 1 }).map(Array(${length}).fill(5), (ms) => sleep(ms)));`,
+    );
+    assert.equal(await page.locator('.segments [aria-pressed="true"]').innerText(), pressed);
+  }
+});
+
 test("the processor shows mean times, and a lane for the core", async () => {
   for (const [policy, mean] of [
     ["first-come", "110 ms"],

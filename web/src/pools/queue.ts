@@ -1,6 +1,6 @@
 import { resolveColor } from "../colors.ts";
 import { h } from "../dom.ts";
-import { count, duration } from "../format.ts";
+import { count, duration, plural } from "../format.ts";
 import type { Store } from "../store.ts";
 import type { Trace } from "../trace/trace.ts";
 import { axis, Chart, fromZero, paths, strokeSegments, type uPlot, wholeSteps } from "./chart.ts";
@@ -25,7 +25,9 @@ export class QueueView {
     const peak = depths.reduce((most, depth) => Math.max(most, depth));
     const area = depths.reduce((sum, depth, i) => sum + depth * ((times[i + 1] ?? 0) - (times[i] ?? 0)), 0);
     const mean = Number((area / (trace.duration || 1)).toPrecision(3));
-    this.summary.textContent = peak ? `mean ${count(mean)} · peak ${count(peak)} jobs waiting` : "No job had to wait.";
+    this.summary.textContent = peak
+      ? `mean ${count(mean)} · peak ${plural(peak, "job")} waiting`
+      : "No job had to wait.";
 
     const line = { stroke: resolveColor("--accent"), fill: resolveColor("--accent-soft"), points: { show: false } };
     const cursorColor = resolveColor("--text");

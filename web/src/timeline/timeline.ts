@@ -11,6 +11,7 @@ import { CanvasPen, SvgPen } from "./pen.ts";
 import { mostOwnLanes } from "./rows.ts";
 
 const exportedLanes = 200;
+const readableTurns = 24;
 
 /** The swimlanes: a canvas the size of the view, inside a box that scrolls through the lanes. */
 export class Timeline {
@@ -167,10 +168,17 @@ export class Timeline {
   }
 }
 
-/** Unless the visitor has chosen, time suits a run with cores, workers or a crowd of tasks; turns suit the rest. */
+/**
+ * Unless the visitor has chosen, time suits a run with cores, workers or a crowd of tasks. Turns suit
+ * the rest, and also a pool in a run so short that each turn can be read.
+ */
 export function axisOf({ axis, trace }: State): Axis {
   if (trace.turns === 0 && trace.duration > 0) return "time";
-  const timed = trace.header.real || trace.indexes("occupy").length > 0 || trace.tasks.size > mostOwnLanes;
+  const readable = trace.turns <= readableTurns;
+  const workers = [...trace.objects.values()].some(
+    ({ lanes, type }) => lanes.size > 0 && !(readable && type === "pool"),
+  );
+  const timed = trace.header.real || workers || trace.tasks.size > mostOwnLanes;
   return axis ?? (timed && trace.duration > 0 ? "time" : "turns");
 }
 

@@ -2,6 +2,7 @@ package proc
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"slices"
 	"strconv"
@@ -13,16 +14,34 @@ import (
 // ends, in whatever way. It then kills the groups that its table still lists. The table is a file,
 // so that the guard does no work for each command. The script does not name this program, or
 // `pkill -f` would kill the guard with it.
+//
+// A command runs, and may start others, before its group's id is known here. For that moment its
+// row holds a mark that is also in its environment, by which the guard finds them all in /proc.
 const guardScript = `# ends the jobs if their runner is killed
 trap '' HUP INT TERM
 read -r _
-while read -r group; do [ -z "$group" ] || kill -s KILL -- "-$group"; done <&3`
+while read -r row; do
+	case $row in
+	[0-9]*) kill -s KILL -- "-$row" ;;
+	job-*)
+		for _ in 1 2 3; do
+			for path in $(grep -lsF -e "=$row" /proc/[0-9]*/environ); do
+				path=${path#/proc/}
+				kill -s KILL "${path%/environ}"
+			done
+		done ;;
+	esac
+done <&3`
 
-const blankRow = "           \n"
+const (
+	blankRow     = "                    \n"
+	markVariable = "HOCKET_JOB"
+)
 
 type guard struct {
-	null  uintptr // /dev/null
-	table *os.File
+	null     uintptr // /dev/null
+	table    *os.File
+	lifeline int // the writing end of the pipe that the guard sleeps on
 
 	mutex sync.Mutex
 	rows  []*group
@@ -79,29 +98,42 @@ func (g *guard) launch() error {
 	})
 	if err != nil {
 		closeAll(lifeline)
+		return err
 	}
-	return err
+	g.lifeline = lifeline
+	return nil
 }
 
-// add lists a group until it is forgotten.
-func (g *guard) add(member *group) error {
+// reserve takes a row for a command that is about to start, with entry in its environment. The row
+// must be released, also after an error.
+func (g *guard) reserve() (row int, entry string, err error) {
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
-	row := len(g.rows)
+	row = len(g.rows)
 	if last := len(g.free) - 1; last >= 0 {
 		row, g.free = g.free[last], g.free[:last]
 	} else {
 		g.rows = append(g.rows, nil)
 	}
+	mark := fmt.Sprintf("job-%016x", rand.Uint64())
+	return row, markVariable + "=" + mark, g.write(row, mark)
+}
+
+// add lists a group in its row, until it is forgotten.
+func (g *guard) add(row int, member *group) error {
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
 	g.rows[row] = member
-	member.unguard = func() {
-		g.mutex.Lock()
-		defer g.mutex.Unlock()
-		g.rows[row] = nil
-		g.free = append(g.free, row)
-		_ = g.write(row, "") // the row has its room already
-	}
+	member.unguard = func() { g.release(row) }
 	return g.write(row, strconv.Itoa(member.id))
+}
+
+func (g *guard) release(row int) {
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	g.rows[row] = nil
+	g.free = append(g.free, row)
+	_ = g.write(row, "") // the row has its room already
 }
 
 func (g *guard) write(row int, id string) error {

@@ -46,7 +46,6 @@ func (c *child) launch(command Command, shell string) error {
 	}
 	attributes := syscall.ProcAttr{
 		Dir:   command.Dir,
-		Env:   environment(command),
 		Files: []uintptr{guard.null, guard.null, guard.null},
 		Sys:   &syscall.SysProcAttr{Setsid: hasTerminal(), Setpgid: !hasTerminal()},
 	}
@@ -67,12 +66,19 @@ func (c *child) launch(command Command, shell string) error {
 		defer stdin.Close()
 		attributes.Files[0] = stdin.Fd()
 	}
-	pid, err := forkExec(command, shell, &attributes)
+	var pid int
+	row, mark, err := guard.reserve()
+	if err == nil {
+		command.Env = append(slices.Clip(command.Env), mark)
+		attributes.Env = environment(command)
+		pid, err = forkExec(command, shell, &attributes)
+	}
 	if err != nil {
+		guard.release(row)
 		return err
 	}
 	c.group = &group{id: pid}
-	c.fail(guard.add(c.group))
+	c.fail(guard.add(row, c.group))
 	if command.Stdin != nil {
 		go c.feed(command.Stdin)
 	}

@@ -7,7 +7,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// tieToParent covers the instant between a command's start and its entry in the guard's table. It
+// tieToParent ends a command that is still on its way to exec, where the guard cannot see it. It
 // also asks for a descriptor that reports the command's exit.
 func (c *child) tieToParent(attributes *syscall.SysProcAttr) {
 	attributes.Pdeathsig = syscall.SIGKILL

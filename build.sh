@@ -29,9 +29,14 @@ packages() {
 site() {
   packages web
   mkdir -p bin
-  # Not inlining where a run spends little time takes a fourteenth off the download.
-  cold=(-gcflags={github.com/evanw/esbuild/...,github.com/dlclark/...,golang.org/x/text/...,crypto/...,net/...,math/big,encoding/asn1}=-l)
-  GOOS=js GOARCH=wasm go build -trimpath -ldflags='-s -w' "${cold[@]}" -o bin/hocket.wasm ./wasm
+  # Not inlining where a run spends little time takes a twelfth off the download.
+  cold=(
+    github.com/{evanw/esbuild,dlclark,go-sourcemap,google,syumai}/... github.com/dop251/goja/parser golang.org/x/text/...
+    {archive,compress,crypto,go,mime,net,path,regexp,vendor}/...
+    context encoding/asn1 fmt internal/poll io/fs log math/big os syscall time
+  )
+  cold=("${cold[@]/%/=-l}")
+  GOOS=js GOARCH=wasm go build -trimpath -ldflags='-s -w' "${cold[@]/#/-gcflags=}" -o bin/hocket.wasm ./wasm
   workers=$(go list -m -f '{{.Dir}}' github.com/syumai/workers)
   install -m 644 "$workers/cmd/workers-assets-gen/assets/wasm_exec_go.js" bin/wasm_exec.js
   go run ./web/build

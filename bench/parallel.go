@@ -8,10 +8,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"runtime"
 	"strconv"
 	"strings"
-	"syscall"
 )
 
 func init() {
@@ -71,7 +69,7 @@ func runnerMemory(r *report, folder string) error {
 			"-k", "-j8", "[ {} != 1 ] || sleep 3; head -c 10000000 /dev/zero", ":::", strings.TrimSpace(numberedLines(100)),
 		}},
 	} {
-		printed, peak, err := outputAndPeak(exec.Command(inRepo("bin/hocket"), append([]string{"parallel"}, c.args...)...))
+		printed, peak, err := outputAndPeak(append([]string{"parallel"}, c.args...))
 		if err != nil || printed != c.bytes {
 			return fmt.Errorf("%s: printed %d bytes of %d: %w", c.what, printed, c.bytes, err)
 		}
@@ -80,7 +78,8 @@ func runnerMemory(r *report, folder string) error {
 	return nil
 }
 
-func outputAndPeak(command *exec.Cmd) (printed int64, peakMB float64, err error) {
+func outputAndPeak(args []string) (printed int64, peakMB float64, err error) {
+	command, peak := measured(inRepo("bin/hocket"), args...)
 	command.Stderr = os.Stderr
 	output, err := command.StdoutPipe()
 	if err == nil {
@@ -93,11 +92,7 @@ func outputAndPeak(command *exec.Cmd) (printed int64, peakMB float64, err error)
 	if err := command.Wait(); err != nil {
 		return printed, 0, err
 	}
-	peakMB = float64(command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1e6
-	if runtime.GOOS == "linux" {
-		peakMB *= 1024
-	}
-	return printed, peakMB, nil
+	return printed, peak(), nil
 }
 
 var secondsTaken = regexp.MustCompile(` in ([\d.]+) s\n$`)

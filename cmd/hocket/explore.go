@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
-	"runtime/debug"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -109,11 +108,4 @@ func interruptible() (context.Context, func()) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop)
 	return ctx, stop
-}
-
-// collectRarely trades memory for speed. A simulation makes garbage fast and keeps little, so by
-// default the collector would run hundreds of times a second, and hold up every core each time.
-func collectRarely() {
-	debug.SetGCPercent(800)
-	debug.SetMemoryLimit(1 << 30)
 }

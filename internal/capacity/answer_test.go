@@ -18,7 +18,9 @@ func TestAGrowingBacklogIsNoCandidateBelowAMiss(t *testing.T) {
 		for i := range points {
 			points[i].Params = map[string]any{"workers": float64(i + 1)}
 		}
-		a := (&Report{Minimise: "workers"}).answer(points)
+		var report Report
+		report.Minimise = "workers"
+		a := report.answer(points)
 		if got := fmt.Sprintf("%s %v %v", a.Verdict, a.Smallest["workers"], a.Undecided); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}

@@ -56,7 +56,8 @@ run_tests() {
     race=
     echo "SKIP: the race detector, since there is no C compiler" >>"$log"
   fi
-  go test $race -json -timeout 12m ./... | go run ./internal/testenv/summary | tee -a "$log"
+  # Many tests start processes and wait for them, which the detector would hold up for 1 s each.
+  GORACE=atexit_sleep_ms=0 go test $race -json -parallel 4 -timeout 12m ./... | go run ./internal/testenv/summary | tee -a "$log"
   npm test --prefix web | tee -a "$log"
   packages deploy
   npm test --prefix deploy | tee -a "$log"
@@ -68,6 +69,7 @@ run_tests() {
 }
 
 lint() {
+  export CGO_ENABLED=0 # as in the build, whose compiled packages then serve again
   golangci-lint run ./...
   GOOS=js GOARCH=wasm golangci-lint run ./wasm/...
   (cd bench && golangci-lint run ./...)

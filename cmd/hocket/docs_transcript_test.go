@@ -81,11 +81,14 @@ var (
 	anyNumber      = regexp.MustCompile(`\d[\d.,]* ?(ms|s)?\b`)
 )
 
+// patient keeps a search's verdict from depending on the machine's speed.
+const patient = `hocket() { [ "$1" != explore ] || set -- "$@" --budget 5m; command hocket "$@"; }; `
+
 // transcribe runs the commands of a console block, and gives the block as it should read.
 func transcribe(t *testing.T, folder, block string) string {
 	var transcript string
 	for _, match := range prompted.FindAllStringSubmatch(block, -1) {
-		command := exec.CommandContext(t.Context(), "sh", "-c", match[1])
+		command := exec.CommandContext(t.Context(), "sh", "-c", patient+match[1])
 		// On one core, a search tries its schedules in a fixed order.
 		command.Dir, command.Env = folder, slices.Concat(os.Environ(), []string{"GOMAXPROCS=1"})
 		output, err := command.CombinedOutput()

@@ -1,4 +1,4 @@
-// The page under `hocket play`: as ./build.sh makes it, and as a plain `go install` does.
+// The page under Hocket's own servers: as ./build.sh makes it, and as a plain `go install` does.
 
 import assert from "node:assert/strict";
 import { execFile, spawn } from "node:child_process";
@@ -13,16 +13,20 @@ import { doing, race } from "./programs.mjs";
 const file = join(scratch, "race.js");
 beforeEach(() => writeFile(file, race));
 
-async function play(t, binary, given = file) {
-  const server = spawn(binary, ["play", given, "--listen", "127.0.0.1:0"], { cwd: scratch });
+async function start(t, binary, ...args) {
+  const server = spawn(binary, [...args, "--listen", "127.0.0.1:0"], { cwd: scratch });
   t.after(() => server.kill());
   const url = await new Promise((found, failed) => {
     const look = (text) => /http:\/\/\S+/.exec(text)?.forEach(found);
     server.stdout.on("data", look);
     server.stderr.on("data", look);
-    server.on("exit", () => failed(new Error("hocket play ended")));
+    server.on("exit", () => failed(new Error(`hocket ${args[0]} ended`)));
   });
-  const page = await visit({ url });
+  return { page: await visit({ url }), server };
+}
+
+async function play(t, binary, given = file) {
+  const { page, server } = await start(t, binary, "play", given);
   assert.equal(await page.getByRole("log").textContent(), "ann saw 0\nbob saw 1\n");
   assert.deepEqual(page.workers(), []);
   return { page, server };
@@ -43,6 +47,13 @@ test("the full page opens the given file, keeps edits until the file changes, an
   await new Promise((ended) => server.on("exit", ended).kill());
   await press(page, "Run");
   assert.match(await settled(page), /connection to hocket play broke/);
+});
+
+test("hocket serve hosts the static site, as ./build.sh serve has it do", async (t) => {
+  const { page } = await start(t, join(root, "bin/hocket"), "serve", join(root, "dist"));
+  await setSource(page, doing(`console.log(6 * 7);`));
+  assert.equal(await page.getByRole("log").textContent(), "42\n");
+  assert.equal(page.workers().length, 1);
 });
 
 test("a trace that is given opens with its source", async (t) => {

@@ -42,7 +42,9 @@ func main() {
 			if e.Action == "fail" {
 				fmt.Print(strings.Join(lines, ""))
 			} else if e.Action == "skip" && len(lines) > 1 {
-				fmt.Printf("SKIP: %s: %s\n", e.Test, strings.TrimSpace(lines[len(lines)-2]))
+				// The reason is the last thing said, before the line that reports the skip.
+				said := strings.TrimSpace(strings.Join(lines[:len(lines)-1], ""))
+				fmt.Printf("SKIP: %s: %s\n", e.Test, strings.TrimSpace(said[strings.LastIndexByte(said, '\n')+1:]))
 			}
 		}
 	}

@@ -25,8 +25,8 @@ done
 binary() {
   local flags=(-tags site -ldflags "-s -w -X main.release=$version")
   # A fused multiply-add rounds once where WebAssembly rounds twice, which would change the last
-  # bit of Math.sin and the like. The pattern "n" lets the compiler fuse nowhere.
-  [ "$GOARCH" != arm64 ] || flags+=(-gcflags=all=-d=fmahash=n)
+  # bit of Math.sin and the like. The pattern "qn" lets the compiler fuse nowhere, quietly.
+  [ "$GOARCH" != arm64 ] || flags+=(-gcflags=all=-d=fmahash=qn)
   go build "${flags[@]}" -o "$1" ./cmd/hocket
 }
 

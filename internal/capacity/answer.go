@@ -57,18 +57,24 @@ func (r *Report) answer(points []Point) Answer {
 	})
 	a := Answer{Given: maps.Clone(points[0].Params), Verdict: None}
 	delete(a.Given, r.Minimise)
-	if i := slices.IndexFunc(points, func(p Point) bool { return p.Target == Meets }); i >= 0 {
-		a.Smallest, points = points[i].Params, points[:i]
+	lastMiss := -1
+	for i, p := range points {
+		if p.Target == Meets {
+			a.Verdict, a.Smallest, points = Met, p.Params, points[:i]
+			break
+		}
+		if p.Target == Misses {
+			lastMiss = i
+		}
 	}
 	for i, p := range points {
 		// A backlog that still grows is no candidate if even a larger setting misses.
-		outdone := p.Status == StatusUnstable && slices.ContainsFunc(points[i:], func(p Point) bool { return p.Target == Misses })
-		if p.Target == Unclear && !outdone {
-			a.Verdict, a.Undecided = Unclear, append(a.Undecided, p.Params[r.Minimise])
+		if p.Target == Unclear && (p.Status != StatusUnstable || i > lastMiss) {
+			a.Undecided = append(a.Undecided, p.Params[r.Minimise])
 		}
 	}
-	if a.Smallest != nil {
-		a.Verdict = Met
+	if a.Verdict == None && len(a.Undecided) > 0 {
+		a.Verdict = Unclear
 	}
 	a.Message = r.words(a)
 	return a

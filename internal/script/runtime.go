@@ -74,8 +74,8 @@ type Runtime struct {
 	params   []Param
 	warnings []Problem
 	outcome  goja.Callable
-	declared int      // tasks
-	stems    []string // the functions' names that a declared task has taken as its own
+	declared int             // tasks
+	stems    map[string]bool // the functions' names that a declared task has taken as its own
 	// onTopLevelUse hears of each call of a method of a named object that the top level made.
 	onTopLevelUse func(class, name string)
 }

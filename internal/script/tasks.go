@@ -2,7 +2,6 @@ package script
 
 import (
 	"math"
-	"slices"
 
 	"github.com/dop251/goja"
 
@@ -59,8 +58,11 @@ func declareTask(c call) goja.Value {
 	if r.options.IgnoreTasks {
 		return r.object("id", r.declared, "name", options.Name)
 	}
-	if options.Name == "" && options.Stem != "" && !slices.Contains(r.stems, options.Stem) {
-		options.Name, r.stems = options.Stem, append(r.stems, options.Stem)
+	if options.Name == "" && options.Stem != "" && !r.stems[options.Stem] {
+		if r.stems == nil {
+			r.stems = map[string]bool{}
+		}
+		options.Name, r.stems[options.Stem] = options.Stem, true
 	}
 	options.Place = r.here()
 	return r.value(r.kernel.Spawn(body, options))

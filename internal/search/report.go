@@ -69,12 +69,7 @@ func (s *search) report(final bool) Report {
 	switch {
 	case s.failed != nil:
 		report.Verdict, report.Failure = Failed, s.describe(s.failed, final)
-		report.Message = fmt.Sprintf("found %s after %s, and cut it down to %s with %s", failureWords[s.failed.Failure.Kind],
-			kernel.Count(report.Schedules, "schedule"), kernel.Count(s.failed.turns, "turn"), kernel.Count(s.failed.preemptions, "preemption"))
-		if s.failed.endless() {
-			report.Message = fmt.Sprintf("found a run that seems never to end after %s: it was stopped at %s",
-				kernel.Count(report.Schedules, "schedule"), kernel.Count(s.failed.turns, "turn"))
-		}
+		report.Message = failureMessage(report.Schedules, s.failed)
 	case passed:
 		report.Verdict, report.Message = Pass, s.passMessage(report.Schedules)
 	case report.Schedules == 0:
@@ -111,6 +106,15 @@ func (s *search) describe(r *run, withStory bool) *Failure {
 		failure.Story = s.tell(r)
 	}
 	return failure
+}
+
+func failureMessage(schedules int, failed *run) string {
+	tried, turns := kernel.Count(schedules, "schedule"), kernel.Count(failed.turns, "turn")
+	if failed.endless() {
+		return fmt.Sprintf("found a run that seems never to end after %s: it was stopped at %s", tried, turns)
+	}
+	return fmt.Sprintf("found %s after %s, and cut it down to %s with %s",
+		failureWords[failed.Failure.Kind], tried, turns, kernel.Count(failed.preemptions, "preemption"))
 }
 
 func (s *search) passMessage(schedules int) string {

@@ -163,7 +163,6 @@ var insteadOfFlags = map[string]string{
 	"-i --replace":              "use -I",
 	"--shuf":                    "pipe the input through shuf",
 	"-l":                        "use -L",
-	"--env":                     "jobs get the whole environment",
 	"--nice":                    "start hocket under nice",
 }
 

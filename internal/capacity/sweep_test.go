@@ -131,9 +131,10 @@ func TestAFailureBelongsToItsPointAndAnErrorEndsTheSweep(t *testing.T) {
 
 func TestAxes(t *testing.T) {
 	for text, want := range map[string]string{
-		"1..4": "[1 2 3 4]", "8": "[8]", "1, 2..3 ,2": "[1 2 3]", "0.1..0.5:0.1": "[0.1 0.2 0.3 0.4 0.5]", "1..20:x2": "[1 2 4 8 16]",
+		"1..4": "[1 2 3 4]", "8": "[8]", "0.1..0.5:0.1": "[0.1 0.2 0.3 0.4 0.5]", "1..20:x2": "[1 2 4 8 16]",
 		"-1..1": "[-1 0 1]", "4..1": "write 1..4", "1..": "not a number", "1..2:0": "above 0", "0..8:x2": "a start above 0",
 		"1..1e12": "at most 10000", "": "not a number", "NaN": "not a number", "1-16": "not a number",
+		" 1, 2..3 ,2": "[1 2 3]", //nolint:gocritic // the spaces are what is tested
 	} {
 		axis, err := ParseAxis("n", text, 0.0)
 		got := fmt.Sprint(axis.Values)

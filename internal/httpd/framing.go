@@ -80,19 +80,19 @@ func (c *conn) appendRefusal(problem *refusal, then ending) int64 {
 // refuse answers the current request, whole or not, without a worker.
 func (c *conn) refuse(problem *refusal, then ending) {
 	size := c.appendRefusal(problem, then)
-	if len(c.server.observers) > 0 {
-		record := c.record()
-		record.Status, record.Bytes = problem.status, size
-		c.server.observe(&record)
-	}
+	record := c.record()
+	record.Status, record.Bytes = problem.status, size
 	c.answered()
+	c.server.observe(&record)
 }
 
-// answered notes that all of the response is queued.
+// answered notes that all of the response is queued. The request's body leaves the budget now, since
+// the client may send another as soon as it has read the response.
 func (c *conn) answered() {
 	c.pending, c.armed, c.worker = false, false, nil
 	if !c.closed {
 		c.x.nextRequest()
+		c.account()
 	}
 }
 

@@ -138,6 +138,36 @@ func TestUploadsStayWithinTheBudget(t *testing.T) {
 	})
 }
 
+// budgetWatch notes what is charged when a response is queued, which is before any of it is sent.
+type budgetWatch struct {
+	server  *Server
+	charged chan int64
+}
+
+func (w *budgetWatch) Answered(*Record) { w.charged <- w.server.buffered.Load() }
+
+// Otherwise a client that had its answer could be refused for the sake of its own last upload.
+func TestAnUploadLeavesTheBudgetBeforeItsAnswerIsSent(t *testing.T) {
+	eachModel(t, func(t *testing.T, config Config) {
+		config.MaxBuffered = 1 << 20
+		for status, request := range map[int]string{
+			200: post("Content-Length: 800000", numbered(800_000)),
+			400: post("Transfer-Encoding: chunked", "40000\r\n"+numbered(0x40000)+"\r\nno size\r\n"),
+			503: post("Content-Length: 3000000", numbered(1_100_000)),
+		} {
+			watch := &budgetWatch{charged: make(chan int64, 1)}
+			s := start(t, config, sayPath, func(s *Server) {
+				watch.server = s
+				s.Observe(watch)
+			})
+			s.dial().send(request).expect(status, "/")
+			if charged := await(t, watch.charged); charged > 2*bigBuffer {
+				t.Errorf("%d bytes were still charged when the %d was queued", charged, status)
+			}
+		}
+	})
+}
+
 func TestPastTheBudgetAHandlerWaitsForItsReader(t *testing.T) {
 	big := numbered(8 << 20)
 	eachModel(t, func(t *testing.T, config Config) {

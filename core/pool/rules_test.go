@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"pgregory.net/rapid"
+
+	"github.com/hocket-dev/hocket/internal/testenv/property"
 )
 
 // ledger drives Rules at random, and checks each decision against what the package comment promises.
@@ -163,7 +165,7 @@ func (l *ledger) advance(t *rapid.T) {
 }
 
 func TestRulesKeepTheirPromises(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		small := func(name string, most int) int { return rapid.IntRange(0, most).Draw(t, name) }
 		config := Config{
 			Workers: 1 + small("workers", 3), Queue: small("queue", 3), Reject: rapid.Bool().Draw(t, "reject"),

@@ -9,10 +9,12 @@ import (
 
 	"gonum.org/v1/gonum/stat/distuv"
 	"pgregory.net/rapid"
+
+	"github.com/hocket-dev/hocket/internal/testenv/property"
 )
 
 func TestPercentilesAreWithinABucketOfTheTruth(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		values := rapid.SliceOfN(rapid.Float64Range(-1e6, 1e6), 1, 300).Draw(t, "values")
 		var halves [2]histogram
 		for i, value := range values {

@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/hocket-dev/hocket/internal/testenv/property"
 )
 
 func TestStageLinesOfVersion1(t *testing.T) {
@@ -26,7 +28,7 @@ func TestStageLinesOfVersion1(t *testing.T) {
 
 func TestAnyPairSurvivesAStageLine(t *testing.T) {
 	text := rapid.StringOf(rapid.RuneFrom([]rune("\\tnB\t\n\r\"\uFEFF\x00é")))
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		key, value := text.Draw(t, "key"), AppendString(nil, text.Draw(t, "value"))
 		line := strings.TrimSuffix(string(AppendStageLine(nil, []byte(key), value)), "\n")
 		gotKey, gotValue, err := ParseStageLine(line, nil)
@@ -37,7 +39,7 @@ func TestAnyPairSurvivesAStageLine(t *testing.T) {
 }
 
 func TestAnyNumberSurvivesItsEncoding(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		whole := rapid.Map(rapid.Int64(), func(n int64) float64 { return float64(n) })
 		number := rapid.OneOf(rapid.Float64(), whole).Draw(t, "number")
 		if got, ok := Number(AppendNumber(nil, number)); !ok || got != number {

@@ -19,6 +19,7 @@ import (
 	"github.com/hocket-dev/hocket/internal/mr/record"
 	"github.com/hocket-dev/hocket/internal/mr/shuffle"
 	"github.com/hocket-dev/hocket/internal/mr/tracker"
+	"github.com/hocket-dev/hocket/internal/testenv/property"
 )
 
 // join is associative and not commutative, so it shows any value that is lost, doubled or moved.
@@ -130,7 +131,7 @@ func TestAnyRunEqualsASequentialOne(t *testing.T) {
 		rapid.StringOfN(rapid.RuneFrom([]rune("ab\x00é\uFFFF😀")), 1, 4, -1),
 		rapid.StringMatching(`a-long-shared-prefix-[ab]{0,3}`),
 	)
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		files := rapid.SliceOfN(rapid.SliceOfN(rapid.SliceOfN(word, 1, 8), 0, 30), 0, 3).Draw(t, "files")
 		lineEnd := rapid.SampledFrom([]string{"\n", "\r\n"}).Draw(t, "line end")
 		splitSize := rapid.Int64Range(1, 600).Draw(t, "split size")

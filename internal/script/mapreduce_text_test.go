@@ -4,6 +4,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/hocket-dev/hocket/internal/testenv/property"
 )
 
 func TestTheShortCutForPatternsAgreesWithTheGeneralEngine(t *testing.T) {
@@ -22,7 +24,7 @@ func TestTheShortCutForPatternsAgreesWithTheGeneralEngine(t *testing.T) {
 	defer general.Close()
 	defer quick.Close()
 	quick.speedUpText()
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		source := rapid.SampledFrom([]string{`\s`, `\S`, `\W`, `[a-z']`, `[é’😀]`, `[^a\]]`, `[^]`, `[]`, `\p{L}`, `[\p{Lu}\d]`, ` `, `,`, `(\s)`, `\b`}).Draw(t, "class")
 		source += rapid.SampledFrom([]string{"", "+", "+", "*"}).Draw(t, "repeat")
 		flags := rapid.SampledFrom([]string{"", "g", "g", "gi", "gu", "gy"}).Draw(t, "flags")

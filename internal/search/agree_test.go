@@ -2,7 +2,6 @@ package search_test
 
 import (
 	"context"
-	"flag"
 	"fmt"
 	"maps"
 	"os"
@@ -16,14 +15,8 @@ import (
 	"github.com/hocket-dev/hocket/internal/kernel"
 	"github.com/hocket-dev/hocket/internal/script"
 	"github.com/hocket-dev/hocket/internal/search"
+	"github.com/hocket-dev/hocket/internal/testenv/property"
 )
-
-func TestMain(m *testing.M) {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "80", "rapid.nofailfile": "true"} {
-		_ = flag.Set(name, value)
-	}
-	os.Exit(m.Run())
-}
 
 // Each statement may note what it saw in `log`, which belongs to its task alone.
 var statements = []string{
@@ -134,7 +127,7 @@ func TestBruteForceAndBothSearchesAgreeAndEveryTokenReplays(t *testing.T) {
 	if os.Getenv("HOCKET_THOROUGH") != "" {
 		limit = 1000
 	}
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		source := drawProgram(t)
 		program := compile(t, source)
 		outcomes, failures, whole := bruteForce(program, limit)

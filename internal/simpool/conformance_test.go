@@ -16,6 +16,7 @@ import (
 
 	"github.com/hocket-dev/hocket/core/pool"
 	"github.com/hocket-dev/hocket/internal/kernel"
+	"github.com/hocket-dev/hocket/internal/testenv/property"
 )
 
 // The conformance suite: each scenario must go the same way on goroutines and on the kernel.
@@ -230,7 +231,7 @@ func TestBothDriversConform(t *testing.T) {
 }
 
 func TestBothDriversAgreeOnRandomScenarios(t *testing.T) {
-	rapid.Check(t, func(r *rapid.T) {
+	property.Check(t, func(r *rapid.T) {
 		// The rules leave the order within one instant open, so noise keeps all times apart.
 		noise := rand.New(rand.NewPCG(1, 2))
 		span := func(least, most int) time.Duration {

@@ -12,6 +12,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
+
+	"github.com/hocket-dev/hocket/internal/testenv/property"
 )
 
 func describe(r *Reader) (records []string) {
@@ -63,7 +65,7 @@ func TestRecords(t *testing.T) {
 }
 
 func TestSplittingAnywhereGivesTheSameRecords(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		text := rapid.StringOfN(rapid.RuneFrom([]rune("a1,,\"\"\r\n\n")), 0, 80, -1).Draw(t, "text")
 		format := Format{Kind: rapid.SampledFrom([]Kind{Lines, CSV, JSON}).Draw(t, "kind"), NoHeader: rapid.Bool().Draw(t, "no header")}
 		whole := NewReader(strings.NewReader(text), "f", format)
@@ -88,7 +90,7 @@ func TestSplittingAnywhereGivesTheSameRecords(t *testing.T) {
 }
 
 func TestCSVReadsWhatTheStandardLibraryWrites(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		field := rapid.StringOf(rapid.RuneFrom([]rune("aé ;\"\n")))
 		row := append(rapid.SliceOf(field).Draw(t, "row"), "last")
 		var text bytes.Buffer

@@ -14,6 +14,7 @@ import (
 	"github.com/hocket-dev/hocket/core/trace"
 	"github.com/hocket-dev/hocket/internal/mr"
 	"github.com/hocket-dev/hocket/internal/mr/record"
+	"github.com/hocket-dev/hocket/internal/testenv/property"
 )
 
 var lineNumbers = mr.Job{Map: func(task *mr.MapTask) error {
@@ -37,7 +38,7 @@ func simulate(options Options) (pairs []string, took time.Duration, events []tra
 }
 
 func TestFaultsNeverChangeTheResultWhileOneWorkerLives(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		lines := rapid.SliceOfN(rapid.StringMatching(`[ab]{1,2}`), 0, 40).Draw(t, "lines")
 		options := Options{
 			Job: lineNumbers, Inputs: []Input{{"input", strings.Join(lines, "\n")}}, Attempts: 5, Backups: rapid.Bool().Draw(t, "backups"),

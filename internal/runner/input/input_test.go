@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/hocket-dev/hocket/internal/testenv/property"
 )
 
 func read(sources []Source, format Format) string {
@@ -80,7 +82,7 @@ func TestCombinations(t *testing.T) {
 }
 
 func TestBlocksAreWholeRecordsAndLoseNothing(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		text := rapid.StringMatching(`[ab\r\n]{0,60}`).Draw(t, "text")
 		blocks := Blocks{Delimiter: '\n', Size: rapid.Int64Range(1, 20).Draw(t, "size"), Records: rapid.IntRange(0, 2).Draw(t, "records"), Header: true}
 		var joined []byte

@@ -6,11 +6,13 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/hocket-dev/hocket/internal/testenv/property"
 )
 
 func TestSpoolsThatShareAStoreKeepTheirOwnBytes(t *testing.T) {
 	dir := t.TempDir()
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		store := &Store{Dir: dir}
 		defer store.Close()
 		spools := [2]Spool{{Store: store}, {Store: store}}

@@ -8,6 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/hocket-dev/hocket/internal/testenv"
+	"github.com/hocket-dev/hocket/internal/testenv/property"
 )
 
 func expanded(t rapid.TB, syntax Syntax, style Style, words []string, args ...string) string {
@@ -69,7 +70,7 @@ func TestInputIsDataWhereverItStands(t *testing.T) {
 		"bash": append(everyShell, `printf %s $'{}.'`, `cat <(printf %s. {})`, `[[ {} == "{}" ]] && printf %s. {}`),
 	} {
 		path := testenv.Need(t, shell)
-		rapid.Check(t, func(t *rapid.T) {
+		property.Check(t, func(t *rapid.T) {
 			value := strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 6).Draw(t, "pieces"), "")
 			first := rapid.IntRange(0, len(commands)-4).Draw(t, "first")
 			for _, command := range commands[first : first+4] {

@@ -176,8 +176,9 @@ func TestPastTheBudgetAHandlerWaitsForItsReader(t *testing.T) {
 		client := start(t, config, func(w http.ResponseWriter, _ *http.Request) {
 			say(w, big)
 			returned.Store(true)
-		}).get("/")
-		body := client.head(http.MethodGet).Body
+		}).dial()
+		must(t, client.SetReadBuffer(256<<10)) // or the kernel may grow it to take all the rest
+		body := client.send(get("/")).head(http.MethodGet).Body
 		_, err := io.CopyN(io.Discard, body, 1<<20)
 		must(t, err)
 		if returned.Load() {

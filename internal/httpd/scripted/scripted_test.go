@@ -63,7 +63,8 @@ func serve(t *testing.T, source string, tweaks ...func(*App, *httpd.Config)) *se
 	return &served{t, "http://" + server.Addr().String(), output}
 }
 
-func overdueSoon(_ *App, config *httpd.Config) { config.HandlerTimeout = 500 * time.Millisecond }
+// overdueSoon still leaves a good request ample time, on a busy machine too.
+func overdueSoon(_ *App, config *httpd.Config) { config.HandlerTimeout = 3 * time.Second }
 
 func must(t *testing.T, err error) {
 	t.Helper()

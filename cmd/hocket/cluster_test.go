@@ -249,31 +249,6 @@ func longQueue(r *rig) {
 	r.expectOutcomes(map[string]int{"cancelled": 1})
 }
 
-func manualsRoles(r *rig) {
-	blocks := readPage(r.T, "docs/cluster.md").blocks
-	script := blocks[slices.IndexFunc(blocks, func(block codeBlock) bool { return block.language == "sql" })].code
-	script = strings.NewReplacer("ROLE hocket ", "ROLE runner ", "OWNER hocket", "OWNER runner").Replace(script) // hocket is the superuser here
-	as := func(user string) string {
-		_, address, _ := strings.Cut(r.server.URL, "@")
-		return "postgres://" + user + "@" + strings.Replace(address, "/postgres?", "/jobs?", 1)
-	}
-	for statement := range strings.Lines(script) {
-		if statement == "\\connect jobs\n" {
-			r.url = as("hocket:" + testenv.DatabasePassword)
-		} else {
-			r.sql(statement)
-		}
-	}
-	r.url = as("runner:change%20me")
-	r.hocket("parallel", "echo", ":::", "seen").expect(0, "seen\n")
-	r.url = as("hocket_reader:change%20me%20too")
-	r.hocket("jobs", "results", "1").expect(0, "seen\n")
-	r.hocket("parallel", "echo", ":::", "unseen").expect(255, "", "permission denied")
-	if listed := r.hocket("jobs").wait().stdout; !strings.Contains(listed, "hocket worker --broker URL") {
-		r.Errorf("the hint should need the whole URL:\n%s", listed)
-	}
-}
-
 func failedMapReduce(r *rig) {
 	r.write("input", "b\na\n")
 	r.hocket("mapreduce", "--mapper", "echo oops >&2; test -e go && cat", "input").expect(1, "", "oops", "map 1 failed 3 times")

@@ -48,6 +48,21 @@ func (f *brokerFlag) open(ctx context.Context, say func(string)) (*broker.Broker
 	return b, failed(err)
 }
 
+// openToJoin is for a command that expects others' work in the broker. A mistyped path would leave
+// it with an empty one, and no clue why.
+func (f *brokerFlag) openToJoin(ctx context.Context, say func(string)) (*broker.Broker, error) {
+	url, err := f.url()
+	if err != nil {
+		return nil, err
+	}
+	_, absent := os.Stat(url.Path)
+	b, err := f.open(ctx, say)
+	if err == nil && url.Kind == database.SQLite && absent != nil {
+		say(fmt.Sprintf("there was no file %s, so this is a new, empty broker", url.Path))
+	}
+	return b, err
+}
+
 // sayAside writes a line to standard error, in place of any progress line.
 func sayAside(line string) {
 	erase := ""

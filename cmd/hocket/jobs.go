@@ -65,7 +65,7 @@ func usageError(format string, args ...any) error {
 
 func (f *jobsFlags) withBroker(work func(context.Context, *broker.Broker, []string) error) func(*cobra.Command, []string) error {
 	return func(command *cobra.Command, args []string) error {
-		b, err := f.broker.open(command.Context(), sayAside)
+		b, err := f.broker.openToJoin(command.Context(), sayAside)
 		if err != nil {
 			return err
 		}

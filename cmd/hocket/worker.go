@@ -77,7 +77,7 @@ func (f *workerFlags) run(command *cobra.Command) error {
 		}
 		scratch.Close()
 	}
-	b, err := f.broker.open(command.Context(), logOfWorker)
+	b, err := f.broker.openToJoin(command.Context(), logOfWorker)
 	if err != nil {
 		return err
 	}

@@ -21,6 +21,8 @@ import (
 type jobCode struct {
 	valueCodec
 	mapper goja.Callable
+	// lacksEmit: map names no parameter after the record.
+	lacksEmit bool
 	// frame calls its argument from JavaScript: a call straight from Go to Go is none to the engine.
 	frame goja.Callable
 	// builtin is the combine, if that is "sum", "min" or "max".
@@ -40,6 +42,7 @@ func (r *Runtime) newJob(get func(name string) argument) (job mr.Job) {
 	c.frame, _ = goja.AssertFunction(r.must(r.vm.RunString("work => work()")))
 	if mapper := get("map"); mapper.given() {
 		c.mapper, job.Map = mapper.jobFunction(), c.mapSplit
+		c.lacksEmit = mapper.value.(*goja.Object).Get("length").ToInteger() == 1
 	}
 	job.Combine, c.builtin = c.stage(get("combine"))
 	job.Reduce, _ = c.stage(get("reduce"))
@@ -124,6 +127,8 @@ func (c *jobCode) explain(err error) error {
 	return explained
 }
 
+var errReturnedPairs = errors.New("what map returns is not used; write map(record, emit), and call emit(key, value) for each pair")
+
 func (c *jobCode) mapSplit(task *mr.MapTask) error {
 	if c.task, c.fold = task, nil; c.builtin != nil && task.Reducers > 0 {
 		c.fold = mr.Fold(task, c.builtin.Fold, mr.AppendNumber)
@@ -140,8 +145,12 @@ func (c *jobCode) mapSplit(task *mr.MapTask) error {
 		if err != nil {
 			return err
 		}
-		if _, err = c.callJob(c.mapper, input, emit, context); err != nil && task.Counters.Skipped == 0 {
+		result, err := c.callJob(c.mapper, input, emit, context)
+		if err != nil && task.Counters.Skipped == 0 {
 			c.addRecord(err, reader)
+		}
+		if _, isObject := result.(*goja.Object); isObject && c.lacksEmit && task.Counters.Emitted == 0 {
+			return mr.Permanent(errReturnedPairs)
 		}
 		return err
 	}

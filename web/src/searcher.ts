@@ -17,7 +17,6 @@ const tones = { pass: "good", failure: "bad", inconclusive: "unsure" } as const;
 /** Searches the schedules of the program in the store, and opens the failing one if there is one. */
 export class Searcher {
   private controller = new AbortController();
-  private dpor = false;
 
   constructor(
     private readonly store: Store,
@@ -32,16 +31,15 @@ export class Searcher {
     this.controller = new AbortController();
     const { signal } = this.controller;
     const request = { ...programOf(store.state), budget: store.state.budget, dpor };
-    this.dpor = dpor;
-    this.showProgress(nothingYet);
+    this.showProgress(nothingYet, dpor);
     store.set({ panel: "search" });
     try {
       for await (const { progress, report, result } of jsonLines<Line>(
         this.transport.post("explore", request, signal),
       )) {
         signal.throwIfAborted();
-        if (progress) this.showProgress(progress);
-        if (report) this.finish(report);
+        if (progress) this.showProgress(progress, dpor);
+        if (report) this.finish(report, dpor);
         if (result) store.set({ search: undefined, result, stale: true, status: statusOf(result) });
       }
       if (store.state.search?.running) throw new Error("The engine's answer broke off. Try again.");
@@ -55,9 +53,9 @@ export class Searcher {
     const { search } = this.store.state;
     if (!search?.running) return;
     this.controller.abort();
-    const { report } = search;
+    const { report, dpor } = search;
     const message = `Stopped after ${plural(report.schedules, "schedule")}. No bug so far, but others are untried.`;
-    this.finish(report.failure ? report : { ...report, verdict: "inconclusive", message });
+    this.finish(report.failure ? report : { ...report, verdict: "inconclusive", message }, dpor);
   }
 
   /** Drops a search whose program has changed. */
@@ -66,15 +64,15 @@ export class Searcher {
     if (this.store.state.search) this.store.set({ search: undefined });
   }
 
-  private showProgress(report: ExploreReport): void {
+  private showProgress(report: ExploreReport, dpor: boolean): void {
     const status: Status = { tone: "busy", text: `Searching… ${plural(report.schedules, "schedule")} tried` };
-    this.store.set({ search: { running: true, dpor: this.dpor, report }, status });
+    this.store.set({ search: { running: true, dpor, report }, status });
   }
 
-  private finish(report: ExploreReport): void {
+  private finish(report: ExploreReport, dpor: boolean): void {
     const status: Status = { tone: tones[report.verdict], text: verdictOf(report) };
     if (report.failure) void this.runner.replay(report.failure.replay, { status });
-    this.store.set({ search: { running: false, dpor: this.dpor, report }, status });
+    this.store.set({ search: { running: false, dpor, report }, status });
   }
 }
 

@@ -20,6 +20,7 @@ import (
 
 	"github.com/hocket-dev/hocket/internal/cluster"
 	"github.com/hocket-dev/hocket/internal/cluster/broker"
+	"github.com/hocket-dev/hocket/internal/database"
 	"github.com/hocket-dev/hocket/internal/runner"
 )
 
@@ -49,9 +50,9 @@ func emptyJobsAgainstRiver(r *report, b benchBroker) error {
 	}}
 	seconds, err := medians(5,
 		func() error { return emptyJobsOnHocket(ctx, client) },
-		func() error { return onBareRiver(ctx, b.url, false) },
+		func() error { return onBareRiver(ctx, b.url) },
 		// Hocket leaves River's table empty, and each round should find it so. This time counts for neither.
-		func() error { return onBareRiver(ctx, b.url, true) },
+		func() error { return clearRiver(ctx, url) },
 	)
 	if err != nil {
 		return err
@@ -74,8 +75,18 @@ func emptyJobsOnHocket(ctx context.Context, client cluster.Client) error {
 	return err
 }
 
+func clearRiver(ctx context.Context, url database.URL) error {
+	db, err := database.Open(ctx, url, 1)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	_, err = db.Query(ctx, "DELETE FROM river_job", nil)
+	return err
+}
+
 // onBareRiver gives River its fastest driver for PostgreSQL, and Hocket's settings for SQLite.
-func onBareRiver(ctx context.Context, url string, onlyClear bool) error {
+func onBareRiver(ctx context.Context, url string) error {
 	if path, isFile := strings.CutPrefix(url, "sqlite:"); isFile {
 		db, err := sql.Open("sqlite", path+"?_txlock=immediate&_pragma=busy_timeout(3000)&_pragma=journal_mode(WAL)&_pragma=synchronous(NORMAL)")
 		if err != nil {
@@ -83,24 +94,21 @@ func onBareRiver(ctx context.Context, url string, onlyClear bool) error {
 		}
 		defer db.Close()
 		db.SetMaxOpenConns(1)
-		return workOffEmptyJobs(ctx, riversqlite.New(db), onlyClear)
+		return workOffEmptyJobs(ctx, riversqlite.New(db))
 	}
 	pool, err := pgxpool.New(ctx, url)
 	if err != nil {
 		return err
 	}
 	defer pool.Close()
-	return workOffEmptyJobs(ctx, riverpgxv5.New(pool), onlyClear)
+	return workOffEmptyJobs(ctx, riverpgxv5.New(pool))
 }
 
 type emptyJob struct{}
 
 func (emptyJob) Kind() string { return "empty" }
 
-func workOffEmptyJobs[Tx any](ctx context.Context, driver riverdriver.Driver[Tx], onlyClear bool) error {
-	if onlyClear {
-		return driver.GetExecutor().Exec(ctx, "DELETE FROM river_job")
-	}
+func workOffEmptyJobs[Tx any](ctx context.Context, driver riverdriver.Driver[Tx]) error {
 	workers := river.NewWorkers()
 	river.AddWorker(workers, river.WorkFunc(func(context.Context, *river.Job[emptyJob]) error { return nil }))
 	client, err := river.NewClient(driver, &river.Config{

@@ -91,7 +91,7 @@ func (p *Pool) Query(ctx context.Context, statement string, args []any) (result 
 	}
 	run := func(c *connection) error {
 		result, err = p.queryOn(ctx, c, statement, args)
-		p.cleanUp(ctx, c, statement, err != nil && ctx.Err() != nil)
+		p.cleanUp(ctx, c, statement, err != nil && ended(ctx))
 		return err
 	}
 	if p.url.Kind == SQLite && mayWrite.MatchString(statement) {
@@ -99,10 +99,19 @@ func (p *Pool) Query(ctx context.Context, statement string, args []any) (result 
 	} else {
 		err = p.leases.With(ctx, run)
 	}
-	if err != nil && ctx.Err() != nil {
+	if err != nil && ended(ctx) {
 		err = context.Cause(ctx)
 	}
 	return result, err
+}
+
+// ended waits for a context that is past its deadline. A dialler watches the deadline by a timer of
+// its own, and may give up first.
+func ended(ctx context.Context) bool {
+	if deadline, ok := ctx.Deadline(); ok && !time.Now().Before(deadline) {
+		<-ctx.Done()
+	}
+	return ctx.Err() != nil
 }
 
 func (p *Pool) queryOn(ctx context.Context, c *connection, statement string, args []any) (Rows, error) {

@@ -131,6 +131,15 @@ func conform(t *testing.T, d dialect) {
 			}
 		}
 	})
+	t.Run("a time-out while dialling is a time-out", func(t *testing.T) {
+		s := open(t, d.url, 1)
+		s.all[0].db.SetMaxIdleConns(0)
+		ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
+		defer cancel()
+		if _, err := s.Query(lateToEnd{ctx}, d.endless, nil); err == nil || err.Error() != context.DeadlineExceeded.Error() {
+			t.Errorf("got %v", err)
+		}
+	})
 	t.Run("no transaction is left to the next borrower", func(t *testing.T) {
 		s := open(t, d.url, 1)
 		if _, err := s.Query(t.Context(), " BEGIN;", nil); !errors.Is(err, errTransaction) {
@@ -145,6 +154,11 @@ func conform(t *testing.T, d dialect) {
 		t.Run("it outlives a restart, and shows no password", func(t *testing.T) { survivesRestart(t, d) })
 	}
 }
+
+// lateToEnd is a context whose deadline has passed, but whose timer has yet to fire.
+type lateToEnd struct{ context.Context }
+
+func (lateToEnd) Deadline() (time.Time, bool) { return time.Unix(1, 0), true }
 
 func survivesRestart(t *testing.T, d dialect) {
 	wrong, _ := ParseURL(strings.Replace(d.url, testenv.DatabasePassword, testenv.DatabasePassword+"!", 1))

@@ -14,6 +14,7 @@ import (
 	"github.com/hocket-dev/hocket/internal/console"
 	"github.com/hocket-dev/hocket/internal/httpd"
 	"github.com/hocket-dev/hocket/internal/httpd/folder"
+	"github.com/hocket-dev/hocket/internal/runner"
 	"github.com/hocket-dev/hocket/internal/units"
 )
 
@@ -107,9 +108,7 @@ func (o *serveOptions) serve(command *cobra.Command, target string) error {
 	}
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
-		signal.Notify(signals, syscall.SIGHUP)
-	}
+	runner.NotifyHangup(signals)
 	defer signal.Stop(signals)
 	// A closed pipe for the log or for warnings is a failed write, not the end of the server.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)

@@ -88,9 +88,7 @@ func (f *workerFlags) run(command *cobra.Command) error {
 	}
 	signals := make(chan os.Signal, 8)
 	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGQUIT)
-	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
-		signal.Notify(signals, syscall.SIGHUP)
-	}
+	runner.NotifyHangup(signals)
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // a log that nobody reads is no reason to die
 	starting, started := signal.NotifyContext(command.Context(), syscall.SIGINT, syscall.SIGTERM)
 	worker, err := cluster.StartWorker(starting, b, options)

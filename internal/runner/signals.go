@@ -16,6 +16,13 @@ type Interrupt syscall.Signal
 
 func (i Interrupt) Error() string { return "stopped by " + unix.SignalName(syscall.Signal(i)) }
 
+// NotifyHangup relays SIGHUP, unless it is ignored, as it is under nohup.
+func NotifyHangup(signals chan<- os.Signal) {
+	if !signal.Ignored(syscall.SIGHUP) {
+		signal.Notify(signals, syscall.SIGHUP)
+	}
+}
+
 // Interruptible returns a context that SIGINT, SIGTERM, SIGHUP or SIGQUIT ends, with an [Interrupt]
 // as its cause. A second Ctrl+C kills all commands at once. Until stop is called, Ctrl+Z
 // suspends the commands along with this program, and a closed pipe is an error and not a signal.
@@ -23,9 +30,7 @@ func Interruptible(parent context.Context) (ctx context.Context, stop func()) {
 	ctx, cancel := context.WithCancelCause(parent)
 	signals := make(chan os.Signal, 8)
 	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGQUIT, syscall.SIGPIPE, syscall.SIGTSTP, syscall.SIGCONT)
-	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
-		signal.Notify(signals, syscall.SIGHUP)
-	}
+	NotifyHangup(signals)
 	go func() {
 		interrupted := false
 		for received := range signals {

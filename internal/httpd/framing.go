@@ -80,10 +80,12 @@ func (c *conn) appendRefusal(problem *refusal, then ending) int64 {
 // refuse answers the current request, whole or not, without a worker.
 func (c *conn) refuse(problem *refusal, then ending) {
 	size := c.appendRefusal(problem, then)
-	record := c.record()
-	record.Status, record.Bytes = problem.status, size
+	if len(c.server.observers) > 0 {
+		record := c.record() // while the request is still there
+		record.Status, record.Bytes = problem.status, size
+		defer c.server.observe(&record)
+	}
 	c.answered()
-	c.server.observe(&record)
 }
 
 // answered notes that all of the response is queued. The request's body leaves the budget now, since

@@ -43,13 +43,14 @@ func (c valueCodec) encode(out []byte, value goja.Value) []byte {
 	if goja.IsUndefined(text) {
 		c.refuseValue(value)
 	}
-	if strings.Contains(text.String(), "null") || strings.Contains(text.String(), "{}") {
+	json := text.String()
+	if strings.Contains(json, "null") || strings.Contains(json, "{}") {
 		c.must(c.stringify(goja.Undefined(), value, c.checker))
 	}
-	if strings.HasPrefix(text.String(), `"`) { // as from a Date
+	if strings.HasPrefix(json, `"`) { // as from a Date
 		return mr.AppendString(out, c.must(c.parse(goja.Undefined(), text)).String())
 	}
-	return append(out, text.String()...)
+	return append(out, json...)
 }
 
 // checkPart is a replacer for JSON.stringify, which calls it for a value and all that is in it.

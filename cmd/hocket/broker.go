@@ -39,15 +39,6 @@ func (f *brokerFlag) url() (database.URL, error) {
 	return url, nil
 }
 
-func (f *brokerFlag) open(ctx context.Context, say func(string)) (*broker.Broker, error) {
-	url, err := f.url()
-	if err != nil {
-		return nil, err
-	}
-	b, err := broker.Open(ctx, url, say)
-	return b, failed(err)
-}
-
 // openToJoin is for a command that expects others' work in the broker. A mistyped path would leave
 // it with an empty one, and no clue why.
 func (f *brokerFlag) openToJoin(ctx context.Context, say func(string)) (*broker.Broker, error) {
@@ -56,11 +47,11 @@ func (f *brokerFlag) openToJoin(ctx context.Context, say func(string)) (*broker.
 		return nil, err
 	}
 	_, absent := os.Stat(url.Path)
-	b, err := f.open(ctx, say)
+	b, err := broker.Open(ctx, url, say)
 	if err == nil && url.Kind == database.SQLite && absent != nil {
 		say(fmt.Sprintf("there was no file %s, so this is a new, empty broker", url.Path))
 	}
-	return b, err
+	return b, failed(err)
 }
 
 // sayAside writes a line to standard error, in place of any progress line.
@@ -115,11 +106,15 @@ func (f *submitFlags) wanted(notWithBroker, notWithDetach []string) (bool, error
 
 // client opens the broker, for a command that would run that many jobs at once on its own.
 func (f *submitFlags) client(ctx context.Context, slots int) (cluster.Client, error) {
-	b, err := f.open(ctx, sayAside)
+	url, err := f.url()
+	if err != nil {
+		return cluster.Client{}, err
+	}
+	b, err := broker.Open(ctx, url, sayAside)
 	if f.remoteOnly {
 		slots = 0
 	}
-	return cluster.Client{Broker: b, Slots: slots, Store: f.store, Say: sayAside}, err
+	return cluster.Client{Broker: b, Slots: slots, Store: f.store, Say: sayAside}, failed(err)
 }
 
 // announceDetached prints the run's number as the result, and for a person what to do with it.

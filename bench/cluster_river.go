@@ -20,8 +20,8 @@ import (
 
 	"github.com/hocket-dev/hocket/internal/cluster"
 	"github.com/hocket-dev/hocket/internal/cluster/broker"
-	"github.com/hocket-dev/hocket/internal/database"
-	"github.com/hocket-dev/hocket/internal/runner"
+	"github.com/hocket-dev/hocket/internal/parallel"
+	"github.com/hocket-dev/hocket/internal/system/database"
 )
 
 const (
@@ -43,9 +43,9 @@ func emptyJobsAgainstRiver(r *report, b benchBroker) error {
 		return err
 	}
 	defer opened.Close()
-	client := cluster.Client{Broker: opened, Slots: emptySlots, Say: say, Local: func(string, ...string) runner.Executor {
-		return func(context.Context, runner.Job, int, io.Writer, io.Writer) (runner.Outcome, error) {
-			return runner.Outcome{}, nil
+	client := cluster.Client{Broker: opened, Slots: emptySlots, Say: say, Local: func(string, ...string) parallel.Executor {
+		return func(context.Context, parallel.Job, int, io.Writer, io.Writer) (parallel.Outcome, error) {
+			return parallel.Outcome{}, nil
 		}
 	}}
 	seconds, err := medians(5,
@@ -64,11 +64,11 @@ func emptyJobsAgainstRiver(r *report, b benchBroker) error {
 }
 
 func emptyJobsOnHocket(ctx context.Context, client cluster.Client) error {
-	work := runner.Work{Jobs: func(yield func(runner.Job, error) bool) {
-		for seq := 1; seq <= emptyJobs && yield(runner.Job{Seq: seq, Command: "true"}, nil); seq++ {
+	work := parallel.Work{Jobs: func(yield func(parallel.Job, error) bool) {
+		for seq := 1; seq <= emptyJobs && yield(parallel.Job{Seq: seq, Command: "true"}, nil); seq++ {
 		}
 	}}
-	_, status, err := client.Run(ctx, work, runner.Options{Stdout: io.Discard, Stderr: io.Discard})
+	_, status, err := client.Run(ctx, work, parallel.Options{Stdout: io.Discard, Stderr: io.Discard})
 	if status != 0 && err == nil {
 		return errors.New("empty jobs failed")
 	}

@@ -11,8 +11,8 @@ import (
 
 	"github.com/dop251/goja"
 
-	"github.com/hocket-dev/hocket/internal/script"
-	"github.com/hocket-dev/hocket/internal/search"
+	"github.com/hocket-dev/hocket/internal/engine/search"
+	"github.com/hocket-dev/hocket/internal/taskfile/script"
 )
 
 func init() { register("explore", exploreSuite) }

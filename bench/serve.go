@@ -10,7 +10,7 @@ import (
 
 	"github.com/valyala/fasthttp"
 
-	"github.com/hocket-dev/hocket/internal/httpd"
+	"github.com/hocket-dev/hocket/internal/serve/httpd"
 	"github.com/hocket-dev/hocket/internal/testenv"
 )
 

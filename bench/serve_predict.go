@@ -14,7 +14,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/hocket-dev/hocket/internal/poll"
+	"github.com/hocket-dev/hocket/internal/system/poll"
 )
 
 func init() { register("serve-predict", benchPrediction) }

@@ -7,7 +7,7 @@ import (
 	"github.com/dop251/goja"
 
 	"github.com/hocket-dev/hocket/core/sched"
-	"github.com/hocket-dev/hocket/internal/script"
+	"github.com/hocket-dev/hocket/internal/taskfile/script"
 )
 
 func init() { register("turns", turnsSuite) }

@@ -39,14 +39,14 @@ func TestWhatRunsInTheBrowserTouchesNoProcessSocketOrFile(t *testing.T) {
 
 func TestOnlyScriptKnowsTheJavaScriptEngine(t *testing.T) {
 	eachImport(t, nil, "./...", func(from, to string) {
-		if strings.Contains(to, "dop251/goja") && from != "internal/script" {
+		if strings.Contains(to, "dop251/goja") && from != "internal/taskfile/script" {
 			t.Errorf("%s imports %s", from, to)
 		}
 	})
 }
 
 func TestTheLibraryNeedsOnlyTheEngines(t *testing.T) {
-	engines := regexp.MustCompile(`^(core/|internal/(kernel|search|mr))`)
+	engines := regexp.MustCompile(`^(core/|internal/engine/)`)
 	eachImport(t, nil, "./core/...", func(from, to string) {
 		if strings.HasPrefix(to, "internal/") && !engines.MatchString(to) {
 			t.Errorf("%s imports %s", from, to)

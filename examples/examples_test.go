@@ -8,7 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/hocket-dev/hocket/internal/script"
+	"github.com/hocket-dev/hocket/internal/taskfile/script"
 )
 
 var update = flag.Bool("update", false, "rewrite the .out files")

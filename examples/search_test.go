@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hocket-dev/hocket/internal/script"
-	"github.com/hocket-dev/hocket/internal/search"
+	"github.com/hocket-dev/hocket/internal/engine/search"
+	"github.com/hocket-dev/hocket/internal/taskfile/script"
 )
 
 func compile(t *testing.T, name string, edits ...string) *script.Program {

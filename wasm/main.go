@@ -1,6 +1,6 @@
 //go:build js && wasm
 
-// Command wasm serves internal/api inside a Web Worker, or on Cloudflare Workers.
+// Command wasm serves internal/playground/api inside a Web Worker, or on Cloudflare Workers.
 package main
 
 import (
@@ -9,7 +9,7 @@ import (
 
 	"github.com/syumai/workers"
 
-	"github.com/hocket-dev/hocket/internal/api"
+	"github.com/hocket-dev/hocket/internal/playground/api"
 )
 
 func main() {

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hocket-dev/hocket/internal/search"
+	"github.com/hocket-dev/hocket/internal/engine/search"
 )
 
 // taskCase is a task file with the answer of an independent model, or of a queueing formula.

@@ -15,7 +15,7 @@ import (
 	"github.com/spf13/pflag"
 	"mvdan.cc/sh/v3/syntax"
 
-	"github.com/hocket-dev/hocket/internal/script"
+	"github.com/hocket-dev/hocket/internal/taskfile/script"
 )
 
 var (

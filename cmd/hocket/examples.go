@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hocket-dev/hocket/examples"
-	"github.com/hocket-dev/hocket/internal/console"
+	"github.com/hocket-dev/hocket/internal/cli/console"
 )
 
 func init() { register(newExamplesCommand) }

@@ -14,10 +14,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hocket-dev/hocket/internal/console"
-	"github.com/hocket-dev/hocket/internal/script"
-	"github.com/hocket-dev/hocket/internal/search"
-	"github.com/hocket-dev/hocket/internal/units"
+	"github.com/hocket-dev/hocket/internal/cli/console"
+	"github.com/hocket-dev/hocket/internal/engine/search"
+	"github.com/hocket-dev/hocket/internal/engine/units"
+	"github.com/hocket-dev/hocket/internal/taskfile/script"
 )
 
 type exploreFlags struct {

@@ -7,10 +7,10 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"github.com/hocket-dev/hocket/internal/console"
-	"github.com/hocket-dev/hocket/internal/kernel"
-	"github.com/hocket-dev/hocket/internal/script"
-	"github.com/hocket-dev/hocket/internal/search"
+	"github.com/hocket-dev/hocket/internal/cli/console"
+	"github.com/hocket-dev/hocket/internal/engine/kernel"
+	"github.com/hocket-dev/hocket/internal/engine/search"
+	"github.com/hocket-dev/hocket/internal/taskfile/script"
 )
 
 const (

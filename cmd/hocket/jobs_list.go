@@ -10,10 +10,10 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"github.com/hocket-dev/hocket/internal/cli/console"
 	"github.com/hocket-dev/hocket/internal/cluster"
 	"github.com/hocket-dev/hocket/internal/cluster/broker"
-	"github.com/hocket-dev/hocket/internal/console"
-	"github.com/hocket-dev/hocket/internal/units"
+	"github.com/hocket-dev/hocket/internal/engine/units"
 )
 
 // Without --all, the tables have so many runs, and no workers that have been gone for so long.

@@ -11,9 +11,9 @@ import (
 
 	"github.com/hocket-dev/hocket/internal/cluster"
 	"github.com/hocket-dev/hocket/internal/cluster/broker"
-	"github.com/hocket-dev/hocket/internal/dataset"
-	"github.com/hocket-dev/hocket/internal/mr"
-	"github.com/hocket-dev/hocket/internal/runner"
+	"github.com/hocket-dev/hocket/internal/engine/mr"
+	"github.com/hocket-dev/hocket/internal/mapjob/dataset"
+	"github.com/hocket-dev/hocket/internal/parallel"
 )
 
 // jobsOutput is `hocket jobs follow` and `hocket jobs results`, which print what a submitter would.
@@ -23,7 +23,7 @@ type jobsOutput struct {
 	slots  int
 	quiet  bool
 	// options is for a run of commands, and folder and force for map/reduce.
-	options runner.Options
+	options parallel.Options
 	folder  string
 	force   bool
 }
@@ -68,7 +68,7 @@ func (o *jobsOutput) printCommands(ctx context.Context, client cluster.Client, r
 	if o.folder != "" {
 		return usageError("-o is for map/reduce, and run %d is of commands; redirect its output", run.ID)
 	}
-	ctx, stop := runner.Interruptible(ctx)
+	ctx, stop := parallel.Interruptible(ctx)
 	defer stop()
 	options, print := o.options, client.Results
 	options.Stdout, options.Stderr, options.Quiet = os.Stdout, os.Stderr, o.quiet

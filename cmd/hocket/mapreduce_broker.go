@@ -8,8 +8,8 @@ import (
 
 	"github.com/hocket-dev/hocket/internal/cluster"
 	"github.com/hocket-dev/hocket/internal/cluster/broker"
-	"github.com/hocket-dev/hocket/internal/dataset"
-	"github.com/hocket-dev/hocket/internal/mr"
+	"github.com/hocket-dev/hocket/internal/engine/mr"
+	"github.com/hocket-dev/hocket/internal/mapjob/dataset"
 )
 
 func init() { mapreduceExtras = append(mapreduceExtras, mapreduceOnBroker) }

@@ -12,10 +12,10 @@ import (
 	"time"
 
 	"github.com/hocket-dev/hocket/core/trace"
-	"github.com/hocket-dev/hocket/internal/console"
-	"github.com/hocket-dev/hocket/internal/mr"
-	"github.com/hocket-dev/hocket/internal/mr/tracker"
-	"github.com/hocket-dev/hocket/internal/units"
+	"github.com/hocket-dev/hocket/internal/cli/console"
+	"github.com/hocket-dev/hocket/internal/engine/mr"
+	"github.com/hocket-dev/hocket/internal/engine/mr/tracker"
+	"github.com/hocket-dev/hocket/internal/engine/units"
 )
 
 // mapreduceReport tells the user how a job goes: its progress, its trace and its closing counters.

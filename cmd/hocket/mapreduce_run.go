@@ -9,11 +9,11 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/hocket-dev/hocket/internal/dataset"
-	"github.com/hocket-dev/hocket/internal/mr"
-	"github.com/hocket-dev/hocket/internal/mr/program"
-	"github.com/hocket-dev/hocket/internal/mr/shuffle"
-	"github.com/hocket-dev/hocket/internal/runner"
+	"github.com/hocket-dev/hocket/internal/engine/mr"
+	"github.com/hocket-dev/hocket/internal/engine/mr/shuffle"
+	"github.com/hocket-dev/hocket/internal/mapjob/dataset"
+	"github.com/hocket-dev/hocket/internal/mapjob/program"
+	"github.com/hocket-dev/hocket/internal/parallel"
 )
 
 const (
@@ -24,7 +24,7 @@ const (
 )
 
 func (job *mapreduceJob) run(ctx context.Context) (err error) {
-	ctx, stop := runner.Interruptible(ctx)
+	ctx, stop := parallel.Interruptible(ctx)
 	defer stop()
 	defer context.AfterFunc(ctx, func() {
 		time.Sleep(mapreducePatience)

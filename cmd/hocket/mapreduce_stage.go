@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hocket-dev/hocket/internal/dataset"
-	"github.com/hocket-dev/hocket/internal/mr"
-	"github.com/hocket-dev/hocket/internal/mr/shuffle"
+	"github.com/hocket-dev/hocket/internal/engine/mr"
+	"github.com/hocket-dev/hocket/internal/engine/mr/shuffle"
+	"github.com/hocket-dev/hocket/internal/mapjob/dataset"
 )
 
 // settleStage makes the job a filter for another engine, which does the shuffle and brings the

@@ -12,15 +12,15 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/hocket-dev/hocket/internal/console"
-	"github.com/hocket-dev/hocket/internal/runner"
-	"github.com/hocket-dev/hocket/internal/runner/input"
+	"github.com/hocket-dev/hocket/internal/cli/console"
+	"github.com/hocket-dev/hocket/internal/parallel"
+	"github.com/hocket-dev/hocket/internal/parallel/input"
 )
 
 func init() { register(parallelCommand) }
 
-// parallelRun does the work of `hocket parallel`, as runner.Run does.
-type parallelRun func(context.Context, runner.Work, runner.Options) (status int, err error)
+// parallelRun does the work of `hocket parallel`, as parallel.Run does.
+type parallelRun func(context.Context, parallel.Work, parallel.Options) (status int, err error)
 
 // parallelExtensions lets other files add flags. Each returns what runs in place of run, and may
 // call run in turn, for instance with another Options.Execute.
@@ -57,7 +57,7 @@ The exit status is the number of jobs that failed, up to 101, or 255 for any oth
 		run = extend(command.Flags(), run)
 	}
 	command.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
-		return exitError{runner.StatusError, explainParallelFlag(err)}
+		return exitError{parallel.StatusError, explainParallelFlag(err)}
 	})
 	command.RunE = func(command *cobra.Command, args []string) error {
 		status, err := runParallel(command.Context(), flags, args, run)
@@ -69,26 +69,26 @@ The exit status is the number of jobs that failed, up to 101, or 255 for any oth
 	return command
 }
 
-// runWithThreads is runner.Run with a processor of the Go runtime for each slot. A slot waits for a
+// runWithThreads is parallel.Run with a processor of the Go runtime for each slot. A slot waits for a
 // short job in the kernel, and when processors are scarce, the runtime spends the jobs' time on
 // taking them back.
-func runWithThreads(ctx context.Context, work runner.Work, options runner.Options) (int, error) {
+func runWithThreads(ctx context.Context, work parallel.Work, options parallel.Options) (int, error) {
 	const spare, most = 2, 64
 	runtime.GOMAXPROCS(min(options.Workers.OrCores(), most) + spare)
-	return runner.Run(ctx, work, options)
+	return parallel.Run(ctx, work, options)
 }
 
 func runParallel(ctx context.Context, flags *parallelFlags, args []string, run parallelRun) (int, error) {
 	plan, err := flags.planFor(args)
 	if err != nil {
-		return runner.StatusError, err
+		return parallel.StatusError, err
 	}
 	options := flags.options
 	options.Stdout, options.Stderr = os.Stdout, os.Stderr
 	options.Title = strings.TrimSpace("hocket parallel " + strings.Join(plan.Command, " "))
 	if slices.ContainsFunc(plan.Sources, func(s input.Source) bool { return s.File == input.Stdin }) && console.IsTerminal(os.Stdin) {
 		if len(args) == 0 {
-			return runner.StatusError, errors.New("there is no command and no input; see `hocket parallel --help`")
+			return parallel.StatusError, errors.New("there is no command and no input; see `hocket parallel --help`")
 		}
 		fmt.Fprintln(os.Stderr, "hocket: reading the input from the terminal, a value a line; end it with Ctrl+D")
 		options.Quiet = true
@@ -99,9 +99,9 @@ func runParallel(ctx context.Context, flags *parallelFlags, args []string, run p
 	plan.Warn = func(doubt error) { fmt.Fprintln(os.Stderr, "hocket: warning:", doubt) }
 	work, err := plan.Open()
 	if err != nil {
-		return runner.StatusError, err
+		return parallel.StatusError, err
 	}
-	ctx, stop := runner.Interruptible(ctx)
+	ctx, stop := parallel.Interruptible(ctx)
 	defer stop()
 	return run(ctx, work, options)
 }

@@ -8,18 +8,18 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/hocket-dev/hocket/internal/dates"
-	"github.com/hocket-dev/hocket/internal/runner"
-	"github.com/hocket-dev/hocket/internal/runner/input"
-	"github.com/hocket-dev/hocket/internal/units"
+	"github.com/hocket-dev/hocket/internal/engine/dates"
+	"github.com/hocket-dev/hocket/internal/engine/units"
+	"github.com/hocket-dev/hocket/internal/parallel"
+	"github.com/hocket-dev/hocket/internal/parallel/input"
 )
 
 // parallelFlags is the flags of `hocket parallel`. Those that need no interpreting go straight into
 // plan and options.
 type parallelFlags struct {
 	set     *pflag.FlagSet
-	plan    runner.Plan
-	options runner.Options
+	plan    parallel.Plan
+	options parallel.Options
 
 	delimiter, columns, header, trim string
 	null, csv, pipe, tag             bool
@@ -113,16 +113,16 @@ func (f *parallelFlags) addTemplates() {
 
 func (f *parallelFlags) addOutput() {
 	set, options := f.set, &f.options
-	grouping := func(name, short string, value runner.Grouping, usage string) {
+	grouping := func(name, short string, value parallel.Grouping, usage string) {
 		set.BoolFuncP(name, short, usage, func(string) error {
 			options.Grouping = value
 			return nil
 		})
 	}
 	set.BoolVarP(&options.KeepOrder, "keep-order", "k", false, "print in the order of the input")
-	grouping("group", "", runner.ByJob, "print a job's output when it ends (the default)")
-	grouping("line-buffer", "", runner.ByLine, "print whole lines as they come")
-	grouping("ungroup", "u", runner.Ungrouped, "print output as it comes")
+	grouping("group", "", parallel.ByJob, "print a job's output when it ends (the default)")
+	grouping("line-buffer", "", parallel.ByLine, "print whole lines as they come")
+	grouping("ungroup", "u", parallel.Ungrouped, "print output as it comes")
 	set.BoolVar(&f.tag, "tag", false, "begin each line with the job's input")
 	set.StringVar(&f.plan.Tag, "tagstring", "", "begin each line with `TEXT`, which may have placeholders")
 	set.StringVar(&f.plan.Results, "results", "", "save each job's output under `DIR`, which may have placeholders")

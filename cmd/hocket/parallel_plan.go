@@ -10,12 +10,12 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/hocket-dev/hocket/internal/runner"
-	"github.com/hocket-dev/hocket/internal/runner/input"
+	"github.com/hocket-dev/hocket/internal/parallel"
+	"github.com/hocket-dev/hocket/internal/parallel/input"
 )
 
 // planFor interprets the flags, with the words that followed them.
-func (f *parallelFlags) planFor(args []string) (runner.Plan, error) {
+func (f *parallelFlags) planFor(args []string) (parallel.Plan, error) {
 	plan := f.plan
 	command, lists := splitLists(args)
 	plan.Command, plan.Sources = command, append(plan.Sources, lists...)
@@ -111,7 +111,7 @@ func (f *parallelFlags) readFormat(format *input.Format) (err error) {
 	return nil
 }
 
-func (f *parallelFlags) readBatch(plan *runner.Plan) error {
+func (f *parallelFlags) readBatch(plan *parallel.Plan) error {
 	records := cmp.Or(f.maxReplace, f.maxArgs)
 	if f.pipe {
 		return f.readPipe(plan, records)
@@ -120,7 +120,7 @@ func (f *parallelFlags) readBatch(plan *runner.Plan) error {
 		records = max(records, 1) * f.maxLines
 	}
 	plan.Style.Repeat = f.context || f.maxReplace > 0 || f.maxLines > 0 && !f.multiple
-	plan.Batch = runner.Batch{
+	plan.Batch = parallel.Batch{
 		Records: records,
 		Fill:    f.multiple || f.context || f.xargs,
 		Silent:  records == 0 && (f.set.Changed("max-args") || f.set.Changed("max-replace-args")),
@@ -131,7 +131,7 @@ func (f *parallelFlags) readBatch(plan *runner.Plan) error {
 	return nil
 }
 
-func (f *parallelFlags) readPipe(plan *runner.Plan, records int) error {
+func (f *parallelFlags) readPipe(plan *parallel.Plan, records int) error {
 	for _, name := range []string{"colsep", "csv", "trim", "link", "multiple", "context", "xargs"} {
 		if f.set.Changed(name) {
 			return fmt.Errorf("--%s is about arguments, and with --pipe jobs have none", name)

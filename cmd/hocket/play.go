@@ -13,8 +13,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hocket-dev/hocket/internal/play"
-	"github.com/hocket-dev/hocket/internal/script"
+	"github.com/hocket-dev/hocket/internal/playground/play"
+	"github.com/hocket-dev/hocket/internal/taskfile/script"
 	"github.com/hocket-dev/hocket/web"
 )
 

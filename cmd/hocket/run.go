@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hocket-dev/hocket/internal/console"
-	"github.com/hocket-dev/hocket/internal/script"
+	"github.com/hocket-dev/hocket/internal/cli/console"
+	"github.com/hocket-dev/hocket/internal/taskfile/script"
 )
 
 type runFlags struct {

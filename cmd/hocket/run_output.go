@@ -11,10 +11,10 @@ import (
 	"time"
 
 	"github.com/hocket-dev/hocket/core/trace"
-	"github.com/hocket-dev/hocket/internal/console"
-	"github.com/hocket-dev/hocket/internal/kernel"
-	"github.com/hocket-dev/hocket/internal/lanes"
-	"github.com/hocket-dev/hocket/internal/script"
+	"github.com/hocket-dev/hocket/internal/cli/console"
+	"github.com/hocket-dev/hocket/internal/cli/lanes"
+	"github.com/hocket-dev/hocket/internal/engine/kernel"
+	"github.com/hocket-dev/hocket/internal/taskfile/script"
 )
 
 // runOutput is where a run's printed text and events go. The lock is for the watchdog, which saves

@@ -11,11 +11,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hocket-dev/hocket/internal/console"
-	"github.com/hocket-dev/hocket/internal/httpd"
-	"github.com/hocket-dev/hocket/internal/httpd/folder"
-	"github.com/hocket-dev/hocket/internal/runner"
-	"github.com/hocket-dev/hocket/internal/units"
+	"github.com/hocket-dev/hocket/internal/cli/console"
+	"github.com/hocket-dev/hocket/internal/engine/units"
+	"github.com/hocket-dev/hocket/internal/parallel"
+	"github.com/hocket-dev/hocket/internal/serve/folder"
+	"github.com/hocket-dev/hocket/internal/serve/httpd"
 )
 
 func init() { register(serveCommand) }
@@ -108,7 +108,7 @@ func (o *serveOptions) serve(command *cobra.Command, target string) error {
 	}
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	runner.NotifyHangup(signals)
+	parallel.NotifyHangup(signals)
 	defer signal.Stop(signals)
 	// A closed pipe for the log or for warnings is a failed write, not the end of the server.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)

@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hocket-dev/hocket/internal/database"
-	"github.com/hocket-dev/hocket/internal/httpd/scripted"
-	"github.com/hocket-dev/hocket/internal/kernel"
-	"github.com/hocket-dev/hocket/internal/script"
+	"github.com/hocket-dev/hocket/internal/engine/kernel"
+	"github.com/hocket-dev/hocket/internal/serve/scripted"
+	"github.com/hocket-dev/hocket/internal/system/database"
+	"github.com/hocket-dev/hocket/internal/taskfile/script"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"syscall"
 
 	"github.com/hocket-dev/hocket/core/trace"
-	"github.com/hocket-dev/hocket/internal/httpd"
+	"github.com/hocket-dev/hocket/internal/serve/httpd"
 )
 
 func (o *serveOptions) openRecords(server *httpd.Server, target string) error {

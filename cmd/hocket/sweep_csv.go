@@ -5,7 +5,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/hocket-dev/hocket/internal/capacity"
+	"github.com/hocket-dev/hocket/internal/engine/capacity"
 )
 
 // writeSweepCSV writes a row for each point, with three columns for each figure.

@@ -11,8 +11,8 @@ import (
 
 	"github.com/mattn/go-runewidth"
 
-	"github.com/hocket-dev/hocket/internal/capacity"
-	"github.com/hocket-dev/hocket/internal/console"
+	"github.com/hocket-dev/hocket/internal/cli/console"
+	"github.com/hocket-dev/hocket/internal/engine/capacity"
 )
 
 // sweepColumn has a heading and a cell for each point.

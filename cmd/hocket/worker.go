@@ -9,18 +9,18 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hocket-dev/hocket/internal/cli/console"
 	"github.com/hocket-dev/hocket/internal/cluster"
 	"github.com/hocket-dev/hocket/internal/cluster/broker"
-	"github.com/hocket-dev/hocket/internal/console"
-	"github.com/hocket-dev/hocket/internal/dataset"
-	"github.com/hocket-dev/hocket/internal/runner"
+	"github.com/hocket-dev/hocket/internal/mapjob/dataset"
+	"github.com/hocket-dev/hocket/internal/parallel"
 )
 
 func init() { register(workerCommand) }
 
 type workerFlags struct {
 	broker  brokerFlag
-	slots   runner.Workers
+	slots   parallel.Workers
 	tmpdir  string
 	verbose bool
 }
@@ -88,7 +88,7 @@ func (f *workerFlags) run(command *cobra.Command) error {
 	}
 	signals := make(chan os.Signal, 8)
 	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGQUIT)
-	runner.NotifyHangup(signals)
+	parallel.NotifyHangup(signals)
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // a log that nobody reads is no reason to die
 	starting, started := signal.NotifyContext(command.Context(), syscall.SIGINT, syscall.SIGTERM)
 	worker, err := cluster.StartWorker(starting, b, options)

@@ -17,8 +17,8 @@ import (
 	"time"
 
 	"github.com/hocket-dev/hocket/core/sched"
-	"github.com/hocket-dev/hocket/internal/kernel"
-	"github.com/hocket-dev/hocket/internal/search"
+	"github.com/hocket-dev/hocket/internal/engine/kernel"
+	"github.com/hocket-dev/hocket/internal/engine/search"
 )
 
 // Verdict is what a search has shown.

@@ -8,9 +8,9 @@ import (
 	"reflect"
 	"strconv"
 
-	"github.com/hocket-dev/hocket/internal/mr"
-	"github.com/hocket-dev/hocket/internal/mr/record"
-	"github.com/hocket-dev/hocket/internal/mr/shuffle"
+	"github.com/hocket-dev/hocket/internal/engine/mr"
+	"github.com/hocket-dev/hocket/internal/engine/mr/record"
+	"github.com/hocket-dev/hocket/internal/engine/mr/shuffle"
 )
 
 // compile turns the typed job into one on bytes.

@@ -3,8 +3,8 @@ package mapreduce
 import (
 	"io"
 
-	"github.com/hocket-dev/hocket/internal/mr"
-	"github.com/hocket-dev/hocket/internal/mr/record"
+	"github.com/hocket-dev/hocket/internal/engine/mr"
+	"github.com/hocket-dev/hocket/internal/engine/mr/record"
 )
 
 // texts are the inputs of a run.

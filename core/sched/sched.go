@@ -23,7 +23,7 @@ import (
 	"runtime"
 
 	"github.com/hocket-dev/hocket/core/trace"
-	"github.com/hocket-dev/hocket/internal/kernel"
+	"github.com/hocket-dev/hocket/internal/engine/kernel"
 )
 
 // The errors of operations. Test for them with [errors.Is].

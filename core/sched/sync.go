@@ -3,7 +3,7 @@ package sched
 import (
 	"fmt"
 
-	"github.com/hocket-dev/hocket/internal/kernel"
+	"github.com/hocket-dev/hocket/internal/engine/kernel"
 )
 
 // Mutex is a lock for one task at a time. It is not re-entrant.

@@ -3,7 +3,7 @@ package sched
 import (
 	"time"
 
-	"github.com/hocket-dev/hocket/internal/kernel"
+	"github.com/hocket-dev/hocket/internal/engine/kernel"
 )
 
 // Task is one thread of a run. Only its own body may perform operations with it; other tasks can

@@ -16,10 +16,10 @@ import (
 
 	"github.com/hocket-dev/hocket/core/pool"
 	"github.com/hocket-dev/hocket/internal/cluster/broker"
-	"github.com/hocket-dev/hocket/internal/mr/shuffle"
-	"github.com/hocket-dev/hocket/internal/runner"
-	"github.com/hocket-dev/hocket/internal/runner/proc"
-	"github.com/hocket-dev/hocket/internal/runner/template"
+	"github.com/hocket-dev/hocket/internal/engine/mr/shuffle"
+	"github.com/hocket-dev/hocket/internal/parallel"
+	"github.com/hocket-dev/hocket/internal/parallel/template"
+	"github.com/hocket-dev/hocket/internal/system/proc"
 )
 
 // The stored forms of `hocket parallel`. Text that need not be UTF-8 is kept as bytes.
@@ -51,7 +51,7 @@ type commandJob struct {
 	Refusal string   `json:"refusal,omitempty"`
 }
 
-func storeJob(ctx context.Context, store shuffle.Store, job runner.Job) (broker.Job, error) {
+func storeJob(ctx context.Context, store shuffle.Store, job parallel.Job) (broker.Job, error) {
 	stored := commandJob{[]byte(job.Command), []byte(job.Dir), nil, []byte(job.Tag), []byte(job.Results), job.Digest, job.Refusal}
 	if job.Stdin != nil {
 		writer := payloadWriter{ctx: ctx, store: store, name: fmt.Sprint("stdin-", job.Seq)}
@@ -66,8 +66,8 @@ func storeJob(ctx context.Context, store shuffle.Store, job runner.Job) (broker.
 }
 
 // job leaves out the input.
-func (j commandJob) job(seq int) runner.Job {
-	return runner.Job{
+func (j commandJob) job(seq int) parallel.Job {
+	return parallel.Job{
 		Seq: seq, Command: string(j.Command), Dir: string(j.Dir), Tag: string(j.Tag), Results: string(j.Results),
 		Digest: j.Digest, Refusal: j.Refusal,
 	}
@@ -99,7 +99,7 @@ func (r commandReport) fill(text string) string {
 
 // mishap reports a job that failed through no exit status of its own.
 func mishap(seq int, cause any) commandReport {
-	return commandReport{Code: runner.StatusError, Slot: 1, Stderr: payload{Data: fmt.Appendf(nil, "hocket: job %d: %v\n", seq, cause)}}
+	return commandReport{Code: parallel.StatusError, Slot: 1, Stderr: payload{Data: fmt.Appendf(nil, "hocket: job %d: %v\n", seq, cause)}}
 }
 
 // reportOf reads a record. One that has no report is told in words.
@@ -117,7 +117,7 @@ func reportOf(record broker.Record) (commandReport, error) {
 type commands struct {
 	commandRun
 	store   shuffle.Store
-	execute runner.Executor
+	execute parallel.Executor
 	// timed applies the run's time-out, and is nil without one.
 	timed *pool.Pool
 }
@@ -175,11 +175,11 @@ func (c commands) run(ctx context.Context, attempt broker.Attempt, slot int) (re
 	return report, outcome.Stopped, cmp.Or(stdoutErr, stderrErr, err)
 }
 
-func (c commands) executeInTime(ctx context.Context, job runner.Job, slot int, stdout, stderr io.Writer) (runner.Outcome, error) {
+func (c commands) executeInTime(ctx context.Context, job parallel.Job, slot int, stdout, stderr io.Writer) (parallel.Outcome, error) {
 	if c.timed == nil {
 		return c.execute(ctx, job, slot, stdout, stderr)
 	}
-	outcome := runner.Outcome{Result: proc.Result{Stopped: true}} // if ctx ends before the job starts
+	outcome := parallel.Outcome{Result: proc.Result{Stopped: true}} // if ctx ends before the job starts
 	var failure error
 	future, err := pool.Submit(ctx, c.timed, func(ctx context.Context) (struct{}, error) {
 		outcome, failure = c.execute(ctx, job, slot, stdout, stderr)
@@ -192,7 +192,7 @@ func (c commands) executeInTime(ctx context.Context, job runner.Job, slot int, s
 	return outcome, failure
 }
 
-func (c commands) load(ctx context.Context, attempt broker.Attempt) (runner.Job, error) {
+func (c commands) load(ctx context.Context, attempt broker.Attempt) (parallel.Job, error) {
 	spec, err := decode[commandJob](attempt.Spec)
 	job := spec.job(attempt.Seq)
 	if base := dirHere(c.Dir); base != "" && !filepath.IsAbs(job.Dir) {

@@ -9,9 +9,9 @@ import (
 	"sync/atomic"
 
 	"github.com/hocket-dev/hocket/internal/cluster/broker"
-	"github.com/hocket-dev/hocket/internal/mr"
-	"github.com/hocket-dev/hocket/internal/mr/shuffle"
-	"github.com/hocket-dev/hocket/internal/mr/tracker"
+	"github.com/hocket-dev/hocket/internal/engine/mr"
+	"github.com/hocket-dev/hocket/internal/engine/mr/shuffle"
+	"github.com/hocket-dev/hocket/internal/engine/mr/tracker"
 )
 
 // A conductor keeps at least leastWindow attempts queued or running, so that workers who join find

@@ -12,15 +12,15 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/hocket-dev/hocket/internal/cli/console"
 	"github.com/hocket-dev/hocket/internal/cluster/broker"
-	"github.com/hocket-dev/hocket/internal/console"
-	"github.com/hocket-dev/hocket/internal/runner"
+	"github.com/hocket-dev/hocket/internal/parallel"
 )
 
 // window is how many unfinished jobs a follower watches. It limits no worker.
 const window = 1024
 
-// follower gives runner.Run the jobs of a stored run, and their results in place of running them.
+// follower gives parallel.Run the jobs of a stored run, and their results in place of running them.
 type follower struct {
 	Client
 	run  broker.Run
@@ -32,9 +32,9 @@ type follower struct {
 	// attendance is nil in a replay.
 	attendance *attendance
 	watcher    *watcher
-	// turns has a *turn for each job that runner.Run has been given and has not started.
+	// turns has a *turn for each job that parallel.Run has been given and has not started.
 	turns sync.Map
-	// printed counts the results that runner.Run has taken, and taking waits for that count.
+	// printed counts the results that parallel.Run has taken, and taking waits for that count.
 	printed atomic.Int64
 	taking  sync.WaitGroup
 	// progress wakes a job that waits for a slot.
@@ -47,49 +47,49 @@ type turn struct{ previous, taken chan struct{} }
 
 // follow runs until the run is over or given up. It then calls finish, before it stops the
 // attempts that this process is making.
-func (f *follower) follow(ctx context.Context, options runner.Options, finish func(error)) (status int, err error) {
+func (f *follower) follow(ctx context.Context, options parallel.Options, finish func(error)) (status int, err error) {
 	if f.attendance, err = f.attend(ctx, f.run.ID); err != nil {
 		finish(err)
-		return runner.StatusError, err
+		return parallel.StatusError, err
 	}
 	defer f.attendance.leave()
 	reading, cancel := context.WithCancel(ctx)
 	defer cancel()
 	options.Running = func() int { return int(f.attendance.running.Load()) }
-	work := runner.Work{Jobs: f.jobs(reading, storedJobs(reading, f.Broker, f.readRun)), Count: func() (int, error) { return f.count(reading) }}
+	work := parallel.Work{Jobs: f.jobs(reading, storedJobs(reading, f.Broker, f.readRun)), Count: func() (int, error) { return f.count(reading) }}
 	status, err = f.print(ctx, work, options)
 	finish(err)
 	return status, err
 }
 
 // replay prints the results that there are, and then says if some are missing.
-func (f *follower) replay(ctx context.Context, now Status, options runner.Options) (int, error) {
+func (f *follower) replay(ctx context.Context, now Status, options parallel.Options) (int, error) {
 	reading, cancel := context.WithCancel(ctx)
 	defer cancel()
 	f.spec.Halt, f.spec.Delay, options.Delay = "", 0, 0
-	work := runner.Work{Jobs: f.jobs(reading, finishedJobs(reading, f.Broker, f.run.ID)), Count: func() (int, error) { return now.Jobs, nil }}
+	work := parallel.Work{Jobs: f.jobs(reading, finishedJobs(reading, f.Broker, f.run.ID)), Count: func() (int, error) { return now.Jobs, nil }}
 	status, err := f.print(ctx, work, options)
 	printed := int(f.printed.Load())
 	switch {
 	case err != nil || status > 128, f.run.Sealed && printed == f.run.Jobs, f.run.Verdict == broker.RunHalted:
 		return status, err
 	case unfinished(f.run) != nil:
-		return runner.StatusError, unfinished(f.run)
+		return parallel.StatusError, unfinished(f.run)
 	}
-	return runner.StatusError, fmt.Errorf("run %d is not over: these are the results of %s of %s; `hocket jobs follow %[1]d` waits for the rest",
+	return parallel.StatusError, fmt.Errorf("run %d is not over: these are the results of %s of %s; `hocket jobs follow %[1]d` waits for the rest",
 		f.run.ID, console.Count(printed), console.Plural(max(now.Jobs, printed), "job"))
 }
 
-func (f *follower) print(ctx context.Context, work runner.Work, options runner.Options) (int, error) {
-	// An interruption reaches the watches through runner.Run, which then knows them to be stopped.
+func (f *follower) print(ctx context.Context, work parallel.Work, options parallel.Options) (int, error) {
+	// An interruption reaches the watches through parallel.Run, which then knows them to be stopped.
 	f.watcher = startWatcher(context.WithoutCancel(ctx), f.Broker, f.run.ID)
 	defer f.watcher.stop()
 	f.progress = make(chan struct{}, 1)
 	options.Execute, options.Workers, options.Attempts, options.Timeout, options.Trace = f.execute, window, 0, 0, ""
 	// Output arrives a job at a time, and a live stream would not wait to learn the job's slot.
-	options.Grouping, options.Echo = runner.ByJob, options.Echo && !f.JSON
-	status, err := runner.Run(ctx, work, options)
-	if ctx.Err() == nil { // otherwise runner.Run may have abandoned some
+	options.Grouping, options.Echo = parallel.ByJob, options.Echo && !f.JSON
+	status, err := parallel.Run(ctx, work, options)
+	if ctx.Err() == nil { // otherwise parallel.Run may have abandoned some
 		f.taking.Wait()
 	}
 	if complete, ok := errors.AsType[RunError](err); ok {
@@ -135,8 +135,8 @@ func (f *follower) explain(err error) error {
 	return err
 }
 
-func (f *follower) jobs(ctx context.Context, stored iter.Seq2[broker.Job, error]) iter.Seq2[runner.Job, error] {
-	return func(yield func(runner.Job, error) bool) {
+func (f *follower) jobs(ctx context.Context, stored iter.Seq2[broker.Job, error]) iter.Seq2[parallel.Job, error] {
+	return func(yield func(parallel.Job, error) bool) {
 		if f.begin != nil {
 			f.begin()
 		}
@@ -152,7 +152,7 @@ func (f *follower) jobs(ctx context.Context, stored iter.Seq2[broker.Job, error]
 				err = f.awaitSlot(ctx, given)
 			}
 			if err != nil {
-				yield(runner.Job{}, f.explain(err))
+				yield(parallel.Job{}, f.explain(err))
 				return
 			}
 			next := spec.job(job.Seq)
@@ -173,7 +173,7 @@ func (f *follower) jobs(ctx context.Context, stored iter.Seq2[broker.Job, error]
 	}
 }
 
-// awaitSlot holds back the nth job until a slot is free for it, and runner.Run has seen why.
+// awaitSlot holds back the nth job until a slot is free for it, and parallel.Run has seen why.
 func (f *follower) awaitSlot(ctx context.Context, n int) error {
 	for int64(n)-f.printed.Load() > max(f.attendance.slots.Load(), int64(f.Slots), 1) {
 		select {
@@ -193,8 +193,8 @@ func (f *follower) awaitPrinted(ctx context.Context, count int) (err error) {
 	return err
 }
 
-// execute is a runner.Executor. runner.Run ends ctx when it takes the outcome.
-func (f *follower) execute(ctx context.Context, job runner.Job, _ int, stdout, stderr io.Writer) (outcome runner.Outcome, err error) {
+// execute is a parallel.Executor. parallel.Run ends ctx when it takes the outcome.
+func (f *follower) execute(ctx context.Context, job parallel.Job, _ int, stdout, stderr io.Writer) (outcome parallel.Outcome, err error) {
 	watch, err := f.watchInTurn(ctx, job.Seq)
 	var record broker.Record
 	if err == nil {
@@ -235,12 +235,12 @@ func (f *follower) watchInTurn(ctx context.Context, seq int) (*watch, error) {
 	return f.watcher.watch(ctx, seq, 0), nil
 }
 
-func (f *follower) deliver(ctx context.Context, job runner.Job, record broker.Record, stdout, stderr io.Writer) (runner.Outcome, error) {
+func (f *follower) deliver(ctx context.Context, job parallel.Job, record broker.Record, stdout, stderr io.Writer) (parallel.Outcome, error) {
 	report, err := reportOf(record)
 	if err != nil {
-		return runner.Outcome{}, err
+		return parallel.Outcome{}, err
 	}
-	outcome := runner.Outcome{Result: report.result(record.Started.Time), Slot: report.Slot}
+	outcome := parallel.Outcome{Result: report.result(record.Started.Time), Slot: report.Slot}
 	if f.attendance == nil || !f.attendance.isOwn(record) {
 		_, outcome.Host, _ = strings.Cut(record.Worker, "@")
 	}

@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/hocket-dev/hocket/internal/cluster/broker"
-	"github.com/hocket-dev/hocket/internal/mr/shuffle"
-	"github.com/hocket-dev/hocket/internal/runner"
-	"github.com/hocket-dev/hocket/internal/units"
+	"github.com/hocket-dev/hocket/internal/engine/mr/shuffle"
+	"github.com/hocket-dev/hocket/internal/engine/units"
+	"github.com/hocket-dev/hocket/internal/parallel"
 )
 
 // mostInJSON bounds the output of a job that is printed as JSON, which is built in memory.
@@ -34,7 +34,7 @@ type jsonLine struct {
 	Stderr   string    `json:"stderr"`
 }
 
-func writeJSONLine(ctx context.Context, store shuffle.Store, job runner.Job, record broker.Record, report commandReport, to io.Writer) error {
+func writeJSONLine(ctx context.Context, store shuffle.Store, job parallel.Job, record broker.Record, report commandReport, to io.Writer) error {
 	if size := report.Stdout.size() + report.Stderr.size(); size > mostInJSON {
 		return RunError(fmt.Sprintf("job %d printed %s, and --json takes up to %s a job; leave it out", job.Seq, units.FormatSize(size), units.FormatSize(mostInJSON)))
 	}

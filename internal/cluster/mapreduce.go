@@ -9,13 +9,13 @@ import (
 	"io"
 	"sync"
 
+	"github.com/hocket-dev/hocket/internal/cli/console"
 	"github.com/hocket-dev/hocket/internal/cluster/broker"
-	"github.com/hocket-dev/hocket/internal/console"
-	"github.com/hocket-dev/hocket/internal/dataset"
-	"github.com/hocket-dev/hocket/internal/mr"
-	"github.com/hocket-dev/hocket/internal/mr/shuffle"
-	"github.com/hocket-dev/hocket/internal/mr/tracker"
-	"github.com/hocket-dev/hocket/internal/units"
+	"github.com/hocket-dev/hocket/internal/engine/mr"
+	"github.com/hocket-dev/hocket/internal/engine/mr/shuffle"
+	"github.com/hocket-dev/hocket/internal/engine/mr/tracker"
+	"github.com/hocket-dev/hocket/internal/engine/units"
+	"github.com/hocket-dev/hocket/internal/mapjob/dataset"
 )
 
 // MapReduceJob is a job to submit.

@@ -10,17 +10,17 @@ import (
 	"sync"
 	"syscall"
 
+	"github.com/hocket-dev/hocket/internal/cli/console"
 	"github.com/hocket-dev/hocket/internal/cluster/broker"
-	"github.com/hocket-dev/hocket/internal/console"
-	"github.com/hocket-dev/hocket/internal/runner"
-	"github.com/hocket-dev/hocket/internal/runner/proc"
+	"github.com/hocket-dev/hocket/internal/parallel"
+	"github.com/hocket-dev/hocket/internal/system/proc"
 )
 
 // mostAhead is how many more jobs a submitter stores than it has printed, so that endless input
 // does not fill the database.
 const mostAhead = 1_000_000
 
-func (c Client) commandRunOf(options runner.Options) (commandRun, error) {
+func (c Client) commandRunOf(options parallel.Options) (commandRun, error) {
 	shell, err := proc.UsersShell()
 	return commandRun{
 		Shell: shell, Dir: workingDir(), Timeout: options.Timeout, Delay: options.Delay, Halt: options.Halt.String(),
@@ -41,14 +41,14 @@ func variables(names []string) (entries [][]byte) {
 	return entries
 }
 
-func (c Client) createCommands(ctx context.Context, spec commandRun, options runner.Options) (broker.Run, string, error) {
+func (c Client) createCommands(ctx context.Context, spec commandRun, options parallel.Options) (broker.Run, string, error) {
 	title := console.Fit(strings.TrimSpace(strings.TrimPrefix(options.Title, "hocket parallel")), 200)
 	retries := broker.Retries{Attempts: max(options.Attempts, 1), Backoff: options.Delay}
 	return c.create(ctx, broker.Run{Kind: Parallel, Title: title, Retries: retries}, spec)
 }
 
 // storing turns work into stored jobs. room, if set, blocks until so many may be stored.
-func storing(ctx context.Context, store broker.Blobs, work runner.Work, room func(count int) error) iter.Seq2[broker.Job, error] {
+func storing(ctx context.Context, store broker.Blobs, work parallel.Work, room func(count int) error) iter.Seq2[broker.Job, error] {
 	return func(yield func(broker.Job, error) bool) {
 		count := 0
 		for job, err := range work.Jobs {
@@ -67,7 +67,7 @@ func storing(ctx context.Context, store broker.Blobs, work runner.Work, room fun
 }
 
 // Detach stores the work as a run and returns. If it cannot store all, it cancels the run.
-func (c Client) Detach(ctx context.Context, work runner.Work, options runner.Options) (broker.Run, error) {
+func (c Client) Detach(ctx context.Context, work parallel.Work, options parallel.Options) (broker.Run, error) {
 	spec, err := c.commandRunOf(options)
 	if err != nil {
 		return broker.Run{}, err
@@ -85,26 +85,26 @@ func (c Client) Detach(ctx context.Context, work runner.Work, options runner.Opt
 	return run, err
 }
 
-// Run is runner.Run through the broker. Unless this process is killed, the run ends with it.
+// Run is parallel.Run through the broker. Unless this process is killed, the run ends with it.
 // options.Trace is left to [WriteTrace].
-func (c Client) Run(ctx context.Context, work runner.Work, options runner.Options) (_ broker.Run, status int, err error) {
+func (c Client) Run(ctx context.Context, work parallel.Work, options parallel.Options) (_ broker.Run, status int, err error) {
 	spec, err := c.commandRunOf(options)
 	if err == nil {
-		work, options, err = runner.Undone(ctx, work, options)
+		work, options, err = parallel.Undone(ctx, work, options)
 	}
 	if err != nil {
-		return broker.Run{}, runner.StatusError, err
+		return broker.Run{}, parallel.StatusError, err
 	}
 	run, driver, err := c.createCommands(ctx, spec, options)
 	if err != nil {
-		return run, runner.StatusError, err
+		return run, parallel.StatusError, err
 	}
 	f := &follower{Client: c, run: run, spec: spec}
 	submitting, cancel := context.WithCancel(ctx)
 	_, leave := drive(submitting, c.Broker, run.ID, driver)
 	var submitter sync.WaitGroup
 	submitted := run
-	// Nothing is stored until runner.Run has opened its files and asks for jobs.
+	// Nothing is stored until parallel.Run has opened its files and asks for jobs.
 	f.begin = sync.OnceFunc(func() {
 		submitter.Go(func() {
 			defer leave()
@@ -125,7 +125,7 @@ func (c Client) Run(ctx context.Context, work runner.Work, options runner.Option
 	return run, status, err
 }
 
-// verdictOf is that of a run which runner.Run left unfinished, with that error.
+// verdictOf is that of a run which parallel.Run left unfinished, with that error.
 func verdictOf(spec commandRun, err error) broker.Verdict {
 	if err == nil && spec.Halt != "" {
 		return broker.RunHalted
@@ -135,18 +135,18 @@ func verdictOf(spec commandRun, err error) broker.Verdict {
 
 // Follow prints a run from its start, as its submitter would, and waits for its end. The run goes on
 // if this process is interrupted.
-func (c Client) Follow(ctx context.Context, run broker.Run, options runner.Options) (status int, err error) {
+func (c Client) Follow(ctx context.Context, run broker.Run, options parallel.Options) (status int, err error) {
 	spec, err := decode[commandRun](run.Spec)
 	if err == nil && spec.Halt != "" {
 		err = options.Halt.Set(spec.Halt)
 	}
 	if err != nil {
-		return runner.StatusError, err
+		return parallel.StatusError, err
 	}
 	options.KeepOrder, options.Echo, options.Delay = options.KeepOrder || spec.KeepOrder, spec.Echo, spec.Delay
 	now, err := Describe(ctx, c.Broker, run)
 	if err != nil {
-		return runner.StatusError, err
+		return parallel.StatusError, err
 	}
 	f := &follower{Client: c, run: run, spec: spec}
 	if now.Over() {
@@ -156,21 +156,21 @@ func (c Client) Follow(ctx context.Context, run broker.Run, options runner.Optio
 	if err == nil && spec.Halt != "" && status != 128+int(syscall.SIGPIPE) {
 		c.conclude(ctx, run.ID, broker.RunHalted)
 	}
-	if signal, interrupted := errors.AsType[runner.Interrupt](err); interrupted {
+	if signal, interrupted := errors.AsType[parallel.Interrupt](err); interrupted {
 		err = fmt.Errorf("%w; run %d goes on", signal, run.ID)
 	}
 	return status, err
 }
 
 // Results prints the jobs of a run that have finished, in the order of the input.
-func (c Client) Results(ctx context.Context, run broker.Run, options runner.Options) (status int, err error) {
+func (c Client) Results(ctx context.Context, run broker.Run, options parallel.Options) (status int, err error) {
 	spec, err := decode[commandRun](run.Spec)
 	if err != nil {
-		return runner.StatusError, err
+		return parallel.StatusError, err
 	}
 	now, err := Describe(ctx, c.Broker, run)
 	if err != nil {
-		return runner.StatusError, err
+		return parallel.StatusError, err
 	}
 	options.KeepOrder, options.Echo = true, spec.Echo
 	return (&follower{Client: c, run: run, spec: spec}).replay(ctx, now, options)

@@ -5,7 +5,7 @@ import (
 	"context"
 	"io"
 
-	"github.com/hocket-dev/hocket/internal/mr/shuffle"
+	"github.com/hocket-dev/hocket/internal/engine/mr/shuffle"
 )
 
 // mostInline is the size up to which a payload stays in its row.

@@ -9,11 +9,11 @@ import (
 	"time"
 
 	"github.com/hocket-dev/hocket/internal/cluster/broker"
-	"github.com/hocket-dev/hocket/internal/dataset"
-	"github.com/hocket-dev/hocket/internal/mr"
-	"github.com/hocket-dev/hocket/internal/mr/program"
-	"github.com/hocket-dev/hocket/internal/mr/shuffle"
-	"github.com/hocket-dev/hocket/internal/mr/tracker"
+	"github.com/hocket-dev/hocket/internal/engine/mr"
+	"github.com/hocket-dev/hocket/internal/engine/mr/shuffle"
+	"github.com/hocket-dev/hocket/internal/engine/mr/tracker"
+	"github.com/hocket-dev/hocket/internal/mapjob/dataset"
+	"github.com/hocket-dev/hocket/internal/mapjob/program"
 )
 
 // The stored forms of `hocket mapreduce`. A job's Spec is an mr.Split, and a ticket's an mr.Order.

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/hocket-dev/hocket/core/trace"
+	"github.com/hocket-dev/hocket/internal/cli/console"
 	"github.com/hocket-dev/hocket/internal/cluster/broker"
-	"github.com/hocket-dev/hocket/internal/console"
 )
 
 // span is an attempt as a trace shows it.

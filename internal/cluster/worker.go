@@ -11,11 +11,11 @@ import (
 	"time"
 
 	"github.com/hocket-dev/hocket/internal/cluster/broker"
-	"github.com/hocket-dev/hocket/internal/runner"
+	"github.com/hocket-dev/hocket/internal/parallel"
 )
 
-// Executors gives what runs commands in a shell, as runner.Local does.
-type Executors func(shell string, env ...string) runner.Executor
+// Executors gives what runs commands in a shell, as parallel.Local does.
+type Executors func(shell string, env ...string) parallel.Executor
 
 // WorkerOptions says how a worker works.
 type WorkerOptions struct {
@@ -24,7 +24,7 @@ type WorkerOptions struct {
 	TempDir string
 	// Say gets lines about trouble, and Log, if set, a line for each attempt that ends.
 	Say, Log func(line string)
-	// Local, if set, stands in for runner.Local.
+	// Local, if set, stands in for parallel.Local.
 	Local Executors
 	// run, if set, is the only one to work on.
 	run int64
@@ -67,7 +67,7 @@ func StartWorker(ctx context.Context, b *broker.Broker, options WorkerOptions) (
 		identity: broker.Worker{Host: cmp.Or(host, "unknown"), PID: os.Getpid(), Slots: min(options.Slots, broker.MostSlots), Run: options.run},
 	}
 	if w.Local == nil {
-		w.Local = runner.Local
+		w.Local = parallel.Local
 	}
 	if err := b.Register(ctx, &w.identity); err != nil {
 		return nil, err

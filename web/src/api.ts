@@ -1,4 +1,4 @@
-// The JSON of internal/api/types.go, which documents each field.
+// The JSON of internal/playground/api/types.go, which documents each field.
 
 export type ParamValue = number | string | boolean;
 

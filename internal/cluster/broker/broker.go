@@ -20,7 +20,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"github.com/hocket-dev/hocket/internal/database"
+	"github.com/hocket-dev/hocket/internal/system/database"
 )
 
 const (

@@ -10,8 +10,8 @@ import (
 	"io/fs"
 	"slices"
 
-	"github.com/hocket-dev/hocket/internal/mr/shuffle"
-	"github.com/hocket-dev/hocket/internal/units"
+	"github.com/hocket-dev/hocket/internal/engine/mr/shuffle"
+	"github.com/hocket-dev/hocket/internal/engine/units"
 )
 
 const (

@@ -1,4 +1,4 @@
-/** Carries requests to internal/api: in a Web Worker on a static site, over HTTP under `hocket play`. */
+/** Carries requests to internal/playground/api: in a Web Worker on a static site, over HTTP under `hocket play`. */
 export interface Transport {
   /**
    * Posts to a route such as "run", and streams the answer. A Blob is sent as it is, anything else as

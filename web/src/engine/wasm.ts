@@ -14,7 +14,7 @@ export interface EngineFiles {
 const graceMs = 200;
 
 /**
- * Runs internal/api in a long-lived Web Worker. Go cannot be interrupted there, so stopping a request
+ * Runs internal/playground/api in a long-lived Web Worker. Go cannot be interrupted there, so stopping a request
  * means replacing the worker; and a request that overlaps another borrows a second one.
  */
 export class WasmTransport implements Transport {

@@ -1,4 +1,4 @@
-// The Web Worker: one instance of the Go program, which serves internal/api through syumai/workers.
+// The Web Worker: one instance of the Go program, which serves internal/playground/api through syumai/workers.
 
 import { chunksOf } from "./lines.ts";
 import type { FromWorker, ToWorker } from "./messages.ts";

@@ -1,4 +1,4 @@
-// The JSON of internal/capacity, which documents each field.
+// The JSON of internal/engine/capacity, which documents each field.
 
 import type { ParamValue } from "../api.ts";
 import { count, duration } from "../format.ts";

@@ -1,0 +1,170 @@
+// Package kernel runs tasks one turn at a time, on one thread.
+//
+// It has three seams. A [Body] is anything that can be resumed and yields its next [Op]. A
+// [Chooser] makes every choice of a run. A [Host] supplies time and outside events. With the
+// default host, a run is a pure function of its tasks and its choices.
+//
+// core/sched is this package's face for Go programs, and internal/taskfile/script its face for task files.
+package kernel
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/hocket-dev/hocket/core/trace"
+)
+
+// The limits count work rather than time, so a run stops at the same place on every machine.
+const (
+	DefaultMaxTurns = 20_000_000
+	MaxTasks        = 250_000 // alive at once
+	MaxDepth        = 10_000  // nested generators and compound operations of one task
+)
+
+const turnsPerPulse = 256
+
+// Options configure a run. The zero value is first in, first out on the virtual clock.
+type Options struct {
+	Chooser Chooser
+	Host    Host
+	// Trace receives every event but the verdict, which the caller words.
+	Trace func(trace.Event)
+	// Show words a value for the trace, by default as package fmt does. It must have no effect on the run.
+	Show func(any) string
+	// MaxTurns is DefaultMaxTurns if zero, and unlimited if negative.
+	MaxTurns int
+	// Pulse is called every few hundred turns. It may call [Kernel.Fail].
+	Pulse func()
+}
+
+// Kernel is one run. Nothing in it is safe for concurrent use.
+type Kernel struct {
+	options  Options
+	observer Observer
+
+	ready    readyQueue
+	live     map[int]*Task
+	needed   int // live tasks that are no daemons
+	current  *Task
+	previous *Task
+	lastTask int
+	failed   map[int]*Task // tasks whose error nobody has received
+
+	now       time.Duration
+	timers    timerHeap
+	lastTimer int
+
+	lastObject int
+	holds      map[hold]int
+	watchers   []*watcher
+	invariants []invariant
+
+	turns   int
+	ticks   int // turns, and wake-ups of the clock that gave nobody a turn
+	step    Step
+	failure *Failure
+}
+
+// New returns a run with no tasks.
+func New(options Options) *Kernel {
+	if options.Host == nil {
+		options.Host = new(virtualClock)
+	}
+	if options.Show == nil {
+		options.Show = func(value any) string { return fmt.Sprint(value) }
+	}
+	if options.MaxTurns == 0 {
+		options.MaxTurns = DefaultMaxTurns
+	}
+	k := &Kernel{options: options, live: map[int]*Task{}, failed: map[int]*Task{}, holds: map[hold]int{}}
+	k.observer, _ = options.Chooser.(Observer)
+	return k
+}
+
+// Turns returns the number of turns begun so far.
+func (k *Kernel) Turns() int { return k.turns }
+
+// Current returns the task whose turn it is, or nil between turns.
+func (k *Kernel) Current() *Task { return k.current }
+
+// Run gives turns until every task that is no daemon has ended, and returns nil unless the run
+// failed. After a success, more tasks may be spawned and Run called again.
+func (k *Kernel) Run() *Failure {
+	for k.needed > 0 && k.failure == nil {
+		if k.ticks == k.options.MaxTurns {
+			k.Fail(k.outOfTurns())
+			break
+		}
+		k.ticks++
+		if now := k.options.Host.Poll(); now != k.now {
+			k.advance(now)
+		}
+		if k.ready.len() == 0 {
+			k.idle()
+		}
+		if k.ready.len() > 0 && k.failure == nil {
+			k.turn(k.pick())
+		}
+		if k.ticks%turnsPerPulse == 0 && k.options.Pulse != nil {
+			k.options.Pulse()
+		}
+	}
+	if k.failure == nil {
+		k.failure = k.uncaught()
+	}
+	return k.failure
+}
+
+// Close frees what the tasks that never ended still hold, such as goroutines.
+func (k *Kernel) Close() {
+	k.Fail(&Failure{Kind: Interrupted, Message: "the run is over"})
+	for _, t := range k.liveTasks() {
+		for _, frame := range t.frames {
+			if body, ok := frame.body.(interface{ close() }); ok {
+				body.close()
+			}
+		}
+	}
+}
+
+func (k *Kernel) turn(t *Task) {
+	k.turns++
+	k.current, t.state = t, running
+	if k.options.Trace != nil {
+		k.Emit(trace.Event{Kind: trace.Turn, Task: t.id})
+	}
+	if k.observer != nil {
+		k.beginStep(t)
+	}
+	if op := t.resume(); op != nil {
+		t.perform(op)
+	}
+	if len(k.watchers)+len(k.invariants) > 0 && k.failure == nil {
+		k.checkInvariants()
+		k.checkWatchers()
+	}
+	k.current, k.previous = nil, t
+	if k.observer != nil {
+		k.observer.AfterTurn(&k.step)
+		k.step.AfterClock = false
+	}
+}
+
+// Tracing says whether events are wanted, so that callers can skip wording them.
+func (k *Kernel) Tracing() bool { return k.options.Trace != nil }
+
+// Emit adds an event to the trace, at the present time.
+func (k *Kernel) Emit(event trace.Event) {
+	if k.options.Trace != nil {
+		event.At = trace.Millis(k.now)
+		k.options.Trace(event)
+	}
+}
+
+// emitValue adds an event whose text is a value of the program.
+func (k *Kernel) emitValue(event trace.Event, value any) {
+	if k.options.Trace != nil {
+		event.Text = k.options.Show(value)
+		k.Emit(event)
+	}
+}

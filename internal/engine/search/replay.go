@@ -1,0 +1,96 @@
+package search
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/hocket-dev/hocket/internal/engine/kernel"
+)
+
+// ErrMisfit is the error of a token that was made for other turns than the program now takes.
+var ErrMisfit = errors.New("the replay token no longer fits the program, whose tasks now take other turns than when it was made; search again for a new one")
+
+// Replayer is a chooser that follows a token, and is first in, first out after it.
+type Replayer struct {
+	token   Token
+	left    []stretch
+	used    uint64 // of the first stretch left
+	choices uint64
+	shape   shape
+	strayed bool
+}
+
+// Replay returns a chooser for one run of the token.
+func (t Token) Replay() *Replayer { return &Replayer{token: t, left: t.stretches} }
+
+// Choose implements [kernel.Chooser].
+func (r *Replayer) Choose(choice kernel.Choice) int {
+	pick := 0
+	if choice.Options > 1 && len(r.left) > 0 {
+		switch symbol := r.left[0].symbol; {
+		case symbol == 1 && choice.Running >= 0:
+			pick = choice.Running
+		case symbol > 1 && symbol <= uint64(choice.Options):
+			pick = int(symbol - 1)
+		case symbol != 0:
+			r.strayed = true
+		}
+		if r.used++; r.used >= r.left[0].count {
+			r.left, r.used = r.left[1:], 0
+		}
+	}
+	if r.choices < r.token.choices {
+		r.choices++
+		r.shape.add(choice, pick)
+	}
+	return pick
+}
+
+// Decided says whether enough of the run has been seen for [Replayer.Fits].
+func (r *Replayer) Decided() bool { return r.strayed || r.choices == r.token.choices }
+
+// Fits says whether the run took the turns that the token was made from.
+func (r *Replayer) Fits() bool {
+	return !r.strayed && r.choices == r.token.choices && r.shape == r.token.shape
+}
+
+// Steering is a chooser that follows another up to one turn, gives that turn to a chosen task, and
+// is first in, first out from there.
+type Steering struct {
+	// Base may be nil, for first in, first out.
+	Base       kernel.Chooser
+	Turn, Task int
+
+	turns   int
+	steered bool
+}
+
+// Choose implements [kernel.Chooser].
+func (s *Steering) Choose(choice kernel.Choice) int {
+	if choice.Ready != nil {
+		s.turns++
+	}
+	if s.turns < s.Turn && s.Base != nil {
+		return s.Base.Choose(choice)
+	}
+	if s.turns == s.Turn {
+		for i, t := range choice.Ready {
+			if t.ID() == s.Task {
+				s.steered = true
+				return i
+			}
+		}
+	}
+	return 0
+}
+
+// Decided says whether the run has passed the turn.
+func (s *Steering) Decided() bool { return s.turns >= s.Turn }
+
+// Err says, once the run has passed the turn or ended, why the task could not have it.
+func (s *Steering) Err() error {
+	if s.steered {
+		return nil
+	}
+	return fmt.Errorf("task %d is not ready at turn %d; pick one from the ready queue", s.Task, s.Turn)
+}

@@ -1,0 +1,142 @@
+package search
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"github.com/hocket-dev/hocket/internal/engine/kernel"
+)
+
+// The verdicts.
+const (
+	Pass         = "pass"
+	Failed       = "failure"
+	Inconclusive = "inconclusive"
+)
+
+// progressOutcomes keeps a report of progress small.
+const progressOutcomes = 50
+
+// Report is the result of a search, in the form that `hocket explore --json` prints.
+type Report struct {
+	Verdict string `json:"verdict"`
+	// Message is the verdict in words, with what it assumes and how far the search got.
+	Message   string    `json:"message"`
+	Schedules int       `json:"schedules"`
+	Outcomes  []Outcome `json:"outcomes"`
+	Failure   *Failure  `json:"failure,omitempty"`
+}
+
+// Outcome is a value that runs ended with, and the simplest schedule found for it.
+type Outcome struct {
+	Value  json.RawMessage `json:"value"`
+	Count  int             `json:"count"`
+	Replay string          `json:"replay"`
+}
+
+// Failure is the simplest failing schedule that a search found.
+type Failure struct {
+	Kind        kernel.FailureKind `json:"kind"`
+	Message     string             `json:"message"`
+	Replay      string             `json:"replay"`
+	Turns       int                `json:"turns"`
+	Preemptions int                `json:"preemptions"`
+	Story       []Step             `json:"story"`
+	Cause       *kernel.Failure    `json:"-"`
+}
+
+func (s *search) report(final bool) Report {
+	s.lock.Lock()
+	defer s.lock.Unlock()
+	var reached coverage
+	if s.strategy != nil {
+		reached = s.strategy.progress()
+	}
+	if reached.finished && reached.gap == "" && !s.tally.unlisted && s.tally.missed() {
+		if reached.gap = gapUnsteady; s.options.Reduce {
+			reached.gap = gapHidden
+		}
+	}
+	passed := s.failed == nil && reached.finished && reached.gap == ""
+	report := Report{Schedules: s.tally.shown(passed), Outcomes: []Outcome{}}
+	most := maxOutcomes
+	if !final {
+		most = progressOutcomes
+	}
+	for _, b := range s.tally.bars(most) {
+		report.Outcomes = append(report.Outcomes, Outcome{json.RawMessage(b.simplest.Outcome), b.shown(passed), s.token(b.simplest)})
+	}
+	switch {
+	case s.failed != nil:
+		report.Verdict, report.Failure = Failed, s.describe(s.failed, final)
+		report.Message = failureMessage(report.Schedules, s.failed)
+	case passed:
+		report.Verdict, report.Message = Pass, s.passMessage(report.Schedules)
+	case report.Schedules == 0:
+		report.Verdict = Inconclusive
+		report.Message = fmt.Sprintf("inconclusive: the first schedule was still going after %s\n"+
+			"if it is that long, give the search more time; if not, a loop waits for something that never comes", kernel.Count(s.first.turns, "turn"))
+	default:
+		report.Verdict, report.Message = Inconclusive, inconclusiveMessage(report.Schedules, reached)
+	}
+	if s.tally.unlisted {
+		report.Message += fmt.Sprintf("\nonly the first %s are listed", kernel.Count(len(s.tally.outcomes), "outcome"))
+	}
+	return report
+}
+
+var failureWords = map[kernel.FailureKind]string{
+	kernel.Deadlock: "a deadlock", kernel.Assert: "a failed check", kernel.Uncaught: "an error", kernel.Limit: "a run that passes a limit",
+}
+
+func (s *search) token(r *run) string {
+	inputs := s.options.Inputs
+	if r.Failure != nil && r.Failure.Kind == kernel.Limit || r.turns > kernel.DefaultMaxTurns/2 {
+		inputs.MaxTurns = r.maxTurns
+	}
+	return r.Token(inputs).String()
+}
+
+func (s *search) describe(r *run, withStory bool) *Failure {
+	failure := &Failure{
+		Kind: r.Failure.Kind, Message: r.Failure.Error(), Cause: r.Failure, Replay: s.token(r),
+		Turns: r.turns, Preemptions: r.preemptions, Story: []Step{},
+	}
+	if withStory {
+		failure.Story = s.tell(r)
+	}
+	return failure
+}
+
+func failureMessage(schedules int, failed *run) string {
+	tried, turns := kernel.Count(schedules, "schedule"), kernel.Count(failed.turns, "turn")
+	if failed.endless() {
+		return fmt.Sprintf("found a run that seems never to end after %s: it was stopped at %s", tried, turns)
+	}
+	return fmt.Sprintf("found %s after %s, and cut it down to %s with %s",
+		failureWords[failed.Failure.Kind], tried, turns, kernel.Count(failed.preemptions, "preemption"))
+}
+
+func (s *search) passMessage(schedules int) string {
+	message := "no schedule fails: covered the only one"
+	if schedules > 1 {
+		message = "no schedule fails: covered all " + kernel.Count(schedules, "schedule")
+	}
+	if s.options.Reduce {
+		message = "no schedule fails: " + kernel.Count(schedules, "schedule") + " stood for all, assuming that tasks share state only through Hocket's objects"
+	}
+	return message + fmt.Sprintf("\nthat holds for seed %d, these parameters, and turns that take no time: a sleep can hide a race", s.options.Inputs.Seed)
+}
+
+func inconclusiveMessage(schedules int, reached coverage) string {
+	message := "inconclusive: no failure in " + kernel.Count(schedules, "schedule") + ", but there are more"
+	switch {
+	case reached.gap != "":
+		return message + "\n" + reached.gap
+	case reached.levels == 1:
+		message += "\nall those with no preemption are covered"
+	case reached.levels > 1:
+		message += "\nall those with up to " + kernel.Count(reached.levels-1, "preemption") + " are covered"
+	}
+	return message + "\nto finish, use fewer tasks or rounds, more time, or partial-order reduction; a loop that spins has endless schedules, and until() has not"
+}

@@ -1,0 +1,131 @@
+// Package joblog writes the log of finished jobs in GNU parallel's format, and resumes from it.
+package joblog
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+	"syscall"
+
+	"github.com/hocket-dev/hocket/internal/system/proc"
+)
+
+const (
+	header = "Seq\tHost\tStarttime\tJobRuntime\tSend\tReceive\tExitval\tSignal\tCommand"
+	// A command that does not show all of its job's input ends in this shell comment, followed by a
+	// digest. The number is the version of the digest.
+	digestMark = " #hocket1:"
+	// GNU parallel logs a job that timed out with this exit status.
+	timedOut = -1
+)
+
+// Entry is one finished job.
+type Entry struct {
+	Seq int
+	// Host is empty for this machine.
+	Host           string
+	Result         proc.Result
+	Sent, Received int64
+	Command        string
+	// Digest is the job's [Identity.Digest].
+	Digest string
+}
+
+// Log is an open job log.
+type Log struct {
+	name string
+	out  io.Writer
+	file *os.File
+}
+
+// To starts a log on w, such as standard output.
+func To(w io.Writer) (*Log, error) {
+	log := &Log{name: "-", out: w}
+	return log, log.write(header + "\n")
+}
+
+// Open opens the log at path, and locks it against other runs. With keep, its entries stay, except
+// for a last one that was cut off; otherwise it starts afresh.
+func Open(path string, keep bool) (*Log, error) {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
+	log := &Log{name: path, out: file, file: file}
+	if err != nil {
+		return nil, log.explain(err)
+	}
+	if err := log.prepare(keep); err != nil {
+		file.Close()
+		return nil, err
+	}
+	return log, nil
+}
+
+func (l *Log) prepare(keep bool) error {
+	var size int64
+	if info, err := l.file.Stat(); err == nil && info.Mode().IsRegular() && !isStream(l.name) {
+		// Some network file systems have no locks, which is no reason to refuse.
+		if err := syscall.Flock(int(l.file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); errors.Is(err, syscall.EWOULDBLOCK) {
+			return fmt.Errorf("another run is writing the job log %s; wait for it, or name another log", l.name)
+		}
+		if keep {
+			if size, err = scan(l.name, func(line) {}); err != nil {
+				return err
+			}
+		}
+		if err := l.file.Truncate(size); err != nil {
+			return l.explain(err)
+		}
+	}
+	if size > 0 {
+		return nil
+	}
+	return l.write(header + "\n")
+}
+
+// Add logs a job with one write, so that a kill can cut off at most the last line.
+func (l *Log) Add(entry Entry) error {
+	result := entry.Result
+	if result.TimedOut {
+		result.Code, result.Signal = timedOut, cmp.Or(result.Signal, syscall.SIGTERM)
+	}
+	command := oneLine(entry.Command)
+	if entry.Digest != "" {
+		command += digestMark + entry.Digest
+	}
+	return l.write(fmt.Sprintf("%d\t%s\t%.3f\t%10.3f\t%d\t%d\t%d\t%d\t%s\n", entry.Seq, cmp.Or(entry.Host, ":"),
+		float64(result.Started.UnixMilli())/1000, result.Runtime.Seconds(), entry.Sent, entry.Received, result.Code, result.Signal, command))
+}
+
+// oneLine writes line ends as GNU parallel does.
+func oneLine(command string) string { return strings.ReplaceAll(command, "\n", "\x00") }
+
+func (l *Log) write(text string) error {
+	_, err := io.WriteString(l.out, text)
+	return l.explain(err)
+}
+
+// Close ends the log.
+func (l *Log) Close() error {
+	if l.file == nil {
+		return nil
+	}
+	return l.explain(l.file.Close())
+}
+
+func (l *Log) explain(err error) error {
+	if err == nil {
+		return nil
+	}
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		err = failure.Err
+	}
+	return fmt.Errorf("cannot write the job log %s: %w", l.name, err)
+}
+
+// isStream tells whether path names an open descriptor, whose file is not the log's to empty.
+func isStream(path string) bool {
+	return strings.HasPrefix(path, "/dev/std") || strings.HasPrefix(path, "/dev/fd/")
+}

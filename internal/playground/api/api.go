@@ -1,0 +1,139 @@
+// Package api is the playground's HTTP handler. The same handler runs inside the page's
+// WebAssembly, behind `hocket play`, and on Cloudflare Workers.
+//
+// Every route takes JSON and streams JSON Lines. An empty line is a sign of life and means nothing.
+package api
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/hocket-dev/hocket/internal/taskfile/script"
+)
+
+const (
+	maxRequest = 32 << 20
+	// flushInterval is how stale the page's view of a long run may get.
+	flushInterval = 100 * time.Millisecond
+)
+
+var routes = map[string]http.HandlerFunc{}
+
+// Handler serves the routes under /api/.
+func Handler() http.Handler {
+	mux := http.NewServeMux()
+	for pattern, handler := range routes {
+		mux.Handle(pattern, handler)
+	}
+	return mux
+}
+
+type importsKey struct{}
+
+// WithImports lets the program of a request import files, as [script.CompileOptions.Read] does.
+func WithImports(r *http.Request, read func(path string) ([]byte, error)) *http.Request {
+	return r.WithContext(context.WithValue(r.Context(), importsKey{}, read))
+}
+
+// route adds POST /api/name, whose body is the JSON of a T.
+func route[T any](name string, serve func(*stream, T)) {
+	routes["POST /api/"+name] = func(w http.ResponseWriter, r *http.Request) {
+		var request T
+		err := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxRequest)).Decode(&request)
+		if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+			http.Error(w, "the request is larger than 32 MiB", http.StatusRequestEntityTooLarge)
+			return
+		} else if err != nil {
+			http.Error(w, fmt.Sprintf("the body is not a %s request: %v", name, err), http.StatusBadRequest)
+			return
+		}
+		w.Header().Set("Content-Type", "application/x-ndjson")
+		serve(&stream{response: w, request: r, flushed: time.Now()}, request)
+	}
+}
+
+// stream is an answer under way. It is not safe for concurrent use.
+type stream struct {
+	response http.ResponseWriter
+	request  *http.Request
+	flushed  time.Time
+	err      error
+	// beforeFlush writes out whole lines that are still in a buffer.
+	beforeFlush func() error
+	written     bool // since the last flush
+}
+
+func (s *stream) Write(data []byte) (n int, err error) {
+	if s.err == nil {
+		s.written = true
+		n, s.err = s.response.Write(data)
+	}
+	return n, s.err
+}
+
+// send writes the line {key: value} at once.
+func (s *stream) send(key string, value any) {
+	s.err = cmp.Or(s.err, json.NewEncoder(s).Encode(map[string]any{key: value}))
+	s.flush()
+}
+
+// pulse is for [script.Options.Pulse]: it keeps the client informed, and fails once it has gone.
+func (s *stream) pulse() error {
+	if time.Since(s.flushed) >= flushInterval {
+		if s.beforeFlush != nil {
+			s.err = cmp.Or(s.err, s.beforeFlush())
+		}
+		if !s.written {
+			_, _ = s.Write([]byte("\n"))
+		}
+		s.flush()
+	}
+	return cmp.Or(s.err, s.request.Context().Err())
+}
+
+func (s *stream) flush() {
+	_ = http.NewResponseController(s.response).Flush()
+	s.flushed, s.written = time.Now(), false
+}
+
+// compile gives nil after it has answered with the file's problems.
+func (s *stream) compile(p Program) *script.Program {
+	read, _ := s.request.Context().Value(importsKey{}).(func(string) ([]byte, error))
+	program, err := script.Compile(cmp.Or(p.File, "main.ts"), []byte(p.Source), script.CompileOptions{Read: read})
+	if err != nil {
+		s.refuse(err)
+	}
+	return program
+}
+
+// refuse answers that the request cannot be run.
+func (s *stream) refuse(err error) {
+	result := RunResult{Verdict: string(script.Usage), Message: err.Error(), Problems: []Problem{}, Params: []script.Param{}}
+	if failed, ok := errors.AsType[*script.CompileError](err); ok {
+		for _, p := range failed.Problems {
+			result.Problems = append(result.Problems, problem(p, false))
+		}
+	}
+	s.send("result", result)
+}
+
+func (p Program) options() script.Options {
+	options := script.Options{Seed: 1, Params: p.Params, LenientParams: true, Services: []any{p.PageInputs}}
+	if p.Seed != nil {
+		options.Seed = *p.Seed
+	}
+	return options
+}
+
+func problem(p script.Problem, warning bool) Problem {
+	result := Problem{Message: p.Message, Warning: warning}
+	if p.Place != nil {
+		result.File, result.Line, result.Column = p.Place.File, p.Place.Line, p.Place.Column
+	}
+	return result
+}

@@ -1,0 +1,37 @@
+package api
+
+import (
+	"cmp"
+	"runtime"
+	"time"
+
+	"github.com/hocket-dev/hocket/internal/engine/search"
+)
+
+const (
+	defaultBudget = 10_000
+	maxBudget     = 3_600_000
+)
+
+func init() { route("explore", explore) }
+
+func explore(s *stream, request ExploreRequest) {
+	program := s.compile(request.Program)
+	if program == nil {
+		return
+	}
+	report, failure := program.Explore(s.request.Context(), request.options(), search.Options{
+		Budget:  time.Duration(min(cmp.Or(request.Budget, defaultBudget), maxBudget) * float64(time.Millisecond)),
+		Reduce:  request.DPOR,
+		Workers: runtime.GOMAXPROCS(0),
+		Pulse:   s.pulse,
+		Progress: func(progress search.Report) {
+			s.send("progress", progress)
+		},
+	})
+	if failure != nil {
+		s.refuse(failure)
+		return
+	}
+	s.send("report", report)
+}

@@ -1,0 +1,84 @@
+package api
+
+import (
+	"github.com/hocket-dev/hocket/core/trace"
+	"github.com/hocket-dev/hocket/internal/engine/search"
+	"github.com/hocket-dev/hocket/internal/taskfile/script"
+)
+
+// The limits of a trace that is sent to a page, which has to keep it in memory.
+const (
+	maxEvents = 4_000_000
+	// maxLatePrints bounds the printed lines that still go out after that.
+	maxLatePrints = 100_000
+	// maxRecorded bounds the choices of a run that gets a replay token.
+	maxRecorded = maxEvents / 2
+)
+
+func init() { route("run", run) }
+
+func run(s *stream, request RunRequest) {
+	program := s.compile(request.Program)
+	if program == nil {
+		return
+	}
+	options := request.options()
+	options.Pulse = s.pulse
+	schedule := script.Schedule{Random: request.Policy == "random", Replay: request.Replay}
+	if request.Steer != nil {
+		schedule.SteerTurn, schedule.SteerTask = request.Steer.Turn, request.Steer.Task
+	}
+	if err := program.Follow(&options, schedule); err != nil {
+		s.refuse(err)
+		return
+	}
+	recorder := search.Record(options.Chooser, maxRecorded)
+	options.Chooser = recorder
+	writer := trace.NewWriter(s, program.Header())
+	events, latePrints := 0, 0
+	options.Trace = func(event trace.Event) {
+		if events++; events <= maxEvents {
+			writer.Write(event)
+		} else if event.Kind == trace.Print && latePrints < maxLatePrints {
+			latePrints++
+			writer.Write(event)
+		}
+	}
+	s.beforeFlush = writer.Flush
+	outcome := program.Run(options)
+	writer.Write(outcome.Event())
+	_ = writer.Flush() // the stream keeps the error
+	result := Describe(outcome)
+	result.Truncated = events > maxEvents
+	if recorder.Whole() {
+		result.Replay = recorder.Token(outcome.Inputs(options)).String()
+	}
+	s.send("result", result)
+}
+
+// Describe is the result of a run as the page gets it.
+func Describe(r script.Result) RunResult {
+	result := RunResult{
+		Verdict: r.Verdict(), Message: r.Message(), Turns: r.Turns,
+		Problems: []Problem{}, Params: append([]script.Param{}, r.Params...),
+	}
+	if len(r.Outcome) <= maxOutcome {
+		result.Outcome = r.Outcome
+	}
+	if r.Failure != nil && r.Failure.Place != nil {
+		result.Problems = append(result.Problems, problem(script.Problem{Place: r.Failure.Place, Message: r.Failure.Message}, false))
+	}
+	for _, warning := range r.Warnings {
+		result.Problems = append(result.Problems, problem(warning, true))
+	}
+	for _, u := range r.Usages {
+		result.Jobs = append(result.Jobs, Job{
+			Task: u.Task, Name: u.Name, Work: trace.Millis(u.Work), Waiting: trace.Millis(u.Waiting),
+			Turnaround: trace.Millis(u.Turnaround()), Response: trace.Millis(u.Response()),
+		})
+	}
+	return result
+}
+
+// maxOutcome keeps a long output, which is the default outcome, from being sent twice.
+const maxOutcome = 64 << 10

@@ -1,0 +1,151 @@
+// Package scripted answers HTTP requests with a task file's handle function.
+//
+// Each worker has a runtime of its own, on the real host. A failure that ends a runtime, such as a
+// failed assert or an endless loop, costs one request: the next gets a fresh one.
+package scripted
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"github.com/hocket-dev/hocket/internal/engine/kernel"
+	"github.com/hocket-dev/hocket/internal/system/database"
+	"github.com/hocket-dev/hocket/internal/system/host"
+	"github.com/hocket-dev/hocket/internal/taskfile/script"
+)
+
+// App is a task file that is being served.
+type App struct {
+	Program *script.Program
+	Params  map[string]any
+	// Seed, if set, seeds the first runtime. Each later one gets the next number, or all workers
+	// would draw the same values.
+	Seed *uint64
+	// Database, if set, answers query.
+	Database *database.Pool
+	// Grace is the server's: an overdue handler is ended within it.
+	Grace time.Duration
+	// Stdout and Stderr are written to concurrently, a line at a time.
+	Stdout, Stderr io.Writer
+	// Warn hears why a request failed. The client does not.
+	Warn func(error)
+
+	runtimes atomic.Uint64
+	spare    atomic.Pointer[runtime]
+}
+
+// runtime is a handler with its host.
+type runtime struct {
+	*script.Handler
+	host *host.Host
+}
+
+// Start checks the file and runs its top level, for the first worker. A mistake in the file is a
+// [*kernel.Failure].
+func (a *App) Start() error {
+	if failure := a.Program.CheckHandler(); failure != nil {
+		return failure
+	}
+	first, err := a.newRuntime()
+	a.spare.Store(first)
+	return err
+}
+
+// Close frees what no worker has taken over.
+func (a *App) Close() error {
+	a.spare.Swap(nil).close()
+	return nil
+}
+
+// NewHandler makes the handler of one worker. It must be closed.
+func (a *App) NewHandler() http.Handler { return &worker{a, a.spare.Swap(nil)} }
+
+func (a *App) newRuntime() (*runtime, error) {
+	realHost := host.New()
+	options := script.Options{
+		Seed: rand.Uint64(), Params: a.Params, Host: realHost, Epoch: realHost.Epoch(), Stdout: a.Stdout, Stderr: a.Stderr,
+		Services: append(realHost.Services(), queries{a.Database, realHost}),
+	}
+	if a.Seed != nil {
+		options.Seed = *a.Seed + a.runtimes.Add(1) - 1
+	}
+	handler, failure := a.Program.StartHandler(options)
+	if failure != nil {
+		realHost.Close()
+		return nil, failure
+	}
+	return &runtime{handler, realHost}, nil
+}
+
+func (r *runtime) close() {
+	if r != nil {
+		r.Close()
+		r.host.Close()
+	}
+}
+
+// queries is the service behind query.
+type queries struct {
+	pool *database.Pool
+	host *host.Host
+}
+
+func (q queries) Query(statement string, args []any) *kernel.Op {
+	if q.pool == nil {
+		return kernel.Done(nil, kernel.NewError("Error", "query needs a database; start the server with one, as in --db sqlite:data.db"))
+	}
+	return q.host.Go("query", "the database", func(ctx context.Context) (any, error) {
+		rows, err := q.pool.Query(ctx, statement, args)
+		if err != nil {
+			return nil, kernel.NewError("QueryFailed", "%v", err)
+		}
+		return script.Rows(rows), nil
+	})
+}
+
+type worker struct {
+	app     *App
+	runtime *runtime // nil after a failure
+}
+
+func (w *worker) ServeHTTP(writer http.ResponseWriter, request *http.Request) {
+	responded, err := w.serve(writer, request)
+	if err == nil || request.Context().Err() != nil && errors.Is(err, errCancelled) {
+		return
+	}
+	w.app.Warn(fmt.Errorf("%s %s: %w", request.Method, request.URL.EscapedPath(), err))
+	if !responded {
+		http.Error(writer, "Internal Server Error: the handler failed", http.StatusInternalServerError)
+	}
+}
+
+var errCancelled = &kernel.Error{Name: "Cancelled"}
+
+func (w *worker) serve(writer http.ResponseWriter, request *http.Request) (responded bool, err error) {
+	if w.runtime == nil {
+		if w.runtime, err = w.app.newRuntime(); err != nil {
+			return false, err
+		}
+	}
+	finish := w.runtime.stopWhenOverdue(request.Context(), w.app.Grace)
+	err = w.runtime.Handle(convertRequest(request), func(response script.Response, busy bool) {
+		responded = true
+		writeResponse(writer, response, busy)
+	})
+	if interrupted := finish(); interrupted || w.runtime.Failure() != nil {
+		w.Close()
+	}
+	return responded, err
+}
+
+func (w *worker) Close() error {
+	w.runtime.close()
+	w.runtime = nil
+	return nil
+}

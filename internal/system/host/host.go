@@ -1,0 +1,172 @@
+// Package host is the kernel's real host: the wall clock, processes and sockets.
+//
+// A host is cheap, so a server can have one for each worker. It holds no descriptor until a socket
+// is made, handles no signal, and uses no CPU while it waits.
+package host
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/hocket-dev/hocket/internal/engine/kernel"
+	"github.com/hocket-dev/hocket/internal/system/poll"
+)
+
+// While tasks are ready, sockets are looked at only this often, since that takes a system call.
+const pollEvery = 200 * time.Microsecond
+
+// Host serves one kernel. Only Post may be called from another goroutine than the kernel's.
+type Host struct {
+	began time.Time
+
+	mutex     sync.Mutex
+	posted    []func()
+	poller    poll.Poller // made with the first socket
+	hasPosted atomic.Bool
+	bell      chan struct{}
+
+	// calls are the functions of Go that are running.
+	calls   map[*call]struct{}
+	workers sync.WaitGroup
+
+	newPoller func() (poll.Poller, error)
+	sockets   map[int]*socket
+	watched   int // sockets on which a task waits
+	polledAt  time.Duration
+	events    []poll.Event
+	buffer    []byte
+}
+
+// New returns a host whose clock starts now.
+func New() *Host {
+	return &Host{began: time.Now(), bell: make(chan struct{}, 1), calls: map[*call]struct{}{}, newPoller: poll.New}
+}
+
+// Epoch is when the clock started.
+func (h *Host) Epoch() time.Time { return h.began }
+
+// Services returns what a task file needs for real exec, listen and connect.
+func (h *Host) Services() []any { return []any{processes{h}, &network{host: h}} }
+
+// Post has the kernel's goroutine call deliver between two turns. It never blocks.
+func (h *Host) Post(deliver func()) {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	h.posted = append(h.posted, deliver)
+	h.hasPosted.Store(true)
+	if h.poller != nil {
+		h.poller.Wake()
+		return
+	}
+	select {
+	case h.bell <- struct{}{}:
+	default:
+	}
+}
+
+// Poll is part of [kernel.Host].
+func (h *Host) Poll() time.Duration {
+	if h.hasPosted.Load() {
+		h.mutex.Lock()
+		posted := h.posted
+		h.posted = nil
+		h.hasPosted.Store(false)
+		h.mutex.Unlock()
+		for _, deliver := range posted {
+			deliver()
+		}
+	}
+	now := time.Since(h.began)
+	if h.watched > 0 && now-h.polledAt >= pollEvery {
+		h.serveSockets(h.began)
+	}
+	return now
+}
+
+// Wait is part of [kernel.Host]. It does not expect a Post unless a call of Go is running.
+func (h *Host) Wait(until time.Duration) bool {
+	if h.hasPosted.Load() {
+		return true
+	}
+	if until == kernel.Never && len(h.calls)+h.watched == 0 {
+		return false
+	}
+	var deadline time.Time
+	if until != kernel.Never {
+		deadline = h.began.Add(until)
+		defer poll.Punctual(deadline)()
+	}
+	if h.poller != nil {
+		h.serveSockets(deadline)
+		return true
+	}
+	var due <-chan time.Time
+	if !deadline.IsZero() {
+		due = time.After(time.Until(deadline))
+	}
+	select {
+	case <-h.bell:
+	case <-due:
+	}
+	return true
+}
+
+// Close stops the processes and calls that still run, waits for them, and closes the sockets.
+func (h *Host) Close() {
+	for c := range h.calls {
+		c.cancel()
+	}
+	h.workers.Wait()
+	for _, s := range h.sockets {
+		s.release()
+	}
+	if h.poller != nil {
+		h.poller.Close()
+	}
+}
+
+type call struct {
+	cancel context.CancelFunc
+	// done is what to do with the result, on the kernel's goroutine.
+	done func(value any, err error)
+}
+
+// Go is the operation, called name, that runs a blocking function on a goroutine while its task
+// waits for what. Cancelling the task ends ctx, and the task's clean-up waits for the function.
+func (h *Host) Go(name, what string, function func(ctx context.Context) (any, error)) *kernel.Op {
+	return kernel.Lazy(func(*kernel.Task) *kernel.Op {
+		c := &call{}
+		start := &kernel.Op{Name: name, Do: func(t *kernel.Task) {
+			c.done = t.Return
+			h.start(c, function)
+			t.Wait(kernel.Wait{For: what, Abort: func() {
+				c.done = func(any, error) {}
+				c.cancel()
+			}})
+		}}
+		return kernel.Then(start, func(_ *kernel.Task, value any, err error) *kernel.Op {
+			if _, running := h.calls[c]; !running {
+				return kernel.Done(value, err)
+			}
+			return &kernel.Op{Name: name, Do: func(t *kernel.Task) {
+				c.done = func(any, error) { t.Return(nil, nil) }
+				t.Wait(kernel.Wait{For: what + " to stop"})
+			}}
+		})
+	})
+}
+
+func (h *Host) start(c *call, function func(ctx context.Context) (any, error)) {
+	ctx, cancel := context.WithCancel(context.Background())
+	c.cancel, h.calls[c] = cancel, struct{}{}
+	h.workers.Go(func() {
+		defer cancel()
+		value, err := function(ctx)
+		h.Post(func() {
+			delete(h.calls, c)
+			c.done(value, err)
+		})
+	})
+}

@@ -11,9 +11,7 @@ import (
 	"github.com/hocket-dev/hocket/internal/cli/console"
 )
 
-func init() { register(newExamplesCommand) }
-
-func newExamplesCommand() *cobra.Command {
+func examplesCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "examples [NAME]",
 		GroupID: groupStart,

@@ -6,10 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"runtime"
 	"sync/atomic"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -17,6 +15,7 @@ import (
 	"github.com/hocket-dev/hocket/internal/cli/console"
 	"github.com/hocket-dev/hocket/internal/engine/search"
 	"github.com/hocket-dev/hocket/internal/engine/units"
+	"github.com/hocket-dev/hocket/internal/system/signals"
 	"github.com/hocket-dev/hocket/internal/taskfile/script"
 )
 
@@ -30,9 +29,7 @@ type exploreFlags struct {
 	maxTurns int
 }
 
-func init() { register(newExploreCommand) }
-
-func newExploreCommand() *cobra.Command {
+func exploreCommand() *cobra.Command {
 	f := exploreFlags{budget: 10 * time.Second}
 	command := &cobra.Command{
 		Use:     "explore FILE",
@@ -70,14 +67,14 @@ func exploreTaskFile(path string, f exploreFlags) error {
 		return err
 	}
 	collectRarely()
-	ctx, stop := interruptible()
+	ctx, stop := signals.Interruptible(context.Background(), signals.Self)
 	defer stop()
 	var latest atomic.Pointer[search.Report]
 	latest.Store(new(search.Report))
 	began := time.Now()
 	progress := console.StartProgress(func() console.Status {
 		report := latest.Load()
-		text := console.Plural(report.Schedules, "schedule") + ", none failing"
+		text := units.Plural(report.Schedules, "schedule") + ", none failing"
 		if report.Failure != nil {
 			text = "found a failure; cutting it down"
 		}
@@ -101,11 +98,4 @@ func exploreTaskFile(path string, f exploreFlags) error {
 		return exitError{status: status}
 	}
 	return failed(err)
-}
-
-// interruptible gives a context that the first Ctrl+C or SIGTERM ends. A second one ends the process.
-func interruptible() (context.Context, func()) {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop)
-	return ctx, stop
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/hocket-dev/hocket/internal/cli/console"
 	"github.com/hocket-dev/hocket/internal/engine/kernel"
 	"github.com/hocket-dev/hocket/internal/engine/search"
+	"github.com/hocket-dev/hocket/internal/engine/units"
 	"github.com/hocket-dev/hocket/internal/taskfile/script"
 )
 
@@ -60,9 +61,9 @@ func writeOutcomes(out *strings.Builder, outcomes []search.Outcome, colours cons
 	fmt.Fprintf(out, "\n%s\n", colours.Dim(fmt.Sprintf("  %-*s  %9s  %*s  token", width, "outcome", "schedules", barWidth, "")))
 	for _, outcome := range shown {
 		bar := strings.Repeat("█", (outcome.Count*barWidth+most-1)/most)
-		fmt.Fprintf(out, "  %s  %9s  %-*s  %s\n", console.Pad(string(outcome.Value), width), console.Count(outcome.Count), barWidth, bar, outcome.Replay)
+		fmt.Fprintf(out, "  %s  %9s  %-*s  %s\n", console.Pad(string(outcome.Value), width), units.Count(outcome.Count), barWidth, bar, outcome.Replay)
 	}
 	if rest := len(outcomes) - len(shown); rest > 0 {
-		fmt.Fprintf(out, "  and %s; --json lists them all\n", console.Plural(rest, "more outcome"))
+		fmt.Fprintf(out, "  and %s; --json lists them all\n", units.Plural(rest, "more outcome"))
 	}
 }

@@ -18,9 +18,7 @@ var keptAdvice = map[string]string{
 	starter.Config: `; it should include hocket.d.ts, and have a "target" of ES2023 or later`,
 }
 
-func init() { register(newInitCommand) }
-
-func newInitCommand() *cobra.Command {
+func initCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "init [DIR]",
 		GroupID: groupStart,

@@ -13,8 +13,6 @@ import (
 	"github.com/hocket-dev/hocket/internal/cluster/broker"
 )
 
-func init() { register(jobsCommand) }
-
 // jobsFlags are those of `hocket jobs` and all its subcommands.
 type jobsFlags struct {
 	broker brokerFlag

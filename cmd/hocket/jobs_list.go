@@ -67,7 +67,7 @@ func (l jobsListing) ago(then time.Time) string {
 func formatAge(age time.Duration) string {
 	const day = 24 * time.Hour
 	if age >= 2*day {
-		return console.Plural(int(age/day), "day")
+		return units.Plural(int(age/day), "day")
 	}
 	return units.FormatDuration(age)
 }
@@ -83,7 +83,7 @@ func (l jobsListing) runsTable(b *broker.Broker) string {
 			took = units.FormatDuration(run.Ended.Sub(run.Submitted))
 		}
 		rows = append(rows, []any{
-			run.ID, run.State, console.Count(run.Jobs), console.Count(run.Done), console.Count(run.Failed), run.Running,
+			run.ID, run.State, units.Count(run.Jobs), units.Count(run.Done), units.Count(run.Failed), run.Running,
 			l.ago(run.Submitted), took, console.Fit(run.Kind+" "+run.Title, 60),
 		})
 	}
@@ -101,7 +101,7 @@ func (l jobsListing) workersTable(b *broker.Broker) string {
 			takes = fmt.Sprint("run ", w.Run)
 		}
 		rows = append(rows, []any{
-			w.ID, w.State, console.Fit(w.Host, 40), w.PID, fmt.Sprintf("%d of %d", w.Running, w.Slots), console.Count(w.Finished),
+			w.ID, w.State, console.Fit(w.Host, 40), w.PID, fmt.Sprintf("%d of %d", w.Running, w.Slots), units.Count(w.Finished),
 			l.ago(w.Heartbeat.Time), takes,
 		})
 	}

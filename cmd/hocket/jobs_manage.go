@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hocket-dev/hocket/internal/cli/console"
 	"github.com/hocket-dev/hocket/internal/cluster"
 	"github.com/hocket-dev/hocket/internal/cluster/broker"
 	"github.com/hocket-dev/hocket/internal/engine/units"
@@ -22,7 +21,7 @@ func (f *jobsFlags) retryCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		sentence := fmt.Sprintf("Queued %s of run %d again; `hocket jobs follow %[2]d` waits for the output.", console.Plural(count, "job"), run.ID)
+		sentence := fmt.Sprintf("Queued %s of run %d again; `hocket jobs follow %[2]d` waits for the output.", units.Plural(count, "job"), run.ID)
 		if count == 0 {
 			sentence = fmt.Sprintf("Run %d has nothing to retry.", run.ID)
 		}
@@ -79,7 +78,7 @@ func (f *jobsFlags) pruneCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		sentence := fmt.Sprintf("Pruned %s and %s.", console.Plural(len(pruned.Runs), "run"), console.Plural(len(pruned.Workers), "worker"))
+		sentence := fmt.Sprintf("Pruned %s and %s.", units.Plural(len(pruned.Runs), "run"), units.Plural(len(pruned.Workers), "worker"))
 		if len(pruned.Runs) == 0 && age > 0 {
 			sentence += fmt.Sprintf(" No run has been over for %s; --older-than sets that time.", formatAge(age))
 		}
@@ -123,7 +122,7 @@ func (f *jobsFlags) stopCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return f.answer(map[string]any{"workers": ids}, "Asked "+console.Plural(len(ids), "worker")+" to exit.")
+			return f.answer(map[string]any{"workers": ids}, "Asked "+units.Plural(len(ids), "worker")+" to exit.")
 		}),
 	}
 	command.Flags().BoolVarP(&all, "all", "a", false, "ask every worker but the submitters")

@@ -14,6 +14,7 @@ import (
 	"github.com/hocket-dev/hocket/internal/engine/mr"
 	"github.com/hocket-dev/hocket/internal/mapjob/dataset"
 	"github.com/hocket-dev/hocket/internal/parallel"
+	"github.com/hocket-dev/hocket/internal/system/signals"
 )
 
 // jobsOutput is `hocket jobs follow` and `hocket jobs results`, which print what a submitter would.
@@ -68,7 +69,7 @@ func (o *jobsOutput) printCommands(ctx context.Context, client cluster.Client, r
 	if o.folder != "" {
 		return usageError("-o is for map/reduce, and run %d is of commands; redirect its output", run.ID)
 	}
-	ctx, stop := parallel.Interruptible(ctx)
+	ctx, stop := signals.Interruptible(ctx, signals.Children)
 	defer stop()
 	options, print := o.options, client.Results
 	options.Stdout, options.Stderr, options.Quiet = os.Stdout, os.Stderr, o.quiet

@@ -1,7 +1,6 @@
 // Command hocket runs task files: on a virtual clock to watch, search and size them, and for real.
 //
-// Each subcommand is one file, which adds itself with register and holds only flags, wiring and
-// printing.
+// The files of a subcommand hold only its flags, wiring and printing.
 package main
 
 import (
@@ -29,10 +28,6 @@ const (
 	groupReal     = "real"
 	groupStart    = "start"
 )
-
-var commands []func() *cobra.Command
-
-func register(command func() *cobra.Command) { commands = append(commands, command) }
 
 // exitError ends the program with a status. With no err, the command has already explained itself.
 // Any other error from a command counts as bad usage.
@@ -76,9 +71,11 @@ search their schedules for races, size their pools, then run the same file for r
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", flagError(err), command.CommandPath())
 	})
-	for _, command := range commands {
-		root.AddCommand(command())
-	}
+	root.AddCommand(
+		runCommand(), exploreCommand(), sweepCommand(), playCommand(),
+		parallelCommand(), serveCommand(), mapreduceCommand(), workerCommand(), jobsCommand(),
+		initCommand(), examplesCommand(), versionCommand(),
+	)
 	return root
 }
 

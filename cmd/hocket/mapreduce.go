@@ -24,8 +24,6 @@ import (
 	"github.com/hocket-dev/hocket/internal/taskfile/script"
 )
 
-func init() { register(mapreduceCommand) }
-
 // mapreduceExtras add flags from other files. One may set the job's engine, in the command's PreRunE.
 var mapreduceExtras []func(*cobra.Command, *mapreduceJob)
 

@@ -54,10 +54,10 @@ func startMapreduceReport(job *mapreduceJob) (_ *mapreduceReport, err error) {
 
 func (r *mapreduceReport) show(p mr.Progress) {
 	const steps = 1000
-	status := console.Status{Total: steps, Text: fmt.Sprintf("%s: %d of %s done", p.Phase, p.Done, console.Plural(p.Tasks, "task"))}
+	status := console.Status{Total: steps, Text: fmt.Sprintf("%s: %d of %s done", p.Phase, p.Done, units.Plural(p.Tasks, "task"))}
 	if size, split := r.job.input.Size(), r.job.input.Consumed(); p.Phase == tracker.Map {
 		p.Fraction *= min(1, float64(split)/float64(max(size, 1)))
-		status.Text = fmt.Sprintf("map: %s done", console.Plural(p.Done, "task"))
+		status.Text = fmt.Sprintf("map: %s done", units.Plural(p.Done, "task"))
 		if size < 0 {
 			status.Total, status.Text = 0, status.Text+", "+units.FormatSize(split)+" read"
 		}
@@ -68,7 +68,7 @@ func (r *mapreduceReport) show(p mr.Progress) {
 
 func (r *mapreduceReport) startWriting(output mr.Output) {
 	r.output = &output
-	r.status.Store(&console.Status{Text: "writing " + console.Plural(output.Counters.Results, "result")})
+	r.status.Store(&console.Status{Text: "writing " + units.Plural(output.Counters.Results, "result")})
 }
 
 // finish ends the report of a job with that outcome. It returns any error in writing the trace.
@@ -99,19 +99,19 @@ func (r *mapreduceReport) printCounters() {
 		fmt.Fprintf(os.Stderr, "  %s %s\n", colours.Dim(fmt.Sprintf("%-9s", name)), fmt.Sprintf(format, args...))
 	}
 	fmt.Fprintf(os.Stderr, "%s in %s: %s and %s\n", colours.Green("done"), units.FormatDuration(time.Since(r.started)),
-		console.Plural(tally.Maps, "map task"), console.Plural(tally.Reduces, "reduce task"))
-	row("read", "%s, %s, from %s", console.Plural(c.Records, "record"), units.FormatSize(c.Bytes), console.Plural(len(r.job.input.Files), "input"))
-	row("emitted", "%s", console.Plural(c.Emitted, "pair"))
+		units.Plural(tally.Maps, "map task"), units.Plural(tally.Reduces, "reduce task"))
+	row("read", "%s, %s, from %s", units.Plural(c.Records, "record"), units.FormatSize(c.Bytes), units.Plural(len(r.job.input.Files), "input"))
+	row("emitted", "%s", units.Plural(c.Emitted, "pair"))
 	if r.output.Sorted {
-		row("shuffled", "%s, %s, in %s", console.Plural(c.Shuffled, "pair"), units.FormatSize(c.ShuffledBytes), console.Plural(c.Spills, "spill"))
-		row("reduced", "%s to %s", console.Plural(c.Keys, "key"), console.Plural(c.Results, "result"))
+		row("shuffled", "%s, %s, in %s", units.Plural(c.Shuffled, "pair"), units.FormatSize(c.ShuffledBytes), units.Plural(c.Spills, "spill"))
+		row("reduced", "%s to %s", units.Plural(c.Keys, "key"), units.Plural(c.Results, "result"))
 	}
 	if tally.Failed+tally.Lost+tally.Backups > 0 {
-		row("attempts", "%d failed, %d lost, %s", tally.Failed, tally.Lost, console.Plural(tally.Backups, "backup"))
+		row("attempts", "%d failed, %d lost, %s", tally.Failed, tally.Lost, units.Plural(tally.Backups, "backup"))
 	}
 	for _, group := range slices.Sorted(maps.Keys(c.Custom)) {
 		for _, name := range slices.Sorted(maps.Keys(c.Custom[group])) {
-			row("counter", "%s, %s: %s", console.Safe(group), console.Safe(name), console.Count(c.Custom[group][name]))
+			row("counter", "%s, %s: %s", console.Safe(group), console.Safe(name), units.Count(c.Custom[group][name]))
 		}
 	}
 	if c.Keys > 0 && c.Results == 0 {
@@ -122,6 +122,6 @@ func (r *mapreduceReport) printCounters() {
 func warnOfSkipped(c mr.Counters) {
 	if c.Skipped > 0 {
 		fmt.Fprintf(os.Stderr, "%s; the first: %s\n",
-			console.Colours(os.Stderr).Yellow("skipped "+console.Plural(c.Skipped, "bad record")), safeLines(c.FirstSkipped))
+			console.Colours(os.Stderr).Yellow("skipped "+units.Plural(c.Skipped, "bad record")), safeLines(c.FirstSkipped))
 	}
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/hocket-dev/hocket/internal/engine/mr/shuffle"
 	"github.com/hocket-dev/hocket/internal/mapjob/dataset"
 	"github.com/hocket-dev/hocket/internal/mapjob/program"
-	"github.com/hocket-dev/hocket/internal/parallel"
+	"github.com/hocket-dev/hocket/internal/system/signals"
 )
 
 const (
@@ -24,7 +24,7 @@ const (
 )
 
 func (job *mapreduceJob) run(ctx context.Context) (err error) {
-	ctx, stop := parallel.Interruptible(ctx)
+	ctx, stop := signals.Interruptible(ctx, signals.Children)
 	defer stop()
 	defer context.AfterFunc(ctx, func() {
 		time.Sleep(mapreducePatience)

@@ -15,9 +15,8 @@ import (
 	"github.com/hocket-dev/hocket/internal/cli/console"
 	"github.com/hocket-dev/hocket/internal/parallel"
 	"github.com/hocket-dev/hocket/internal/parallel/input"
+	"github.com/hocket-dev/hocket/internal/system/signals"
 )
-
-func init() { register(parallelCommand) }
 
 // parallelRun does the work of `hocket parallel`, as parallel.Run does.
 type parallelRun func(context.Context, parallel.Work, parallel.Options) (status int, err error)
@@ -101,7 +100,7 @@ func runParallel(ctx context.Context, flags *parallelFlags, args []string, run p
 	if err != nil {
 		return parallel.StatusError, err
 	}
-	ctx, stop := parallel.Interruptible(ctx)
+	ctx, stop := signals.Interruptible(ctx, signals.Children)
 	defer stop()
 	return run(ctx, work, options)
 }

@@ -14,15 +14,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hocket-dev/hocket/internal/playground/play"
+	"github.com/hocket-dev/hocket/internal/system/signals"
 	"github.com/hocket-dev/hocket/internal/taskfile/script"
 	"github.com/hocket-dev/hocket/web"
 )
 
 const playAddress = "127.0.0.1:8420"
 
-func init() { register(newPlayCommand) }
-
-func newPlayCommand() *cobra.Command {
+func playCommand() *cobra.Command {
 	var address string
 	var answer bool
 	command := &cobra.Command{
@@ -80,7 +79,7 @@ func servePlayground(args []string, address string, chosen bool) error {
 	if err != nil {
 		return failed(err)
 	}
-	ctx, stop := interruptible()
+	ctx, stop := signals.Interruptible(context.Background(), signals.Self)
 	defer stop()
 	server := &http.Server{Handler: play.Handler(config), ReadHeaderTimeout: 10 * time.Second}
 	context.AfterFunc(ctx, func() { _ = server.Close() })

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -9,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hocket-dev/hocket/internal/cli/console"
+	"github.com/hocket-dev/hocket/internal/system/signals"
 	"github.com/hocket-dev/hocket/internal/taskfile/script"
 )
 
@@ -24,9 +26,7 @@ type runFlags struct {
 	maxTurns int
 }
 
-func init() { register(newRunCommand) }
-
-func newRunCommand() *cobra.Command {
+func runCommand() *cobra.Command {
 	var f runFlags
 	command := &cobra.Command{
 		Use:     "run FILE",
@@ -107,7 +107,7 @@ func runTaskFile(path string, f runFlags) error {
 
 func simulate(program *script.Program, options script.Options, output *runOutput) script.Result {
 	collectRarely()
-	ctx, stop := interruptible()
+	ctx, stop := signals.Interruptible(context.Background(), signals.Self)
 	defer stop()
 	options.Pulse = func() error {
 		if ctx.Err() != nil {

@@ -14,6 +14,7 @@ import (
 	"github.com/hocket-dev/hocket/internal/cli/console"
 	"github.com/hocket-dev/hocket/internal/cli/lanes"
 	"github.com/hocket-dev/hocket/internal/engine/kernel"
+	"github.com/hocket-dev/hocket/internal/engine/units"
 	"github.com/hocket-dev/hocket/internal/taskfile/script"
 )
 
@@ -139,6 +140,6 @@ func printUsages(usages []kernel.Usage) {
 			fmt.Fprintf(table, "%s\t%.6g\t%.6g\t%.6g\t%.6g\t\n", console.Fit(u.Name, 40), row[0], row[1], row[2], row[3])
 		}
 	}
-	fmt.Fprintf(table, "mean of %s\t%.6g\t%.6g\t%.6g\t%.6g\t\n", console.Count(len(usages)), mean[0], mean[1], mean[2], mean[3])
+	fmt.Fprintf(table, "mean of %s\t%.6g\t%.6g\t%.6g\t%.6g\t\n", units.Count(len(usages)), mean[0], mean[1], mean[2], mean[3])
 	_ = table.Flush()
 }

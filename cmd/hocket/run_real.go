@@ -7,14 +7,14 @@ import (
 	"os/signal"
 
 	"github.com/hocket-dev/hocket/internal/engine/kernel"
-	"github.com/hocket-dev/hocket/internal/parallel"
 	"github.com/hocket-dev/hocket/internal/system/host"
+	"github.com/hocket-dev/hocket/internal/system/signals"
 	"github.com/hocket-dev/hocket/internal/taskfile/script"
 )
 
 // runReal cancels every task at the first signal, and lets them clean up unless Ctrl+C comes again.
 func runReal(program *script.Program, options script.Options) script.Result {
-	ctx, stop := parallel.Interruptible(context.Background())
+	ctx, stop := signals.Interruptible(context.Background(), signals.Children)
 	defer stop()
 	h := host.New()
 	defer h.Close()
@@ -32,7 +32,7 @@ func runReal(program *script.Program, options script.Options) script.Result {
 		h.Post(func() { run.Kernel().Fail(&kernel.Failure{Kind: kernel.Interrupted, Message: message}) })
 	})()
 	result := run.Run()
-	if cause, interrupted := errors.AsType[parallel.Interrupt](context.Cause(ctx)); interrupted && result.Failure == nil {
+	if cause, interrupted := errors.AsType[signals.Interrupt](context.Cause(ctx)); interrupted && result.Failure == nil {
 		result.Failure = &kernel.Failure{Kind: kernel.Interrupted, Message: cause.Error() + "; every task was cancelled"}
 	}
 	return result

@@ -13,12 +13,10 @@ import (
 
 	"github.com/hocket-dev/hocket/internal/cli/console"
 	"github.com/hocket-dev/hocket/internal/engine/units"
-	"github.com/hocket-dev/hocket/internal/parallel"
 	"github.com/hocket-dev/hocket/internal/serve/folder"
 	"github.com/hocket-dev/hocket/internal/serve/httpd"
+	"github.com/hocket-dev/hocket/internal/system/signals"
 )
-
-func init() { register(serveCommand) }
 
 const maxServeWorkers = 10_000
 
@@ -106,15 +104,15 @@ func (o *serveOptions) serve(command *cobra.Command, target string) error {
 			return err
 		}
 	}
-	signals := make(chan os.Signal, 2)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	parallel.NotifyHangup(signals)
-	defer signal.Stop(signals)
+	incoming := make(chan os.Signal, 2)
+	signal.Notify(incoming, os.Interrupt, syscall.SIGTERM)
+	signals.NotifyHangup(incoming)
+	defer signal.Stop(incoming)
 	// A closed pipe for the log or for warnings is a failed write, not the end of the server.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	fmt.Fprintf(os.Stderr, "Serving %s at http://%s (%s, %s). Ctrl+C stops.\n",
-		console.Safe(target), server.Addr(), o.Model, console.Plural(o.Workers, "worker"))
-	return failed(o.serveUntilSignal(server, signals))
+		console.Safe(target), server.Addr(), o.Model, units.Plural(o.Workers, "worker"))
+	return failed(o.serveUntilSignal(server, incoming))
 }
 
 func (o *serveOptions) chooseHandler(command *cobra.Command, target string) error {
@@ -150,20 +148,20 @@ func listenFor(flag, address string, config httpd.Config) (*httpd.Server, error)
 	return server, failed(err)
 }
 
-func (o *serveOptions) serveUntilSignal(server *httpd.Server, signals <-chan os.Signal) error {
+func (o *serveOptions) serveUntilSignal(server *httpd.Server, incoming <-chan os.Signal) error {
 	done := make(chan error, 1)
 	go func() { done <- server.Serve() }()
 	select {
 	case err := <-done:
 		return err
-	case <-signals:
+	case <-incoming:
 	}
 	server.Shutdown()
 	fmt.Fprintln(os.Stderr, "Finishing the requests in flight. Ctrl+C again disconnects them.")
 	select {
 	case err := <-done:
 		return err
-	case <-signals:
+	case <-incoming:
 	}
 	server.Abort()
 	err := errors.New("stopped with requests in flight")

@@ -15,6 +15,8 @@ import (
 
 	"github.com/hocket-dev/hocket/internal/cli/console"
 	"github.com/hocket-dev/hocket/internal/engine/capacity"
+	"github.com/hocket-dev/hocket/internal/engine/units"
+	"github.com/hocket-dev/hocket/internal/system/signals"
 	"github.com/hocket-dev/hocket/internal/taskfile/script"
 )
 
@@ -25,9 +27,7 @@ type sweepFlags struct {
 	json, csv       bool
 }
 
-func init() { register(newSweepCommand) }
-
-func newSweepCommand() *cobra.Command {
+func sweepCommand() *cobra.Command {
 	var f sweepFlags
 	command := &cobra.Command{
 		Use:     "sweep FILE",
@@ -78,7 +78,7 @@ func sweepTaskFile(path string, f sweepFlags) error {
 		f.plan.Wanted = f.figures
 	}
 	collectRarely()
-	ctx, stop := interruptible()
+	ctx, stop := signals.Interruptible(context.Background(), signals.Self)
 	defer stop()
 	report, err := f.sweep(ctx, program)
 	if err != nil && ctx.Err() == nil {
@@ -89,7 +89,7 @@ func sweepTaskFile(path string, f sweepFlags) error {
 	}
 	switch {
 	case ctx.Err() != nil:
-		return exitError{exitInterrupted, fmt.Errorf("interrupted after %s", console.Plural(len(report.Points), "setting"))}
+		return exitError{exitInterrupted, fmt.Errorf("interrupted after %s", units.Plural(len(report.Points), "setting"))}
 	case slices.ContainsFunc(report.Points, func(p capacity.Point) bool { return p.Status == capacity.StatusFailed }):
 		return exitError{status: exitFailed}
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/hocket-dev/hocket/internal/cli/console"
 	"github.com/hocket-dev/hocket/internal/engine/capacity"
+	"github.com/hocket-dev/hocket/internal/engine/units"
 )
 
 // sweepColumn has a heading and a cell for each point.
@@ -168,5 +169,5 @@ func printSweepRemarks(w io.Writer, report *capacity.Report) {
 	}) {
 		method = fmt.Sprintf("the first %.3g%% of each run discarded", 100*report.Warmup)
 	}
-	fmt.Fprintln(w, colours.Dim(fmt.Sprintf("times in ms, throughput a second; 95%% intervals from %s, %s", console.Plural(report.Seeds, "seed"), method)))
+	fmt.Fprintln(w, colours.Dim(fmt.Sprintf("times in ms, throughput a second; 95%% intervals from %s, %s", units.Plural(report.Seeds, "seed"), method)))
 }

@@ -10,16 +10,14 @@ import (
 // release is set by build.sh, with -ldflags -X.
 var release string
 
-func init() {
-	register(func() *cobra.Command {
-		return &cobra.Command{
-			Use:     "version",
-			GroupID: groupStart,
-			Short:   "Print the version",
-			Args:    cobra.NoArgs,
-			Run:     func(*cobra.Command, []string) { fmt.Println("hocket version", version()) },
-		}
-	})
+func versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "version",
+		GroupID: groupStart,
+		Short:   "Print the version",
+		Args:    cobra.NoArgs,
+		Run:     func(*cobra.Command, []string) { fmt.Println("hocket version", version()) },
+	}
 }
 
 func version() string {

@@ -12,11 +12,11 @@ import (
 	"github.com/hocket-dev/hocket/internal/cli/console"
 	"github.com/hocket-dev/hocket/internal/cluster"
 	"github.com/hocket-dev/hocket/internal/cluster/broker"
+	"github.com/hocket-dev/hocket/internal/engine/units"
 	"github.com/hocket-dev/hocket/internal/mapjob/dataset"
 	"github.com/hocket-dev/hocket/internal/parallel"
+	"github.com/hocket-dev/hocket/internal/system/signals"
 )
-
-func init() { register(workerCommand) }
 
 type workerFlags struct {
 	broker  brokerFlag
@@ -86,27 +86,27 @@ func (f *workerFlags) run(command *cobra.Command) error {
 	if f.verbose {
 		options.Log = logOfWorker
 	}
-	signals := make(chan os.Signal, 8)
-	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGQUIT)
-	parallel.NotifyHangup(signals)
+	incoming := make(chan os.Signal, 8)
+	signal.Notify(incoming, syscall.SIGINT, syscall.SIGTERM, syscall.SIGQUIT)
+	signals.NotifyHangup(incoming)
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // a log that nobody reads is no reason to die
 	starting, started := signal.NotifyContext(command.Context(), syscall.SIGINT, syscall.SIGTERM)
 	worker, err := cluster.StartWorker(starting, b, options)
 	if started(); err != nil {
 		return failed(err)
 	}
-	logOfWorker(fmt.Sprintf("worker %s is ready: %s for %s", worker.Name(), console.Plural(slots, "slot"), b))
-	obeySignals(worker, signals)
-	logOfWorker(fmt.Sprintf("worker %s is gone, after %s", worker.Name(), console.Plural(worker.Finished(), "job")))
+	logOfWorker(fmt.Sprintf("worker %s is ready: %s for %s", worker.Name(), units.Plural(slots, "slot"), b))
+	obeySignals(worker, incoming)
+	logOfWorker(fmt.Sprintf("worker %s is gone, after %s", worker.Name(), units.Plural(worker.Finished(), "job")))
 	return failed(worker.Err())
 }
 
 // obeySignals returns when the worker is gone. Programs such as timeout(1) send SIGTERM twice, so
 // that never counts as impatience.
-func obeySignals(worker *cluster.Worker, signals <-chan os.Signal) {
+func obeySignals(worker *cluster.Worker, incoming <-chan os.Signal) {
 	for draining := worker.Draining(); ; {
 		select {
-		case received := <-signals:
+		case received := <-incoming:
 			if received == syscall.SIGQUIT || received == syscall.SIGINT && draining == nil {
 				draining = nil
 				worker.Abort()
@@ -114,7 +114,7 @@ func obeySignals(worker *cluster.Worker, signals <-chan os.Signal) {
 			worker.Drain()
 		case <-draining:
 			if draining = nil; worker.Running() > 0 {
-				logOfWorker("draining: waiting for " + console.Plural(worker.Running(), "job") + "; Ctrl+C gives them back")
+				logOfWorker("draining: waiting for " + units.Plural(worker.Running(), "job") + "; Ctrl+C gives them back")
 			}
 		case <-worker.Done():
 			return

@@ -24,6 +24,7 @@ import (
 
 	"github.com/hocket-dev/hocket/core/trace"
 	"github.com/hocket-dev/hocket/internal/engine/kernel"
+	"github.com/hocket-dev/hocket/internal/engine/units"
 )
 
 // The errors of operations. Test for them with [errors.Is].
@@ -59,7 +60,7 @@ func Run(setup func(*Program), options Options) error {
 		k.Emit(trace.Event{Kind: trace.Verdict, Op: string(failure.Kind), Text: failure.Error()})
 		return failure
 	}
-	k.Emit(trace.Event{Kind: trace.Verdict, Op: "ok", Text: "finished after " + kernel.Count(k.Turns(), "turn")})
+	k.Emit(trace.Event{Kind: trace.Verdict, Op: "ok", Text: "finished after " + units.Plural(k.Turns(), "turn")})
 	return nil
 }
 

@@ -12,8 +12,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/hocket-dev/hocket/internal/cli/console"
 	"github.com/hocket-dev/hocket/internal/cluster/broker"
+	"github.com/hocket-dev/hocket/internal/engine/units"
 	"github.com/hocket-dev/hocket/internal/parallel"
 )
 
@@ -77,7 +77,7 @@ func (f *follower) replay(ctx context.Context, now Status, options parallel.Opti
 		return parallel.StatusError, unfinished(f.run)
 	}
 	return parallel.StatusError, fmt.Errorf("run %d is not over: these are the results of %s of %s; `hocket jobs follow %[1]d` waits for the rest",
-		f.run.ID, console.Count(printed), console.Plural(max(now.Jobs, printed), "job"))
+		f.run.ID, units.Count(printed), units.Plural(max(now.Jobs, printed), "job"))
 }
 
 func (f *follower) print(ctx context.Context, work parallel.Work, options parallel.Options) (int, error) {

@@ -12,8 +12,10 @@ import (
 
 	"github.com/hocket-dev/hocket/internal/cli/console"
 	"github.com/hocket-dev/hocket/internal/cluster/broker"
+	"github.com/hocket-dev/hocket/internal/engine/units"
 	"github.com/hocket-dev/hocket/internal/parallel"
 	"github.com/hocket-dev/hocket/internal/system/proc"
+	"github.com/hocket-dev/hocket/internal/system/signals"
 )
 
 // mostAhead is how many more jobs a submitter stores than it has printed, so that endless input
@@ -80,7 +82,7 @@ func (c Client) Detach(ctx context.Context, work parallel.Work, options parallel
 	defer leave()
 	if err = submit(ctx, c.Broker, &run, true, storing(ctx, c.Broker.Blobs(run), work, nil)); err != nil {
 		c.conclude(ctx, run.ID, broker.RunCancelled)
-		err = fmt.Errorf("%w\nRun %d was cancelled, after %s had been submitted", err, run.ID, console.Plural(run.Jobs, "job"))
+		err = fmt.Errorf("%w\nRun %d was cancelled, after %s had been submitted", err, run.ID, units.Plural(run.Jobs, "job"))
 	}
 	return run, err
 }
@@ -156,7 +158,7 @@ func (c Client) Follow(ctx context.Context, run broker.Run, options parallel.Opt
 	if err == nil && spec.Halt != "" && status != 128+int(syscall.SIGPIPE) {
 		c.conclude(ctx, run.ID, broker.RunHalted)
 	}
-	if signal, interrupted := errors.AsType[parallel.Interrupt](err); interrupted {
+	if signal, interrupted := errors.AsType[signals.Interrupt](err); interrupted {
 		err = fmt.Errorf("%w; run %d goes on", signal, run.ID)
 	}
 	return status, err

@@ -12,6 +12,7 @@ import (
 	"github.com/hocket-dev/hocket/core/trace"
 	"github.com/hocket-dev/hocket/internal/cli/console"
 	"github.com/hocket-dev/hocket/internal/cluster/broker"
+	"github.com/hocket-dev/hocket/internal/engine/units"
 )
 
 // span is an attempt as a trace shows it.
@@ -116,9 +117,9 @@ func layOut(spans []span, origin time.Time) []trace.Event {
 }
 
 func verdictEvent(status Status) trace.Event {
-	text := fmt.Sprintf("Run %d (%s): %s of %s done", status.ID, status.State, console.Count(status.Done), console.Plural(status.Jobs, "job"))
+	text := fmt.Sprintf("Run %d (%s): %s of %s done", status.ID, status.State, units.Count(status.Done), units.Plural(status.Jobs, "job"))
 	if status.Failed > 0 {
-		text += ", " + console.Count(status.Failed) + " failed"
+		text += ", " + units.Count(status.Failed) + " failed"
 	}
 	event := trace.Event{Kind: trace.Verdict, Op: "interrupted", Text: strings.TrimSpace(text + ".\n" + status.Error)}
 	switch broker.Verdict(status.State) {

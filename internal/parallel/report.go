@@ -11,6 +11,7 @@ import (
 
 	"github.com/hocket-dev/hocket/internal/cli/console"
 	"github.com/hocket-dev/hocket/internal/engine/units"
+	"github.com/hocket-dev/hocket/internal/system/signals"
 )
 
 // maxListed is how many failed jobs the summary names.
@@ -87,19 +88,19 @@ func (r *report) settled(t *task) (halt bool) {
 // progress is safe to call from any goroutine.
 func (r *report) progress() console.Status {
 	done, total := r.done.Load(), r.feed.total.Load()-r.feed.skipped.Load()
-	text := console.Plural(done, "job") + " done"
+	text := units.Plural(done, "job") + " done"
 	if total > 0 {
-		text = console.Count(done) + " of " + console.Plural(total, "job")
+		text = units.Count(done) + " of " + units.Plural(total, "job")
 	}
 	if failed := r.failed.Load(); failed > 0 {
-		text += ", " + console.Count(failed) + " failed"
+		text += ", " + units.Count(failed) + " failed"
 	}
 	running := int(r.running.Load())
 	if r.options.Running != nil {
 		running = r.options.Running()
 	}
 	if running > 0 {
-		text += ", " + console.Count(running) + " running"
+		text += ", " + units.Count(running) + " running"
 	} else if r.awaitsToken.Load() {
 		text += ", waiting for a token"
 	}
@@ -108,7 +109,7 @@ func (r *report) progress() console.Status {
 
 // status is the run's exit status, and the error to show with it.
 func (r *report) status() (int, error) {
-	if signal, interrupted := errors.AsType[Interrupt](r.err); interrupted {
+	if signal, interrupted := errors.AsType[signals.Interrupt](r.err); interrupted {
 		return 128 + int(signal), r.stoppedBy(r.err)
 	}
 	switch {
@@ -132,9 +133,9 @@ func (r *report) stoppedBy(cause error) error {
 	case r.options.JobLog != "" && r.options.JobLog != "-":
 		advice = "To resume, run the same command with --resume."
 	}
-	score := console.Plural(r.done.Load(), "job") + " ran to the end"
+	score := units.Plural(r.done.Load(), "job") + " ran to the end"
 	if r.unfinished > 0 {
-		score += "; " + console.Count(r.unfinished) + " did not, and any output held back for those was dropped"
+		score += "; " + units.Count(r.unfinished) + " did not, and any output held back for those was dropped"
 	}
 	return fmt.Errorf("%w\n%s.\n%s", cause, score, advice)
 }
@@ -144,16 +145,16 @@ func (r *report) summarise(out io.Writer) {
 	colours := console.Colours(r.options.Stderr)
 	text := ""
 	if skipped := r.feed.skipped.Load(); skipped > 0 {
-		text = colours.Dim("Skipped "+console.Plural(skipped, "job")+" already in the log.") + "\n"
+		text = colours.Dim("Skipped "+units.Plural(skipped, "job")+" already in the log.") + "\n"
 	}
 	if failed := r.failed.Load(); failed > 0 {
-		text += colours.Red(fmt.Sprintf("%s of %s failed", console.Count(failed), console.Plural(r.done.Load(), "job"))) +
+		text += colours.Red(fmt.Sprintf("%s of %s failed", units.Count(failed), units.Plural(r.done.Load(), "job"))) +
 			" in " + units.FormatDuration(r.now()) + ":\n"
 		for _, line := range r.listed {
 			text += "  " + line + "\n"
 		}
 		if failed > maxListed {
-			text += "  and " + console.Count(failed-maxListed) + " more\n"
+			text += "  and " + units.Count(failed-maxListed) + " more\n"
 		}
 		if r.options.JobLog != "" && r.options.JobLog != "-" && r.err == nil {
 			text += "To try those again, run the same command with --resume-failed.\n"

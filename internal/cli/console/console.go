@@ -9,7 +9,6 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/dustin/go-humanize"
 	"github.com/mattn/go-runewidth"
 	"golang.org/x/term"
 )
@@ -82,17 +81,6 @@ func (p Palette) paint(code, text string) string {
 		return text
 	}
 	return "\x1b[" + code + "m" + text + "\x1b[0m"
-}
-
-// Count writes n with separators: 1,234,567.
-func Count[N ~int | ~int64](n N) string { return humanize.Comma(int64(n)) }
-
-// Plural writes a count with its noun, which takes an s: "1 job", "2,000 jobs".
-func Plural[N ~int | ~int64](n N, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return Count(n) + " " + noun
 }
 
 // Safe makes users' text fit for one line of a terminal. Line ends, escape sequences, marks that

@@ -23,10 +23,7 @@ func TestUsersTextCannotSteerTheTerminal(t *testing.T) {
 	}
 }
 
-func TestCountsAndColours(t *testing.T) {
-	if got := Plural(1, "job") + " " + Plural(1234567, "job"); got != "1 job 1,234,567 jobs" {
-		t.Errorf("got %q", got)
-	}
+func TestColours(t *testing.T) {
 	if got := Colours(io.Discard).Red("x") + Palette(true).Red("y"); got != "x\x1b[31my\x1b[0m" {
 		t.Errorf("got %q", got)
 	}

@@ -138,7 +138,7 @@ func (s Status) Line(elapsed time.Duration, columns int) string {
 	width := min(barColumns, columns/4)
 	// A strings.Builder takes every write.
 	_ = mpb.BarStyle().Padding(" ").Build().Fill(&line, decor.Statistics{AvailableWidth: width, Total: s.Total, Current: done})
-	line.WriteString(" " + Count(done*100/s.Total) + "%  " + s.Text)
+	line.WriteString(" " + units.Count(done*100/s.Total) + "%  " + s.Text)
 	if done > 0 && done < s.Total {
 		left := time.Duration(float64(elapsed) * float64(s.Total-done) / float64(done))
 		line.WriteString(", " + units.FormatDuration(max(left.Round(time.Second), time.Second)) + " left")

@@ -11,6 +11,7 @@ import (
 
 	"github.com/hocket-dev/hocket/core/trace"
 	"github.com/hocket-dev/hocket/internal/cli/console"
+	"github.com/hocket-dev/hocket/internal/engine/units"
 )
 
 const (
@@ -161,7 +162,7 @@ func (t *Table) Format(width int, colours console.Palette) string {
 		out.WriteString(colours.Dim(console.Pad(label, margin)+guides) + text + "\n")
 	}
 	if t.omitted > 0 {
-		fmt.Fprintf(&out, "and %s; --trace keeps them all\n", console.Plural(t.omitted, "more turn"))
+		fmt.Fprintf(&out, "and %s; --trace keeps them all\n", units.Plural(t.omitted, "more turn"))
 	}
 	return out.String()
 }

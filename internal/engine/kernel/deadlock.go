@@ -6,12 +6,13 @@ import (
 	"strings"
 
 	"github.com/hocket-dev/hocket/core/trace"
+	"github.com/hocket-dev/hocket/internal/engine/units"
 )
 
 const maxReportedTasks = 20
 
 func (k *Kernel) deadlock() *Failure {
-	return k.blame(&Failure{Kind: Deadlock, Message: "deadlock after " + Count(k.turns, "turn") + ":" + k.describeWaits(true)})
+	return k.blame(&Failure{Kind: Deadlock, Message: "deadlock after " + units.Plural(k.turns, "turn") + ":" + k.describeWaits(true)})
 }
 
 // describeWaits gives a line for each waiting task: what it holds, what it waits for, and where.
@@ -46,7 +47,7 @@ func (k *Kernel) describeWaits(emit bool) string {
 		}
 	}
 	if rest := len(stuck) - maxReportedTasks; rest > 0 {
-		report.WriteString("\n  and " + Count(rest, "more task"))
+		report.WriteString("\n  and " + units.Plural(rest, "more task"))
 	}
 	return report.String()
 }

@@ -7,9 +7,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/dustin/go-humanize"
-
 	"github.com/hocket-dev/hocket/core/trace"
+	"github.com/hocket-dev/hocket/internal/engine/units"
 )
 
 // Place is a position in a source file. Lines and columns count from 1.
@@ -129,7 +128,7 @@ func (k *Kernel) uncaught() *Failure {
 	t := k.failed[slices.Min(slices.Collect(maps.Keys(k.failed)))]
 	message := fmt.Sprintf("%s failed with %v", t.Name(), t.err)
 	if others := len(k.failed) - 1; others > 0 {
-		message += "\n" + Count(others, "other task") + " failed too"
+		message += "\n" + units.Plural(others, "other task") + " failed too"
 	}
 	return &Failure{Kind: Uncaught, Message: message, Place: placeOf(t.err, t.place), Task: t.id, Cause: t.err}
 }
@@ -145,7 +144,7 @@ func (k *Kernel) blame(hang *Failure) *Failure {
 }
 
 func (k *Kernel) outOfTurns() *Failure {
-	failure := &Failure{Kind: Limit, Message: fmt.Sprintf("the run has not ended after %s; ", Count(k.options.MaxTurns, "turn"))}
+	failure := &Failure{Kind: Limit, Message: fmt.Sprintf("the run has not ended after %s; ", units.Plural(k.options.MaxTurns, "turn"))}
 	busy := k.previous
 	if k.ready.len() > 0 {
 		busy = k.ready.tasks()[0]
@@ -163,14 +162,3 @@ func (k *Kernel) outOfTurns() *Failure {
 	}
 	return k.blame(failure)
 }
-
-// Count words a number of things: "1 turn", "20,000 turns".
-func Count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return Digits(n) + " " + noun
-}
-
-// Digits writes a count with separators.
-func Digits(n int) string { return humanize.Comma(int64(n)) }

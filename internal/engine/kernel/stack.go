@@ -1,6 +1,10 @@
 package kernel
 
-import "errors"
+import (
+	"errors"
+
+	"github.com/hocket-dev/hocket/internal/engine/units"
+)
 
 // frame is one level of a task's stack: a body, a continuation, or, with neither, a mark that the
 // cancellation goes on once the frame above has cleaned up. The stack lives on the heap, so a turn
@@ -70,7 +74,7 @@ func (t *Task) Depth() int { return len(t.frames) }
 
 func (t *Task) push(f frame) {
 	if len(t.frames) >= MaxDepth {
-		t.Fail(Limit, "generators nest more than "+Digits(MaxDepth)+" deep; give the recursion an end, or write a loop")
+		t.Fail(Limit, "generators nest more than "+units.Count(MaxDepth)+" deep; give the recursion an end, or write a loop")
 	}
 	t.frames = append(t.frames, f)
 }

@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/hocket-dev/hocket/core/trace"
+	"github.com/hocket-dev/hocket/internal/engine/units"
 )
 
 type state uint8
@@ -71,7 +72,7 @@ func (k *Kernel) Spawn(body *Op, options TaskOptions) *Task {
 		t.place, t.Inherited = cmp.Or(t.place, parent.place), parent.Inherited
 	}
 	if len(k.live) >= MaxTasks {
-		t.Fail(Limit, "more than "+Count(MaxTasks, "task")+" are alive at once; let some end first, or bound them with a pool")
+		t.Fail(Limit, "more than "+units.Plural(MaxTasks, "task")+" are alive at once; let some end first, or bound them with a pool")
 	}
 	k.live[t.id] = t
 	if !options.Daemon {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/hocket-dev/hocket/internal/engine/kernel"
+	"github.com/hocket-dev/hocket/internal/engine/units"
 )
 
 // The verdicts.
@@ -75,12 +76,12 @@ func (s *search) report(final bool) Report {
 	case report.Schedules == 0:
 		report.Verdict = Inconclusive
 		report.Message = fmt.Sprintf("inconclusive: the first schedule was still going after %s\n"+
-			"if it is that long, give the search more time; if not, a loop waits for something that never comes", kernel.Count(s.first.turns, "turn"))
+			"if it is that long, give the search more time; if not, a loop waits for something that never comes", units.Plural(s.first.turns, "turn"))
 	default:
 		report.Verdict, report.Message = Inconclusive, inconclusiveMessage(report.Schedules, reached)
 	}
 	if s.tally.unlisted {
-		report.Message += fmt.Sprintf("\nonly the first %s are listed", kernel.Count(len(s.tally.outcomes), "outcome"))
+		report.Message += fmt.Sprintf("\nonly the first %s are listed", units.Plural(len(s.tally.outcomes), "outcome"))
 	}
 	return report
 }
@@ -109,34 +110,34 @@ func (s *search) describe(r *run, withStory bool) *Failure {
 }
 
 func failureMessage(schedules int, failed *run) string {
-	tried, turns := kernel.Count(schedules, "schedule"), kernel.Count(failed.turns, "turn")
+	tried, turns := units.Plural(schedules, "schedule"), units.Plural(failed.turns, "turn")
 	if failed.endless() {
 		return fmt.Sprintf("found a run that seems never to end after %s: it was stopped at %s", tried, turns)
 	}
 	return fmt.Sprintf("found %s after %s, and cut it down to %s with %s",
-		failureWords[failed.Failure.Kind], tried, turns, kernel.Count(failed.preemptions, "preemption"))
+		failureWords[failed.Failure.Kind], tried, turns, units.Plural(failed.preemptions, "preemption"))
 }
 
 func (s *search) passMessage(schedules int) string {
 	message := "no schedule fails: covered the only one"
 	if schedules > 1 {
-		message = "no schedule fails: covered all " + kernel.Count(schedules, "schedule")
+		message = "no schedule fails: covered all " + units.Plural(schedules, "schedule")
 	}
 	if s.options.Reduce {
-		message = "no schedule fails: " + kernel.Count(schedules, "schedule") + " stood for all, assuming that tasks share state only through Hocket's objects"
+		message = "no schedule fails: " + units.Plural(schedules, "schedule") + " stood for all, assuming that tasks share state only through Hocket's objects"
 	}
 	return message + fmt.Sprintf("\nthat holds for seed %d, these parameters, and turns that take no time: a sleep can hide a race", s.options.Inputs.Seed)
 }
 
 func inconclusiveMessage(schedules int, reached coverage) string {
-	message := "inconclusive: no failure in " + kernel.Count(schedules, "schedule") + ", but there are more"
+	message := "inconclusive: no failure in " + units.Plural(schedules, "schedule") + ", but there are more"
 	switch {
 	case reached.gap != "":
 		return message + "\n" + reached.gap
 	case reached.levels == 1:
 		message += "\nall those with no preemption are covered"
 	case reached.levels > 1:
-		message += "\nall those with up to " + kernel.Count(reached.levels-1, "preemption") + " are covered"
+		message += "\nall those with up to " + units.Plural(reached.levels-1, "preemption") + " are covered"
 	}
 	return message + "\nto finish, use fewer tasks or rounds, more time, or partial-order reduction; a loop that spins has endless schedules, and until() has not"
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/hocket-dev/hocket/core/trace"
 	"github.com/hocket-dev/hocket/internal/engine/kernel"
+	"github.com/hocket-dev/hocket/internal/engine/units"
 )
 
 // A long story keeps its beginning and its end, and so does a long sentence.
@@ -63,7 +64,7 @@ func (s *search) tell(r *run) []Step {
 	n.finish(r.Failure)
 	steps := n.steps.items
 	if n.steps.omitted > 0 {
-		gap := Step{Turn: steps[firstSteps].Turn, Text: "… and so on, for " + kernel.Count(n.steps.omitted, "step")}
+		gap := Step{Turn: steps[firstSteps].Turn, Text: "… and so on, for " + units.Plural(n.steps.omitted, "step")}
 		steps = append(steps[:firstSteps:firstSteps], append([]Step{gap}, steps[firstSteps:]...)...)
 	}
 	return append([]Step{}, steps...)
@@ -162,7 +163,7 @@ func (n *narrator) say(phrase string) {
 	if n.yields == 1 {
 		n.phrases.add("yields", firstPhrases, lastPhrases)
 	} else if n.yields > 1 {
-		n.phrases.add("yields "+kernel.Count(n.yields, "time"), firstPhrases, lastPhrases)
+		n.phrases.add("yields "+units.Plural(n.yields, "time"), firstPhrases, lastPhrases)
 	}
 	if n.yields = 0; phrase != "" {
 		n.phrases.add(phrase, firstPhrases, lastPhrases)

@@ -13,6 +13,7 @@ import (
 	"github.com/hocket-dev/hocket/core/trace"
 	"github.com/hocket-dev/hocket/internal/engine/capacity"
 	"github.com/hocket-dev/hocket/internal/engine/kernel"
+	"github.com/hocket-dev/hocket/internal/engine/units"
 )
 
 // Pool runs tasks on a fixed number of workers.
@@ -97,7 +98,7 @@ func (p *Pool) offer(j *job) (blocked bool, err error) {
 	case pool.Reject:
 		j.end(capacity.Rejected)
 		err = kernel.NewError("PoolFull", "%s is full, with %s busy and %s queued; catch this error, or use onFull: \"block\"",
-			p.object.Name(), kernel.Count(p.config.Workers, "worker"), kernel.Count(p.config.Queue, "job"))
+			p.object.Name(), units.Plural(p.config.Workers, "worker"), units.Plural(p.config.Queue, "job"))
 	}
 	p.settle()
 	return d.Action == pool.Block, err

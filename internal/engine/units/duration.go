@@ -1,4 +1,4 @@
-// Package units reads the durations and sizes that users type, the same way for every command.
+// Package units reads and writes durations, sizes and counts, the same way everywhere.
 package units
 
 import (

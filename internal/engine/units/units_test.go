@@ -51,3 +51,9 @@ func TestSizes(t *testing.T) {
 		}
 	}
 }
+
+func TestACountTakesItsPlural(t *testing.T) {
+	if got := Plural(1, "job") + " " + Plural(1234567, "job"); got != "1 job 1,234,567 jobs" {
+		t.Error(got)
+	}
+}

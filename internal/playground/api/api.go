@@ -22,14 +22,13 @@ const (
 	flushInterval = 100 * time.Millisecond
 )
 
-var routes = map[string]http.HandlerFunc{}
-
 // Handler serves the routes under /api/.
 func Handler() http.Handler {
 	mux := http.NewServeMux()
-	for pattern, handler := range routes {
-		mux.Handle(pattern, handler)
-	}
+	route(mux, "run", run)
+	route(mux, "explore", explore)
+	route(mux, "sweep", sweep)
+	mux.HandleFunc("POST /api/perfetto", perfetto)
 	return mux
 }
 
@@ -41,8 +40,8 @@ func WithImports(r *http.Request, read func(path string) ([]byte, error)) *http.
 }
 
 // route adds POST /api/name, whose body is the JSON of a T.
-func route[T any](name string, serve func(*stream, T)) {
-	routes["POST /api/"+name] = func(w http.ResponseWriter, r *http.Request) {
+func route[T any](mux *http.ServeMux, name string, serve func(*stream, T)) {
+	mux.HandleFunc("POST /api/"+name, func(w http.ResponseWriter, r *http.Request) {
 		var request T
 		err := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxRequest)).Decode(&request)
 		if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
@@ -54,7 +53,7 @@ func route[T any](name string, serve func(*stream, T)) {
 		}
 		w.Header().Set("Content-Type", "application/x-ndjson")
 		serve(&stream{response: w, request: r, flushed: time.Now()}, request)
-	}
+	})
 }
 
 // stream is an answer under way. It is not safe for concurrent use.

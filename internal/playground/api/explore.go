@@ -13,8 +13,6 @@ const (
 	maxBudget     = 3_600_000
 )
 
-func init() { route("explore", explore) }
-
 func explore(s *stream, request ExploreRequest) {
 	program := s.compile(request.Program)
 	if program == nil {

@@ -15,8 +15,6 @@ const (
 	maxRecorded = maxEvents / 2
 )
 
-func init() { route("run", run) }
-
 func run(s *stream, request RunRequest) {
 	program := s.compile(request.Program)
 	if program == nil {

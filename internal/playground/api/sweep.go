@@ -31,21 +31,19 @@ type SweepAxis struct {
 	Values string `json:"values"`
 }
 
-func init() {
-	route("sweep", func(s *stream, request SweepRequest) {
-		program := s.compile(request.Program)
-		if program == nil {
-			return
-		}
-		if report, err := sweep(s, program, request); err != nil {
-			s.send("error", err.Error())
-		} else {
-			s.send("report", report)
-		}
-	})
+func sweep(s *stream, request SweepRequest) {
+	program := s.compile(request.Program)
+	if program == nil {
+		return
+	}
+	if report, err := streamSweep(s, program, request); err != nil {
+		s.send("error", err.Error())
+	} else {
+		s.send("report", report)
+	}
 }
 
-func sweep(s *stream, program *script.Program, request SweepRequest) (capacity.Report, error) {
+func streamSweep(s *stream, program *script.Program, request SweepRequest) (capacity.Report, error) {
 	var streaming sync.Mutex // runs go side by side
 	options := request.options()
 	options.Pulse = func() error {

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/hocket-dev/hocket/core/trace"
-	"github.com/hocket-dev/hocket/internal/cli/console"
+	"github.com/hocket-dev/hocket/internal/engine/units"
 )
 
 const (
@@ -85,9 +85,9 @@ func (t *Tracer) Answered(r *Record) {
 func (t *Tracer) Close() error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	verdict := fmt.Sprintf("The server answered %s.", console.Plural(t.answered, "request"))
+	verdict := fmt.Sprintf("The server answered %s.", units.Plural(t.answered, "request"))
 	if t.requests > maxTraced {
-		verdict += fmt.Sprintf("\nThe trace shows the first %s.", console.Count(maxTraced))
+		verdict += fmt.Sprintf("\nThe trace shows the first %s.", units.Count(maxTraced))
 	}
 	writer := t.writer
 	t.writer = nil

@@ -7,6 +7,7 @@ import (
 	"github.com/dop251/goja"
 
 	"github.com/hocket-dev/hocket/internal/engine/kernel"
+	"github.com/hocket-dev/hocket/internal/engine/units"
 )
 
 // thrown is a JavaScript exception on its way through the kernel.
@@ -55,7 +56,7 @@ func (r *Runtime) caught(err error) error {
 		return r.Failure()
 	}
 	if overflow, ok := errors.AsType[*goja.StackOverflowError](err); ok {
-		r.fail(kernel.Limit, r.program.placeOf(overflow.Stack()), "calls nest more than "+kernel.Digits(MaxCalls)+" deep; give the recursion an end, or write a loop")
+		r.fail(kernel.Limit, r.program.placeOf(overflow.Stack()), "calls nest more than "+units.Count(MaxCalls)+" deep; give the recursion an end, or write a loop")
 		return r.Failure()
 	}
 	if exception, ok := errors.AsType[*goja.Exception](err); ok {

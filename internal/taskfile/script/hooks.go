@@ -6,6 +6,7 @@ import (
 	"github.com/dop251/goja"
 
 	"github.com/hocket-dev/hocket/internal/engine/kernel"
+	"github.com/hocket-dev/hocket/internal/engine/units"
 )
 
 // The limits on code count work rather than time, so a run stops at the same place everywhere.
@@ -75,7 +76,7 @@ func (r *Runtime) onStep(c goja.FunctionCall) goja.Value {
 }
 
 func (r *Runtime) outOfSteps(s *site) {
-	steps := kernel.Count(MaxSteps, "step")
+	steps := units.Plural(MaxSteps, "step")
 	switch {
 	case r.loop == nil:
 		r.fail(kernel.Limit, s.place, "this function is still being called after "+steps+" in one turn; give the recursion an end")
@@ -163,7 +164,7 @@ func (r *Runtime) onSize(c goja.FunctionCall) goja.Value {
 // checkLength refuses what would exhaust memory within one call, faster than any watchdog.
 func (r *Runtime) checkLength(length float64) {
 	if length > maxLength {
-		r.throw(kernel.NewError("RangeError", "a string or buffer may have at most %s; make it smaller", kernel.Count(maxLength, "element")))
+		r.throw(kernel.NewError("RangeError", "a string or buffer may have at most %s; make it smaller", units.Plural(maxLength, "element")))
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/hocket-dev/hocket/internal/engine/capacity"
 	"github.com/hocket-dev/hocket/internal/engine/kernel"
 	"github.com/hocket-dev/hocket/internal/engine/simpool"
+	"github.com/hocket-dev/hocket/internal/engine/units"
 )
 
 func init() { define("loadTest", loadTest) }
@@ -100,7 +101,7 @@ func (r *Runtime) loadResult(place *kernel.Place, result simpool.LoadResult) goj
 		if placed, ok := errors.AsType[kernel.Placed](err); ok {
 			place = cmp.Or(placed.Place(), place)
 		}
-		r.warn(place, fmt.Sprintf("loadTest counted %s; the first was %v", kernel.Count(result.Failed, "error"), err))
+		r.warn(place, fmt.Sprintf("loadTest counted %s; the first was %v", units.Plural(result.Failed, "error"), err))
 	}
 	times := func(t capacity.Times) goja.Value {
 		return r.object("mean", t.Mean, "p50", t.P50, "p95", t.P95, "p99", t.P99, "max", t.Max)

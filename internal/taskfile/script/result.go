@@ -130,7 +130,7 @@ func (r Result) Message() string {
 	case r.tasks == 0:
 		return "finished with no tasks; declare one with `task(function* () {…})`"
 	}
-	message := "finished after " + kernel.Count(r.Turns, "turn")
+	message := "finished after " + units.Plural(r.Turns, "turn")
 	if r.Elapsed > 0 {
 		message += " and " + wordMillis(r.Elapsed)
 	}

@@ -1,4 +1,5 @@
-package parallel
+// Package signals turns the signals that end or suspend a command into a context.
+package signals
 
 import (
 	"context"
@@ -23,14 +24,28 @@ func NotifyHangup(signals chan<- os.Signal) {
 	}
 }
 
-// Interruptible returns a context that SIGINT, SIGTERM, SIGHUP or SIGQUIT ends, with an [Interrupt]
-// as its cause. A second Ctrl+C kills all commands at once. Until stop is called, Ctrl+Z
-// suspends the commands along with this program, and a closed pipe is an error and not a signal.
-func Interruptible(parent context.Context) (ctx context.Context, stop func()) {
+// Scope says what a signal has to stop.
+type Scope bool
+
+const (
+	// Self is for work within this process. SIGINT and SIGTERM count, and a second one ends the process.
+	Self Scope = false
+	// Children is for work that has started commands. SIGHUP and SIGQUIT count too, and a second
+	// Ctrl+C kills all commands at once. Ctrl+Z suspends them along with this program, and a closed
+	// pipe is an error and not a signal.
+	Children Scope = true
+)
+
+// Interruptible returns a context that a signal ends, with an [Interrupt] as its cause. Signals are
+// handled until stop is called.
+func Interruptible(parent context.Context, scope Scope) (ctx context.Context, stop func()) {
 	ctx, cancel := context.WithCancelCause(parent)
 	signals := make(chan os.Signal, 8)
-	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGQUIT, syscall.SIGPIPE, syscall.SIGTSTP, syscall.SIGCONT)
-	NotifyHangup(signals)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
+	if scope == Children {
+		signal.Notify(signals, syscall.SIGQUIT, syscall.SIGPIPE, syscall.SIGTSTP, syscall.SIGCONT)
+		NotifyHangup(signals)
+	}
 	go func() {
 		interrupted := false
 		for received := range signals {
@@ -46,7 +61,9 @@ func Interruptible(parent context.Context) (ctx context.Context, stop func()) {
 				if interrupted && received == syscall.SIGINT {
 					proc.SignalAll(syscall.SIGKILL)
 				}
-				interrupted = true
+				if interrupted = true; scope == Self {
+					signal.Stop(signals)
+				}
 				cancel(Interrupt(received.(syscall.Signal)))
 			}
 		}

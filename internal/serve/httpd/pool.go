@@ -19,9 +19,9 @@ type job struct {
 	since time.Duration
 }
 
-// crew drives the pool's rules with goroutines. A goroutine is not tied to a worker: it takes
+// workerPool drives the pool's rules with goroutines. A goroutine is not tied to a worker: it takes
 // whichever has been given a job.
-type crew struct {
+type workerPool struct {
 	// turns carries workers that have a job. Under LeaderFollower, nil is the turn to lead.
 	turns      chan *worker
 	goroutines sync.WaitGroup // all but the abandoned
@@ -36,9 +36,9 @@ type crew struct {
 
 // at keeps the rules' time from going backwards when two goroutines read the clock and then race
 // for the lock.
-func (k *crew) at(now time.Duration) time.Duration {
-	k.latest = max(k.latest, now)
-	return k.latest
+func (p *workerPool) at(now time.Duration) time.Duration {
+	p.latest = max(p.latest, now)
+	return p.latest
 }
 
 // offer puts a job to the pool. If it starts, the caller must see that the worker returned is run.
@@ -103,7 +103,7 @@ func (s *Server) hand(w *worker) {
 	}
 }
 
-func (s *Server) hire() {
+func (s *Server) startGoroutine() {
 	s.goroutines.Add(1)
 	go func() {
 		for w := range s.turns {
@@ -210,7 +210,7 @@ func (s *Server) replace(w *worker, now time.Duration) (next *worker) {
 	w.abandoned = true
 	s.workers[w.lane-1] = newWorker(s, w.lane)
 	s.replaced++
-	s.hire()
+	s.startGoroutine()
 	s.goroutines.Done()
 	s.warn(fmt.Errorf("worker %d did not stop within %v of being told; its client is disconnected and a new worker takes its place", w.lane, s.config.Grace))
 	return s.vacate(w, now)

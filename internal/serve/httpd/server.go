@@ -33,7 +33,7 @@ type Server struct {
 
 	loop
 	inbox
-	crew
+	workerPool
 }
 
 // Listen opens a TCP address such as "127.0.0.1:8080". Clients wait there until [Server.Serve],
@@ -64,11 +64,11 @@ func (s *Server) Addr() net.Addr { return s.address }
 // behind only the goroutines of handlers that would not stop.
 func (s *Server) Serve() error {
 	for range s.config.Workers {
-		s.hire()
+		s.startGoroutine()
 	}
 	if s.config.Model == LeaderFollower {
 		// One more than there are workers, so that someone leads while all of them are busy.
-		s.hire()
+		s.startGoroutine()
 		s.turns <- nil
 	} else {
 		s.lead()

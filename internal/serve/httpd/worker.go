@@ -28,7 +28,7 @@ type worker struct {
 	handler http.Handler
 	drained chan struct{}
 
-	// The crew sets these, under its lock.
+	// The pool sets these, under its lock.
 	job       job
 	ticket    pool.Ticket
 	ctx       context.Context

@@ -9,16 +9,16 @@ import (
 )
 
 // interruptSQLite stops the running statement when ctx ends, until the returned function is called.
-// The driver does so only up to the first row, so a slow second one would keep its lease for ever.
-// It does not export its handle either; a test holds the name of the field.
-func interruptSQLite(ctx context.Context, conn *sql.Conn) (stop func(), err error) {
+// The driver does so only up to the first row, and exports neither its handle nor an interrupt.
+// Without this, the endless statement of TestSQLite never gives its connection back.
+func interruptSQLite(ctx context.Context, conn *sql.Conn) (stop func()) {
 	var handle uintptr
-	err = conn.Raw(func(driverConn any) error {
+	err := conn.Raw(func(driverConn any) error {
 		handle = uintptr(reflect.ValueOf(driverConn).Elem().FieldByName("db").Uint())
 		return nil
 	})
 	if err != nil {
-		return nil, err
+		return func() {} // the connection is closed, so nothing runs
 	}
 	interrupted := make(chan struct{})
 	withdraw := context.AfterFunc(ctx, func() {
@@ -29,5 +29,5 @@ func interruptSQLite(ctx context.Context, conn *sql.Conn) (stop func(), err erro
 		if !withdraw() {
 			<-interrupted
 		}
-	}, nil
+	}
 }

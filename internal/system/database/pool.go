@@ -15,6 +15,8 @@ import (
 // cleanUpTime bounds what a connection does after its statement, such as stopping it.
 const cleanUpTime = 2 * time.Second
 
+// database/sql tells neither whether a statement writes nor whether it left a transaction open. The
+// two "may" patterns only over-match, which costs a needless turn or ROLLBACK and never a result.
 var (
 	opensTransaction   = regexp.MustCompile(`(?i)^\s*(begin|start\s+transaction|savepoint)\b[^;]*;?\s*$`)
 	mayOpenTransaction = regexp.MustCompile(`(?i)\b(begin|start\s+transaction|savepoint)\b`)
@@ -131,11 +133,7 @@ func (p *Pool) queryOn(ctx context.Context, c *connection, statement string, arg
 	}
 	defer rows.Close()
 	if p.url.Kind == SQLite {
-		stop, err := interruptSQLite(ctx, conn)
-		if err != nil {
-			return Rows{}, err
-		}
-		defer stop()
+		defer interruptSQLite(ctx, conn)()
 	}
 	return collect(rows, p.url.Kind)
 }

@@ -50,6 +50,17 @@ test("a link of version 1 opens whole", async () => {
   assert.equal(await page.getByLabel("Position").inputValue(), "3");
 });
 
+async function expectKilledWorker(on) {
+  await on.getByRole("button", { name: "Undo: worker 2 killed at 101 ms" }).waitFor();
+  assert.equal(await on.getByRole("combobox", { name: "Schedule" }).inputValue(), "random");
+}
+
+test("a link of version 1 keeps its faults, its policy and its turn", async () => {
+  await follow(await fixture("link-v1-faults.txt"));
+  await expectKilledWorker(page);
+  assert.equal(await page.getByLabel("Position").inputValue(), "3");
+});
+
 test("opening a link, and even editing it, leaves the visitor's draft alone", async () => {
   await press(page, "Files and export");
   await press(page, "New task file");
@@ -104,16 +115,28 @@ test("embedded in a frame, the page runs, stores nothing, and links to the full 
   await notes.close();
 });
 
-test("drafts and progress stored by version 1 open whole", async () => {
-  const localStorage = Object.entries(JSON.parse(await fixture("storage-v1.json"))).map(([name, value]) => ({
+async function returnWith(stored) {
+  const localStorage = Object.entries(JSON.parse(await fixture(stored))).map(([name, value]) => ({
     name,
     value: JSON.stringify(value),
   }));
-  const returning = await visit({
-    storageState: { cookies: [], origins: [{ origin: new URL(host.url).origin, localStorage }] },
-  });
+  return visit({ storageState: { cookies: [], origins: [{ origin: new URL(host.url).origin, localStorage }] } });
+}
+
+test("a draft and the theme stored by version 1 open whole", async () => {
+  const returning = await returnWith("storage-v1.json");
   assert.equal(await returning.getByRole("log").textContent(), "kept 4\n");
   assert.equal(await returning.getByLabel("Seed", { exact: true }).inputValue(), "9");
   assert.equal(await returning.evaluate(() => document.documentElement.style.colorScheme), "dark");
+  await returning.close();
+});
+
+test("faults, a token and a challenge's progress stored by version 1 open whole", async () => {
+  const returning = await returnWith("storage-v1-progress.json");
+  await expectKilledWorker(returning);
+  await press(returning, "Examples");
+  assert.equal(await returning.locator('.tile:has([data-example="last-ticket"]) .badge').innerText(), "broken");
+  await returning.locator(".tile", { hasText: "// My attempt" }).getByRole("heading").getByRole("button").click();
+  assert.match(await settled(returning), /sold twice/);
   await returning.close();
 });

@@ -52,7 +52,7 @@ type LoadResult struct {
 // server is one performance of a load test.
 type server struct {
 	LoadTest
-	*brood
+	*scope
 	loop        eventLoop
 	inbound     time.Duration // the loop's time for a request before a worker has it
 	outbound    time.Duration // and after
@@ -84,7 +84,7 @@ func newServer(test LoadTest, caller *kernel.Task) *server {
 		return cmp.Or(s.Run.Station(name, shape), capacity.NewStation(shape))
 	}
 	workers := newPool(k, s.Name, s.Pool, station(s.Name, shapeOf(capacity.Server, s.Pool)))
-	s.brood = newBrood(workers, caller, "loadTest", func() bool { return len(s.loop.chores) > 0 })
+	s.scope = newScope(workers, caller, "loadTest", func() bool { return len(s.loop.chores) > 0 })
 	switch s.Model {
 	case Reactor:
 		s.inbound = s.Costs.HandOff

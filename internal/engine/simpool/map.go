@@ -10,7 +10,7 @@ type Settled struct {
 
 // mapping is one performance of Map.
 type mapping struct {
-	*brood
+	*scope
 	child   func(i int) kernel.Child
 	results []Settled
 	next    int
@@ -24,7 +24,7 @@ type mapping struct {
 func (p *Pool) Map(count int, child func(i int) kernel.Child, settle bool) *kernel.Op {
 	return kernel.Lazy(func(t *kernel.Task) *kernel.Op {
 		m := &mapping{child: child, results: make([]Settled, count), settle: settle}
-		m.brood = newBrood(p, t, "map", func() bool { return m.next < count })
+		m.scope = newScope(p, t, "map", func() bool { return m.next < count })
 		start := &kernel.Op{Name: "map", Object: p.object, Do: func(t *kernel.Task) {
 			m.feed()
 			m.wait(t)

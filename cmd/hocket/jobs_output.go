@@ -88,11 +88,11 @@ func (o *jobsOutput) printMapReduce(ctx context.Context, client cluster.Client, 
 	if err != nil {
 		return err
 	}
-	job.engine = func(ctx context.Context, job *mapreduceJob) error {
+	return job.run(ctx, func(ctx context.Context) error {
 		if !o.follow && run.Verdict == "" && !run.Abandoned() {
 			return fmt.Errorf("run %d is not over; `hocket jobs follow %[1]d` waits for its output", run.ID)
 		}
-		output, err := client.FollowMapReduce(ctx, run, cluster.Observer{Log: job.report.log, Progress: job.plan.Progress})
+		output, err := client.FollowMapReduce(ctx, run, cluster.Observer{Log: job.Log, Progress: job.Plan.Progress})
 		if err != nil && ctx.Err() != nil {
 			return exitError{exitInterrupted, fmt.Errorf("interrupted; run %d goes on", run.ID)}
 		} else if err != nil {
@@ -103,8 +103,7 @@ func (o *jobsOutput) printMapReduce(ctx context.Context, client cluster.Client, 
 		}
 		job.report.started = time.Now().Add(-run.Closed.Sub(run.Created.Time)) // the summary tells the run's own time
 		return job.deliverStored(ctx, client.Broker, run, output)
-	}
-	return job.run(ctx)
+	})
 }
 
 // mapreduceJobOf returns as much of a job as its output and its report need.
@@ -113,8 +112,9 @@ func (o *jobsOutput) mapreduceJobOf(run broker.Run) (*mapreduceJob, error) {
 	if err != nil {
 		return nil, err
 	}
-	job := &mapreduceJob{spec: spec.Program, json: spec.JSON || o.json, quiet: o.quiet, memory: max(int64(o.slots*spec.Memory), mr.DefaultMemory)}
-	job.input.Files = make([]dataset.File, spec.Inputs)
+	job := &mapreduceJob{json: spec.JSON || o.json, quiet: o.quiet}
+	job.Spec, job.Memory = spec.Program, max(int64(o.slots*spec.Memory), mr.DefaultMemory)
+	job.Input.Files = make([]dataset.File, spec.Inputs)
 	switch {
 	case o.options.JobLog != "":
 		err = errors.New("--joblog is for runs of commands; use `hocket jobs trace`")

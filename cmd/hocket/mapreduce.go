@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -19,13 +18,11 @@ import (
 	"github.com/hocket-dev/hocket/internal/engine/mr"
 	"github.com/hocket-dev/hocket/internal/engine/mr/record"
 	"github.com/hocket-dev/hocket/internal/engine/units"
+	"github.com/hocket-dev/hocket/internal/mapjob"
 	"github.com/hocket-dev/hocket/internal/mapjob/dataset"
 	"github.com/hocket-dev/hocket/internal/mapjob/program"
 	"github.com/hocket-dev/hocket/internal/taskfile/script"
 )
-
-// mapreduceExtras add flags from other files. One may set the job's engine, in the command's PreRunE.
-var mapreduceExtras []func(*cobra.Command, *mapreduceJob)
 
 const (
 	mostWorkers     = 1024
@@ -37,25 +34,21 @@ const (
 
 // mapreduceJob is one use of the command: its flags, and what follows from them.
 type mapreduceJob struct {
-	spec  program.Spec
-	input dataset.Input
-	// plan lacks what the engine supplies: Store, Split and Do.
-	plan mr.Plan
-	// engine runs the plan, then calls deliver while the store is still open.
-	engine func(ctx context.Context, job *mapreduceJob) error
+	mapjob.Job
+	broker *submitFlags
 
 	params                      paramFlag
-	memory                      int64
 	format, separator, encoding string
-	output, tmpdir, trace       string
+	output, trace               string
 	force, json, quiet, backups bool
 
-	folder *dataset.Folder
-	report *mapreduceReport
+	onBroker bool
+	folder   *dataset.Folder
+	report   *mapreduceReport
 }
 
 func mapreduceCommand() *cobra.Command {
-	job := &mapreduceJob{engine: mapreduceLocally}
+	job := &mapreduceJob{}
 	command := &cobra.Command{
 		Use:     "mapreduce FILE [INPUT…]",
 		GroupID: groupReal,
@@ -75,13 +68,11 @@ writing lines as in Hadoop Streaming.`,
 			if err := job.prepare(command, args); err != nil {
 				return err
 			}
-			return job.run(command.Context())
+			return job.run(command.Context(), job.perform)
 		},
 	}
 	job.addFlags(command)
-	for _, extra := range mapreduceExtras {
-		extra(command, job)
-	}
+	job.broker = addSubmitFlags(command.Flags())
 	return command
 }
 
@@ -91,30 +82,33 @@ func (job *mapreduceJob) addFlags(command *cobra.Command) {
 	flags.StringVarP(&job.output, "output", "o", "", "write part-NNNNN files and _SUCCESS to this `folder`, whole or not at all")
 	flags.BoolVar(&job.force, "force", false, "let -o replace the output of an earlier job")
 	flags.BoolVar(&job.json, "json", false, `write each result as a line {"key":…,"value":…}`)
-	flags.IntVarP(&job.plan.Workers, "jobs", "j", 0, "run `N` tasks at once (default: one for each core)")
-	flags.IntVar(&job.plan.Reducers, "reducers", 0, "share the keys among `N` reducers; 0 only maps (default: -j, or 1 with --reducer)")
-	flags.Var((*units.Size)(&job.memory), "memory", "memory for all workers together (default: 256MB each, up to 4GB)")
+	flags.IntVarP(&job.Plan.Workers, "jobs", "j", 0, "run `N` tasks at once (default: one for each core)")
+	flags.IntVar(&job.Plan.Reducers, "reducers", 0, "share the keys among `N` reducers; 0 only maps (default: -j, or 1 with --reducer)")
+	flags.Var((*units.Size)(&job.Memory), "memory", "memory for all workers together (default: 256MB each, up to 4GB)")
 	job.params = addParamFlag(command)
 	flags.StringVar(&job.format, "format", "lines", "read records of this `kind`: lines, csv, tsv, jsonl, or auto to go by each file's name")
 	flags.StringVar(&job.separator, "separator", "", "the `character` between the fields of CSV (default: a comma)")
-	flags.BoolVar(&job.input.Format.NoHeader, "no-header", false, "the first row of CSV is data")
+	flags.BoolVar(&job.Input.Format.NoHeader, "no-header", false, "the first row of CSV is data")
 	flags.StringVar(&job.encoding, "encoding", "", "convert the input from this `charset`, such as windows-1252")
-	flags.BoolVar(&job.plan.SkipBad, "skip-bad", false, "count the records that cannot be read or mapped, and go on")
-	flags.StringVar(&job.spec.Mapper, "mapper", "", "map with this `command`")
-	flags.StringVar(&job.spec.Combiner, "combiner", "", "combine with this `command`")
-	flags.StringVar(&job.spec.Reducer, "reducer", "", "reduce with this `command`")
-	flags.IntVar(&job.spec.KeyFields, "key-fields", 1, "the first `N` fields of a command's line are its key")
-	flags.StringVar(&job.spec.Stage, "stage", "", "run only this `function` (map, combine or reduce), as a filter for Hadoop or Spark")
-	flags.IntVar(&job.plan.Rules.Attempts, "attempts", 3, "give up on a task when `N` of its attempts have failed")
+	flags.BoolVar(&job.Plan.SkipBad, "skip-bad", false, "count the records that cannot be read or mapped, and go on")
+	flags.StringVar(&job.Spec.Mapper, "mapper", "", "map with this `command`")
+	flags.StringVar(&job.Spec.Combiner, "combiner", "", "combine with this `command`")
+	flags.StringVar(&job.Spec.Reducer, "reducer", "", "reduce with this `command`")
+	flags.IntVar(&job.Spec.KeyFields, "key-fields", 1, "the first `N` fields of a command's line are its key")
+	flags.StringVar(&job.Spec.Stage, "stage", "", "run only this `function` (map, combine or reduce), as a filter for Hadoop or Spark")
+	flags.IntVar(&job.Plan.Rules.Attempts, "attempts", 3, "give up on a task when `N` of its attempts have failed")
 	flags.BoolVar(&job.backups, "backups", false, "let idle workers repeat tasks that lag")
-	flags.Var((*units.Size)(&job.input.SplitSize), "split-size", "input for each map task (default: from 256KiB to 64MiB, by the input's size)")
-	flags.StringVar(&job.tmpdir, "tmpdir", "", "keep temporary data in this `folder` (default: $TMPDIR)")
+	flags.Var((*units.Size)(&job.Input.SplitSize), "split-size", "input for each map task (default: from 256KiB to 64MiB, by the input's size)")
+	flags.StringVar(&job.TempDir, "tmpdir", "", "keep temporary data in this `folder` (default: $TMPDIR)")
 	flags.StringVar(&job.trace, "trace", "", "write a trace to this `file`, for the playground or Perfetto")
 	flags.BoolVarP(&job.quiet, "quiet", "q", false, "show no progress and no counters")
 }
 
 // prepare finds every mistake of usage before any work is done.
 func (job *mapreduceJob) prepare(command *cobra.Command, args []string) (err error) {
+	if job.onBroker, err = job.broker.wanted(nil, []string{"output", "trace"}); err != nil {
+		return err
+	}
 	if err := job.settleStage(command); err != nil {
 		return err
 	}
@@ -129,7 +123,7 @@ func (job *mapreduceJob) prepare(command *cobra.Command, args []string) (err err
 	} else if len(args) == 0 {
 		args = []string{"-"}
 	}
-	if job.input.Files, err = dataset.Find(args); err != nil {
+	if job.Input.Files, err = dataset.Find(args); err != nil {
 		return err
 	}
 	if command.Flags().Changed("output") {
@@ -138,7 +132,7 @@ func (job *mapreduceJob) prepare(command *cobra.Command, args []string) (err err
 		}
 		job.folder, err = dataset.NewFolder(job.output, job.force)
 	}
-	job.spec.SortOutput = job.folder == nil
+	job.Spec.SortOutput = job.folder == nil
 	return err
 }
 
@@ -146,7 +140,7 @@ func (job *mapreduceJob) prepare(command *cobra.Command, args []string) (err err
 func (job *mapreduceJob) takeProgram(args []string) ([]string, error) {
 	namesCode := len(args) > 0 && slices.Contains([]string{".ts", ".js", ".mts", ".mjs"}, filepath.Ext(args[0]))
 	switch {
-	case job.spec.Mapper != "" || job.spec.Combiner+job.spec.Reducer != "" && !namesCode:
+	case job.Spec.Mapper != "" || job.Spec.Combiner+job.Spec.Reducer != "" && !namesCode:
 		if len(job.params) > 0 {
 			return nil, errors.New("--param is for a task file; pass a command its settings on its own line, or in the environment")
 		}
@@ -164,11 +158,11 @@ func (job *mapreduceJob) takeProgram(args []string) ([]string, error) {
 		}
 		return nil, err
 	}
-	job.spec.File, job.spec.Sources, job.spec.Params = taskFile.Name(), taskFile.Files(), map[string]string{}
+	job.Spec.File, job.Spec.Sources, job.Spec.Params = taskFile.Name(), taskFile.Files(), map[string]string{}
 	for name, text := range job.params {
-		job.spec.Params[name] = fmt.Sprint(text)
+		job.Spec.Params[name] = fmt.Sprint(text)
 	}
-	trial := program.Worker{Spec: job.spec}
+	trial := program.Worker{Spec: job.Spec}
 	defer trial.Close()
 	err = trial.Check()
 	if failure, ok := errors.AsType[*kernel.Failure](err); ok {
@@ -178,14 +172,14 @@ func (job *mapreduceJob) takeProgram(args []string) ([]string, error) {
 }
 
 func (job *mapreduceJob) settleSizes(command *cobra.Command) error {
-	plan := &job.plan
+	plan := &job.Plan
 	plan.Workers = cmp.Or(plan.Workers, runtime.GOMAXPROCS(0))
 	if !command.Flags().Changed("memory") {
-		job.memory = min(int64(plan.Workers)*mr.DefaultMemory, mostMemoryUnset)
+		job.Memory = min(int64(plan.Workers)*mr.DefaultMemory, mostMemoryUnset)
 	}
 	if !command.Flags().Changed("reducers") {
 		plan.Reducers = plan.Workers
-		if job.spec.Reducer != "" {
+		if job.Spec.Reducer != "" {
 			plan.Reducers = 1 // as in Hadoop: the command may count on seeing every key
 		}
 	}
@@ -197,24 +191,48 @@ func (job *mapreduceJob) settleSizes(command *cobra.Command) error {
 		return fmt.Errorf("-j must be from 1 to %d", mostWorkers)
 	case plan.Reducers < 0 || plan.Reducers > mostReducers:
 		return fmt.Errorf("--reducers must be from 0 to %d", mostReducers)
-	case plan.Reducers == 0 && job.spec.Reducer+job.spec.Combiner != "":
+	case plan.Reducers == 0 && job.Spec.Reducer+job.Spec.Combiner != "":
 		return errors.New("--reducers 0 only maps; leave out --reducer and --combiner")
-	case plan.Rules.Attempts < 1 || job.spec.KeyFields < 1:
+	case plan.Rules.Attempts < 1 || job.Spec.KeyFields < 1:
 		return errors.New("--attempts and --key-fields must be at least 1")
-	case job.memory < leastMemory:
-		return fmt.Errorf("--memory is %s, and must be at least 1MB; give it a unit, as in 256MB", units.FormatSize(job.memory))
+	case job.Memory < leastMemory:
+		return fmt.Errorf("--memory is %s, and must be at least 1MB; give it a unit, as in 256MB", units.FormatSize(job.Memory))
 	}
 	return nil
 }
 
 func (job *mapreduceJob) settleFormat() (err error) {
-	if job.input.Format, err = record.ParseFormat(job.format, job.separator, job.input.Format.NoHeader); err != nil {
+	if job.Input.Format, err = record.ParseFormat(job.format, job.separator, job.Input.Format.NoHeader); err != nil {
 		return err
 	}
 	if job.encoding != "" {
-		if job.input.Charset, err = htmlindex.Get(job.encoding); err != nil {
+		if job.Input.Charset, err = htmlindex.Get(job.encoding); err != nil {
 			return fmt.Errorf("--encoding %q is unknown; try a name such as windows-1252, utf-16le or shift_jis", job.encoding)
 		}
+	}
+	return nil
+}
+
+// settleStage makes the job a filter for another engine, which does the shuffle and brings the
+// parallelism. Under combine and reduce it is a whole job on the lines of the stage before, so it
+// does not count on their being sorted.
+func (job *mapreduceJob) settleStage(command *cobra.Command) error {
+	if !command.Flags().Changed("stage") {
+		return nil
+	}
+	for _, flag := range []string{"output", "mapper", "combiner", "reducer", "reducers", "trace", "broker"} {
+		if command.Flags().Changed(flag) {
+			return fmt.Errorf("--stage runs one function of a task file as a filter, and does not go with --%s", flag)
+		}
+	}
+	job.quiet, job.Plan.Workers = true, cmp.Or(job.Plan.Workers, 1)
+	switch job.Spec.Stage {
+	case "map":
+	case "combine", "reduce":
+		// One command line can serve all three stages: only map reads the job's own input.
+		job.format, job.separator, job.encoding, job.Input.Format.NoHeader, job.Plan.SkipBad = "", "", "", false, false
+	default:
+		return fmt.Errorf("--stage is %q; it must be map, combine or reduce", job.Spec.Stage)
 	}
 	return nil
 }

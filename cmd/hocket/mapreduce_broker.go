@@ -4,53 +4,35 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/spf13/cobra"
-
 	"github.com/hocket-dev/hocket/internal/cluster"
 	"github.com/hocket-dev/hocket/internal/cluster/broker"
 	"github.com/hocket-dev/hocket/internal/engine/mr"
 	"github.com/hocket-dev/hocket/internal/mapjob/dataset"
 )
 
-func init() { mapreduceExtras = append(mapreduceExtras, mapreduceOnBroker) }
-
-func mapreduceOnBroker(command *cobra.Command, job *mapreduceJob) {
-	flags := addSubmitFlags(command.Flags())
-	command.PreRunE = func(*cobra.Command, []string) error {
-		wanted, err := flags.wanted(nil, []string{"output", "trace"})
-		if wanted && !command.Flags().Changed("stage") {
-			// The trace shows the real workers, which only the broker knows.
-			trace := job.trace
-			job.trace = ""
-			job.engine = func(ctx context.Context, job *mapreduceJob) error { return job.submit(ctx, flags, trace) }
-		}
-		return err
-	}
-}
-
-func (job *mapreduceJob) submit(ctx context.Context, flags *submitFlags, trace string) error {
-	client, err := flags.client(ctx, job.plan.Workers)
+func (job *mapreduceJob) submit(ctx context.Context) error {
+	client, err := job.broker.client(ctx, job.Plan.Workers)
 	if err != nil {
 		return err
 	}
 	defer client.Broker.Close()
-	client.TempDir = job.tmpdir
-	submission := cluster.MapReduceJob{Input: &job.input, Workers: job.plan.Workers, Spec: cluster.MapReduceSpec{
-		Program: job.spec, Settings: job.plan.Settings, Attempts: job.plan.Rules.Attempts, BackupAfter: job.plan.Rules.BackupAfter,
-		Memory: int(job.memory) / job.plan.Workers, JSON: job.json,
+	client.TempDir = job.TempDir
+	submission := cluster.MapReduceJob{Input: &job.Input, Workers: job.Plan.Workers, Spec: cluster.MapReduceSpec{
+		Program: job.Spec, Settings: job.Plan.Settings, Attempts: job.Plan.Rules.Attempts, BackupAfter: job.Plan.Rules.BackupAfter,
+		Memory: int(job.Memory) / job.Plan.Workers, JSON: job.json,
 	}}
-	if flags.detach {
+	if job.broker.detach {
 		run, err := client.DetachMapReduce(ctx, submission)
 		if job.report.progress.Stop(); err == nil {
 			announceDetached(client.Broker, run)
 		}
 		return err
 	}
-	writeTrace, err := traceFile(trace)
+	writeTrace, err := traceFile(job.trace)
 	if err != nil {
 		return err
 	}
-	run, output, err := client.RunMapReduce(ctx, submission, cluster.Observer{Log: job.report.log, Progress: job.plan.Progress})
+	run, output, err := client.RunMapReduce(ctx, submission, cluster.Observer{Log: job.Log, Progress: job.Plan.Progress})
 	if err == nil {
 		err = job.deliverStored(ctx, client.Broker, run, output)
 	}
@@ -58,7 +40,7 @@ func (job *mapreduceJob) submit(ctx context.Context, flags *submitFlags, trace s
 }
 
 func (job *mapreduceJob) deliverStored(ctx context.Context, b *broker.Broker, run broker.Run, output mr.Output) error {
-	scratch, err := dataset.NewScratch(job.tmpdir)
+	scratch, err := dataset.NewScratch(job.TempDir)
 	if err != nil {
 		return err
 	}

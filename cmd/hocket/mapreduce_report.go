@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	"slices"
@@ -24,8 +23,6 @@ type mapreduceReport struct {
 	started  time.Time
 	progress *console.Progress
 	status   atomic.Pointer[console.Status]
-	// log is standard error, clear of the progress line.
-	log io.Writer
 	// output is nil until the job has one.
 	output *mr.Output
 
@@ -35,27 +32,27 @@ type mapreduceReport struct {
 
 func startMapreduceReport(job *mapreduceJob) (_ *mapreduceReport, err error) {
 	r := &mapreduceReport{job: job, started: time.Now()}
-	if job.trace != "" {
+	if job.trace != "" && !job.onBroker { // only the broker knows the real workers
 		if r.traceFile, err = os.Create(job.trace); err != nil {
 			return nil, err
 		}
 		r.trace = trace.NewWriter(r.traceFile, trace.Header{File: "hocket mapreduce", Real: true})
-		job.plan.Journal = &mr.Journal{Object: 1, Write: r.trace.Write}
-		r.trace.Write(trace.Event{Kind: trace.Object, Object: 1, Op: mr.ObjectType, Name: "worker", Value: float64(job.plan.Workers)})
+		job.Plan.Journal = &mr.Journal{Object: 1, Write: r.trace.Write}
+		r.trace.Write(trace.Event{Kind: trace.Object, Object: 1, Op: mr.ObjectType, Name: "worker", Value: float64(job.Plan.Workers)})
 	}
 	if !job.quiet {
 		r.status.Store(&console.Status{Text: "splitting"})
 		r.progress = console.StartProgress(func() console.Status { return *r.status.Load() })
-		job.plan.Progress = r.show
+		job.Plan.Progress = r.show
 	}
-	r.log = r.progress.Pass(os.Stderr)
+	job.Log = r.progress.Pass(os.Stderr)
 	return r, nil
 }
 
 func (r *mapreduceReport) show(p mr.Progress) {
 	const steps = 1000
 	status := console.Status{Total: steps, Text: fmt.Sprintf("%s: %d of %s done", p.Phase, p.Done, units.Plural(p.Tasks, "task"))}
-	if size, split := r.job.input.Size(), r.job.input.Consumed(); p.Phase == tracker.Map {
+	if size, split := r.job.Input.Size(), r.job.Input.Consumed(); p.Phase == tracker.Map {
 		p.Fraction *= min(1, float64(split)/float64(max(size, 1)))
 		status.Text = fmt.Sprintf("map: %s done", units.Plural(p.Done, "task"))
 		if size < 0 {
@@ -100,7 +97,7 @@ func (r *mapreduceReport) printCounters() {
 	}
 	fmt.Fprintf(os.Stderr, "%s in %s: %s and %s\n", colours.Green("done"), units.FormatDuration(time.Since(r.started)),
 		units.Plural(tally.Maps, "map task"), units.Plural(tally.Reduces, "reduce task"))
-	row("read", "%s, %s, from %s", units.Plural(c.Records, "record"), units.FormatSize(c.Bytes), units.Plural(len(r.job.input.Files), "input"))
+	row("read", "%s, %s, from %s", units.Plural(c.Records, "record"), units.FormatSize(c.Bytes), units.Plural(len(r.job.Input.Files), "input"))
 	row("emitted", "%s", units.Plural(c.Emitted, "pair"))
 	if r.output.Sorted {
 		row("shuffled", "%s, %s, in %s", units.Plural(c.Shuffled, "pair"), units.FormatSize(c.ShuffledBytes), units.Plural(c.Spills, "spill"))

@@ -12,7 +12,6 @@ import (
 	"github.com/hocket-dev/hocket/internal/engine/mr"
 	"github.com/hocket-dev/hocket/internal/engine/mr/shuffle"
 	"github.com/hocket-dev/hocket/internal/mapjob/dataset"
-	"github.com/hocket-dev/hocket/internal/mapjob/program"
 	"github.com/hocket-dev/hocket/internal/system/signals"
 )
 
@@ -23,7 +22,8 @@ const (
 	mapreducePatience = 5 * time.Second
 )
 
-func (job *mapreduceJob) run(ctx context.Context) (err error) {
+// run reports on perform, which does the work and delivers the results.
+func (job *mapreduceJob) run(ctx context.Context, perform func(context.Context) error) (err error) {
 	ctx, stop := signals.Interruptible(ctx, signals.Children)
 	defer stop()
 	defer context.AfterFunc(ctx, func() {
@@ -34,7 +34,7 @@ func (job *mapreduceJob) run(ctx context.Context) (err error) {
 	if job.report, err = startMapreduceReport(job); err != nil {
 		return err
 	}
-	switch err = job.engine(ctx, job); {
+	switch err = perform(ctx); {
 	case err == nil, errors.As(err, new(exitError)):
 	case ctx.Err() != nil:
 		err = exitError{exitInterrupted, errors.New("interrupted; the job has no result")}
@@ -46,43 +46,23 @@ func (job *mapreduceJob) run(ctx context.Context) (err error) {
 	return cmp.Or(err, failed(job.report.finish(err)))
 }
 
-func (job *mapreduceJob) newWorker(store shuffle.Store) *program.Worker {
-	engine := mr.Worker{Store: store, Memory: int(job.memory) / job.plan.Workers, OpenFile: job.input.OpenPiece}
-	return &program.Worker{Spec: job.spec, Log: job.report.log, Engine: engine}
-}
-
-// mapreduceLocally is the engine whose workers are goroutines.
-func mapreduceLocally(ctx context.Context, job *mapreduceJob) error {
-	store, err := dataset.NewScratch(job.tmpdir)
-	if err != nil {
+func (job *mapreduceJob) perform(ctx context.Context) error {
+	switch {
+	case job.onBroker:
+		return job.submit(ctx)
+	case job.Spec.Stage == "map":
+		counters, err := job.Filter(ctx, os.Stdout)
+		job.report.output = &mr.Output{Counters: counters}
 		return err
 	}
-	defer store.Close()
-	plan := job.plan
-	plan.Store = store
-	plan.Split = func(ctx context.Context, add func(mr.Split) error) error {
-		return job.input.Split(ctx, store, plan.Workers, add)
-	}
-	workers := make([]*program.Worker, plan.Workers)
-	for i := range workers {
-		workers[i] = job.newWorker(store)
-		defer workers[i].Close()
-	}
-	plan.Do = func(ctx context.Context, order mr.Order, heartbeat func(float64)) (mr.Result, error) {
-		return workers[order.Worker].Do(ctx, order, heartbeat)
-	}
-	output, err := mr.Run(ctx, plan)
-	if err != nil {
-		return err
-	}
-	return job.deliver(ctx, store, output)
+	return job.Run(ctx, job.deliver)
 }
 
 // tuneCollector spends the memory that the job may use on fewer collections.
 func (job *mapreduceJob) tuneCollector() {
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetGCPercent(400)
-		debug.SetMemoryLimit(job.memory + mapreduceOverhead)
+		debug.SetMemoryLimit(job.Memory + mapreduceOverhead)
 	}
 }
 
@@ -90,7 +70,7 @@ func (job *mapreduceJob) tuneCollector() {
 func (job *mapreduceJob) deliver(ctx context.Context, store shuffle.Store, output mr.Output) error {
 	job.report.startWriting(output)
 	format := mr.AppendLine
-	if job.spec.Stage == "combine" {
+	if job.Spec.Stage == "combine" {
 		format = mr.AppendStageLine
 	} else if job.json {
 		format = mr.AppendJSONLine
@@ -99,6 +79,6 @@ func (job *mapreduceJob) deliver(ctx context.Context, store shuffle.Store, outpu
 		return job.folder.Write(ctx, store, output, format)
 	}
 	return dataset.Print(job.report.progress.Pass(os.Stdout), format, func(sink shuffle.Sink) error {
-		return output.Each(ctx, store, int(job.memory), sink)
+		return output.Each(ctx, store, int(job.Memory), sink)
 	})
 }

@@ -10,20 +10,12 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/hocket-dev/hocket/internal/cli/console"
 	"github.com/hocket-dev/hocket/internal/parallel"
 	"github.com/hocket-dev/hocket/internal/parallel/input"
 	"github.com/hocket-dev/hocket/internal/system/signals"
 )
-
-// parallelRun does the work of `hocket parallel`, as parallel.Run does.
-type parallelRun func(context.Context, parallel.Work, parallel.Options) (status int, err error)
-
-// parallelExtensions lets other files add flags. Each returns what runs in place of run, and may
-// call run in turn, for instance with another Options.Execute.
-var parallelExtensions []func(flags *pflag.FlagSet, run parallelRun) parallelRun
 
 func parallelCommand() *cobra.Command {
 	command := &cobra.Command{
@@ -51,15 +43,11 @@ The exit status is the number of jobs that failed, up to 101, or 255 for any oth
 	}
 	command.SetVersionTemplate("hocket version {{.Version}}\n")
 	flags := addParallelFlags(command.Flags())
-	run := parallelRun(runWithThreads)
-	for _, extend := range parallelExtensions {
-		run = extend(command.Flags(), run)
-	}
 	command.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
 		return exitError{parallel.StatusError, explainParallelFlag(err)}
 	})
 	command.RunE = func(command *cobra.Command, args []string) error {
-		status, err := runParallel(command.Context(), flags, args, run)
+		status, err := runParallel(command.Context(), flags, args)
 		if status == 0 && err == nil {
 			return nil
 		}
@@ -77,7 +65,7 @@ func runWithThreads(ctx context.Context, work parallel.Work, options parallel.Op
 	return parallel.Run(ctx, work, options)
 }
 
-func runParallel(ctx context.Context, flags *parallelFlags, args []string, run parallelRun) (int, error) {
+func runParallel(ctx context.Context, flags *parallelFlags, args []string) (int, error) {
 	plan, err := flags.planFor(args)
 	if err != nil {
 		return parallel.StatusError, err
@@ -102,5 +90,15 @@ func runParallel(ctx context.Context, flags *parallelFlags, args []string, run p
 	}
 	ctx, stop := signals.Interruptible(ctx, signals.Children)
 	defer stop()
-	return run(ctx, work, options)
+	onBroker, err := flags.broker.wanted([]string{"tokens", "jobserver"}, []string{"halt", "delay", "joblog", "resume", "resume-failed", "trace"})
+	if err != nil {
+		return parallel.StatusError, err
+	} else if !onBroker || options.DryRun {
+		return runWithThreads(ctx, work, options)
+	}
+	status, err := submitParallel(ctx, flags.broker, flags.env, work, options)
+	if err != nil && status == 0 {
+		status = parallel.StatusError
+	}
+	return status, err
 }

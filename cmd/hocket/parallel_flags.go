@@ -20,6 +20,8 @@ type parallelFlags struct {
 	set     *pflag.FlagSet
 	plan    parallel.Plan
 	options parallel.Options
+	broker  *submitFlags
+	env     []string
 
 	delimiter, columns, header, trim string
 	null, csv, pipe, tag             bool
@@ -46,6 +48,8 @@ func addParallelFlags(set *pflag.FlagSet) *parallelFlags {
 	for _, name := range []string{"max-procs", "will-cite"} {
 		set.Lookup(name).Hidden = true
 	}
+	f.broker = addSubmitFlags(set)
+	set.StringSliceVar(&f.env, "env", nil, "with --broker, give the jobs this variable or exported bash function, by its `NAME`")
 	return f
 }
 

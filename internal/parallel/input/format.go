@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
-	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +12,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/hocket-dev/hocket/internal/engine/mr/record"
 )
 
 // maxValue is more than any system allows on a command line.
@@ -39,27 +40,27 @@ func (f Format) records(raw io.Reader, place string) reader {
 		}
 		for {
 			count++
-			record, err := next()
-			_, misquoted := errors.AsType[*csv.ParseError](err)
+			row, err := next()
+			misquoted, _ := errors.AsType[*record.Error](err)
 			switch {
 			case errors.Is(err, io.EOF):
 				return nil, err
 			case errors.Is(err, bufio.ErrTooLong):
 				return nil, fmt.Errorf("%s:%d: the value is longer than 4 MiB; use --pipe to pass data, or -0 or -d to name its delimiter", place, count)
-			case misquoted:
-				return nil, fmt.Errorf("%s: %w; quotes must enclose a whole field, lines must end in LF or CRLF, and --colsep names another separator", place, err)
+			case misquoted != nil:
+				return nil, fmt.Errorf("%s: line %d: %w; --colsep names another separator", place, misquoted.Line, misquoted.Err)
 			case err != nil:
 				return nil, fmt.Errorf("%s: %w", place, err)
-			case slices.ContainsFunc(record, func(column string) bool { return strings.Contains(column, "\x00") }):
+			case slices.ContainsFunc(row, func(column string) bool { return strings.Contains(column, "\x00") }):
 				return nil, fmt.Errorf("%s:%d: a command cannot take a NUL byte; if those end the values, use -0", place, count)
-			case f.CSV != 0 && count == 1 && strings.Contains(strings.Join(record, ""), "\r"):
+			case f.CSV != 0 && count == 1 && strings.Contains(strings.Join(row, ""), "\r"):
 				return nil, fmt.Errorf("%s: its lines end in a lone CR; save it with LF or CRLF line ends", place)
-			case strings.TrimSpace(strings.Join(record, "")) != "":
-				doubts.row(count, record)
-				return f.trim(record), nil
+			case strings.TrimSpace(strings.Join(row, "")) != "":
+				doubts.row(count, row)
+				return f.trim(row), nil
 			case !f.SkipEmpty && f.CSV == 0:
 				doubts.blank(count)
-				return f.trim(record), nil
+				return f.trim(row), nil
 			}
 		}
 	}
@@ -67,9 +68,8 @@ func (f Format) records(raw io.Reader, place string) reader {
 
 func (f Format) split(raw io.Reader) reader {
 	if f.CSV != 0 {
-		table := csv.NewReader(decoded(raw))
-		table.Comma, table.FieldsPerRecord = f.CSV, -1
-		return table.Read
+		table := record.Resume(decoded(raw), "the list", record.Format{Kind: record.CSV, Separator: string(f.CSV)}, 1)
+		return table.StrictRow
 	}
 	var values *bufio.Scanner
 	if f.Delimiter == "" {

@@ -1,8 +1,10 @@
 package record
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 )
 
@@ -25,12 +27,14 @@ func endsInQuotes(line, separator string, quoted bool) bool {
 }
 
 // appendFields splits a row whose quoted fields are all closed.
-func appendFields(fields []string, row, separator string) ([]string, error) {
+func appendFields(fields []string, row, separator string, strict bool) ([]string, error) {
 	for more := true; more; {
 		var field string
 		if !strings.HasPrefix(row, `"`) {
 			field, row, more = strings.Cut(row, separator)
-			fields = append(fields, field)
+			if fields = append(fields, field); strict && strings.Contains(field, `"`) {
+				return nil, fmt.Errorf("field %d has a quote inside it; quotes must enclose a whole field", len(fields))
+			}
 			continue
 		}
 		end := closingQuote(row)
@@ -52,11 +56,24 @@ func closingQuote(field string) int {
 }
 
 func (r *Reader) parseRow() (err error) {
-	r.fields, err = appendFields(r.fields[:0], r.text, r.format.Separator)
+	r.fields, err = appendFields(r.fields[:0], r.text, r.format.Separator, false)
 	if columns := len(r.format.Header); err == nil && columns > 0 && len(r.fields) != columns {
 		return fmt.Errorf("the number of fields is %d here, and %d in the header; the header must be the first row, and a field with %q in it needs quotes", len(r.fields), columns, r.format.Separator)
 	}
 	return err
+}
+
+// StrictRow returns the next row of CSV, or io.EOF. It is for rows of any width, where nothing else
+// would show that a stray quote has moved the fields, and so it refuses one.
+func (r *Reader) StrictRow() ([]string, error) {
+	if !r.Next() {
+		return nil, cmp.Or(r.err, io.EOF)
+	}
+	fields, err := appendFields(nil, strings.Clone(r.text), r.format.Separator, true)
+	if err != nil {
+		return nil, r.Blame(err)
+	}
+	return fields, nil
 }
 
 // readHeader takes in the first row, after the `sep=;` line that Excel may put above it.
@@ -80,7 +97,7 @@ func parseHeader(row, separator string, separatorGiven bool) ([]string, error) {
 	if at := strings.IndexAny(row, ";\t|"); at >= 0 && !separatorGiven && !strings.Contains(row, separator) {
 		return nil, fmt.Errorf("the header has %q and no comma; name that as the separator", row[at:at+1])
 	}
-	header, err := appendFields(nil, row, separator)
+	header, err := appendFields(nil, row, separator, false)
 	seen := map[string]bool{}
 	for i := range header {
 		header[i] = strings.TrimSpace(header[i])

@@ -28,6 +28,7 @@ var everydayScenarios = rigGroup{4, []rigScenario{
 	{"a failed map is retried", failedMapReduce},
 	{"a run's data is limited, unless it has a folder", fullRun},
 	{"the first schema opens and a newer one does not", storedSchemas},
+	{"work that was running under the first schema goes on", storedRunningWork},
 }}
 
 func commandsAsLocally(r *rig) {
@@ -286,13 +287,33 @@ func fullRun(r *rig) {
 	}
 }
 
-// Each fixture has, of commands and of map/reduce, a run that is over and one that waits.
-func storedSchemas(r *rig) {
+// restore fills the broker from a dump.
+func (r *rig) restore(fixture string) {
 	r.unused()
 	kind, _, _ := strings.Cut(r.url, ":")
-	dump, err := os.ReadFile("testdata/cluster/schema1-" + kind + ".sql")
+	dump, err := os.ReadFile("testdata/cluster/" + fixture + "-" + kind + ".sql")
 	r.must(err)
 	r.sql(string(dump))
+}
+
+// make-running-fixtures.sh says what the runs are.
+func storedRunningWork(r *rig) {
+	r.restore("schema1-running")
+	r.sql(`UPDATE river_job SET scheduled_at = '2000-01-01 00:00:00';
+		UPDATE river_job SET attempted_at = scheduled_at WHERE state = 'running';
+		UPDATE hocket_run SET driven = 0`) // the dump is old, whatever this machine's clock says
+	r.worker(2)
+	r.hocket("jobs", "follow", "1").expect(0, "last\n")
+	r.hocket("jobs", "follow", "2").expect(0, numberLines(3))
+	r.hocket("jobs", "follow", "3").expect(0, "a\nb\nc\n")
+	r.await("the retry is done", func() bool { return r.number("SELECT count(*) FROM hocket_attempt WHERE run = 4") == 2 })
+	r.hocket("jobs", "results", "4").expect(255, "a\n", "results of 1 of 2 jobs")
+	r.expectOutcomes(map[string]int{"done": 9, "failed": 1, "lost": 4})
+}
+
+// Each fixture has, of commands and of map/reduce, a run that is over and one that waits.
+func storedSchemas(r *rig) {
+	r.restore("schema1")
 	r.hocket("jobs", "results", "1").expect(1, "a\tout a\nb\tout b\n", "b\terr b\n")
 	r.hocket("jobs", "results", "2").expect(0, "be\t2\nnot\t1\nor\t1\nto\t2\n")
 	worker := r.worker(1)

@@ -1,9 +1,8 @@
 package broker
 
 import (
+	"math"
 	"time"
-
-	"github.com/hocket-dev/hocket/core/pool"
 )
 
 // LeastLosses is how many workers a job may lose, even if it is not to be retried when it fails.
@@ -16,22 +15,13 @@ type Retries struct {
 	Backoff  time.Duration `json:"backoff,omitempty"`
 }
 
-// after replays a job's failures to the pool's rules, since no one process sees them all. It returns
-// what the rules make of the last.
+// after says whether a job that has failed so often runs again, and after what pause. No one process
+// sees all of a job's attempts, so no pool can decide this. A test holds it to the pool's rules.
 func (r Retries) after(failures int) (wait time.Duration, again bool) {
-	rules := pool.NewRules[struct{}](pool.Config{Workers: 1, Attempts: r.Attempts, Backoff: r.Backoff})
-	var now time.Duration
-	decision := rules.Offer(struct{}{}, now)
-	for range failures {
-		if rules.Finish(decision.Ticket, false, now).Action != pool.Retry {
-			return 0, false
-		}
-		if due, waits := rules.Deadline(); waits {
-			wait, now = due-now, due
-		}
-		decision = rules.Next(now)
+	if r.Backoff > math.MaxInt64>>(failures-1) {
+		return math.MaxInt64, failures < r.Attempts
 	}
-	return wait, true
+	return r.Backoff << (failures - 1), failures < r.Attempts
 }
 
 // next returns the ticket for the attempt after one that ended so, if there is to be one.
@@ -44,7 +34,7 @@ func (t Ticket) next(outcome Outcome, ended time.Time) (next Ticket, again bool)
 		wait, again = t.after(t.Failures)
 	case outcome == Lost:
 		t.Losses++
-		_, again = Retries{Attempts: max(t.Attempts, LeastLosses)}.after(t.Losses)
+		again = t.Losses < max(t.Attempts, LeastLosses)
 	case outcome == Returned:
 		again = true
 	}

@@ -4,9 +4,11 @@ import (
 	"slices"
 	"testing"
 	"time"
+
+	"github.com/hocket-dev/hocket/core/pool"
 )
 
-func TestATicketFollowsThePoolsRules(t *testing.T) {
+func TestATicketCountsFailuresAndLossesApart(t *testing.T) {
 	ended := time.Unix(1000, 0)
 	for name, c := range map[string]struct {
 		retries  Retries
@@ -32,6 +34,26 @@ func TestATicketFollowsThePoolsRules(t *testing.T) {
 		}
 		if !slices.Equal(waits, c.waits) {
 			t.Errorf("%s: the further attempts wait %v, want %v", name, waits, c.waits)
+		}
+	}
+}
+
+func TestRetriesAgreeWithThePool(t *testing.T) {
+	for _, retries := range []Retries{{1, 0}, {1, time.Second}, {5, 0}, {20, time.Millisecond}, {3, 1 << 61}} {
+		rules := pool.NewRules[int](pool.Config{Workers: 1, Attempts: retries.Attempts, Backoff: retries.Backoff})
+		var now time.Duration
+		decision := rules.Offer(0, now)
+		for failures, again := 1, true; again; failures++ {
+			var wait time.Duration
+			wait, again = retries.after(failures)
+			retried := rules.Finish(decision.Ticket, false, now).Action == pool.Retry
+			due, _ := rules.Deadline()
+			if again != retried || again && retries.Backoff > 0 && now+wait != due {
+				t.Fatalf("%+v, failure %d: %v after %v, but the pool says %v after %v",
+					retries, failures, again, wait, retried, due-now)
+			}
+			now += wait
+			decision = rules.Next(now)
 		}
 	}
 }

@@ -5,6 +5,7 @@
 #   make-fixtures.sh postgres://localhost/empty > schema2-postgres.sql
 set -euo pipefail
 url=$1
+dump=$(realpath "$(dirname "$0")")/dump.sh
 folder=$(mktemp -d)
 trap 'rm -r "$folder"' EXIT
 cd "$folder"
@@ -18,8 +19,4 @@ export const reduce = "sum";' >words.js
   seq 2500 | LAST=1 hocket parallel --broker "$url" --detach --env LAST --retries 2 --timeout 1h --pipe 'tail -n $LAST'
   hocket mapreduce --broker "$url" --detach -j1 --reducers 1 words.js in.txt
 } >&2
-
-case $url in
-sqlite:*) python3 -c 'import sqlite3, sys; print(*sqlite3.connect(sys.argv[1]).iterdump(), sep="\n")' "${url#sqlite:}" ;;
-*) pg_dump --inserts --no-owner "$url" | grep -Ev '^(--|\\|SET |$)|set_config' ;;
-esac | sed "s/@$(hostname)/@example/g"
+"$dump" "$url"

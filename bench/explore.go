@@ -12,7 +12,9 @@ import (
 	"github.com/dop251/goja"
 
 	"github.com/hocket-dev/hocket/internal/engine/search"
-	"github.com/hocket-dev/hocket/internal/taskfile/script"
+	"github.com/hocket-dev/hocket/internal/session"
+	"github.com/hocket-dev/hocket/internal/taskfile"
+	"github.com/hocket-dev/hocket/internal/taskfile/compile"
 )
 
 func init() { register("explore", exploreSuite) }
@@ -43,7 +45,7 @@ func exploreSuite(r *report) error {
 }
 
 func exploreRates(r *report) error {
-	program, err := script.Compile("add.js", []byte(`import { task, outcome } from "hocket"; outcome(() => total);`+searched), script.CompileOptions{})
+	program, err := session.Compile("add.js", []byte(`import { task, outcome } from "hocket"; outcome(() => total);`+searched), compile.Options{})
 	if err != nil {
 		return err
 	}
@@ -53,7 +55,7 @@ func exploreRates(r *report) error {
 	searchRate := func(cores int) float64 {
 		runtime.GOMAXPROCS(cores)
 		runtime.GC()
-		found, _ := program.Explore(context.Background(), script.Options{}, search.Options{Budget: searchTime, Workers: cores})
+		found, _ := program.Explore(context.Background(), taskfile.Options{}, search.Options{Budget: searchTime, Workers: cores})
 		return float64(found.Schedules) / searchTime.Seconds()
 	}
 	var reruns, one, two []float64

@@ -7,7 +7,9 @@ import (
 	"github.com/dop251/goja"
 
 	"github.com/hocket-dev/hocket/core/sched"
-	"github.com/hocket-dev/hocket/internal/taskfile/script"
+	"github.com/hocket-dev/hocket/internal/session"
+	"github.com/hocket-dev/hocket/internal/taskfile"
+	"github.com/hocket-dev/hocket/internal/taskfile/compile"
 )
 
 func init() { register("turns", turnsSuite) }
@@ -23,9 +25,9 @@ func turnsSuite(r *report) error {
 	r.note("a bare iter.Pull switch", times[0]/goTurns*1e9, "ns")
 	r.atMost("a Go task's turn, against that", times[1]/times[0], 2, "×")
 
-	program, err := script.Compile("turns.js", fmt.Appendf(nil, `import { task } from "hocket";
+	program, err := session.Compile("turns.js", fmt.Appendf(nil, `import { task } from "hocket";
 		function* count() { for (let i = 0; i < %d; i++) yield; }
-		task(count); task(count);`, scriptTurns/2), script.CompileOptions{})
+		task(count); task(count);`, scriptTurns/2), compile.Options{})
 	if err != nil {
 		return err
 	}
@@ -34,7 +36,7 @@ func turnsSuite(r *report) error {
 		function* count() { step(0); for (let i = 0; i < %d; i++) { step(1); yield at(2); } }
 		task(count); task(count); })`, scriptTurns/2), true)
 	times, err = medians(9, func() error { return runBare(guarded) }, func() error {
-		if result := program.Run(script.Options{}); result.Failure != nil || result.Turns < scriptTurns {
+		if result := program.Run(taskfile.Options{}); result.Failure != nil || result.Turns < scriptTurns {
 			return fmt.Errorf("the task file: %s", result.Message())
 		}
 		return nil

@@ -37,9 +37,9 @@ func TestWhatRunsInTheBrowserTouchesNoProcessSocketOrFile(t *testing.T) {
 	})
 }
 
-func TestOnlyScriptKnowsTheJavaScriptEngine(t *testing.T) {
+func TestOnlyTaskFilesKnowTheJavaScriptEngine(t *testing.T) {
 	eachImport(t, nil, "./...", func(from, to string) {
-		if strings.Contains(to, "dop251/goja") && from != "internal/taskfile/script" {
+		if strings.Contains(to, "dop251/goja") && !strings.HasPrefix(from, "internal/taskfile/") {
 			t.Errorf("%s imports %s", from, to)
 		}
 	})
@@ -49,6 +49,23 @@ func TestTheLibraryNeedsOnlyTheEngines(t *testing.T) {
 	engines := regexp.MustCompile(`^(core/|internal/engine/)`)
 	eachImport(t, nil, "./core/...", func(from, to string) {
 		if strings.HasPrefix(to, "internal/") && !engines.MatchString(to) {
+			t.Errorf("%s imports %s", from, to)
+		}
+	})
+}
+
+func TestImportsPointOneWay(t *testing.T) {
+	layers := []string{"core/", "engine", "taskfile", "session"} // and then all that meets the outside
+	layer := func(path string) int {
+		for i, name := range layers {
+			if strings.HasPrefix(strings.TrimPrefix(path, "internal/"), name) {
+				return max(i, 1) // core and the engines use each other
+			}
+		}
+		return len(layers)
+	}
+	eachImport(t, nil, "./...", func(from, to string) {
+		if strings.HasPrefix(to, "internal/") && layer(to) > layer(from) {
 			t.Errorf("%s imports %s", from, to)
 		}
 	})

@@ -8,7 +8,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/hocket-dev/hocket/internal/taskfile/script"
+	"github.com/hocket-dev/hocket/internal/session"
+	"github.com/hocket-dev/hocket/internal/taskfile"
+	"github.com/hocket-dev/hocket/internal/taskfile/compile"
 )
 
 var update = flag.Bool("update", false, "rewrite the .out files")
@@ -17,12 +19,12 @@ func TestEachExamplePrintsItsGoldenOutput(t *testing.T) {
 	for _, example := range All() {
 		t.Run(example.Name, func(t *testing.T) {
 			t.Parallel()
-			program, err := script.Compile(example.File, []byte(example.Source), script.CompileOptions{})
+			program, err := session.Compile(example.File, []byte(example.Source), compile.Options{})
 			if err != nil {
 				t.Fatal(err)
 			}
 			var printed strings.Builder
-			result := program.Run(script.Options{Seed: 1, Stdout: &printed})
+			result := program.Run(taskfile.Options{Seed: 1, Stdout: &printed})
 			got, golden := printed.String()+"-- "+result.Message()+"\n", example.Group+"/"+example.Name+".out"
 			if *update {
 				if err := os.WriteFile(golden, []byte(got), 0o644); err != nil {

@@ -8,23 +8,25 @@ import (
 	"time"
 
 	"github.com/hocket-dev/hocket/internal/engine/search"
-	"github.com/hocket-dev/hocket/internal/taskfile/script"
+	"github.com/hocket-dev/hocket/internal/session"
+	"github.com/hocket-dev/hocket/internal/taskfile"
+	"github.com/hocket-dev/hocket/internal/taskfile/compile"
 )
 
-func compile(t *testing.T, name string, edits ...string) *script.Program {
+func compiled(t *testing.T, name string, edits ...string) *session.Program {
 	t.Helper()
 	all := All()
 	example := all[slices.IndexFunc(all, func(e Example) bool { return e.Name == name })]
-	program, err := script.Compile(example.File, []byte(strings.NewReplacer(edits...).Replace(example.Source)), script.CompileOptions{})
+	program, err := session.Compile(example.File, []byte(strings.NewReplacer(edits...).Replace(example.Source)), compile.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
 	return program
 }
 
-func checkVerdict(t *testing.T, program *script.Program, params map[string]any, want string) {
+func checkVerdict(t *testing.T, program *session.Program, params map[string]any, want string) {
 	t.Helper()
-	report, misuse := program.Explore(context.Background(), script.Options{Seed: 1, Params: params}, search.Options{
+	report, misuse := program.Explore(context.Background(), taskfile.Options{Seed: 1, Params: params}, search.Options{
 		Budget: 2 * time.Minute, Reduce: program.Name() == "notify-or-all.ts",
 	})
 	if misuse != nil || report.Verdict != want {
@@ -39,8 +41,8 @@ func TestTheSwitchOfEachRaceDoesWhatItsCommentSays(t *testing.T) {
 	}{
 		"check-then-act": {"locked", true}, "lost-wake-up": {"careful", true}, "notify-or-all": {"everyone", true}, "peterson": {"swapped", false},
 	} {
-		checkVerdict(t, compile(t, name), map[string]any{c.param: !c.safe}, search.Failed)
-		checkVerdict(t, compile(t, name), map[string]any{c.param: c.safe}, search.Pass)
+		checkVerdict(t, compiled(t, name), map[string]any{c.param: !c.safe}, search.Failed)
+		checkVerdict(t, compiled(t, name), map[string]any{c.param: c.safe}, search.Pass)
 	}
 }
 
@@ -65,11 +67,11 @@ func TestEachChallengeRunsCleanlyCanBeBrokenAndCanBeMended(t *testing.T) {
 		}
 		t.Run(example.Name, func(t *testing.T) {
 			t.Parallel()
-			if result := compile(t, example.Name).Run(script.Options{Seed: 1}); result.Failure != nil {
+			if result := compiled(t, example.Name).Run(taskfile.Options{Seed: 1}); result.Failure != nil {
 				t.Errorf("it is broken before any turn is picked: %s", result.Message())
 			}
-			checkVerdict(t, compile(t, example.Name), nil, search.Failed)
-			checkVerdict(t, compile(t, example.Name, solutions[example.Name]...), nil, search.Pass)
+			checkVerdict(t, compiled(t, example.Name), nil, search.Failed)
+			checkVerdict(t, compiled(t, example.Name, solutions[example.Name]...), nil, search.Pass)
 		})
 	}
 }

@@ -15,7 +15,9 @@ import (
 	"github.com/spf13/pflag"
 	"mvdan.cc/sh/v3/syntax"
 
-	"github.com/hocket-dev/hocket/internal/taskfile/script"
+	"github.com/hocket-dev/hocket/internal/session"
+	"github.com/hocket-dev/hocket/internal/taskfile"
+	"github.com/hocket-dev/hocket/internal/taskfile/compile"
 )
 
 var (
@@ -32,11 +34,11 @@ func TestTheManualsProgramsRun(t *testing.T) {
 			if !isProgram || block.marked("fragment") || importsFile.MatchString(block.code) {
 				continue
 			}
-			program, err := script.Compile("block."+block.language, []byte(block.code), script.CompileOptions{})
+			program, err := session.Compile("block."+block.language, []byte(block.code), compile.Options{})
 			if err != nil {
 				t.Errorf("%s does not compile: %v", block.place, err)
 			} else if declaresTask.MatchString(block.code) {
-				result := program.Run(script.Options{Seed: 1, Stdout: io.Discard, Stderr: io.Discard})
+				result := program.Run(taskfile.Options{Seed: 1, Stdout: io.Discard, Stderr: io.Discard})
 				if (result.Failure != nil) != block.marked("fails") {
 					t.Errorf("%s, with the marks %q: %s", block.place, block.marks, result.Message())
 				}

@@ -16,7 +16,8 @@ import (
 	"github.com/hocket-dev/hocket/internal/engine/search"
 	"github.com/hocket-dev/hocket/internal/engine/units"
 	"github.com/hocket-dev/hocket/internal/system/signals"
-	"github.com/hocket-dev/hocket/internal/taskfile/script"
+	"github.com/hocket-dev/hocket/internal/taskfile"
+	"github.com/hocket-dev/hocket/internal/taskfile/compile"
 )
 
 type exploreFlags struct {
@@ -62,7 +63,7 @@ func exploreTaskFile(path string, f exploreFlags) error {
 	if f.budget <= 0 || f.jobs < 1 || f.jobs > 4096 || f.maxTurns < 0 {
 		return errors.New("--budget and --max-turns must be more than 0, and --jobs from 1 to 4096")
 	}
-	program, err := loadTaskFile(path, script.CompileOptions{})
+	program, err := loadTaskFile(path, compile.Options{})
 	if err != nil {
 		return err
 	}
@@ -80,7 +81,7 @@ func exploreTaskFile(path string, f exploreFlags) error {
 		}
 		return console.Status{Text: fmt.Sprintf("searching, %.0f s of %s: %s", time.Since(began).Seconds(), units.FormatDuration(f.budget), text)}
 	})
-	report, misuse := program.Explore(ctx, script.Options{Seed: f.seed, Params: f.params, MaxTurns: f.maxTurns}, search.Options{
+	report, misuse := program.Explore(ctx, taskfile.Options{Seed: f.seed, Params: f.params, MaxTurns: f.maxTurns}, search.Options{
 		Budget: f.budget, Reduce: f.dpor, Workers: f.jobs, Progress: func(report search.Report) { latest.Store(&report) },
 	})
 	progress.Stop()

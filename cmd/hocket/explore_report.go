@@ -11,7 +11,7 @@ import (
 	"github.com/hocket-dev/hocket/internal/engine/kernel"
 	"github.com/hocket-dev/hocket/internal/engine/search"
 	"github.com/hocket-dev/hocket/internal/engine/units"
-	"github.com/hocket-dev/hocket/internal/taskfile/script"
+	"github.com/hocket-dev/hocket/internal/session"
 )
 
 const (
@@ -21,7 +21,7 @@ const (
 )
 
 // formatReport words a search's report for people.
-func formatReport(program *script.Program, path string, report search.Report, colours console.Palette) string {
+func formatReport(program *session.Program, path string, report search.Report, colours console.Palette) string {
 	var out strings.Builder
 	if quoted, err := syntax.Quote(path, syntax.LangPOSIX); err == nil {
 		path = quoted
@@ -39,7 +39,7 @@ func formatReport(program *script.Program, path string, report search.Report, co
 	return out.String()
 }
 
-func writeStory(out *strings.Builder, program *script.Program, story []search.Step, colours console.Palette) {
+func writeStory(out *strings.Builder, program *session.Program, story []search.Step, colours console.Palette) {
 	for i, step := range story {
 		fmt.Fprintf(out, "\n%3d. %s", i+1, colours.Series(uint(step.Task), console.Safe(step.Text)))
 		if step.Line > 0 {

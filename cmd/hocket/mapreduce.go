@@ -21,7 +21,7 @@ import (
 	"github.com/hocket-dev/hocket/internal/mapjob"
 	"github.com/hocket-dev/hocket/internal/mapjob/dataset"
 	"github.com/hocket-dev/hocket/internal/mapjob/program"
-	"github.com/hocket-dev/hocket/internal/taskfile/script"
+	"github.com/hocket-dev/hocket/internal/taskfile/compile"
 )
 
 const (
@@ -151,7 +151,7 @@ func (job *mapreduceJob) takeProgram(args []string) ([]string, error) {
 	case len(args) == 0:
 		return nil, errors.New("name a task file or a --mapper, as in `hocket mapreduce words.ts books/`; `hocket examples word-count` prints one")
 	}
-	taskFile, err := loadTaskFile(args[0], script.CompileOptions{Unguarded: true})
+	taskFile, err := loadTaskFile(args[0], compile.Options{Unguarded: true})
 	if err != nil {
 		if !namesCode {
 			fmt.Fprintln(os.Stderr, "hocket: the task file comes first, and then the inputs")

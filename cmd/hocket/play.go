@@ -14,8 +14,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hocket-dev/hocket/internal/playground/play"
+	"github.com/hocket-dev/hocket/internal/session"
 	"github.com/hocket-dev/hocket/internal/system/signals"
-	"github.com/hocket-dev/hocket/internal/taskfile/script"
+	"github.com/hocket-dev/hocket/internal/taskfile/compile"
 	"github.com/hocket-dev/hocket/web"
 )
 
@@ -96,7 +97,7 @@ func answerForPlay(args []string) error {
 	if len(args) == 1 {
 		source, _ := readSource(args[0])
 		// A file with a mistake in it still says what it imports, up to the mistake.
-		_, _ = script.Compile(filepath.Base(args[0]), source, script.CompileOptions{Read: func(name string) ([]byte, error) {
+		_, _ = session.Compile(filepath.Base(args[0]), source, compile.Options{Read: func(name string) ([]byte, error) {
 			text, err := importsOf(args[0])(name)
 			if err == nil {
 				imports[name] = string(text)

@@ -10,8 +10,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hocket-dev/hocket/internal/cli/console"
+	"github.com/hocket-dev/hocket/internal/session"
+	"github.com/hocket-dev/hocket/internal/system/realrun"
 	"github.com/hocket-dev/hocket/internal/system/signals"
-	"github.com/hocket-dev/hocket/internal/taskfile/script"
+	"github.com/hocket-dev/hocket/internal/taskfile"
+	"github.com/hocket-dev/hocket/internal/taskfile/compile"
 )
 
 type runFlags struct {
@@ -72,24 +75,24 @@ func runTaskFile(path string, f runFlags) error {
 	if f.maxTurns < 0 {
 		return errors.New("--max-turns must be 1 or more")
 	}
-	program, err := loadTaskFile(path, script.CompileOptions{})
+	program, err := loadTaskFile(path, compile.Options{})
 	if err != nil {
 		return err
 	}
-	options := script.Options{Seed: f.seed, Params: f.params, MaxTurns: f.maxTurns}
+	options := taskfile.Options{Seed: f.seed, Params: f.params, MaxTurns: f.maxTurns}
 	if f.real && !f.seeded {
 		options.Seed = rand.Uint64()
 	}
-	if err := program.Follow(&options, script.Schedule{Random: f.policy == "random", Replay: f.replay}); err != nil {
+	if err := program.Follow(&options, session.Schedule{Random: f.policy == "random", Replay: f.replay}); err != nil {
 		return err
 	}
 	output, err := openRunOutput(program, path, f, &options)
 	if err != nil {
 		return err
 	}
-	var result script.Result
+	var result taskfile.Result
 	if f.real {
-		result = runReal(program, options)
+		result = realrun.Run(program, options)
 	} else {
 		result = simulate(program, options, output)
 	}
@@ -105,7 +108,7 @@ func runTaskFile(path string, f runFlags) error {
 	return nil
 }
 
-func simulate(program *script.Program, options script.Options, output *runOutput) script.Result {
+func simulate(program *session.Program, options taskfile.Options, output *runOutput) taskfile.Result {
 	collectRarely()
 	ctx, stop := signals.Interruptible(context.Background(), signals.Self)
 	defer stop()

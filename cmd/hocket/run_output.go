@@ -15,7 +15,8 @@ import (
 	"github.com/hocket-dev/hocket/internal/cli/lanes"
 	"github.com/hocket-dev/hocket/internal/engine/kernel"
 	"github.com/hocket-dev/hocket/internal/engine/units"
-	"github.com/hocket-dev/hocket/internal/taskfile/script"
+	"github.com/hocket-dev/hocket/internal/session"
+	"github.com/hocket-dev/hocket/internal/taskfile"
 )
 
 // runOutput is where a run's printed text and events go. The lock is for the watchdog, which saves
@@ -32,7 +33,7 @@ type writerFunc func([]byte) (int, error)
 
 func (f writerFunc) Write(data []byte) (int, error) { return f(data) }
 
-func openRunOutput(program *script.Program, path string, f runFlags, options *script.Options) (*runOutput, error) {
+func openRunOutput(program *session.Program, path string, f runFlags, options *taskfile.Options) (*runOutput, error) {
 	o := &runOutput{printed: bufio.NewWriterSize(os.Stdout, 32<<10)}
 	options.Stdout, options.Stderr = writerFunc(o.print), writerFunc(o.printError)
 	if f.real || console.IsTerminal(os.Stdout) {
@@ -110,7 +111,7 @@ func (o *runOutput) flush() error {
 	return err
 }
 
-func (o *runOutput) close(result script.Result) error {
+func (o *runOutput) close(result taskfile.Result) error {
 	o.record(result.Event())
 	err := o.flush()
 	if o.file != nil {

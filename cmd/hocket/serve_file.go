@@ -13,7 +13,7 @@ import (
 	"github.com/hocket-dev/hocket/internal/engine/kernel"
 	"github.com/hocket-dev/hocket/internal/serve/scripted"
 	"github.com/hocket-dev/hocket/internal/system/database"
-	"github.com/hocket-dev/hocket/internal/taskfile/script"
+	"github.com/hocket-dev/hocket/internal/taskfile/compile"
 )
 
 const (
@@ -45,7 +45,7 @@ func (o *serveOptions) serveFile(command *cobra.Command, path string) error {
 	default:
 		return fmt.Errorf("%s is not a task file (.ts or .js); to serve it as it is, name its folder", path)
 	}
-	program, err := loadTaskFile(path, script.CompileOptions{Unguarded: true})
+	program, err := loadTaskFile(path, compile.Options{Unguarded: true})
 	if err != nil {
 		return err
 	}

@@ -16,8 +16,10 @@ import (
 	"github.com/hocket-dev/hocket/internal/cli/console"
 	"github.com/hocket-dev/hocket/internal/engine/capacity"
 	"github.com/hocket-dev/hocket/internal/engine/units"
+	"github.com/hocket-dev/hocket/internal/session"
 	"github.com/hocket-dev/hocket/internal/system/signals"
-	"github.com/hocket-dev/hocket/internal/taskfile/script"
+	"github.com/hocket-dev/hocket/internal/taskfile"
+	"github.com/hocket-dev/hocket/internal/taskfile/compile"
 )
 
 type sweepFlags struct {
@@ -67,7 +69,7 @@ func sweepTaskFile(path string, f sweepFlags) error {
 	if err := f.plan.AddTargets(f.targets...); err != nil {
 		return err
 	}
-	program, err := loadTaskFile(path, script.CompileOptions{})
+	program, err := loadTaskFile(path, compile.Options{})
 	if err != nil {
 		return err
 	}
@@ -96,14 +98,14 @@ func sweepTaskFile(path string, f sweepFlags) error {
 	return nil
 }
 
-func (f *sweepFlags) addAxes(program *script.Program) error {
-	declared := program.Declared(script.Options{Seed: f.plan.FirstSeed})
+func (f *sweepFlags) addAxes(program *session.Program) error {
+	declared := program.Declared(taskfile.Options{Seed: f.plan.FirstSeed})
 	for _, param := range f.params {
 		name, values, ok := strings.Cut(param, "=")
 		if !ok || name == "" {
 			return fmt.Errorf("--param %q has no values; write it as name=1..16 or name=a,b,c", param)
 		}
-		axis, err := script.Axis(declared, name, values)
+		axis, err := session.Axis(declared, name, values)
 		if err != nil {
 			return err
 		}
@@ -112,22 +114,22 @@ func (f *sweepFlags) addAxes(program *script.Program) error {
 	return nil
 }
 
-func (f *sweepFlags) sweep(ctx context.Context, program *script.Program) (capacity.Report, error) {
+func (f *sweepFlags) sweep(ctx context.Context, program *session.Program) (capacity.Report, error) {
 	var done, total atomic.Int64
 	progress := console.StartProgress(func() console.Status {
 		return console.Status{Done: done.Load(), Total: total.Load(), Text: "runs"}
 	})
 	var mutex sync.Mutex
-	var warnings []script.Problem
-	warn := func(warning script.Problem) {
+	var warnings []taskfile.Problem
+	warn := func(warning taskfile.Problem) {
 		mutex.Lock()
 		defer mutex.Unlock()
 		// Every run would repeat a warning, with its own numbers.
-		if !slices.ContainsFunc(warnings, func(w script.Problem) bool { return fmt.Sprint(w.Place) == fmt.Sprint(warning.Place) }) {
+		if !slices.ContainsFunc(warnings, func(w taskfile.Problem) bool { return fmt.Sprint(w.Place) == fmt.Sprint(warning.Place) }) {
 			warnings = append(warnings, warning)
 		}
 	}
-	report, err := capacity.Sweep(ctx, f.plan, program.Simulator(script.Options{}, warn), func(p capacity.Progress) {
+	report, err := capacity.Sweep(ctx, f.plan, program.Simulator(taskfile.Options{}, warn), func(p capacity.Progress) {
 		done.Store(int64(p.Done))
 		total.Store(int64(p.Total))
 	})

@@ -15,7 +15,10 @@ import (
 	"github.com/hocket-dev/hocket/core/trace"
 	"github.com/hocket-dev/hocket/internal/cli/console"
 	"github.com/hocket-dev/hocket/internal/engine/kernel"
-	"github.com/hocket-dev/hocket/internal/taskfile/script"
+	"github.com/hocket-dev/hocket/internal/session"
+	"github.com/hocket-dev/hocket/internal/taskfile"
+	"github.com/hocket-dev/hocket/internal/taskfile/compile"
+	"github.com/hocket-dev/hocket/internal/taskfile/realm"
 )
 
 // paramFlag is --param, which every command with a task file takes.
@@ -32,7 +35,7 @@ func (p paramFlag) Set(text string) error {
 	if !ok || name == "" {
 		return fmt.Errorf("write %q as name=value", text)
 	}
-	p[name] = script.Text(value)
+	p[name] = taskfile.Text(value)
 	return nil
 }
 
@@ -53,8 +56,8 @@ func completeTaskFile(*cobra.Command, []string, string) ([]string, cobra.ShellCo
 
 // loadTaskFile compiles the file at path, and starts the watchdog. Its error is bad usage. The
 // options' Read is set here.
-func loadTaskFile(path string, options script.CompileOptions) (*script.Program, error) {
-	script.Watch(abortProcess)
+func loadTaskFile(path string, options compile.Options) (*session.Program, error) {
+	realm.Watch(abortProcess)
 	source, err := readSource(path)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", path, err)
@@ -63,7 +66,7 @@ func loadTaskFile(path string, options script.CompileOptions) (*script.Program, 
 		return nil, fmt.Errorf("%s is a trace, not a task file; open it with `hocket play %[1]s`", path)
 	}
 	options.Read = importsOf(path)
-	program, err := script.Compile(filepath.Base(path), source, options)
+	program, err := session.Compile(filepath.Base(path), source, options)
 	if err != nil {
 		fmt.Fprintln(os.Stderr, safeLines(err.Error()))
 		return nil, exitError{status: exitUsage}
@@ -83,7 +86,7 @@ func readSource(path string) (source []byte, err error) {
 	file, err := os.Open(path)
 	if err == nil {
 		defer file.Close()
-		source, err = io.ReadAll(io.LimitReader(file, script.MaxSource+1))
+		source, err = io.ReadAll(io.LimitReader(file, compile.MaxSource+1))
 	}
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		return nil, pathErr.Err
@@ -105,8 +108,8 @@ func abortProcess(failure *kernel.Failure) {
 }
 
 // reportFailure prints a failure with its source line, and returns the error that sets the status.
-func reportFailure(program *script.Program, failure *kernel.Failure) error {
-	if failure.Kind == script.Usage && failure.Place == nil {
+func reportFailure(program *session.Program, failure *kernel.Failure) error {
+	if failure.Kind == taskfile.Usage && failure.Place == nil {
 		return errors.New(safeLines(failure.Error()))
 	}
 	colours := console.Colours(os.Stderr)
@@ -119,7 +122,7 @@ func reportFailure(program *script.Program, failure *kernel.Failure) error {
 		fmt.Fprintln(os.Stderr, rest)
 	}
 	switch failure.Kind {
-	case script.Usage:
+	case taskfile.Usage:
 		return exitError{status: exitUsage}
 	case kernel.Interrupted:
 		return exitError{status: exitInterrupted}
@@ -127,7 +130,7 @@ func reportFailure(program *script.Program, failure *kernel.Failure) error {
 	return exitError{status: exitFailed}
 }
 
-func reportWarnings(warnings []script.Problem) {
+func reportWarnings(warnings []taskfile.Problem) {
 	for _, warning := range warnings {
 		located := &kernel.Failure{Place: warning.Place, Message: "warning: " + warning.Message}
 		fmt.Fprintln(os.Stderr, console.Colours(os.Stderr).Yellow(safeLines(located.Error())))

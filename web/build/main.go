@@ -21,7 +21,7 @@ func main() {
 }
 
 func build() error {
-	declarations, err := readAll("internal/taskfile/script/types/*.d.ts")
+	declarations, err := readAll("internal/taskfile/module/types/*.d.ts")
 	if err != nil {
 		return err
 	}

@@ -8,7 +8,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/hocket-dev/hocket/internal/taskfile/script"
+	"github.com/hocket-dev/hocket/internal/taskfile"
+	"github.com/hocket-dev/hocket/internal/taskfile/module"
 )
 
 // The names of the files.
@@ -32,7 +33,7 @@ type File struct{ Name, Text string }
 
 // Files gives a task file, the types of all that it can use, and the settings that join the two.
 func Files() []File {
-	return []File{{TaskFile, tasks}, {Types, script.Declarations() + "\n" + globals}, {Config, config}}
+	return []File{{TaskFile, tasks}, {Types, module.Declarations() + "\n" + globals}, {Config, config}}
 }
 
 // Outcome is what became of a file.
@@ -65,7 +66,7 @@ func (f File) Create(folder string) (Outcome, error) {
 // compare disregards the line ends and the byte-order mark that git or an editor may have added.
 func (f File) compare(path string) Outcome {
 	content, _ := os.ReadFile(path)
-	if text, _ := script.Decode(f.Name, content); text == f.Text {
+	if text, _ := taskfile.Decode(f.Name, content); text == f.Text {
 		return Same
 	}
 	return Different

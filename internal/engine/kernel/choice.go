@@ -3,25 +3,57 @@ package kernel
 import "math/rand/v2"
 
 // Chooser makes every choice of a run. Without one, the first option always wins: the ready queue
-// and the waiters are served in order of arrival, and a select prefers its earliest case.
+// and the waiters are served in order of arrival, a select prefers its earliest case, no timer is
+// early and nothing fails.
 type Chooser interface {
 	// Choose returns an index below choice.Options. It is asked before every turn, even when only
 	// one task is ready.
 	Choose(choice Choice) int
 }
 
+// ChoiceKind says what a choice is between.
+type ChoiceKind uint8
+
+// The first two kinds give out a turn, and have [Choice.Ready].
+const (
+	TaskChoice   ChoiceKind = iota // the next task
+	EventChoice                    // the same, when the arrival or the reply of a call is among the options
+	WaiterChoice                   // the waiter that a notify wakes
+	CaseChoice                     // the case of a select
+	TimerChoice                    // option 1 lets the next timer fire before what is ready
+	FaultChoice                    // each option but the first is a fault
+	ValueChoice                    // a value that the program left open
+)
+
 // Choice is a point where a run can go several ways.
 type Choice struct {
+	Kind    ChoiceKind
 	Options int
-	// Ready is the ready queue if the choice is of the next task. It is nil for a choice within a
-	// turn: the waiter that notify wakes, or the case of a select. It is valid only during the call.
+	// Ready lists the options, if the choice gives out a turn. It is valid only during the call.
 	Ready []*Task
 	// Running is the index in Ready of the task that had the last turn, or -1 if it cannot go on.
 	// Choosing any other is a preemption.
 	Running int
+	// Unusual holds the options that have a cost even if they preempt nobody. The first never has.
+	Unusual OptionSet
 	// LastOp names the action that ended the last turn.
 	LastOp string
 }
+
+// Cost is 1 for an option that departs from the plain course of things, and otherwise 0. A search
+// tries cheap schedules first, and reports the cheapest that fails.
+func (c Choice) Cost(option int) int {
+	if c.Running >= 0 && option != c.Running || c.Running < 0 && c.Unusual.Has(option) {
+		return 1
+	}
+	return 0
+}
+
+// OptionSet has a bit for each of the first 31 options, and one for all later ones.
+type OptionSet uint32
+
+// Has says whether option is in the set.
+func (s OptionSet) Has(option int) bool { return s>>min(option, 31)&1 != 0 }
 
 func (k *Kernel) pick() *Task {
 	if k.options.Chooser == nil {
@@ -40,18 +72,42 @@ func (k *Kernel) pick() *Task {
 	return k.ready.take(k.options.Chooser.Choose(choice))
 }
 
-// choose makes a choice within a turn.
-func (k *Kernel) choose(options int) int {
-	if k.options.Chooser == nil || options == 1 || k.current == nil {
+// Choose makes a choice that gives out no turn. An operation, a timer, a host or the top level may
+// ask for one.
+func (k *Kernel) Choose(kind ChoiceKind, options int) int {
+	if k.options.Chooser == nil || options == 1 {
 		return 0
 	}
-	return k.options.Chooser.Choose(Choice{Options: options, Running: -1})
+	choice := Choice{Kind: kind, Options: options, Running: -1}
+	switch {
+	case kind == TimerChoice || kind == FaultChoice:
+		choice.Unusual = ^OptionSet(1)
+	case kind == WaiterChoice && k.current == nil:
+		return 0 // tokens of version 1 hold no such choice
+	}
+	return k.options.Chooser.Choose(choice)
+}
+
+// Draw picks at random. The unusual options together have the given chance, and the others share
+// the rest evenly.
+func (c Choice) Draw(random *rand.Rand, chance float64) int {
+	unusual := c.Unusual != 0 && random.Float64() < chance
+	for {
+		if option := random.IntN(c.Options); c.Unusual.Has(option) == unusual {
+			return option
+		}
+	}
 }
 
 type randomChooser struct{ *rand.Rand }
 
-// Random returns a chooser that picks evenly. It has its own stream of numbers, so a program
-// draws the same ones under every policy.
+// Random returns a chooser that gives out turns evenly, and seldom lets a fault happen. It has its
+// own stream of numbers, so a program draws the same ones under every policy.
 func Random(seed uint64) Chooser { return randomChooser{rand.New(rand.NewPCG(seed, 0x63686f6f7365))} }
 
-func (r randomChooser) Choose(choice Choice) int { return r.IntN(choice.Options) }
+func (r randomChooser) Choose(choice Choice) int {
+	if choice.Ready != nil {
+		return r.IntN(choice.Options)
+	}
+	return choice.Draw(r.Rand, 1.0/16)
+}

@@ -63,7 +63,7 @@ func (c *Condition) NotifyAll() *Op {
 func (c *Condition) wakeOne() {
 	c.Touch()
 	if c.waiters.len() > 0 {
-		t := c.waiters.remove(c.waiters.at(c.kernel.choose(c.waiters.len())))
+		t := c.waiters.remove(c.waiters.at(c.kernel.Choose(WaiterChoice, c.waiters.len())))
 		t.Return(true, nil)
 		t.OnUnused(c.wakeOne)
 	}

@@ -93,6 +93,8 @@ type Failure struct {
 	Task    int
 	// Cause is the error that nobody caught.
 	Cause error
+	// Hung says that the error was followed by a deadlock or an endless run.
+	Hung bool
 }
 
 // Error gives the place and the message.
@@ -139,7 +141,7 @@ func (k *Kernel) blame(hang *Failure) *Failure {
 	if cause == nil {
 		return hang
 	}
-	cause.Message += "\nand then: " + hang.Message
+	cause.Message, cause.Hung = cause.Message+"\nand then: "+hang.Message, true
 	return cause
 }
 

@@ -4,7 +4,7 @@
 // [Chooser] makes every choice of a run. A [Host] supplies time and outside events. With the
 // default host, a run is a pure function of its tasks and its choices.
 //
-// core/sched is this package's face for Go programs, and internal/taskfile/script its face for task files.
+// core/sched is this package's face for Go programs, and internal/taskfile its face for task files.
 package kernel
 
 import (

@@ -51,7 +51,7 @@ func (s *selection) begin(t *Task, cases []*Op) {
 		}
 	}
 	if len(possible) > 0 {
-		possible[t.kernel.choose(len(possible))].perform()
+		possible[t.kernel.Choose(CaseChoice, len(possible))].perform()
 		return
 	}
 	var names []string

@@ -14,7 +14,9 @@ import (
 
 	"github.com/hocket-dev/hocket/internal/engine/kernel"
 	"github.com/hocket-dev/hocket/internal/engine/search"
-	"github.com/hocket-dev/hocket/internal/taskfile/script"
+	"github.com/hocket-dev/hocket/internal/session"
+	"github.com/hocket-dev/hocket/internal/taskfile"
+	"github.com/hocket-dev/hocket/internal/taskfile/compile"
 	"github.com/hocket-dev/hocket/internal/testenv/property"
 )
 
@@ -106,11 +108,11 @@ func (o *odometer) advance() bool {
 }
 
 // bruteForce gives the number of schedules of each outcome, and of each kind of failure.
-func bruteForce(program *script.Program, limit int) (outcomes, failures map[string]int, whole bool) {
+func bruteForce(program *session.Program, limit int) (outcomes, failures map[string]int, whole bool) {
 	outcomes, failures = map[string]int{}, map[string]int{}
 	chooser := new(odometer)
 	for range limit {
-		if result := program.Run(script.Options{Seed: 1, Chooser: chooser}); result.Failure != nil {
+		if result := program.Run(taskfile.Options{Seed: 1, Chooser: chooser}); result.Failure != nil {
 			failures[result.Verdict()]++
 		} else {
 			outcomes[string(result.Outcome)]++
@@ -129,7 +131,7 @@ func TestBruteForceAndBothSearchesAgreeAndEveryTokenReplays(t *testing.T) {
 	}
 	property.Check(t, func(t *rapid.T) {
 		source := drawProgram(t)
-		program := compile(t, source)
+		program := compiled(t, source)
 		outcomes, failures, whole := bruteForce(program, limit)
 		if !whole {
 			t.Skip("too many schedules")
@@ -162,26 +164,26 @@ func TestBruteForceAndBothSearchesAgreeAndEveryTokenReplays(t *testing.T) {
 
 type fataler interface{ Fatal(...any) }
 
-func compile(t fataler, source string) *script.Program {
-	program, err := script.Compile("test.js", []byte(source), script.CompileOptions{})
+func compiled(t fataler, source string) *session.Program {
+	program, err := session.Compile("test.js", []byte(source), compile.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
 	return program
 }
 
-func explore(t fataler, program *script.Program, options search.Options) search.Report {
+func explore(t fataler, program *session.Program, options search.Options) search.Report {
 	options.Budget = time.Minute
-	report, misuse := program.Explore(context.Background(), script.Options{Seed: 1}, options)
+	report, misuse := program.Explore(context.Background(), taskfile.Options{Seed: 1}, options)
 	if misuse != nil {
 		t.Fatal(misuse)
 	}
 	return report
 }
 
-func replay(t fataler, program *script.Program, token string) script.Result {
-	var options script.Options
-	if err := program.Follow(&options, script.Schedule{Replay: token}); err != nil {
+func replay(t fataler, program *session.Program, token string) taskfile.Result {
+	var options taskfile.Options
+	if err := program.Follow(&options, session.Schedule{Replay: token}); err != nil {
 		t.Fatal(err)
 	}
 	return program.Run(options)

@@ -17,6 +17,8 @@ type priorities struct {
 	lowest float64
 	// drops says whether the task that just performed op loses its priority.
 	drops func(op string) bool
+	// rare is the chance of a fault or an early timer, wherever one is possible.
+	rare float64
 }
 
 // randomChooser returns the strategy of the nth random run. The mix is a function of n alone.
@@ -25,7 +27,7 @@ func randomChooser(n uint64, s scale) kernel.Chooser {
 	if n%16 == 15 { // now and then, let a loop go on for much longer
 		s.patience = min(s.patience<<random.IntN(8), max(s.maxTurns/16, 1))
 	}
-	p := &priorities{fairness: s.fairness(0), random: random}
+	p := &priorities{fairness: s.fairness(0), random: random, rare: 1 / float64(int(4)<<(n/3%4))}
 	switch n % 3 {
 	case 0:
 		p.drops = p.atRandomTurns(s)
@@ -34,7 +36,7 @@ func randomChooser(n uint64, s scale) kernel.Chooser {
 	default:
 		// A random walk, from short strides to long ones.
 		chance := 1 / float64(int(1)<<random.IntN(5))
-		return &walk{fairness: p.fairness, random: random, chance: chance}
+		return &walk{fairness: p.fairness, random: random, chance: chance, rare: p.rare}
 	}
 	return p
 }
@@ -68,7 +70,7 @@ func (p *priorities) Choose(choice kernel.Choice) int {
 		return 0
 	}
 	if choice.Ready == nil {
-		return p.random.IntN(choice.Options)
+		return choice.Draw(p.random, p.rare)
 	}
 	if choice.Running >= 0 && (p.spinning() || p.drops(choice.LastOp)) {
 		p.lowest--
@@ -93,11 +95,14 @@ func (p *priorities) rank(t *kernel.Task) *float64 {
 // walk goes over to a random task with the same chance at every turn.
 type walk struct {
 	fairness
-	random *rand.Rand
-	chance float64
+	random       *rand.Rand
+	chance, rare float64
 }
 
 func (w *walk) Choose(choice kernel.Choice) int {
+	if w.turns < w.horizon && choice.Ready == nil {
+		return choice.Draw(w.random, w.rare)
+	}
 	if w.turns < w.horizon && (choice.Running < 0 || w.random.Float64() < w.chance) {
 		return w.made(choice, w.random.IntN(choice.Options))
 	}

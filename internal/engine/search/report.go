@@ -101,7 +101,7 @@ func (s *search) token(r *run) string {
 func (s *search) describe(r *run, withStory bool) *Failure {
 	failure := &Failure{
 		Kind: r.Failure.Kind, Message: r.Failure.Error(), Cause: r.Failure, Replay: s.token(r),
-		Turns: r.turns, Preemptions: r.preemptions, Story: []Step{},
+		Turns: r.turns, Preemptions: r.cost, Story: []Step{},
 	}
 	if withStory {
 		failure.Story = s.tell(r)
@@ -115,7 +115,7 @@ func failureMessage(schedules int, failed *run) string {
 		return fmt.Sprintf("found a run that seems never to end after %s: it was stopped at %s", tried, turns)
 	}
 	return fmt.Sprintf("found %s after %s, and cut it down to %s with %s",
-		failureWords[failed.Failure.Kind], tried, turns, units.Plural(failed.preemptions, "preemption"))
+		failureWords[failed.Failure.Kind], tried, turns, units.Plural(failed.cost, "preemption"))
 }
 
 func (s *search) passMessage(schedules int) string {

@@ -13,18 +13,19 @@ type point struct {
 	// running is the option that would not have been a preemption, or -1.
 	running int32
 	// task is who got the turn, or 0 for a choice within a turn.
-	task int32
+	task    int32
+	unusual kernel.OptionSet
+	kind    kernel.ChoiceKind
 }
-
-func (p point) preempts() bool { return p.running >= 0 && p.pick != p.running }
 
 // Recorder is a chooser that notes what another one chooses.
 type Recorder struct {
-	chooser            kernel.Chooser
-	points             []point
-	shape              shape
-	turns, preemptions int
-	limit              int
+	chooser kernel.Chooser
+	points  []point
+	shape   shape
+	// cost adds up that of each choice, and faults is the part of it that faults make.
+	turns, cost, faults int
+	limit               int
 }
 
 // Record wraps chooser. Nil stands for first in, first out. Only the first limit choices are kept.
@@ -44,13 +45,13 @@ func (r *Recorder) Choose(choice kernel.Choice) int {
 	if !r.Whole() {
 		return pick
 	}
-	p := point{pick: int32(pick), options: int32(choice.Options), running: int32(choice.Running)}
+	p := point{pick: int32(pick), options: int32(choice.Options), running: int32(choice.Running), unusual: choice.Unusual, kind: choice.Kind}
 	if choice.Ready != nil {
 		r.turns++
 		p.task = int32(choice.Ready[pick].ID())
 	}
-	if p.preempts() {
-		r.preemptions++
+	if r.cost += choice.Cost(pick); choice.Kind == kernel.FaultChoice {
+		r.faults += choice.Cost(pick)
 	}
 	r.shape.add(choice, pick)
 	r.points = append(r.points, p)
@@ -60,10 +61,10 @@ func (r *Recorder) Choose(choice kernel.Choice) int {
 // compare puts the schedule that is easier to follow first. It is a total order, so that a search's
 // result does not depend on which core ran what.
 func (r *Recorder) compare(other *Recorder) int {
-	if order := cmp.Or(r.preemptions-other.preemptions, r.turns-other.turns); order != 0 {
+	if order := cmp.Or(r.cost-other.cost, r.faults-other.faults, r.turns-other.turns); order != 0 {
 		return order
 	}
-	return slices.CompareFunc(r.points, other.points, func(a, b point) int { return int(a.task - b.task) })
+	return slices.CompareFunc(r.points, other.points, func(a, b point) int { return int(cmp.Or(a.task-b.task, a.pick-b.pick)) })
 }
 
 // shape is a hash of what the choices of a run were between. It tells whether a token still fits

@@ -11,7 +11,8 @@ import (
 
 	"github.com/hocket-dev/hocket/internal/engine/kernel"
 	"github.com/hocket-dev/hocket/internal/engine/search"
-	"github.com/hocket-dev/hocket/internal/taskfile/script"
+	"github.com/hocket-dev/hocket/internal/session"
+	"github.com/hocket-dev/hocket/internal/taskfile"
 )
 
 const imports = `import { task, shared, mutex, channel, assert, outcome, param, random } from "hocket";` + "\n"
@@ -40,7 +41,7 @@ func TestBugsBehindLoopsThatSpinAreFound(t *testing.T) {
 			if reduce && !strings.Contains(source, "shared(") {
 				continue
 			}
-			report := explore(t, compile(t, imports+source), search.Options{Reduce: reduce})
+			report := explore(t, compiled(t, imports+source), search.Options{Reduce: reduce})
 			if report.Verdict != search.Failed || report.Failure.Kind != kernel.Assert {
 				t.Errorf("%s, reduce %v: %s", name, reduce, report.Message)
 			}
@@ -59,7 +60,7 @@ func stopAfter(pulses int) func() error {
 }
 
 func TestACorrectSpinIsNeitherAFailureNorAPass(t *testing.T) {
-	program := compile(t, imports+`const go = shared(false); task(function* () { while (!(yield* go.get())); }); task(go.set(true));`)
+	program := compiled(t, imports+`const go = shared(false); task(function* () { while (!(yield* go.get())); }); task(go.set(true));`)
 	for _, reduce := range []bool{false, true} {
 		report := explore(t, program, search.Options{Reduce: reduce, Pulse: stopAfter(300)})
 		if report.Verdict != search.Inconclusive || !strings.Contains(report.Message, "but there are more") {
@@ -69,8 +70,8 @@ func TestACorrectSpinIsNeitherAFailureNorAPass(t *testing.T) {
 }
 
 func TestALivelockIsALimitThatReplays(t *testing.T) {
-	program := compile(t, imports+`task(function* () { for (;;) yield; });`)
-	report, _ := program.Explore(context.Background(), script.Options{Seed: 1, MaxTurns: 3000}, search.Options{Budget: time.Minute})
+	program := compiled(t, imports+`task(function* () { for (;;) yield; });`)
+	report, _ := program.Explore(context.Background(), taskfile.Options{Seed: 1, MaxTurns: 3000}, search.Options{Budget: time.Minute})
 	if report.Failure == nil || report.Failure.Kind != kernel.Limit {
 		t.Fatal(report.Message)
 	}
@@ -80,7 +81,7 @@ func TestALivelockIsALimitThatReplays(t *testing.T) {
 }
 
 func TestReductionAdmitsWhatItMissed(t *testing.T) {
-	program := compile(t, imports+`
+	program := compiled(t, imports+`
 		const c = shared(0); let last;
 		for (const i of [1, 2, 3]) task(function* () { last = i; yield* c.set(i); yield* c.set(i); last = i; });
 		outcome(() => [last, c.peek()]);`)
@@ -95,14 +96,14 @@ func TestAFailureIsCutDownToTheFewestPreemptions(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	failure := explore(t, compile(t, string(source)), search.Options{}).Failure
+	failure := explore(t, compiled(t, string(source)), search.Options{}).Failure
 	if failure.Preemptions != 1 || len(failure.Story) != 6 || !strings.HasSuffix(failure.Story[0].Text, "and is preempted") || failure.Story[0].Line != 9 {
 		t.Errorf("%d preemptions: %+v", failure.Preemptions, failure.Story)
 	}
 }
 
 func TestTheTokenOfALongRunIsShort(t *testing.T) {
-	program := compile(t, imports+`let n = 0;
+	program := compiled(t, imports+`let n = 0;
 		function* count() { for (let i = 0; i < 5000; i++) { n++; yield; } assert(n > 5000); }
 		task(count); task(count);`)
 	failure := explore(t, program, search.Options{}).Failure
@@ -116,8 +117,8 @@ function* add() { yield* n.set((yield* n.get()) + 1); }
 task(add); task(add); outcome(() => n.peek());`
 
 func TestATokenOutlivesOnlyEditsThatKeepTheTurns(t *testing.T) {
-	token := explore(t, compile(t, race), search.Options{}).Outcomes[0].Replay
-	if got := replay(t, compile(t, "// A comment.\n"+strings.Replace(race, "+ 1", "+ 5", 1)), token).Outcome; string(got) != "5" {
+	token := explore(t, compiled(t, race), search.Options{}).Outcomes[0].Replay
+	if got := replay(t, compiled(t, "// A comment.\n"+strings.Replace(race, "+ 1", "+ 5", 1)), token).Outcome; string(got) != "5" {
 		t.Errorf("after a harmless edit: %s", got)
 	}
 	for _, edited := range []string{
@@ -125,14 +126,14 @@ func TestATokenOutlivesOnlyEditsThatKeepTheTurns(t *testing.T) {
 		strings.Replace(race, "yield* n.get()", "yield* n.update(v => v)", 1),
 		race + "task(add);",
 	} {
-		if err := compile(t, edited).Follow(new(script.Options), script.Schedule{Replay: token}); !errors.Is(err, search.ErrMisfit) {
+		if err := compiled(t, edited).Follow(new(taskfile.Options), session.Schedule{Replay: token}); !errors.Is(err, search.ErrMisfit) {
 			t.Errorf("%v, for\n%s", err, edited)
 		}
 	}
 }
 
 func TestDamagedTokensAreRefused(t *testing.T) {
-	token := explore(t, compile(t, race), search.Options{}).Outcomes[0].Replay
+	token := explore(t, compiled(t, race), search.Options{}).Outcomes[0].Replay
 	for i := range len(token) - 1 {
 		changed := []byte(token)
 		changed[i] ^= 2
@@ -158,7 +159,7 @@ func TestTokensOfVersion1Replay(t *testing.T) {
 	if err != nil || json.Unmarshal(stored, &outcomes) != nil || len(outcomes) == 0 {
 		t.Fatal("no fixture: ", err)
 	}
-	program := compile(t, string(source))
+	program := compiled(t, string(source))
 	for _, outcome := range outcomes {
 		if got := replay(t, program, outcome.Replay).Outcome; string(got) != string(outcome.Value) {
 			t.Errorf("%s gives %s, not %s", outcome.Replay, got, outcome.Value)

@@ -2,6 +2,7 @@ package search
 
 import (
 	"iter"
+	"maps"
 	"math"
 	"slices"
 
@@ -14,11 +15,15 @@ const (
 	maxLowerLevel = 400
 )
 
-// stint is some turns in a row of one task.
-type stint struct{ task, turns int32 }
+// streak is some turns in a row of one task.
+type streak struct {
+	task, turns int32
+	// timers is how many fired early just before.
+	timers int32
+}
 
 // shrink looks for a simpler schedule with the same failure: first by editing the one it has, then
-// among all those with no more preemptions, which settles it for a small program.
+// among all those that cost no more, which settles it for a small program.
 func (s *search) shrink(found *run) *run {
 	try := func(t *trial) bool {
 		r := s.perform(t, true)
@@ -33,12 +38,11 @@ func (s *search) shrink(found *run) *run {
 	}
 	for runs, improved := 0, true; improved; {
 		improved = false
-		stints, inner := split(found.points)
-		for edit := range edits(stints) {
+		for edit := range split(found.points).edits() {
 			if runs++; runs > maxEdits || s.stopped(true) != nil {
 				break
 			}
-			guide := &guide{fairness: s.scale.fairness(found.turns), stints: edit, inner: inner}
+			guide := &guide{fairness: s.scale.fairness(found.turns), plan: edit, picked: map[int32]int{}}
 			if improved = try(&trial{chooser: guide}); improved {
 				break
 			}
@@ -46,7 +50,7 @@ func (s *search) shrink(found *run) *run {
 	}
 	lower := newSystematic(s.scale)
 	for range maxLowerLevel {
-		if reached := lower.progress(); reached.finished || reached.levels > found.preemptions || s.stopped(true) != nil {
+		if reached := lower.progress(); reached.finished || reached.levels > found.cost || s.stopped(true) != nil {
 			break
 		}
 		try(lower.next())
@@ -58,36 +62,69 @@ func sameFailure(a, b *kernel.Failure) bool {
 	return a != nil && a.Kind == b.Kind && (a.Place == b.Place || a.Place != nil && b.Place != nil && *a.Place == *b.Place)
 }
 
-func split(points []point) (stints []stint, inner []int32) {
-	for _, p := range points {
-		switch last := len(stints) - 1; {
-		case p.task == 0:
-			inner = append(inner, p.pick)
-		case last >= 0 && stints[last].task == p.task:
-			stints[last].turns++
-		default:
-			stints = append(stints, stint{p.task, 1})
-		}
-	}
-	return stints, inner
+// plan is a schedule in a form that outlasts edits.
+type plan struct {
+	streaks []streak
+	// inner lists, by task, what it picked within its turns. Task 0 is the top level.
+	inner map[int32][]int32
 }
 
-// edits yields variations of a schedule, the boldest first.
-func edits(stints []stint) iter.Seq[[]stint] {
-	return func(yield func([]stint) bool) {
-		for size := len(stints); size > 0; size /= 2 {
-			for from := 0; from < len(stints); from += size {
-				to := min(from+size, len(stints))
-				if to-from > 2 && !yield(slices.Concat(stints[:from], gathered(stints[from:to]), stints[to:])) {
-					return
+func split(points []point) plan {
+	s := plan{inner: map[int32][]int32{}}
+	var task, timers int32
+	for _, p := range points {
+		switch {
+		case p.kind == kernel.TimerChoice:
+			timers += p.pick
+		case p.task == 0:
+			s.inner[task] = append(s.inner[task], p.pick)
+		case p.task == task && timers == 0:
+			s.streaks[len(s.streaks)-1].turns++
+		default:
+			s.streaks, task, timers = append(s.streaks, streak{p.task, 1, timers}), p.task, 0
+		}
+	}
+	return s
+}
+
+// edits yields variations of a plan, the boldest first.
+func (p plan) edits() iter.Seq[plan] {
+	return func(yield func(plan) bool) {
+		for streaks := range reorderings(p.streaks) {
+			if !yield(plan{streaks, p.inner}) {
+				return
+			}
+		}
+		for _, task := range slices.Sorted(maps.Keys(p.inner)) {
+			for i, pick := range p.inner[task] {
+				if pick == 0 {
+					continue
 				}
-				if !yield(slices.Concat(stints[:from], stints[to:])) {
+				inner := maps.Clone(p.inner)
+				inner[task] = slices.Replace(slices.Clone(inner[task]), i, i+1, 0)
+				if !yield(plan{p.streaks, inner}) {
 					return
 				}
 			}
 		}
-		for i := range stints {
-			for _, edit := range editsAt(stints, i) {
+	}
+}
+
+func reorderings(streaks []streak) iter.Seq[[]streak] {
+	return func(yield func([]streak) bool) {
+		for size := len(streaks); size > 0; size /= 2 {
+			for from := 0; from < len(streaks); from += size {
+				to := min(from+size, len(streaks))
+				if to-from > 2 && !yield(slices.Concat(streaks[:from], gathered(streaks[from:to]), streaks[to:])) {
+					return
+				}
+				if !yield(slices.Concat(streaks[:from], streaks[to:])) {
+					return
+				}
+			}
+		}
+		for i := range streaks {
+			for _, edit := range editsAt(streaks, i) {
 				if !yield(edit) {
 					return
 				}
@@ -97,10 +134,10 @@ func edits(stints []stint) iter.Seq[[]stint] {
 }
 
 // gathered gives each task all its turns at once, in order of first appearance.
-func gathered(stints []stint) []stint {
-	var result []stint
+func gathered(streaks []streak) []streak {
+	var result []streak
 	index := map[int32]int{}
-	for _, s := range stints {
+	for _, s := range streaks {
 		if i, ok := index[s.task]; ok {
 			result[i].turns += s.turns
 		} else {
@@ -110,46 +147,65 @@ func gathered(stints []stint) []stint {
 	return result
 }
 
-// editsAt joins a stint to its task's next one, anywhere between the two, and changes its length.
-func editsAt(stints []stint, i int) [][]stint {
-	var result [][]stint
-	s := stints[i]
-	if gap := slices.IndexFunc(stints[i+1:], func(other stint) bool { return other.task == s.task }); gap >= 0 {
+// editsAt joins a streak to its task's next one, anywhere between the two, and changes its length.
+func editsAt(streaks []streak, i int) [][]streak {
+	var result [][]streak
+	s := streaks[i]
+	if gap := slices.IndexFunc(streaks[i+1:], func(other streak) bool { return other.task == s.task }); gap >= 0 {
 		j := i + 1 + gap
-		both := []stint{{s.task, s.turns + stints[j].turns}}
+		both := []streak{{s.task, s.turns + streaks[j].turns, s.timers}}
 		for at := i + 1; at <= j; at += 1 + gap/8 {
-			result = append(result, slices.Concat(stints[:i], stints[i+1:at], both, stints[at:j], stints[j+1:]))
+			result = append(result, slices.Concat(streaks[:i], streaks[i+1:at], both, streaks[at:j], streaks[j+1:]))
 		}
 	}
 	for _, turns := range slices.Compact([]int32{math.MaxInt32, 1, s.turns / 2, s.turns - 1}) {
 		if turns > 0 && turns != s.turns {
-			result = append(result, slices.Concat(stints[:i], []stint{{s.task, turns}}, stints[i+1:]))
+			result = append(result, slices.Concat(streaks[:i], []streak{{s.task, turns, s.timers}}, streaks[i+1:]))
 		}
 	}
 	return result
 }
 
-// guide follows stints as far as it can: one whose task is not ready is skipped.
+// guide follows streaks as far as it can: one whose task is not ready is skipped.
 type guide struct {
 	fairness
-	stints []stint
-	used   int32
-	inner  []int32
+	plan
+	used, fired int32 // of the first streak
+	task        int32 // that has the turn
+	picked      map[int32]int
 }
 
 func (g *guide) Choose(choice kernel.Choice) int {
-	if choice.Ready == nil && len(g.inner) > 0 {
-		pick := int(g.inner[0]) % choice.Options
-		g.inner = g.inner[1:]
-		return pick
+	if choice.Ready == nil {
+		return g.chooseWithin(choice)
 	}
-	for ; choice.Ready != nil && len(g.stints) > 0 && g.turns < g.horizon; g.stints, g.used = g.stints[1:], 0 {
-		s := g.stints[0]
-		pick := slices.IndexFunc(choice.Ready, func(t *kernel.Task) bool { return t.ID() == int(s.task) })
-		if pick >= 0 && g.used < s.turns {
-			g.used++
-			return g.made(choice, pick)
+	pick := g.usual(choice)
+	for ; len(g.streaks) > 0 && g.turns < g.horizon; g.nextStreak() {
+		s := g.streaks[0]
+		if i := slices.IndexFunc(choice.Ready, func(t *kernel.Task) bool { return t.ID() == int(s.task) }); i >= 0 {
+			if pick, g.used = i, g.used+1; g.used == s.turns {
+				g.nextStreak()
+			}
+			break
 		}
 	}
-	return g.made(choice, g.usual(choice))
+	g.task = int32(choice.Ready[pick].ID())
+	return g.made(choice, pick)
+}
+
+func (g *guide) nextStreak() { g.streaks, g.used, g.fired = g.streaks[1:], 0, 0 }
+
+func (g *guide) chooseWithin(choice kernel.Choice) int {
+	if choice.Kind == kernel.TimerChoice {
+		if len(g.streaks) == 0 || g.fired == g.streaks[0].timers {
+			return 0
+		}
+		g.fired++
+		return 1
+	}
+	picks, done := g.inner[g.task], g.picked[g.task]
+	if g.picked[g.task]++; done >= len(picks) {
+		return 0
+	}
+	return int(picks[done]) % choice.Options
 }

@@ -8,13 +8,13 @@ import (
 )
 
 // maxFrontier is the memory above which the systematic search goes depth first for a while. That
-// keeps it complete, and gives up only the order of rising preemptions.
+// keeps it complete, and gives up only the order of rising cost.
 const maxFrontier = 128 << 20
 
-// systematic visits every schedule exactly once, those with fewer preemptions first.
+// systematic visits every schedule exactly once, the cheaper ones first.
 //
 // A run follows a prefix of choices and then makes the usual ones. Every option that it passes by
-// after the prefix is the end of a new prefix. One that preempts a task belongs to the next level,
+// after the prefix is the end of a new prefix. One that has a cost belongs to the next level,
 // and so does one beyond the horizon, which keeps each level finite even if the program can spin.
 type systematic struct {
 	scale  scale
@@ -93,11 +93,12 @@ func (s *systematic) branch(points []point, from, level int) {
 func (b *branches) seek() bool {
 	for ; b.index < len(b.points); b.index, b.option = b.index+1, 0 {
 		p := b.points[b.index]
-		if b.option == p.pick {
-			b.option++
-		}
-		if b.option < p.options && b.costly == (p.running >= 0 || b.index >= b.horizon) {
-			return true
+		for allCostly := p.running >= 0 || b.index >= b.horizon; b.option < p.options; b.option++ {
+			if b.option != p.pick && b.costly == (allCostly || p.unusual.Has(int(b.option))) {
+				return true
+			} else if !b.costly && allCostly || b.costly && !allCostly && p.unusual == 0 {
+				break
+			}
 		}
 	}
 	return false

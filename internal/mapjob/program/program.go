@@ -14,7 +14,10 @@ import (
 	"github.com/hocket-dev/hocket/internal/engine/mr/shuffle"
 	"github.com/hocket-dev/hocket/internal/engine/mr/tracker"
 	"github.com/hocket-dev/hocket/internal/mapjob/streaming"
-	"github.com/hocket-dev/hocket/internal/taskfile/script"
+	"github.com/hocket-dev/hocket/internal/session"
+	"github.com/hocket-dev/hocket/internal/taskfile"
+	"github.com/hocket-dev/hocket/internal/taskfile/compile"
+	"github.com/hocket-dev/hocket/internal/taskfile/module"
 )
 
 // Spec is a job's code: a task file, commands, or both. It survives JSON.
@@ -50,7 +53,7 @@ type Worker struct {
 	Engine mr.Worker
 
 	built   bool
-	runtime *script.Runtime
+	runtime *module.Run
 }
 
 // Do is [mr.Worker.Do].
@@ -96,12 +99,12 @@ func (w *Worker) guarded(ctx context.Context, task tracker.Task, work func() err
 		return work()
 	}
 	runtime.Reseed(uint64(task.Index)<<8 | uint64(len(task.Phase)))
-	stop := context.AfterFunc(ctx, func() { runtime.Interrupt(kernel.Interrupted, "interrupted") })
+	stop := session.StopWhen(ctx, runtime, session.Stopping{})
 	defer func() {
 		if fault := recover(); fault != nil {
 			err = mr.Permanent(fmt.Errorf("the JavaScript engine failed: %v", fault))
 		}
-		if !stop() || err != nil {
+		if stop() || err != nil {
 			w.Close()
 		}
 	}()
@@ -137,7 +140,7 @@ func (w *Worker) build() (err error) {
 		job.Map = readStageLines
 	}
 	if job.Map == nil {
-		return &kernel.Failure{Kind: script.Usage, Message: s.File + " exports no map; add `export function map(line, emit) {…}`"}
+		return &kernel.Failure{Kind: taskfile.Usage, Message: s.File + " exports no map; add `export function map(line, emit) {…}`"}
 	}
 	w.Engine.Job, w.built = job, true
 	return nil
@@ -145,7 +148,7 @@ func (w *Worker) build() (err error) {
 
 func (w *Worker) startTaskFile() (mr.Job, error) {
 	s := w.Spec
-	program, err := script.Compile(s.File, []byte(s.Sources[s.File]), script.CompileOptions{Unguarded: true, Read: func(path string) ([]byte, error) {
+	program, err := session.Compile(s.File, []byte(s.Sources[s.File]), compile.Options{Unguarded: true, Read: func(path string) ([]byte, error) {
 		if source, ok := s.Sources[path]; ok {
 			return []byte(source), nil
 		}
@@ -155,9 +158,9 @@ func (w *Worker) startTaskFile() (mr.Job, error) {
 		return mr.Job{}, err
 	}
 	log := &struct{ io.Writer }{io.Discard}
-	options := script.Options{Seed: 1, Params: map[string]any{}, Epoch: time.Now(), IgnoreTasks: true, Stdout: log, Stderr: log}
+	options := taskfile.Options{Seed: 1, Params: map[string]any{}, Epoch: time.Now(), IgnoreTasks: true, Stdout: log, Stderr: log}
 	for name, text := range s.Params {
-		options.Params[name] = script.Text(text)
+		options.Params[name] = taskfile.Text(text)
 	}
 	w.runtime = program.Start(options)
 	log.Writer = w.Log

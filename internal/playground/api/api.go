@@ -13,7 +13,9 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/hocket-dev/hocket/internal/taskfile/script"
+	"github.com/hocket-dev/hocket/internal/session"
+	"github.com/hocket-dev/hocket/internal/taskfile"
+	"github.com/hocket-dev/hocket/internal/taskfile/compile"
 )
 
 const (
@@ -34,7 +36,7 @@ func Handler() http.Handler {
 
 type importsKey struct{}
 
-// WithImports lets the program of a request import files, as [script.CompileOptions.Read] does.
+// WithImports lets the program of a request import files, as [compile.Options.Read] does.
 func WithImports(r *http.Request, read func(path string) ([]byte, error)) *http.Request {
 	return r.WithContext(context.WithValue(r.Context(), importsKey{}, read))
 }
@@ -81,7 +83,7 @@ func (s *stream) send(key string, value any) {
 	s.flush()
 }
 
-// pulse is for [script.Options.Pulse]: it keeps the client informed, and fails once it has gone.
+// pulse is for [taskfile.Options.Pulse]: it keeps the client informed, and fails once it has gone.
 func (s *stream) pulse() error {
 	if time.Since(s.flushed) >= flushInterval {
 		if s.beforeFlush != nil {
@@ -101,9 +103,9 @@ func (s *stream) flush() {
 }
 
 // compile gives nil after it has answered with the file's problems.
-func (s *stream) compile(p Program) *script.Program {
+func (s *stream) compile(p Program) *session.Program {
 	read, _ := s.request.Context().Value(importsKey{}).(func(string) ([]byte, error))
-	program, err := script.Compile(cmp.Or(p.File, "main.ts"), []byte(p.Source), script.CompileOptions{Read: read})
+	program, err := session.Compile(cmp.Or(p.File, "main.ts"), []byte(p.Source), compile.Options{Read: read})
 	if err != nil {
 		s.refuse(err)
 	}
@@ -112,8 +114,8 @@ func (s *stream) compile(p Program) *script.Program {
 
 // refuse answers that the request cannot be run.
 func (s *stream) refuse(err error) {
-	result := RunResult{Verdict: string(script.Usage), Message: err.Error(), Problems: []Problem{}, Params: []script.Param{}}
-	if failed, ok := errors.AsType[*script.CompileError](err); ok {
+	result := RunResult{Verdict: string(taskfile.Usage), Message: err.Error(), Problems: []Problem{}, Params: []taskfile.Param{}}
+	if failed, ok := errors.AsType[*taskfile.CompileError](err); ok {
 		for _, p := range failed.Problems {
 			result.Problems = append(result.Problems, problem(p, false))
 		}
@@ -121,15 +123,15 @@ func (s *stream) refuse(err error) {
 	s.send("result", result)
 }
 
-func (p Program) options() script.Options {
-	options := script.Options{Seed: 1, Params: p.Params, LenientParams: true, Services: []any{p.PageInputs}}
+func (p Program) options() taskfile.Options {
+	options := taskfile.Options{Seed: 1, Params: p.Params, LenientParams: true, Page: p.PageInputs}
 	if p.Seed != nil {
 		options.Seed = *p.Seed
 	}
 	return options
 }
 
-func problem(p script.Problem, warning bool) Problem {
+func problem(p taskfile.Problem, warning bool) Problem {
 	result := Problem{Message: p.Message, Warning: warning}
 	if p.Place != nil {
 		result.File, result.Line, result.Column = p.Place.File, p.Place.Line, p.Place.Column

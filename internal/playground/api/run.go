@@ -3,7 +3,8 @@ package api
 import (
 	"github.com/hocket-dev/hocket/core/trace"
 	"github.com/hocket-dev/hocket/internal/engine/search"
-	"github.com/hocket-dev/hocket/internal/taskfile/script"
+	"github.com/hocket-dev/hocket/internal/session"
+	"github.com/hocket-dev/hocket/internal/taskfile"
 )
 
 // The limits of a trace that is sent to a page, which has to keep it in memory.
@@ -22,7 +23,7 @@ func run(s *stream, request RunRequest) {
 	}
 	options := request.options()
 	options.Pulse = s.pulse
-	schedule := script.Schedule{Random: request.Policy == "random", Replay: request.Replay}
+	schedule := session.Schedule{Random: request.Policy == "random", Replay: request.Replay}
 	if request.Steer != nil {
 		schedule.SteerTurn, schedule.SteerTask = request.Steer.Turn, request.Steer.Task
 	}
@@ -55,16 +56,16 @@ func run(s *stream, request RunRequest) {
 }
 
 // Describe is the result of a run as the page gets it.
-func Describe(r script.Result) RunResult {
+func Describe(r taskfile.Result) RunResult {
 	result := RunResult{
 		Verdict: r.Verdict(), Message: r.Message(), Turns: r.Turns,
-		Problems: []Problem{}, Params: append([]script.Param{}, r.Params...),
+		Problems: []Problem{}, Params: append([]taskfile.Param{}, r.Params...),
 	}
 	if len(r.Outcome) <= maxOutcome {
 		result.Outcome = r.Outcome
 	}
 	if r.Failure != nil && r.Failure.Place != nil {
-		result.Problems = append(result.Problems, problem(script.Problem{Place: r.Failure.Place, Message: r.Failure.Message}, false))
+		result.Problems = append(result.Problems, problem(taskfile.Problem{Place: r.Failure.Place, Message: r.Failure.Message}, false))
 	}
 	for _, warning := range r.Warnings {
 		result.Problems = append(result.Problems, problem(warning, true))

@@ -6,7 +6,8 @@ import (
 	"time"
 
 	"github.com/hocket-dev/hocket/internal/engine/capacity"
-	"github.com/hocket-dev/hocket/internal/taskfile/script"
+	"github.com/hocket-dev/hocket/internal/session"
+	"github.com/hocket-dev/hocket/internal/taskfile"
 )
 
 // reportInterval is how stale the page's chart of a sweep under way may get.
@@ -43,7 +44,7 @@ func sweep(s *stream, request SweepRequest) {
 	}
 }
 
-func streamSweep(s *stream, program *script.Program, request SweepRequest) (capacity.Report, error) {
+func streamSweep(s *stream, program *session.Program, request SweepRequest) (capacity.Report, error) {
 	var streaming sync.Mutex // runs go side by side
 	options := request.options()
 	options.Pulse = func() error {
@@ -57,7 +58,7 @@ func streamSweep(s *stream, program *script.Program, request SweepRequest) (capa
 	}
 	plan.FirstSeed = options.Seed
 	var progressed, reported time.Time
-	return capacity.Sweep(s.request.Context(), plan, program.Simulator(options, func(script.Problem) {}), func(p capacity.Progress) {
+	return capacity.Sweep(s.request.Context(), plan, program.Simulator(options, func(taskfile.Problem) {}), func(p capacity.Progress) {
 		streaming.Lock()
 		defer streaming.Unlock()
 		if time.Since(progressed) >= flushInterval {
@@ -71,10 +72,10 @@ func streamSweep(s *stream, program *script.Program, request SweepRequest) (capa
 	})
 }
 
-func (r SweepRequest) plan(declared []script.Param) (capacity.Plan, error) {
+func (r SweepRequest) plan(declared []taskfile.Param) (capacity.Plan, error) {
 	plan := capacity.Plan{Seeds: cmp.Or(r.Seeds, capacity.DefaultSeeds), Warmup: capacity.DefaultWarmup, Minimise: r.Minimise}
 	for _, written := range r.Axes {
-		axis, err := script.Axis(declared, written.Name, written.Values)
+		axis, err := session.Axis(declared, written.Name, written.Values)
 		if err != nil {
 			return plan, err
 		}

@@ -3,7 +3,7 @@ package api
 import (
 	"encoding/json"
 
-	"github.com/hocket-dev/hocket/internal/taskfile/script"
+	"github.com/hocket-dev/hocket/internal/taskfile"
 )
 
 // Program names a run's inputs. Every request body embeds it.
@@ -16,7 +16,7 @@ type Program struct {
 	// Params holds numbers, strings and booleans. Names that the file does not declare are
 	// ignored, since sliders outlive edits.
 	Params map[string]any `json:"params,omitempty"`
-	script.PageInputs
+	taskfile.PageInputs
 }
 
 // RunRequest is the body of POST /api/run. The answer is JSON Lines: a trace, byte for byte what
@@ -44,10 +44,10 @@ type RunResult struct {
 	// token that does not fit.
 	Verdict string `json:"verdict"`
 	// Message says it in words. The first line is a sentence of its own.
-	Message  string         `json:"message"`
-	Problems []Problem      `json:"problems"`
-	Params   []script.Param `json:"params"`
-	Turns    int            `json:"turns"`
+	Message  string           `json:"message"`
+	Problems []Problem        `json:"problems"`
+	Params   []taskfile.Param `json:"params"`
+	Turns    int              `json:"turns"`
 	// Truncated says that the run went on after the trace reached its limit of events. Printed
 	// lines and the verdict are still there.
 	Truncated bool            `json:"truncated,omitempty"`

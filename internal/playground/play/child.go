@@ -11,7 +11,8 @@ import (
 
 	"github.com/hocket-dev/hocket/internal/engine/kernel"
 	"github.com/hocket-dev/hocket/internal/playground/api"
-	"github.com/hocket-dev/hocket/internal/taskfile/script"
+	"github.com/hocket-dev/hocket/internal/taskfile"
+	"github.com/hocket-dev/hocket/internal/taskfile/realm"
 )
 
 // Answer serves the one request of a child process. The program in it may import files, by path,
@@ -19,7 +20,7 @@ import (
 func Answer(imports map[string]string) error {
 	return cgi.Serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		lines := &wholeLines{ResponseWriter: w}
-		script.Watch(lines.abort)
+		realm.Watch(lines.abort)
 		if len(imports) > 0 {
 			r = api.WithImports(r, func(path string) ([]byte, error) {
 				if source, ok := imports[path]; ok {
@@ -62,7 +63,7 @@ func (w *wholeLines) Flush() {
 
 func (w *wholeLines) abort(failure *kernel.Failure) {
 	w.lock.Lock()
-	_ = json.NewEncoder(w.ResponseWriter).Encode(map[string]any{"result": api.Describe(script.Result{Failure: failure})})
+	_ = json.NewEncoder(w.ResponseWriter).Encode(map[string]any{"result": api.Describe(taskfile.Result{Failure: failure})})
 	_ = http.NewResponseController(w.ResponseWriter).Flush()
 	os.Exit(0)
 }

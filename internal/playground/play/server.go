@@ -16,7 +16,7 @@ import (
 	"strings"
 
 	"github.com/hocket-dev/hocket/core/trace"
-	"github.com/hocket-dev/hocket/internal/taskfile/script"
+	"github.com/hocket-dev/hocket/internal/taskfile"
 )
 
 // Config describes a playground.
@@ -77,7 +77,7 @@ func (c Config) serveFile(w http.ResponseWriter, _ *http.Request) {
 		http.Error(w, err.Error(), http.StatusNotFound)
 		return
 	}
-	text, refusal := script.Decode(filepath.Base(c.File), source)
+	text, refusal := taskfile.Decode(filepath.Base(c.File), source)
 	if refusal != nil {
 		http.Error(w, refusal.Error(), http.StatusUnprocessableEntity)
 		return

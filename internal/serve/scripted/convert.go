@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/hocket-dev/hocket/internal/taskfile/script"
+	"github.com/hocket-dev/hocket/internal/taskfile/module"
 )
 
 var (
@@ -18,10 +18,10 @@ var (
 	plainBytes = []string{"application/octet-stream"}
 )
 
-func convertRequest(request *http.Request) *script.Request {
-	converted := &script.Request{Method: request.Method, Path: request.URL.Path, Query: parseQuery(request.URL.RawQuery)}
+func convertRequest(request *http.Request) *module.Request {
+	converted := &module.Request{Method: request.Method, Path: request.URL.Path, Query: parseQuery(request.URL.RawQuery)}
 	if request.Host != "" {
-		converted.Headers = append(converted.Headers, script.Field{Name: "host", Value: request.Host})
+		converted.Headers = append(converted.Headers, module.Field{Name: "host", Value: request.Host})
 	}
 	if len(request.Header) > 0 {
 		for _, name := range slices.Sorted(maps.Keys(request.Header)) {
@@ -29,7 +29,7 @@ func convertRequest(request *http.Request) *script.Request {
 			if name == "Cookie" {
 				separator = "; "
 			}
-			converted.Headers = append(converted.Headers, script.Field{Name: strings.ToLower(name), Value: strings.Join(request.Header[name], separator)})
+			converted.Headers = append(converted.Headers, module.Field{Name: strings.ToLower(name), Value: strings.Join(request.Header[name], separator)})
 		}
 	}
 	if request.ContentLength != 0 {
@@ -41,11 +41,11 @@ func convertRequest(request *http.Request) *script.Request {
 }
 
 // parseQuery keeps the order, and as browsers do, keeps a part that it cannot decode.
-func parseQuery(query string) (fields []script.Field) {
+func parseQuery(query string) (fields []module.Field) {
 	for pair := range strings.SplitSeq(query, "&") {
 		if pair != "" {
 			name, value, _ := strings.Cut(pair, "=")
-			fields = append(fields, script.Field{Name: unescape(name), Value: unescape(value)})
+			fields = append(fields, module.Field{Name: unescape(name), Value: unescape(value)})
 		}
 	}
 	return fields
@@ -60,7 +60,7 @@ func unescape(text string) string {
 
 // writeResponse sends the response at once if the worker stays busy with tasks that the handler
 // started. It then ends the connection, on which another request would have to wait for them.
-func writeResponse(writer http.ResponseWriter, response script.Response, busy bool) {
+func writeResponse(writer http.ResponseWriter, response module.Response, busy bool) {
 	header := writer.Header()
 	for _, field := range response.Headers {
 		header.Add(field.Name, field.Value)

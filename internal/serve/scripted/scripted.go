@@ -15,14 +15,16 @@ import (
 	"time"
 
 	"github.com/hocket-dev/hocket/internal/engine/kernel"
+	"github.com/hocket-dev/hocket/internal/session"
 	"github.com/hocket-dev/hocket/internal/system/database"
 	"github.com/hocket-dev/hocket/internal/system/host"
-	"github.com/hocket-dev/hocket/internal/taskfile/script"
+	"github.com/hocket-dev/hocket/internal/taskfile"
+	"github.com/hocket-dev/hocket/internal/taskfile/module"
 )
 
 // App is a task file that is being served.
 type App struct {
-	Program *script.Program
+	Program *session.Program
 	Params  map[string]any
 	// Seed, if set, seeds the first runtime. Each later one gets the next number, or all workers
 	// would draw the same values.
@@ -42,7 +44,7 @@ type App struct {
 
 // runtime is a handler with its host.
 type runtime struct {
-	*script.Handler
+	*module.Handler
 	host *host.Host
 }
 
@@ -68,14 +70,16 @@ func (a *App) NewHandler() http.Handler { return &worker{a, a.spare.Swap(nil)} }
 
 func (a *App) newRuntime() (*runtime, error) {
 	realHost := host.New()
-	options := script.Options{
-		Seed: rand.Uint64(), Params: a.Params, Host: realHost, Epoch: realHost.Epoch(), Stdout: a.Stdout, Stderr: a.Stderr,
-		Services: append(realHost.Services(), queries{a.Database, realHost}),
+	options := taskfile.Options{
+		Seed: rand.Uint64(), Params: a.Params, Epoch: realHost.Epoch(), Stdout: a.Stdout, Stderr: a.Stderr,
+		Real: &taskfile.Outside{
+			Host: realHost, Processes: realHost.Processes(), Network: realHost.Network(), Database: queries{a.Database, realHost},
+		},
 	}
 	if a.Seed != nil {
 		options.Seed = *a.Seed + a.runtimes.Add(1) - 1
 	}
-	handler, failure := a.Program.StartHandler(options)
+	handler, failure := module.StartHandler(a.Program.Program, options)
 	if failure != nil {
 		realHost.Close()
 		return nil, failure
@@ -105,7 +109,7 @@ func (q queries) Query(statement string, args []any) *kernel.Op {
 		if err != nil {
 			return nil, kernel.NewError("QueryFailed", "%v", err)
 		}
-		return script.Rows(rows), nil
+		return taskfile.Rows(rows), nil
 	})
 }
 
@@ -133,8 +137,8 @@ func (w *worker) serve(writer http.ResponseWriter, request *http.Request) (respo
 			return false, err
 		}
 	}
-	finish := w.runtime.stopWhenOverdue(request.Context(), w.app.Grace)
-	err = w.runtime.Handle(convertRequest(request), func(response script.Response, busy bool) {
+	finish := session.StopWhen(request.Context(), w.runtime.Run, session.Stopping{Post: w.runtime.host.Post, GiveUp: w.app.giveUp})
+	err = w.runtime.Handle(convertRequest(request), func(response module.Response, busy bool) {
 		responded = true
 		writeResponse(writer, response, busy)
 	})

@@ -13,8 +13,9 @@ import (
 	"time"
 
 	"github.com/hocket-dev/hocket/internal/serve/httpd"
+	"github.com/hocket-dev/hocket/internal/session"
 	"github.com/hocket-dev/hocket/internal/system/database"
-	"github.com/hocket-dev/hocket/internal/taskfile/script"
+	"github.com/hocket-dev/hocket/internal/taskfile/compile"
 )
 
 const imports = `import { all, assert, channel, exec, mutex, param, pool, query, random, shared, sleep, spawn, task } from "hocket";` + "\n"
@@ -35,7 +36,7 @@ type served struct {
 
 func newApp(t *testing.T, source string, output lines) *App {
 	t.Helper()
-	program, err := script.Compile("app.js", []byte(imports+source), script.CompileOptions{Unguarded: true})
+	program, err := session.Compile("app.js", []byte(imports+source), compile.Options{Unguarded: true})
 	must(t, err)
 	app := &App{Program: program, Grace: time.Minute, Stdout: output, Warn: func(err error) { output <- err.Error() }}
 	t.Cleanup(func() { must(t, app.Close()) })

@@ -47,8 +47,9 @@ func New() *Host {
 // Epoch is when the clock started.
 func (h *Host) Epoch() time.Time { return h.began }
 
-// Services returns what a task file needs for real exec, listen and connect.
-func (h *Host) Services() []any { return []any{processes{h}, &network{host: h}} }
+// Processes and Network are what a task file needs for real exec, listen and connect.
+func (h *Host) Processes() kernel.Processes { return processes{h} }
+func (h *Host) Network() kernel.Network     { return &network{host: h} }
 
 // Post has the kernel's goroutine call deliver between two turns. It never blocks.
 func (h *Host) Post(deliver func()) {

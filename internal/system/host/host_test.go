@@ -8,14 +8,16 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hocket-dev/hocket/internal/session"
 	"github.com/hocket-dev/hocket/internal/system/poll"
-	"github.com/hocket-dev/hocket/internal/taskfile/script"
+	"github.com/hocket-dev/hocket/internal/taskfile"
+	"github.com/hocket-dev/hocket/internal/taskfile/compile"
 )
 
 // runOn runs body as one task, on h or else simulated, and returns what it printed and any failure.
 func runOn(t *testing.T, h *Host, body string) string {
 	t.Helper()
-	program, err := script.Compile("test.ts", []byte(`
+	program, err := session.Compile("test.ts", []byte(`
 		import { all, connect, exec, join, kill, listen, mutex, now, race, sleep, spawn, task, timeout } from "hocket";
 		function* attempt(op) { try { return yield* op; } catch (e) { return e.name; } }
 		function* pair() {
@@ -27,15 +29,15 @@ func runOn(t *testing.T, h *Host, body string) string {
 			for (let part; (part = yield* socket.read()) !== undefined; ) text += part;
 			return text;
 		}
-		task(function* () {`+body+`});`), script.CompileOptions{})
+		task(function* () {`+body+`});`), compile.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
 	var printed strings.Builder
-	options := script.Options{Stdout: &printed}
+	options := taskfile.Options{Stdout: &printed}
 	if h != nil {
 		defer h.Close()
-		options.Host, options.Services = h, h.Services()
+		options.Real = &taskfile.Outside{Host: h, Processes: h.Processes(), Network: h.Network()}
 	}
 	if failure := program.Run(options).Failure; failure != nil {
 		printed.WriteString(string(failure.Kind) + ": " + failure.Message)

@@ -1,0 +1,121 @@
+package realm
+
+import (
+	"cmp"
+	"errors"
+
+	"github.com/dop251/goja"
+
+	"github.com/hocket-dev/hocket/internal/engine/kernel"
+	"github.com/hocket-dev/hocket/internal/engine/units"
+)
+
+// Thrown is a JavaScript exception on its way through the kernel.
+type Thrown struct {
+	Runtime *Runtime
+	Value   goja.Value
+	Frames  []goja.StackFrame
+	// yield is where an operation's error entered JavaScript. Such an error has no frames.
+	yield *kernel.Place
+}
+
+func (e *Thrown) Error() string { return e.Runtime.describeError(e.Value) }
+
+func (e *Thrown) Place() *kernel.Place {
+	return cmp.Or(e.yield, e.Runtime.Program.PlaceOf(e.Frames))
+}
+
+// Call runs a JavaScript function from Go. Its error is the exception, or the run's failure.
+func (r *Runtime) Call(function goja.Callable, arguments ...goja.Value) (goja.Value, error) {
+	return r.callOn(goja.Undefined(), function, arguments...)
+}
+
+func (r *Runtime) callOn(this goja.Value, function goja.Callable, arguments ...goja.Value) (goja.Value, error) {
+	r.enter()
+	value, err := function(this, arguments...)
+	r.leave()
+	if err != nil {
+		return nil, r.caught(err)
+	}
+	return value, nil
+}
+
+// Try runs Go code that uses JavaScript values, from outside JavaScript. Reading a property or
+// converting a value can throw, which in Go is a panic; try returns that as an error.
+func (r *Runtime) Try(code func() goja.Value) (goja.Value, error) {
+	function, _ := goja.AssertFunction(r.VM.ToValue(func(goja.FunctionCall) goja.Value { return code() }))
+	return r.Call(function)
+}
+
+func (r *Runtime) caught(err error) error {
+	if interrupt, ok := errors.AsType[*goja.InterruptedError](err); ok {
+		failure := interrupt.Value().(*kernel.Failure)
+		if r.Failure() == nil {
+			r.Fail(failure.Kind, r.Program.PlaceOf(interrupt.Stack()), failure.Message)
+		}
+		return r.Failure()
+	}
+	if overflow, ok := errors.AsType[*goja.StackOverflowError](err); ok {
+		r.Fail(kernel.Limit, r.Program.PlaceOf(overflow.Stack()), "calls nest more than "+units.Count(MaxCalls)+" deep; give the recursion an end, or write a loop")
+		return r.Failure()
+	}
+	if exception, ok := errors.AsType[*goja.Exception](err); ok {
+		return &Thrown{Runtime: r, Value: exception.Value(), Frames: exception.Stack()}
+	}
+	return err
+}
+
+// Must passes an error of goja's on, inside a function that JavaScript called.
+func (r *Runtime) Must(value goja.Value, err error) goja.Value {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// Throw raises err inside a function that JavaScript called.
+func (r *Runtime) Throw(err error) { panic(r.ErrorValue(err)) }
+
+// ErrorValue is err as JavaScript sees it. A [kernel.Error] keeps its name.
+func (r *Runtime) ErrorValue(err error) goja.Value {
+	if e, ok := errors.AsType[*Thrown](err); ok {
+		return e.Value
+	}
+	name, message := "Error", err.Error()
+	if e, ok := errors.AsType[*kernel.Error](err); ok {
+		name, message = e.Name, e.Message
+	}
+	if name == "TypeError" {
+		return r.VM.NewTypeError("%s", message)
+	}
+	constructor := "Error"
+	if name == "RangeError" {
+		constructor = name
+	}
+	object, err := r.VM.New(r.VM.Get(constructor), r.VM.ToValue(message))
+	if err != nil {
+		return r.VM.ToValue(message) // the run has been stopped, so nobody will look
+	}
+	_ = object.DefineDataProperty("name", r.VM.ToValue(name), goja.FLAG_TRUE, goja.FLAG_TRUE, goja.FLAG_FALSE)
+	return object
+}
+
+// Raise carries a JavaScript value, such as an errorValue with more properties, as a Go error.
+func (r *Runtime) Raise(value goja.Value) error { return &Thrown{Runtime: r, Value: value} }
+
+// FailWith ends the run with an error from code that no task owns.
+func (r *Runtime) FailWith(err error, where string) {
+	var place *kernel.Place
+	if placed, ok := errors.AsType[kernel.Placed](err); ok {
+		place = placed.Place()
+	}
+	r.Kernel.Fail(&kernel.Failure{Kind: kernel.Uncaught, Message: where + " failed with " + err.Error(), Place: place, Cause: err})
+}
+
+func (r *Runtime) Method(object *goja.Object, name string) goja.Callable {
+	method, ok := goja.AssertFunction(object.Get(name))
+	if !ok {
+		panic(r.VM.NewTypeError("%s is not a function", name))
+	}
+	return method
+}

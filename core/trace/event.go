@@ -76,6 +76,32 @@ const (
 	Note Kind = "note"
 )
 
+// Async code. A flow is one call of an async function; flow 0 is a task's own code. The tasks that
+// the event loop makes have a Spawn whose Op says what they are, and whose By and Flow say for whom:
+// "main" is a top level that awaits; "call" is a call of the service Object, with its arguments in
+// Text; "timer" is a timer of Value ms, which Ends without a turn if it is cleared; and "strand"
+// performs operations that By's code awaits. What the top level does comes before the first Turn.
+const (
+	// Begin: Task's code called the async function Name, as Flow, from the flow By.
+	Begin Kind = "begin"
+	// Overlap: Flow goes on beside its caller or a sibling, and so has had a lane of its own since
+	// it began. Any other flow shares its caller's.
+	Overlap Kind = "overlap"
+	// Await: Flow waits for a promise.
+	Await Kind = "await"
+	// Resume: Flow goes on, in a microtask.
+	Resume Kind = "resume"
+	// Finish: Flow has returned or thrown.
+	Finish Kind = "finish"
+	// Continue: Task, which waited, goes on within the current turn, up to a Yield, Wait or End.
+	Continue Kind = "continue"
+	// Arrive: the call Task reaches the service Object. With Op "lost" it does not, and fails.
+	Arrive Kind = "arrive"
+	// Reply: the call Task gives Text to its caller. Op is "failed" if that is an error of the
+	// service, and "lost" if the caller gets a RemoteError in its place.
+	Reply Kind = "reply"
+)
+
 // The end of a run.
 const (
 	// Stuck: in a deadlock, Task waits in Op for Object or for Tasks. With an Object, Tasks are
@@ -96,6 +122,7 @@ type Event struct {
 	Op     string  `json:"op,omitempty"`
 	Object int     `json:"object,omitempty"`
 	Lane   int     `json:"lane,omitempty"`
+	Flow   int     `json:"flow,omitempty"`
 	Tasks  []int   `json:"tasks,omitempty"`
 	Due    float64 `json:"due,omitempty"`
 	Name   string  `json:"name,omitempty"`

@@ -31,6 +31,8 @@ type Choice struct {
 	Options int
 	// Ready lists the options, if the choice gives out a turn. It is valid only during the call.
 	Ready []*Task
+	// Overtaken lists what is ready, in a choice of a timer. It is valid only during the call.
+	Overtaken []*Task
 	// Running is the index in Ready of the task that had the last turn, or -1 if it cannot go on.
 	// Choosing any other is a preemption.
 	Running int
@@ -59,17 +61,29 @@ func (k *Kernel) pick() *Task {
 	if k.options.Chooser == nil {
 		return k.ready.take(0)
 	}
-	tasks := k.ready.tasks()
+	tasks, skipped := k.ready.tasks(), 0
+	if k.woken > 0 { // the others could have gone before the timer
+		skipped = len(tasks) - k.woken
+		tasks, k.woken = tasks[skipped:], 0
+	}
 	choice := Choice{Options: len(tasks), Ready: tasks, Running: -1}
 	if last := k.previous; last != nil && !last.Ended() {
 		choice.LastOp = last.op.Name
-		if !last.parked {
-			for choice.Running = len(tasks) - 1; tasks[choice.Running] != last; {
+		if !last.parked && !last.isEvent {
+			for choice.Running = len(tasks) - 1; choice.Running >= 0 && tasks[choice.Running] != last; {
 				choice.Running--
 			}
 		}
 	}
-	return k.ready.take(k.options.Chooser.Choose(choice))
+	if k.ready.events > 0 {
+		choice.Kind = EventChoice
+		for i, t := range tasks[:min(len(tasks), 32)] {
+			if i > 0 && t.isEvent { // it would overtake what has waited longer
+				choice.Unusual |= 1 << i
+			}
+		}
+	}
+	return k.ready.take(skipped + k.options.Chooser.Choose(choice))
 }
 
 // Choose makes a choice that gives out no turn. An operation, a timer, a host or the top level may
@@ -80,7 +94,9 @@ func (k *Kernel) Choose(kind ChoiceKind, options int) int {
 	}
 	choice := Choice{Kind: kind, Options: options, Running: -1}
 	switch {
-	case kind == TimerChoice || kind == FaultChoice:
+	case kind == TimerChoice:
+		choice.Unusual, choice.Overtaken = ^OptionSet(1), k.ready.tasks()
+	case kind == FaultChoice:
 		choice.Unusual = ^OptionSet(1)
 	case kind == WaiterChoice && k.current == nil:
 		return 0 // tokens of version 1 hold no such choice

@@ -3,6 +3,7 @@ package kernel
 import (
 	"container/heap"
 	"math"
+	"slices"
 	"time"
 )
 
@@ -42,6 +43,8 @@ type Timer struct {
 	order  int
 	index  int // in the heap; -1 once it has fired or was stopped
 	fire   func()
+	// callback is set for a timer of the event loop.
+	callback *Callback
 }
 
 // After calls fire between turns, once delay has passed. On the virtual clock that is only when no
@@ -87,6 +90,13 @@ func (k *Kernel) idle() {
 	if len(k.timers) > 0 {
 		next = k.timers[0].due
 	}
+	if k.simulated && !slices.ContainsFunc(k.timers, (*Timer).holds) {
+		next = Never
+	}
+	if late := k.overdue(next); late != nil && k.simulated && next != Never {
+		k.Fail(k.missed(late))
+		return
+	}
 	if !k.options.Host.Wait(next) {
 		k.Fail(k.deadlock())
 		return
@@ -97,11 +107,35 @@ func (k *Kernel) idle() {
 	}
 }
 
-// advance fires the timers that are due, but not those that they set.
+// holds says whether the run goes on to the timer when nothing else is left.
+func (t *Timer) holds() bool { return t.due != Never && (t.callback == nil || t.callback.Held()) }
+
+// offerTimer lets the chooser fire timers although something is ready, until one wakes a task.
+func (k *Kernel) offerTimer() {
+	for before := k.ready.len(); k.simulated && k.woken <= 0 && len(k.timers) > 0 && k.failure == nil; {
+		due := k.timers[0].due
+		if due == Never || k.overdue(due) != nil || k.Choose(TimerChoice, 2) == 0 {
+			return
+		}
+		k.overtaken++
+		k.options.Host.Wait(due)
+		k.advance(due)
+		k.woken = k.ready.len() - before
+	}
+}
+
+// advance fires the timers that are due, but not those that they set. A callback fires alone, and
+// not before the last one has had its turn.
 func (k *Kernel) advance(now time.Duration) {
 	k.now, k.step.AfterClock = now, true
-	for newest := k.lastTimer; len(k.timers) > 0 && k.timers[0].due <= now && k.timers[0].order <= newest; {
-		heap.Pop(&k.timers).(*Timer).fire()
+	for newest, first := k.lastTimer, true; len(k.timers) > 0 && k.timers[0].due <= now && k.timers[0].order <= newest; first = false {
+		alone := k.timers[0].callback != nil
+		if alone && (!first || k.callback != nil && k.callback.state == ready) {
+			return
+		}
+		if heap.Pop(&k.timers).(*Timer).fire(); alone {
+			return
+		}
 	}
 }
 

@@ -25,7 +25,9 @@ func (k *Kernel) describeWaits(emit bool) string {
 	// Holders come first, since a long report is cut and they are the cause.
 	var stuck, bystanders []*Task
 	for _, t := range k.liveTasks() {
-		if t.state == waiting && len(held[t]) > 0 {
+		if t.options.Role == TimerRole || t.options.Role == MainRole && t.Awaits() && len(held[t]) == 0 && k.awaiting.len() > 0 {
+			continue // a timer is never stuck, and main has the line of its flow
+		} else if t.state == waiting && len(held[t]) > 0 {
 			stuck = append(stuck, t)
 		} else if t.state == waiting && (emit || !t.Daemon()) {
 			bystanders = append(bystanders, t)
@@ -48,6 +50,16 @@ func (k *Kernel) describeWaits(emit bool) string {
 	}
 	if rest := len(stuck) - maxReportedTasks; rest > 0 {
 		report.WriteString("\n  and " + units.Plural(rest, "more task"))
+	}
+	for e, n := k.awaiting.first, 0; e != nil && n < maxReportedTasks; e, n = e.next, n+1 {
+		flow := e.value
+		report.WriteString("\n  " + flow.describeWait())
+		if emit {
+			k.Emit(flow.place.Mark(trace.Event{Kind: trace.Stuck, Task: flow.owner.ID(), Flow: flow.id, Op: Await.Name, Text: flow.describeWait()}))
+		}
+	}
+	if rest := k.awaiting.len() - maxReportedTasks; rest > 0 {
+		report.WriteString("\n  and " + units.Plural(rest, "more await"))
 	}
 	return report.String()
 }

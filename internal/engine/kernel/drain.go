@@ -14,4 +14,7 @@ func (k *Kernel) RunAndClear() {
 		}
 	}
 	clear(k.holds)
+	for k.awaiting.len() > 0 {
+		k.awaiting.pop().entry = nil
+	}
 }

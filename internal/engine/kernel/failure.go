@@ -83,6 +83,8 @@ const (
 	Uncaught    FailureKind = "error"
 	Limit       FailureKind = "limit"
 	Interrupted FailureKind = "interrupted"
+	// Void ends a schedule that breaks what the program was told to assume. A search passes over it.
+	Void FailureKind = "void"
 )
 
 // Failure ends a run. No task can catch it, and no clean-up runs.
@@ -91,6 +93,8 @@ type Failure struct {
 	Message string
 	Place   *Place
 	Task    int
+	// Flow is where async code threw Cause, if it did.
+	Flow *Flow
 	// Cause is the error that nobody caught.
 	Cause error
 	// Hung says that the error was followed by a deadlock or an endless run.
@@ -155,6 +159,8 @@ func (k *Kernel) outOfTurns() *Failure {
 		failure.Place, failure.Task = busy.place, busy.id
 	}
 	switch {
+	case busy != nil && busy.options.Role == TimerRole:
+		failure.Message += "this " + busy.Name() + " keeps firing: clear it when the work is done, or call its unref()"
 	case len(k.timers) > 0 && k.ready.len() > 0 && k.now == 0:
 		failure.Message += fmt.Sprintf("the clock moves only when no task is ready, and %s always is: let it sleep, or wait with until()", busy.Name())
 	case busy != nil && busy.Daemon():

@@ -31,6 +31,8 @@ type Options struct {
 	Trace func(trace.Event)
 	// Show words a value for the trace, by default as package fmt does. It must have no effect on the run.
 	Show func(any) string
+	// MadeAt says where an awaited promise was made, or gives nil. It is for deadlock reports.
+	MadeAt func(awaited any) *Place
 	// MaxTurns is DefaultMaxTurns if zero, and unlimited if negative.
 	MaxTurns int
 	// Pulse is called every few hundred turns. It may call [Kernel.Fail].
@@ -53,6 +55,18 @@ type Kernel struct {
 	now       time.Duration
 	timers    timerHeap
 	lastTimer int
+	simulated bool // the clock is virtual
+
+	// The event loop.
+	continued      []*Task
+	callback       *Task // the timer that is due, until it has had its turn
+	callbackStreak int
+	deadlines      []deadline
+	overtaken      int // how many timers have fired early
+	woken          int // how many tasks the last of those made ready, until one of them has a turn
+	awaiting       queue[*Flow]
+	lastFlow       int
+	topLevel       *Task // stands for the strands that have no owner
 
 	lastObject int
 	holds      map[hold]int
@@ -67,7 +81,8 @@ type Kernel struct {
 
 // New returns a run with no tasks.
 func New(options Options) *Kernel {
-	if options.Host == nil {
+	simulated := options.Host == nil
+	if simulated {
 		options.Host = new(virtualClock)
 	}
 	if options.Show == nil {
@@ -76,7 +91,7 @@ func New(options Options) *Kernel {
 	if options.MaxTurns == 0 {
 		options.MaxTurns = DefaultMaxTurns
 	}
-	k := &Kernel{options: options, live: map[int]*Task{}, failed: map[int]*Task{}, holds: map[hold]int{}}
+	k := &Kernel{options: options, simulated: simulated, live: map[int]*Task{}, failed: map[int]*Task{}, holds: map[hold]int{}}
 	k.observer, _ = options.Chooser.(Observer)
 	return k
 }
@@ -90,7 +105,7 @@ func (k *Kernel) Current() *Task { return k.current }
 // Run gives turns until every task that is no daemon has ended, and returns nil unless the run
 // failed. After a success, more tasks may be spawned and Run called again.
 func (k *Kernel) Run() *Failure {
-	for k.needed > 0 && k.failure == nil {
+	for k.runContinued(); k.needed > 0 && k.failure == nil; {
 		if k.ticks == k.options.MaxTurns {
 			k.Fail(k.outOfTurns())
 			break
@@ -101,6 +116,11 @@ func (k *Kernel) Run() *Failure {
 		}
 		if k.ready.len() == 0 {
 			k.idle()
+		} else if k.ready.events == k.ready.len() {
+			k.offerTimer()
+		}
+		if len(k.continued) > 0 {
+			k.runContinued()
 		}
 		if k.ready.len() > 0 && k.failure == nil {
 			k.turn(k.pick())
@@ -130,6 +150,9 @@ func (k *Kernel) Close() {
 func (k *Kernel) turn(t *Task) {
 	k.turns++
 	k.current, t.state = t, running
+	if t.options.Role != TimerRole {
+		k.callbackStreak = 0
+	}
 	if k.options.Trace != nil {
 		k.Emit(trace.Event{Kind: trace.Turn, Task: t.id})
 	}
@@ -138,6 +161,9 @@ func (k *Kernel) turn(t *Task) {
 	}
 	if op := t.resume(); op != nil {
 		t.perform(op)
+	}
+	if len(k.continued) > 0 {
+		k.runContinued()
 	}
 	if len(k.watchers)+len(k.invariants) > 0 && k.failure == nil {
 		k.checkInvariants()

@@ -1,5 +1,7 @@
 package kernel
 
+import "slices"
+
 // queue is first in, first out, and lets a cancelled waiter leave from the middle in constant time.
 type queue[T any] struct {
 	first, last *entry[T]
@@ -58,6 +60,8 @@ func (q *queue[T]) before(e *entry[T]) **entry[T] {
 type readyQueue struct {
 	slots []*Task
 	head  int
+	// events counts the arrivals and replies among them.
+	events int
 }
 
 func (q *readyQueue) len() int { return len(q.slots) - q.head }
@@ -68,13 +72,20 @@ func (q *readyQueue) push(t *Task) {
 	if len(q.slots) == cap(q.slots) && q.head >= max(q.len(), 16) {
 		q.slots, q.head = q.slots[:copy(q.slots, q.tasks())], 0
 	}
-	q.slots = append(q.slots, t)
+	if q.slots = append(q.slots, t); t.isEvent {
+		q.events++
+	}
 }
+
+func (q *readyQueue) remove(t *Task) { q.take(slices.Index(q.tasks(), t)) }
 
 // take closes the gap from the nearer end.
 func (q *readyQueue) take(index int) *Task {
 	tasks := q.tasks()
 	t := tasks[index]
+	if t.isEvent {
+		q.events--
+	}
 	if index > len(tasks)/2 {
 		copy(tasks[index:], tasks[index+1:])
 		q.slots = q.slots[:len(q.slots)-1]

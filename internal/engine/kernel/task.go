@@ -30,6 +30,8 @@ type Task struct {
 	options TaskOptions
 	state   state
 	place   *Place
+	flow    *Flow
+	isEvent bool // its next turn is the arrival or the reply of a call
 
 	start  *Op // what the first turn does
 	frames []frame
@@ -61,13 +63,27 @@ type TaskOptions struct {
 	Wait *Wait
 	// OnEnd is called in the task's last turn.
 	OnEnd func(*Task)
+	// Role is empty for a task that the program starts.
+	Role Role
+
+	// These are for the event loop's own tasks, and go into the trace.
+	origin *Origin
+	object *Object
+	text   string
+	value  float64
 }
+
+var starting = &Op{Name: "start"}
 
 // Spawn makes a task that performs body, and queues it.
 func (k *Kernel) Spawn(body *Op, options TaskOptions) *Task {
 	k.lastTask++
 	t := &Task{kernel: k, id: k.lastTask, options: options, start: body, op: Yield, place: options.Place}
-	t.standsFor = t
+	t.standsFor, t.isEvent = t, options.Role == CallRole
+	by := k.current
+	if origin := options.origin; origin != nil {
+		t.flow, by = origin.Flow, origin.Owner
+	}
 	if parent := k.current; parent != nil {
 		t.place, t.Inherited = cmp.Or(t.place, parent.place), parent.Inherited
 	}
@@ -82,8 +98,9 @@ func (k *Kernel) Spawn(body *Op, options TaskOptions) *Task {
 	k.enable(t)
 	if k.Tracing() {
 		event := t.event(trace.Spawn)
-		event.By, event.Name = k.current.ID(), t.Name()
-		if options.Daemon {
+		event.By, event.Name, event.Op = by.ID(), t.Name(), string(options.Role)
+		event.Object, event.Text, event.Value = options.object.ID(), options.text, options.value
+		if options.Daemon && options.Role == "" {
 			event.Op = "daemon"
 		}
 		k.Emit(event)
@@ -92,7 +109,9 @@ func (k *Kernel) Spawn(body *Op, options TaskOptions) *Task {
 		k.ready.push(t)
 		return t
 	}
-	t.op = &Op{Name: "start"}
+	if t.op = starting; options.Role == MainRole {
+		t.op = Await
+	}
 	t.Wait(*options.Wait)
 	t.park()
 	return t
@@ -217,7 +236,7 @@ func (t *Task) Join() *Op {
 
 // event starts an event about the task, at its place.
 func (t *Task) event(kind trace.Kind) trace.Event {
-	return t.place.Mark(trace.Event{Kind: kind, Task: t.id})
+	return t.place.Mark(trace.Event{Kind: kind, Task: t.id, Flow: t.flow.ID()})
 }
 
 func (k *Kernel) liveTasks() []*Task {

@@ -3,6 +3,7 @@ package search
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/hocket-dev/hocket/internal/engine/kernel"
 )
@@ -60,9 +61,11 @@ type Steering struct {
 	// Base may be nil, for first in, first out.
 	Base       kernel.Chooser
 	Turn, Task int
+	// Fault makes the turn's first possible fault happen, such as the loss of a call.
+	Fault bool
 
-	turns   int
-	steered bool
+	turns            int
+	steered, faulted bool
 }
 
 // Choose implements [kernel.Chooser].
@@ -70,7 +73,17 @@ func (s *Steering) Choose(choice kernel.Choice) int {
 	if choice.Ready != nil {
 		s.turns++
 	}
-	if s.turns < s.Turn && s.Base != nil {
+	switch {
+	case choice.Kind == kernel.TimerChoice && s.turns == s.Turn-1:
+		// The task is ready, or else it has to be one that a timer wakes.
+		if !slices.ContainsFunc(choice.Overtaken, func(t *kernel.Task) bool { return t.ID() == s.Task }) {
+			return 1
+		}
+		return 0
+	case choice.Kind == kernel.FaultChoice && s.turns == s.Turn && s.Fault && !s.faulted:
+		s.faulted = true
+		return 1
+	case s.turns < s.Turn && s.Base != nil:
 		return s.Base.Choose(choice)
 	}
 	if s.turns == s.Turn {
@@ -85,12 +98,16 @@ func (s *Steering) Choose(choice kernel.Choice) int {
 }
 
 // Decided says whether the run has passed the turn.
-func (s *Steering) Decided() bool { return s.turns >= s.Turn }
+func (s *Steering) Decided() bool {
+	return s.turns > s.Turn || s.turns == s.Turn && s.faulted == s.Fault
+}
 
 // Err says, once the run has passed the turn or ended, why the task could not have it.
 func (s *Steering) Err() error {
-	if s.steered {
+	if s.steered && s.faulted == s.Fault {
 		return nil
+	} else if s.steered {
+		return fmt.Errorf("nothing can fail in turn %d; allow it with the option `fails` of remote()", s.Turn)
 	}
 	return fmt.Errorf("task %d is not ready at turn %d; pick one from the ready queue", s.Task, s.Turn)
 }

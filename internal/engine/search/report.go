@@ -114,8 +114,16 @@ func failureMessage(schedules int, failed *run) string {
 	if failed.endless() {
 		return fmt.Sprintf("found a run that seems never to end after %s: it was stopped at %s", tried, turns)
 	}
-	return fmt.Sprintf("found %s after %s, and cut it down to %s with %s",
-		failureWords[failed.Failure.Kind], tried, turns, units.Plural(failed.cost, "preemption"))
+	cost := units.Plural(failed.cost, "preemption")
+	if failed.events {
+		cost = units.Plural(failed.cost-failed.faults, "step") + " out of order"
+	}
+	if failed.faults > 0 && failed.faults == failed.cost {
+		cost = units.Plural(failed.faults, "fault")
+	} else if failed.faults > 0 {
+		cost += " and " + units.Plural(failed.faults, "fault")
+	}
+	return fmt.Sprintf("found %s after %s, and cut it down to %s with %s", failureWords[failed.Failure.Kind], tried, turns, cost)
 }
 
 func (s *search) passMessage(schedules int) string {
@@ -125,6 +133,10 @@ func (s *search) passMessage(schedules int) string {
 	}
 	if s.options.Reduce {
 		message = "no schedule fails: " + units.Plural(schedules, "schedule") + " stood for all, assuming that tasks share state only through Hocket's objects"
+	}
+	if s.first.events || s.first.Async {
+		return message + fmt.Sprintf("\nthat holds for seed %d and these parameters, if only remote calls, timers and tasks vary, "+
+			"and the clock stops only at timers", s.options.Inputs.Seed)
 	}
 	return message + fmt.Sprintf("\nthat holds for seed %d, these parameters, and turns that take no time: a sleep can hide a race", s.options.Inputs.Seed)
 }

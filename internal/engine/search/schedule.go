@@ -25,7 +25,9 @@ type Recorder struct {
 	shape   shape
 	// cost adds up that of each choice, and faults is the part of it that faults make.
 	turns, cost, faults int
-	limit               int
+	// events says that the run had calls of a service.
+	events bool
+	limit  int
 }
 
 // Record wraps chooser. Nil stands for first in, first out. Only the first limit choices are kept.
@@ -53,6 +55,7 @@ func (r *Recorder) Choose(choice kernel.Choice) int {
 	if r.cost += choice.Cost(pick); choice.Kind == kernel.FaultChoice {
 		r.faults += choice.Cost(pick)
 	}
+	r.events = r.events || choice.Kind == kernel.EventChoice
 	r.shape.add(choice, pick)
 	r.points = append(r.points, p)
 	return pick

@@ -46,6 +46,8 @@ type Ending struct {
 	Failure *kernel.Failure
 	// Outcome is JSON.
 	Outcome string
+	// Async says that the program has an event loop, which changes what a pass assumes.
+	Async bool
 }
 
 // Options configure a search.
@@ -98,6 +100,8 @@ type run struct {
 	*Recorder
 	Ending
 	maxTurns int
+	// void says that the schedule cannot happen, so that it has neither a failure nor an outcome.
+	void bool
 }
 
 // endless says whether the limit on turns is what ended the run.
@@ -137,7 +141,7 @@ func Run(ctx context.Context, program Program, options Options) Report {
 	}
 	s.scale = scaleOf(first.turns, options.Inputs.MaxTurns)
 	if s.strategy = newSystematic(s.scale); options.Reduce {
-		s.strategy = &reduced{scale: s.scale}
+		s.strategy = &fallback{strategy: &reduced{scale: s.scale}, scale: s.scale}
 	}
 	s.count(&trial{}, first)
 	var workers sync.WaitGroup
@@ -202,6 +206,9 @@ func (s *search) perform(t *trial, isCaller bool) *run {
 	r.Ending = s.program(attempt)
 	if r.chooser = nil; r.Failure != nil && r.Failure.Kind == kernel.Interrupted {
 		return nil
+	}
+	if r.void = r.Failure != nil && r.Failure.Kind == kernel.Void; r.void {
+		r.Failure = nil
 	}
 	return r
 }

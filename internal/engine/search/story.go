@@ -41,27 +41,52 @@ func (e *ends[T]) add(item T, first, last int) {
 
 // narrator turns the events of a run into steps.
 type narrator struct {
-	names, objects, values map[int]string
-	steps                  ends[Step]
-	step                   Step
-	phrases                ends[string]
-	yields                 int    // bare ones, not yet worded
-	detail                 string // of the current turn's action
-	canGoOn                bool
-	began, now             float64
+	cast            *cast
+	objects, values map[int]string
+	steps           ends[Step]
+	step            Step
+	phrases         ends[phrase]
+	acting          int    // the task of the turn, or one that goes on within it
+	subject         string // of its latest action
+	yields          int    // bare ones, not yet worded
+	detail          string // of the current turn's action
+	canGoOn         bool
+	began, now      float64
+
+	underWay            []int // calls, oldest first
+	cutOff              map[int]bool
+	sleepers            map[int]trace.Event
+	lastFlow, lastOwner int // the async code that ran last
 }
 
-// tell repeats a failing run, to trace it.
-func (s *search) tell(r *run) []Step {
-	n := &narrator{names: map[int]string{}, objects: map[int]string{}, values: map[int]string{}}
-	replay := r.Token(Inputs{}).Replay()
-	s.program(Attempt{Chooser: replay, MaxTurns: r.maxTurns, Trace: n.add, Pulse: func() error {
+type phrase struct{ subject, text string }
+
+// narrate repeats a failing run, to trace it. It completes known, unless that is a whole cast already.
+func (s *search) narrate(r *run, known *cast, whole bool) *narrator {
+	n := &narrator{cast: known, objects: map[int]string{}, values: map[int]string{}, cutOff: map[int]bool{}, sleepers: map[int]trace.Event{}}
+	listen := func(e trace.Event) {
+		if !whole {
+			known.add(e)
+		}
+		if !n.addAsync(e) {
+			n.add(e)
+		}
+	}
+	s.program(Attempt{Chooser: r.Token(Inputs{}).Replay(), MaxTurns: r.maxTurns, Trace: listen, Pulse: func() error {
 		if s.options.Pulse != nil {
 			return s.options.Pulse()
 		}
 		return nil
 	}})
 	n.finish(r.Failure)
+	return n
+}
+
+func (s *search) tell(r *run) []Step {
+	n := s.narrate(r, newCast(), false)
+	if n.cast.async {
+		n = s.narrate(r, n.cast, true)
+	}
 	steps := n.steps.items
 	if n.steps.omitted > 0 {
 		gap := Step{Turn: steps[firstSteps].Turn, Text: "… and so on, for " + units.Plural(n.steps.omitted, "step")}
@@ -73,7 +98,7 @@ func (s *search) tell(r *run) []Step {
 func (n *narrator) add(e trace.Event) {
 	switch e.Kind {
 	case trace.Spawn:
-		n.names[e.Task], n.detail = e.Name, e.Name
+		n.detail = e.Name
 	case trace.Object:
 		n.objects[e.Object], n.values[e.Object] = e.Name, e.Text
 	case trace.Turn:
@@ -81,24 +106,27 @@ func (n *narrator) add(e trace.Event) {
 	case trace.Set:
 		n.values[e.Object] = e.Text
 	case trace.Send, trace.Recv:
-		if e.Task == n.step.Task {
+		if e.Task == n.acting {
 			n.detail = e.Text
 		}
 	case trace.Acquire:
 		n.detail = "it"
 	case trace.Wake, trace.Cancel:
-		n.detail = cmp.Or(n.detail, n.names[e.Task])
+		n.detail = cmp.Or(n.detail, n.cast.tasks[e.Task].Name)
 	case trace.Print:
-		n.say(fmt.Sprintf("prints %.60q", e.Text))
+		if n.step.Turn > 0 || n.cast.async {
+			n.sayOf(n.cast.subject(e.Task, e.Flow), fmt.Sprintf("prints %.60q", e.Text), trace.Event{})
+		}
 	case trace.Yield, trace.Wait, trace.End:
-		if e.Task == n.step.Task {
+		if e.Task == n.acting {
 			n.endTurn(e)
 		}
 	}
 }
 
 func (n *narrator) beginTurn(e trace.Event) {
-	if e.Task != n.step.Task || e.At != n.now {
+	role := n.cast.role(e.Task)
+	if e.Task != n.step.Task || e.At != n.now || role == kernel.CallRole || role == kernel.TimerRole {
 		if n.canGoOn {
 			n.say("is preempted")
 		}
@@ -107,18 +135,25 @@ func (n *narrator) beginTurn(e trace.Event) {
 		n.began, n.now = n.now, e.At
 	}
 	n.step.Turn++
-	n.detail, n.canGoOn = "", false
+	n.acting, n.detail, n.canGoOn = e.Task, "", false
+	if n.lastFlow, n.lastOwner = 0, e.Task; n.yields == 0 {
+		n.subject = n.cast.subject(e.Task, 0)
+	}
+	n.beginAsyncTurn(e)
 }
 
 func (n *narrator) endTurn(e trace.Event) {
 	if e.Line != 0 {
 		n.step.File, n.step.Line = e.File, e.Line
 	}
-	n.canGoOn = e.Kind == trace.Yield
+	if n.canGoOn = e.Kind == trace.Yield && e.Task == n.step.Task; e.Kind != trace.End || e.Task != n.step.Task {
+		n.subject = n.cast.subject(e.Task, e.Flow)
+	}
 	switch {
 	case e.Kind == trace.End:
 		n.say(map[string]string{"done": "ends", "cancelled": "ends, cancelled", "failed": "throws " + e.Text}[e.Op])
 	case e.Kind == trace.Wait && e.Op == "sleep":
+		n.sleepers[e.Task] = e
 		n.say("sleeps")
 	case e.Kind == trace.Wait:
 		n.say("waits for " + e.Text)
@@ -159,14 +194,23 @@ func (n *narrator) action(e trace.Event) string {
 	return strings.TrimSpace("does " + e.Op + " " + object)
 }
 
-func (n *narrator) say(phrase string) {
+func (n *narrator) say(text string) {
 	if n.yields == 1 {
-		n.phrases.add("yields", firstPhrases, lastPhrases)
+		n.phrases.add(phrase{n.subject, "yields"}, firstPhrases, lastPhrases)
 	} else if n.yields > 1 {
-		n.phrases.add("yields "+units.Plural(n.yields, "time"), firstPhrases, lastPhrases)
+		n.phrases.add(phrase{n.subject, "yields " + units.Plural(n.yields, "time")}, firstPhrases, lastPhrases)
 	}
-	if n.yields = 0; phrase != "" {
-		n.phrases.add(phrase, firstPhrases, lastPhrases)
+	if n.yields = 0; text != "" {
+		n.phrases.add(phrase{n.subject, text}, firstPhrases, lastPhrases)
+	}
+}
+
+// sayOf adds what someone did, at the place of an event.
+func (n *narrator) sayOf(subject, text string, at trace.Event) {
+	n.say("")
+	n.phrases.add(phrase{subject, text}, firstPhrases, lastPhrases)
+	if at.Line != 0 {
+		n.step.File, n.step.Line = at.File, at.Line
 	}
 }
 
@@ -177,24 +221,40 @@ func (n *narrator) endStep() {
 		return
 	}
 	if n.phrases.omitted > 0 {
-		phrases[firstPhrases] = "…"
+		phrases[firstPhrases] = phrase{phrases[firstPhrases-1].subject, "…"}
 	}
-	text := phrases[len(phrases)-1]
-	if len(phrases) > 1 {
-		text = strings.Join(phrases[:len(phrases)-1], ", ") + " and " + text
+	var text strings.Builder
+	if n.now != n.began {
+		fmt.Fprintf(&text, "at %.10g ms, ", n.now)
 	}
-	if n.step.Text = n.names[n.step.Task] + " " + text; n.now != n.began {
-		n.step.Text = fmt.Sprintf("at %.10g ms, %s", n.now, n.step.Text)
+	for i, p := range phrases {
+		switch last := i == len(phrases)-1; {
+		case i == 0:
+			text.WriteString(p.subject)
+		case p.subject != phrases[i-1].subject:
+			text.WriteString("; " + p.subject)
+		case last || phrases[i+1].subject != p.subject:
+			text.WriteString(" and")
+		default:
+			text.WriteString(",")
+		}
+		text.WriteString(" " + p.text)
 	}
+	n.step.Text = text.String()
 	n.steps.add(n.step, firstSteps, lastSteps)
-	n.phrases = ends[string]{}
+	n.phrases = ends[phrase]{}
 }
 
 func (n *narrator) finish(failure *kernel.Failure) {
-	if failure.Task == n.step.Task && failure.Kind == kernel.Assert {
-		n.say("fails the check")
-		place := failure.Place.Mark(trace.Event{})
-		n.step.File, n.step.Line = place.File, place.Line
+	subject, place := n.cast.subject(n.lastOwner, n.lastFlow), failure.Place.Mark(trace.Event{})
+	switch thrown := failure.Kind == kernel.Uncaught && failure.Cause != nil && !failure.Hung; {
+	case failure.Kind == kernel.Assert && (n.step.Turn == 0 || failure.Task == n.step.Task || failure.Task == n.acting):
+		n.sayOf(subject, "fails the check", place)
+	case thrown && (n.step.Turn == 0 || failure.Flow != nil):
+		if failure.Flow.ID() != 0 {
+			subject = n.cast.subject(n.lastOwner, failure.Flow.ID())
+		}
+		n.sayOf(subject, "throws "+failure.Cause.Error(), place)
 	}
 	n.endStep()
 }

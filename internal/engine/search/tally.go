@@ -45,6 +45,9 @@ type bar struct {
 }
 
 func (t *tally) add(r *run, distinct bool) {
+	if r.void {
+		return
+	}
 	t.counts.add(distinct)
 	if r.Failure != nil {
 		return

@@ -43,12 +43,38 @@ func PostgreSQL(t testing.TB) *Database {
 	d := newDatabase(t)
 	d.setUp(initdb, "-D", "data", "-U", "hocket", "--pwfile", d.write("password", DatabasePassword),
 		"--auth", "scram-sha-256", "--encoding", "UTF8", "--no-locale", "--no-sync")
-	d.command = []string{postgres, "-D", "data", "-h", "127.0.0.1", "-p", strconv.Itoa(d.port), "-k", "", "-c", "fsync=off"}
+	d.command = []string{postgres, "-D", "data", "-h", "127.0.0.1", "-p", strconv.Itoa(d.port), "-k", d.folder, "-c", "fsync=off"}
 	d.readyLine, d.stopSignal = "ready to accept connections", syscall.SIGINT
 	d.URL = fmt.Sprintf("postgres://hocket:%s@127.0.0.1:%d/postgres?sslmode=disable", DatabasePassword, d.port)
 	d.Start()
 	return d
 }
+
+// PgBouncer starts a pooler in transaction mode, in front of one database of a PostgreSQL server.
+func PgBouncer(t testing.TB, server *Database, name string) *Database {
+	t.Helper()
+	pgbouncer := Need(t, "pgbouncer")
+	d := newDatabase(t)
+	settings := fmt.Sprintf(`[databases]
+%s = host=127.0.0.1 port=%d
+[pgbouncer]
+listen_addr = 127.0.0.1
+listen_port = %d
+unix_socket_dir =
+auth_type = scram-sha-256
+auth_file = %s
+pool_mode = transaction
+server_round_robin = 1
+`, name, server.port, d.port, d.write("users", `"hocket" "`+DatabasePassword+`"`+"\n"))
+	d.command = []string{pgbouncer, d.write("pgbouncer.ini", settings)}
+	d.readyLine, d.stopSignal = "process up", syscall.SIGQUIT
+	d.URL = fmt.Sprintf("postgres://hocket:%s@127.0.0.1:%d/%s?sslmode=disable", DatabasePassword, d.port, name)
+	d.Start()
+	return d
+}
+
+// Folder holds the server's files and its socket.
+func (d *Database) Folder() string { return d.folder }
 
 // MariaDB starts a server that lasts until the test ends.
 func MariaDB(t testing.TB) *Database {

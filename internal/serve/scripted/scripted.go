@@ -109,7 +109,7 @@ func (q queries) Query(statement string, args []any) *kernel.Op {
 		if err != nil {
 			return nil, kernel.NewError("QueryFailed", "%v", err)
 		}
-		return taskfile.Rows(rows), nil
+		return taskfile.Rows{Columns: rows.Columns, Values: rows.Values}, nil
 	})
 }
 

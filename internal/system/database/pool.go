@@ -1,172 +1,199 @@
-// Package database lends connections to SQLite, PostgreSQL and MySQL, one statement at a time.
+// Package database lends connections to SQLite, PostgreSQL and MySQL, for a statement or a transaction.
 package database
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
-	"regexp"
 	"time"
 
 	"github.com/hocket-dev/hocket/core/pool"
 )
 
-// cleanUpTime bounds what a connection does after its statement, such as stopping it.
-const cleanUpTime = 2 * time.Second
+const (
+	// cleanUpTime bounds what a connection does after its statement, such as stopping it.
+	cleanUpTime = 2 * time.Second
+	// pingAfter is how long a connection may lie unused before it is checked.
+	pingAfter = time.Second
+)
 
-// database/sql tells neither whether a statement writes nor whether it left a transaction open. The
-// two "may" patterns only over-match, which costs a needless turn or ROLLBACK and never a result.
-var (
-	opensTransaction   = regexp.MustCompile(`(?i)^\s*(begin|start\s+transaction|savepoint)\b[^;]*;?\s*$`)
-	mayOpenTransaction = regexp.MustCompile(`(?i)\b(begin|start\s+transaction|savepoint)\b`)
-	mayWrite           = regexp.MustCompile(`(?i)\b(insert|update|delete|replace\s+into|create|drop|alter|vacuum)\b`)
+// Statement is SQL with the values of its ? marks.
+type Statement struct {
+	Text string
+	// An argument is nil, a bool, an int64, a uint64, a float64, a string, a []byte or a [time.Time].
+	Args []any
+	// Execute asks for what was changed, and not for the rows.
+	Execute bool
+}
 
-	errTransaction = errors.New("a transaction cannot span queries, since each may get another connection; do the work in one statement")
+// conn is an open connection to one make of database. One goroutine uses it at a time.
+type conn interface {
+	// run stops when ctx ends, on the server too.
+	run(ctx context.Context, s Statement) (Result, error)
+	// state tells how the last statement has left the connection.
+	state() state
+	close()
+}
+
+type state int
+
+const (
+	idle state = iota
+	inTransaction
+	// inFailedTransaction is PostgreSQL's, after an error: it can only be rolled back.
+	inFailedTransaction
+	broken
 )
 
 // Pool is a fixed number of connections, lent in order of arrival. It is safe for concurrent use.
 type Pool struct {
 	url    URL
-	all    []*connection
-	leases *pool.Resources[*connection]
+	all    []*slot
+	leases *pool.Resources[*slot]
 	// writeTurn lines up SQLite's writers. Left to its own lock they would poll with growing pauses,
 	// and under load the unlucky ones would starve.
 	writeTurn *pool.Resources[struct{}]
 }
 
-// connection is a database/sql handle of size one, which dials again when it finds itself broken.
-type connection struct {
-	db *sql.DB
-	// MySQL knows the session on driverConn by sessionID.
-	driverConn any
-	sessionID  int64
+// slot is a place in the pool. Its connection is made when it is first lent, and again once broken.
+type slot struct {
+	conn     conn
+	lastUsed time.Time
 }
 
 // Open checks that the database answers. The other connections are made when first lent. An SQLite
 // database in memory has a single one, since each would have its own.
 func Open(ctx context.Context, url URL, connections int) (*Pool, error) {
-	if url.Path == inMemory {
+	if url.InMemory() {
 		connections = 1
 	}
 	p := &Pool{url: url, writeTurn: pool.NewResources(struct{}{})}
-	var err error
-	for len(p.all) < connections && err == nil {
-		var db *sql.DB
-		if db, err = url.open(); err == nil {
-			db.SetMaxOpenConns(1)
-			p.all = append(p.all, &connection{db: db})
-		}
-	}
-	if err == nil {
-		err = p.all[0].db.PingContext(ctx)
-	}
-	if err != nil {
-		return nil, errors.Join(p.unreachable(err), p.Close())
+	for range connections {
+		p.all = append(p.all, &slot{})
 	}
 	p.leases = pool.NewResources(p.all...)
+	if err := p.prepare(ctx, p.all[0]); err != nil {
+		return nil, err
+	}
 	return p, nil
 }
 
-func (p *Pool) unreachable(err error) error {
-	return fmt.Errorf("cannot open %s: %w", p.url, p.url.Redact(err))
-}
-
-// Close waits for the statements that are running, and disconnects.
+// Close disconnects. It leaves alone a connection that is still lent after a short wait.
 func (p *Pool) Close() error {
-	var err error
-	for _, c := range p.all {
-		err = errors.Join(err, c.db.Close())
+	ctx, cancel := context.WithTimeout(context.Background(), cleanUpTime)
+	defer cancel()
+	for range p.all { // a slot goes back to the end of the line, so each comes once
+		_ = p.leases.With(ctx, func(s *slot) error { s.drop(); return nil })
 	}
-	return err
+	return nil
 }
 
-// Query waits for a connection and runs one statement, with args bound to its ? marks. An argument
-// is nil, a bool, an int64, a float64, a string or a []byte. When ctx ends, so does the statement,
-// on the server too. The connection always goes back to the pool.
-func (p *Pool) Query(ctx context.Context, statement string, args []any) (result Rows, err error) {
-	if opensTransaction.MatchString(statement) {
-		return Rows{}, errTransaction
+// Query is [Pool.Run] for the rows of a statement.
+func (p *Pool) Query(ctx context.Context, text string, args []any) (Result, error) {
+	return p.Run(ctx, Statement{Text: text, Args: args})
+}
+
+// Run waits for a connection and runs a statement as a transaction of its own. When ctx ends, so
+// does the statement, on the server too. The connection always goes back to the pool.
+func (p *Pool) Run(ctx context.Context, s Statement) (result Result, err error) {
+	if err := checkAlone(s.Text); err != nil {
+		return Result{}, err
 	}
-	if p.url.Kind == PostgreSQL {
-		statement, args = forPostgres(statement, args)
-	}
-	run := func(c *connection) error {
-		result, err = p.queryOn(ctx, c, statement, args)
-		p.cleanUp(ctx, c, statement, err != nil && ended(ctx))
+	run := func(c conn) (err error) {
+		result, err = runAlone(ctx, c, s)
 		return err
 	}
-	if p.url.Kind == SQLite && mayWrite.MatchString(statement) {
-		err = p.writeTurn.With(ctx, func(struct{}) error { return p.leases.With(ctx, run) })
-	} else {
-		err = p.leases.With(ctx, run)
-	}
-	if err != nil && ended(ctx) {
-		err = context.Cause(ctx)
+	if err = p.with(ctx, false, run); errors.Is(err, ErrWrites) {
+		err = p.with(ctx, true, run)
 	}
 	return result, err
 }
 
-// ended waits for a context that is past its deadline. A dialler watches the deadline by a timer of
-// its own, and may give up first.
-func ended(ctx context.Context) bool {
+// runAlone fails a statement that leaves a transaction open, which would otherwise be lost in silence.
+func runAlone(ctx context.Context, c conn, s Statement) (Result, error) {
+	result, err := c.run(ctx, s)
+	if now := c.state(); now == inTransaction || now == inFailedTransaction {
+		rollBack(c)
+		if err == nil {
+			return Result{}, errLeftOpen
+		}
+	}
+	return result, err
+}
+
+// with lends a connection. On SQLite, only one that is lent for writing may write.
+func (p *Pool) with(ctx context.Context, writing bool, use func(conn) error) error {
+	lease := func(struct{}) error {
+		return p.leases.With(ctx, func(s *slot) error {
+			if err := p.prepare(ctx, s); err != nil {
+				return err
+			}
+			defer s.release()
+			if c, ok := s.conn.(*sqliteConn); ok {
+				c.mayWrite = writing
+			}
+			return use(s.conn)
+		})
+	}
+	if writing && p.url.Kind == SQLite {
+		return blame(ctx, p.writeTurn.With(ctx, lease))
+	}
+	return blame(ctx, lease(struct{}{}))
+}
+
+// prepare sees that a slot has a connection that works.
+func (p *Pool) prepare(ctx context.Context, s *slot) error {
+	if s.conn != nil && p.url.Kind != SQLite && time.Since(s.lastUsed) > pingAfter {
+		if _, err := s.conn.run(ctx, Statement{Text: "SELECT 1"}); err != nil {
+			s.drop()
+		}
+	}
+	if s.conn != nil {
+		return nil
+	}
+	conn, err := p.url.connect(ctx)
+	if err != nil {
+		return fmt.Errorf("cannot open %s: %w", p.url, p.url.Redact(err))
+	}
+	s.conn, s.lastUsed = conn, time.Now()
+	return nil
+}
+
+// release leaves nothing of a borrower to the next.
+func (s *slot) release() {
+	if s.lastUsed = time.Now(); s.conn.state() != idle {
+		s.drop()
+	}
+}
+
+func (s *slot) drop() {
+	if s.conn != nil {
+		s.conn.close()
+		s.conn = nil
+	}
+}
+
+// blame gives the end of ctx as the cause of any failure that follows it.
+func blame(ctx context.Context, err error) error {
+	if err == nil {
+		return nil
+	}
+	// A dialler watches the deadline by a timer of its own, and may give up first.
 	if deadline, ok := ctx.Deadline(); ok && !time.Now().Before(deadline) {
 		<-ctx.Done()
 	}
-	return ctx.Err() != nil
-}
-
-func (p *Pool) queryOn(ctx context.Context, c *connection, statement string, args []any) (Rows, error) {
-	conn, err := c.db.Conn(ctx)
-	if err != nil {
-		return Rows{}, p.unreachable(err)
-	}
-	defer conn.Close()
-	if p.url.Kind == MySQL {
-		if err := c.identify(ctx, conn); err != nil {
-			return Rows{}, err
-		}
-	}
-	rows, err := conn.QueryContext(ctx, statement, args...)
-	if err != nil {
-		return Rows{}, err
-	}
-	defer rows.Close()
-	if p.url.Kind == SQLite {
-		defer interruptSQLite(ctx, conn)()
-	}
-	return collect(rows, p.url.Kind)
-}
-
-// identify learns the number of a MySQL session, once.
-func (c *connection) identify(ctx context.Context, conn *sql.Conn) error {
-	var current any
-	if err := conn.Raw(func(driverConn any) error { current = driverConn; return nil }); err != nil || current == c.driverConn {
-		return err
-	}
-	c.driverConn, c.sessionID = nil, 0
-	err := conn.QueryRowContext(ctx, "SELECT CONNECTION_ID()").Scan(&c.sessionID)
-	if err == nil {
-		c.driverConn = current
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
 	}
 	return err
 }
 
-// cleanUp leaves nothing of a statement to the next borrower. Its own errors only say that there
-// was nothing to clean up, or that the connection is gone.
-func (p *Pool) cleanUp(ctx context.Context, c *connection, statement string, interrupted bool) {
-	var command string
-	switch {
-	case interrupted && c.sessionID != 0:
-		// MySQL's driver only hangs up, and the server would carry on.
-		command = fmt.Sprint("KILL QUERY ", c.sessionID)
-		c.driverConn, c.sessionID = nil, 0
-	case mayOpenTransaction.MatchString(statement):
-		command = "ROLLBACK"
-	default:
-		return
+func (u URL) connect(ctx context.Context) (conn, error) {
+	switch u.Kind {
+	case SQLite:
+		return connectSQLite(ctx, u)
+	case PostgreSQL:
+		return connectPostgreSQL(ctx, u)
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpTime)
-	defer cancel()
-	_, _ = c.db.ExecContext(ctx, command)
+	return connectMySQL(ctx, u)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -18,7 +19,11 @@ import (
 // dialect is what the conformance suite must say differently to each database.
 type dialect struct {
 	url, binary string
-	endless     string
+	// serial is the type of a key that the database fills in, and returning is what makes it tell.
+	serial, returning string
+	lastID            string
+	endless           string
+	types             []roundTrip
 	// running counts the endless statements that the server is still busy with.
 	running string
 	server  *testenv.Database
@@ -27,24 +32,75 @@ type dialect struct {
 func TestSQLite(t *testing.T) {
 	t.Parallel()
 	conform(t, dialect{
-		url: "sqlite:" + filepath.Join(t.TempDir(), "a ?#%.db"), binary: "blob",
+		url: "sqlite:" + filepath.Join(t.TempDir(), "a ?#%.db"), binary: "blob", types: sqliteTypes,
+		serial: "integer primary key", lastID: "last_insert_rowid()",
 		endless: "with recursive n(i) as (select 1 union all select i+1 from n) select i from n where i < 2",
 	})
+}
+
+func postgresDialect(url string) dialect {
+	return dialect{
+		url: url, binary: "bytea", types: postgresTypes, endless: "select pg_sleep(1000)",
+		serial: "serial primary key", returning: " returning id", lastID: "lastval()",
+		running: "select count(*) from pg_stat_activity where query like 'select pg_sleep%' and state = 'active'",
+	}
 }
 
 func TestPostgreSQL(t *testing.T) {
 	t.Parallel()
 	server := testenv.PostgreSQL(t)
-	conform(t, dialect{
-		url: server.URL, server: server, binary: "bytea", endless: "select pg_sleep(1000)",
-		running: "select count(*) from pg_stat_activity where query like 'select pg_sleep%' and state = 'active'",
+	t.Run("libpq's options", func(t *testing.T) { takesLibpqOptions(t, server) })
+	t.Run("behind PgBouncer", func(t *testing.T) {
+		open(t, server.URL, 1).query("create database pooled")
+		d := postgresDialect(testenv.PgBouncer(t, server, "pooled").URL)
+		d.endless, d.running = "select pg_sleep(1)", "" // PgBouncer 1.18 forwards no cancel of a client that has hung up
+		conform(t, d)
 	})
+	d := postgresDialect(server.URL)
+	d.server = server
+	conform(t, d)
+}
+
+func takesLibpqOptions(t *testing.T, server *testenv.Database) {
+	u, _ := ParseURL(server.URL)
+	_, port, _ := strings.Cut(u.hosts, ":")
+	withHosts := func(hosts string) string { return strings.Replace(server.URL, u.hosts, hosts, 1) }
+	socket, absent := url.PathEscape(server.Folder())+":"+port, url.PathEscape(t.TempDir())+":"+port
+	for _, text := range []string{
+		server.URL + "&keepalives=1&keepalives_idle=30&keepalives_interval=5&keepalives_count=3&tcp_user_timeout=9000",
+		server.URL + "&keepalives=0&gssencmode=disable&sslcompression=0&ssl_min_protocol_version=TLSv1.2",
+		withHosts(socket), withHosts(absent + "," + u.hosts),
+		withHosts(absent+","+socket) + "&load_balance_hosts=random&target_session_attrs=read-write",
+		withHosts("") + "&host=" + server.Folder() + "&port=" + port,
+	} {
+		open(t, text+"&fallback_application_name=shop", 1).expect([][]any{{"shop"}}, "show application_name")
+	}
+	for _, option := range []string{"gssencmode=require", "sslcrl=revoked.pem", "keepalives_idle=soon"} {
+		name, _, _ := strings.Cut(option, "=")
+		u, _ := ParseURL(server.URL + "&" + option)
+		if _, err := Open(t.Context(), u, 1); err == nil || !strings.Contains(err.Error(), name) {
+			t.Errorf("%s: %v", option, err)
+		}
+	}
 }
 
 func TestMySQL(t *testing.T) {
 	t.Parallel()
 	server := testenv.MariaDB(t)
+	t.Run("a Date is the same moment in any zone", func(t *testing.T) {
+		s := open(t, server.URL+"?time_zone=%27%2B05:30%27", 1)
+		s.expect([][]any{{moment.Unix()}}, "select cast(floor(unix_timestamp(?)) as signed)", moment)
+	})
+	t.Run("a statement that would commit is refused", func(t *testing.T) {
+		s := open(t, server.URL, 1)
+		s.refuse("cannot span", "set @@autocommit=0")
+		tx := s.begin()
+		if _, err := tx.Run(t.Context(), Statement{Text: "create table early (n int)"}); !errors.Is(err, errCommits) {
+			t.Errorf("got %v", err)
+		}
+	})
 	conform(t, dialect{
+		serial: "integer primary key auto_increment", lastID: "last_insert_id()", types: mysqlTypes,
 		url: server.URL, server: server, binary: "blob", endless: "select benchmark(1e15, md5('a'))",
 		running: "select count(*) from information_schema.processlist where info like 'select benchmark%'",
 	})
@@ -87,7 +143,35 @@ func (s session) expect(want [][]any, statement string, args ...any) {
 	}
 }
 
+func (s session) refuse(words, statement string, args ...any) {
+	s.t.Helper()
+	if _, err := s.Query(s.t.Context(), statement, args); err == nil || !strings.Contains(err.Error(), words) {
+		s.t.Errorf("%s: got %v, want %q", statement, err, words)
+	}
+}
+
 func conform(t *testing.T, d dialect) {
+	t.Run("every type goes there and back, and finds its row", func(t *testing.T) { roundTrips(t, d) })
+	t.Run("execute", func(t *testing.T) { executes(t, d) })
+	t.Run("transactions", func(t *testing.T) { transacts(t, d) })
+	t.Run("a changed table fails no statement", func(t *testing.T) {
+		s := open(t, d.url, 3)
+		s.query("create table growing (a integer)")
+		s.query("insert into growing values (1)")
+		for range 3 {
+			s.expect([][]any{{int64(1)}}, "select * from growing where a = ?", int64(1))
+		}
+		s.query("alter table growing add column b integer")
+		for range 3 {
+			s.expect([][]any{{int64(1), nil}}, "select * from growing where a = ?", int64(1))
+		}
+	})
+	t.Run("arguments must match the marks", func(t *testing.T) {
+		s := open(t, d.url, 1)
+		s.refuse("", "select 1 where 1 in (?)", int64(2), int64(1))
+		s.refuse("", "select 1 where 1 in (?, ?)", int64(1))
+		s.expect([][]any{{int64(1)}}, "select 1")
+	})
 	t.Run("arguments are bound, and values come back alike", func(t *testing.T) {
 		s := open(t, d.url, 2)
 		s.query("create table things (n bigint, big bigint, x double precision, words text, day date, bytes " + d.binary + ", absent text)")
@@ -133,7 +217,7 @@ func conform(t *testing.T, d dialect) {
 	})
 	t.Run("a time-out while dialling is a time-out", func(t *testing.T) {
 		s := open(t, d.url, 1)
-		s.all[0].db.SetMaxIdleConns(0)
+		s.all[0].drop()
 		ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
 		defer cancel()
 		if _, err := s.Query(lateToEnd{ctx}, d.endless, nil); err == nil || err.Error() != context.DeadlineExceeded.Error() {
@@ -146,7 +230,7 @@ func conform(t *testing.T, d dialect) {
 			t.Errorf("got %v", err)
 		}
 		s.query("create table kept (n integer)")
-		s.query("/* disguised */ begin")
+		s.refuse("cannot span", "/* disguised */ begin")
 		s.query("insert into kept values (1)")
 		open(t, d.url, 1).expect([][]any{{int64(1)}}, "select n from kept")
 	})

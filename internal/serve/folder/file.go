@@ -35,12 +35,14 @@ func versionOf(stat *unix.Stat_t) version {
 
 // file is what is known of one version of a file. Requests share it.
 type file struct {
-	version  version
-	size     int64
-	modified time.Time
-	header   http.Header
-	content  []byte // of a big file, only the start
-	whole    *httpd.Prepared
+	version            version
+	size               int64
+	modified           time.Time
+	etag, lastModified string
+	header             http.Header
+	content            []byte // of a big file, only the start
+	// whole and unchanged are the answers 200 and 304.
+	whole, unchanged *httpd.Prepared
 
 	loaded time.Time
 	// These are how long after loading the file was last seen unchanged, and seen to lack each of its
@@ -166,15 +168,20 @@ func describe(opened *os.File, name string, loaded time.Time) (*file, error) {
 	if f.content = f.content[:n]; !f.isBig() {
 		f.size = int64(n)
 	}
+	f.etag = fmt.Sprintf(`"%x-%x"`, f.modified.UnixNano(), f.size)
+	f.lastModified = f.modified.UTC().Format(http.TimeFormat)
 	f.header = http.Header{
 		"Accept-Ranges": {"bytes"},
 		// Without this, browsers guess how long a file stays fresh, and miss an edit.
 		"Cache-Control": {"no-cache"},
 		"Content-Type":  {typeOf(name, f.content)},
-		"Etag":          {fmt.Sprintf(`"%x-%x"`, f.modified.UnixNano(), f.size)},
-		"Last-Modified": {f.modified.UTC().Format(http.TimeFormat)},
+		"Etag":          {f.etag},
+		"Last-Modified": {f.lastModified},
 		"Vary":          {"Accept-Encoding"},
 	}
-	f.whole = httpd.Prepare(f.header, f.content)
+	f.whole = httpd.Prepare(http.StatusOK, f.header, f.content)
+	f.unchanged = httpd.Prepare(http.StatusNotModified, http.Header{
+		"Cache-Control": f.header["Cache-Control"], "Etag": f.header["Etag"], "Vary": f.header["Vary"],
+	}, nil)
 	return f, nil
 }

@@ -7,6 +7,7 @@ package folder
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"maps"
@@ -54,35 +55,82 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		}
 		return
 	}
-	name, isIndex := path.Clean(r.URL.Path), strings.HasSuffix(r.URL.Path, "/")
-	if isIndex {
+	if err := h.serve(w, r); errors.Is(err, errFolder) && !strings.HasSuffix(r.URL.Path, "/") {
+		addSlash(w, r)
+	} else if err != nil {
+		refuse(w, statusOf(err))
+	}
+}
+
+// Try answers a GET or HEAD for a file that the folder has, and reports whether it did. Any other
+// request is left as it is, for a handler behind the folder.
+func (h *Handler) Try(w http.ResponseWriter, r *http.Request) bool {
+	if r.Method != http.MethodGet && r.Method != http.MethodHead {
+		return false
+	}
+	err := h.serve(w, r)
+	if errors.Is(err, errFolder) && !strings.HasSuffix(r.URL.Path, "/") {
+		var index source
+		if index, err = h.open(path.Join(r.URL.Path, indexPage), httpd.Arrived(w)); err == nil {
+			index.close()
+			addSlash(w, r)
+		}
+	}
+	if err != nil && statusOf(err) != http.StatusNotFound {
+		refuse(w, statusOf(err))
+		return true
+	}
+	return err == nil
+}
+
+func addSlash(w http.ResponseWriter, r *http.Request) {
+	// The name is clean, so it cannot start with two slashes and lead to another host.
+	target := url.URL{Path: strings.TrimSuffix(path.Clean(r.URL.Path), "/") + "/", RawQuery: r.URL.RawQuery}
+	http.Redirect(w, r, target.String(), http.StatusMovedPermanently)
+}
+
+// serve sends the file that is asked for. If it returns an error, it has sent nothing.
+func (h *Handler) serve(w http.ResponseWriter, r *http.Request) error {
+	name := path.Clean(r.URL.Path)
+	if strings.HasSuffix(r.URL.Path, "/") {
 		name = path.Join(name, indexPage)
 	}
 	arrived := httpd.Arrived(w)
 	original, err := h.open(name, arrived)
-	if errors.Is(err, errFolder) && !isIndex {
-		// The name is clean, so it cannot start with two slashes and lead to another host.
-		target := url.URL{Path: strings.TrimSuffix(name, "/") + "/", RawQuery: r.URL.RawQuery}
-		http.Redirect(w, r, target.String(), http.StatusMovedPermanently)
-		return
-	}
 	if err != nil {
-		refuse(w, statusOf(err))
-		return
+		return err
 	}
 	defer original.close()
-	if compressed, encoding := h.precompressed(name, original.file, r.Header["Accept-Encoding"], arrived); encoding != "" {
+	chosen := original
+	compressed, encoding := h.precompressed(name, original.file, r.Header["Accept-Encoding"], arrived)
+	if encoding != "" {
 		defer compressed.close()
-		maps.Copy(w.Header(), compressed.header)
-		w.Header()["Content-Type"] = original.header["Content-Type"]
-		w.Header().Set("Content-Encoding", encoding)
-		send(w, r, compressed)
-	} else if original.opened != nil || isConditional(r) {
-		maps.Copy(w.Header(), original.header)
-		send(w, r, original)
-	} else {
-		original.whole.Send(w)
+		chosen = compressed
 	}
+	switch {
+	case chosen.isHeldBy(r.Header):
+		chosen.unchanged.Send(w)
+	case encoding == "" && chosen.opened == nil && !isConditional(r):
+		chosen.whole.Send(w)
+	default:
+		maps.Copy(w.Header(), chosen.header)
+		if encoding != "" {
+			w.Header()["Content-Type"] = original.header["Content-Type"]
+			w.Header().Set("Content-Encoding", encoding)
+		}
+		send(w, r, chosen)
+	}
+	return nil
+}
+
+// isHeldBy reports whether a request repeats, as a browser does, what it was told of this very file.
+// The other ways to earn a 304 are left to [http.ServeContent].
+func (f *file) isHeldBy(request http.Header) bool {
+	given, own := request["If-None-Match"], f.etag
+	if given == nil {
+		given, own = request["If-Modified-Since"], f.lastModified
+	}
+	return len(given) == 1 && given[0] == own && request["If-Match"] == nil && request["If-Unmodified-Since"] == nil
 }
 
 // send is the general way, which knows ranges and conditions.
@@ -90,13 +138,30 @@ func send(w http.ResponseWriter, r *http.Request, f source) {
 	var content io.ReadSeeker = bytes.NewReader(f.content)
 	if f.opened != nil {
 		content = f.opened
-		// Several ranges cannot go by sendfile, so a slow reader of them would hold a worker.
-		if strings.Contains(r.Header.Get("Range"), ",") {
-			r.Header.Del("Range")
-		}
+	}
+	if ranges := r.Header.Get("Range"); ranges != "" {
+		r.Header.Set("Range", usableRanges(ranges, f))
 	}
 	w.Header().Set("Content-Length", strconv.FormatInt(f.size, 10)) // ServeContent leaves it out for encoded content
 	http.ServeContent(lengthless{w}, r, "", f.modified, content)
+}
+
+// usableRanges rewrites a Range header for [http.ServeContent], which refuses a unit that it should
+// ignore, and takes "the last 0 bytes" for a range. It gives "" if the whole file is to be sent.
+func usableRanges(header string, f source) string {
+	unit, list, _ := strings.Cut(header, "=")
+	// Several ranges cannot go by sendfile, so a slow reader of them would hold a worker.
+	if !strings.EqualFold(unit, "bytes") || f.size == 0 || f.opened != nil && strings.Contains(list, ",") {
+		return ""
+	}
+	ranges := strings.Split(list, ",")
+	for i, one := range ranges {
+		suffix, isSuffix := strings.CutPrefix(strings.TrimSpace(one), "-")
+		if length, err := strconv.Atoi(strings.TrimSpace(suffix)); isSuffix && err == nil && length == 0 {
+			ranges[i] = fmt.Sprint(f.size, "-") // past the end
+		}
+	}
+	return "bytes=" + strings.Join(ranges, ",")
 }
 
 // lengthless takes the file's length off the responses that do not carry the file.

@@ -234,3 +234,25 @@ func TestTheCacheStaysWithinItsSize(t *testing.T) {
 		t.Errorf("the cache holds %d bytes", held)
 	}
 }
+
+func TestOddRanges(t *testing.T) {
+	s := newSite(t, map[string]string{"a.txt": "abcdef", "empty.txt": ""})
+	s.expectHeader(s.expect("GET /a.txt", 416, "", "Range: bytes=-0"), "Content-Range", "bytes */6")
+	s.expect("GET /a.txt", 206, "ab", "Range: bytes=-00, 0-1")
+	s.expect("GET /a.txt", 206, "ef", "Range: Bytes=-2")
+	s.expect("GET /a.txt", 200, "abcdef", "Range: lines=1-2")
+	s.expect("GET /empty.txt", 200, "", "Range: bytes=-5")
+}
+
+func TestA304NamesTheCopyThatTheClientHolds(t *testing.T) {
+	s := newSite(t, map[string]string{"a.txt": "plain", "a.txt.gz": "squeezed"})
+	const gzip = "Accept-Encoding: gzip"
+	first := s.expect("GET /a.txt", 200, "squeezed", gzip)
+	held, since := "If-None-Match: "+first.Get("Etag"), "If-Modified-Since: "+first.Get("Last-Modified")
+	again := s.expect("GET /a.txt", 304, "", gzip, held)
+	for _, name := range []string{"Etag", "Vary", "Cache-Control"} {
+		s.expectHeader(again, name, first.Get(name))
+	}
+	s.expect("GET /a.txt", 200, "plain", held, since)
+	s.expect("GET /a.txt", 412, "", gzip, held, `If-Match: "other"`)
+}

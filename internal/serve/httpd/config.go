@@ -64,6 +64,8 @@ type Config struct {
 
 	// Warn, if set, hears of trouble that the server outlives. It is called concurrently.
 	Warn func(error)
+	// OnStuck, if set, is called when a handler is given up and left running. It must not block.
+	OnStuck func()
 
 	newPoller func() (poll.Poller, error)
 }

@@ -35,7 +35,7 @@ func (c *conn) usualEnding() ending {
 	switch {
 	case !c.x.keepAlive && !more:
 		return closeAtOnce
-	case !c.x.keepAlive || !more && c.server.stopping.Load():
+	case !c.x.keepAlive || !more && c.server.retiring.Load():
 		return closeGently
 	}
 	return keepOpen

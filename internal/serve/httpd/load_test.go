@@ -287,3 +287,27 @@ func TestIdleConnectionsMakeRoomForWaitingClients(t *testing.T) {
 		s.get("/").expect(200, "/")
 	}
 }
+
+func TestARetiringServerAnswersItsOwnClientsAndLeavesNewOnes(t *testing.T) {
+	eachModel(t, func(t *testing.T, config Config) {
+		var file int
+		var err error
+		s := start(t, config, sayPath, func(s *Server) { file, err = unix.Dup(s.listener) })
+		must(t, err)
+		defer unix.Close(file)
+		kept, silent := s.get("/a"), s.dial()
+		kept.expect(200, "/a")
+		s.until(func(stats Stats) bool { return stats.Connections == 2 })
+		s.Retire()
+		if !kept.send(get("/b")).expect(200, "/b").Close {
+			t.Error("the client was not told to close")
+		}
+		kept.Close()
+		silent.expectClosed()
+		s.get("/c")
+		await(t, s.stopped)
+		waiting, _, err := acceptSocket(file)
+		must(t, err)
+		unix.Close(waiting)
+	})
+}

@@ -22,8 +22,8 @@ type loop struct {
 	// kept is the worker whose job the leader will do itself.
 	kept *worker
 
-	wakeAt, sweepAt, resumeAt, quietUntil time.Duration
-	wakeTime                              time.Time
+	wakeAt, sweepAt, resumeAt, stopAt, quietUntil time.Duration
+	wakeTime                                      time.Time
 }
 
 // lead runs the loop. Under LeaderFollower it stops at the first job that starts, promotes a
@@ -110,8 +110,8 @@ func (s *Server) start(j job) {
 
 // keepTime does what has come due, and sets the time of the next look.
 func (s *Server) keepTime(now time.Duration) {
-	if s.listener >= 0 && s.stopping.Load() {
-		s.stopListening(now)
+	if s.retiring.Load() {
+		s.windDown(now)
 	}
 	if now >= s.resumeAt {
 		s.armListener()
@@ -119,7 +119,7 @@ func (s *Server) keepTime(now time.Duration) {
 	if now >= s.sweepAt {
 		s.sweep(now)
 	}
-	due := min(s.superviseHandlers(now), s.resumeAt)
+	due := min(s.superviseHandlers(now), s.resumeAt, s.stopAt)
 	if s.connections.Load() > 0 {
 		// A worker may start a pipelined request, and so a time-out, while the loop sleeps.
 		due = min(due, s.sweepAt, after(now, s.config.HandlerTimeout))

@@ -155,7 +155,7 @@ func (s *Server) vacate(w *worker, now time.Duration) *worker {
 		s.overdue = slices.Delete(s.overdue, i, i+1)
 	}
 	s.rules.Finish(w.ticket, true, s.at(now))
-	if s.stopping.Load() && s.rules.Drained() {
+	if s.retiring.Load() && s.rules.Drained() {
 		s.poller.Wake()
 	}
 	return s.nextStart(now)
@@ -212,6 +212,10 @@ func (s *Server) replace(w *worker, now time.Duration) (next *worker) {
 	s.replaced++
 	s.startGoroutine()
 	s.goroutines.Done()
-	s.warn(fmt.Errorf("worker %d did not stop within %v of being told; its client is disconnected and a new worker takes its place", w.lane, s.config.Grace))
+	w.warn(fmt.Errorf("the handler did not stop within %v of being told, as when a regular expression backtracks; "+
+		"its client is disconnected and a new worker takes its place", s.config.Grace))
+	if s.config.OnStuck != nil {
+		s.config.OnStuck()
+	}
 	return s.vacate(w, now)
 }

@@ -6,27 +6,29 @@ import (
 	"time"
 )
 
-// Prepared is a 200 response that is checked and spelled out once, to be sent many times.
+// Prepared is a response that is checked and spelled out once, to be sent many times.
 type Prepared struct {
+	status     int
 	header     http.Header
 	head, body []byte
 }
 
 // Prepare keeps header and body, which must not change afterwards.
-func Prepare(header http.Header, body []byte) *Prepared {
+func Prepare(status int, header http.Header, body []byte) *Prepared {
 	r := response{header: header}
-	if r.WriteHeader(http.StatusOK); r.failure != nil {
+	if r.WriteHeader(status); r.failure != nil {
 		r.head = nil // so that sending fails in the usual way
 	}
-	return &Prepared{header, r.head, body}
+	return &Prepared{status, header, r.head, body}
 }
 
 // Send writes the response to any writer. It is quick if that is this server's, and untouched.
 func (p *Prepared) Send(w http.ResponseWriter) {
 	if r, ours := w.(*response); ours && r.status == 0 && len(r.header) == 0 && p.head != nil {
-		r.status, r.head = http.StatusOK, append(r.head, p.head...)
+		r.status, r.head = p.status, append(r.head, p.head...)
 	} else {
 		maps.Copy(w.Header(), p.header)
+		w.WriteHeader(p.status)
 	}
 	_, _ = w.Write(p.body) // a client that has left needs no answer
 }

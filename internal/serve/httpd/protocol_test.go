@@ -78,11 +78,12 @@ func TestHeadAndBodilessStatusesSendNoBody(t *testing.T) {
 			w.WriteHeader(status)
 			say(w, "hello")
 		}).dial()
-		client.send("HEAD /200 HTTP/1.1\r\nHost: h\r\n\r\n" + get("/204") + get("/304") + get("/201"))
+		client.send("HEAD /200 HTTP/1.1\r\nHost: h\r\n\r\n" + get("/204") + get("/205") + get("/304") + get("/201"))
 		if head := client.head(http.MethodHead); head.ContentLength != 5 {
 			t.Errorf("HEAD has length %d", head.ContentLength)
 		}
 		client.expect(204, "")
+		client.expect(205, "")
 		client.expect(304, "")
 		date, err := http.ParseTime(client.expect(201, "hello").Header.Get("Date"))
 		if err != nil || time.Since(date).Abs() > patience {

@@ -82,7 +82,7 @@ func (r *response) addHeader(name, value string) {
 }
 
 func (r *response) bodiless() bool {
-	return r.status == http.StatusNoContent || r.status == http.StatusNotModified
+	return r.status == http.StatusNoContent || r.status == http.StatusResetContent || r.status == http.StatusNotModified
 }
 
 // Write blocks only if an earlier write has not reached the client, or the budget is spent.
@@ -179,7 +179,9 @@ func (r *response) awaitReader() error {
 func (r *response) queue(data []byte, length int64) {
 	c, x := r.conn, r.conn.x
 	if !r.started {
-		if r.bodiless() || r.headOnly && length == unknownLength {
+		if r.status == http.StatusResetContent { // clients read on after it, unless told the length
+			length = 0
+		} else if r.bodiless() || r.headOnly && length == unknownLength {
 			length = noLength
 		}
 		r.started, r.chunked = true, length == unknownLength && !x.http10

@@ -27,7 +27,8 @@ type Server struct {
 	observers []Observer
 	done      chan struct{}
 
-	stopping              atomic.Bool
+	// A retiring server takes no new clients. One that is stopping also keeps no idle ones.
+	retiring, stopping    atomic.Bool
 	connections, buffered atomic.Int64
 	date                  atomic.Pointer[dated]
 
@@ -39,12 +40,25 @@ type Server struct {
 // Listen opens a TCP address such as "127.0.0.1:8080". Clients wait there until [Server.Serve],
 // which must follow.
 func Listen(address string, config Config) (*Server, error) {
-	listener, bound, err := listenSocket(address)
+	listener, err := ListenTCP(address)
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{config: config, address: bound, epoch: time.Now(), done: make(chan struct{})}
-	s.loop = loop{listener: listener, events: make([]poll.Event, eventsPerWait), room: connectionRoom(), resumeAt: never}
+	defer listener.Close()
+	return New(listener, config)
+}
+
+// New is [Listen] on a socket that is open already, and that other processes may share. The caller
+// may close its own at once.
+func New(socket *net.TCPListener, config Config) (*Server, error) {
+	listener, err := duplicate(socket) // so that the Go runtime does not watch it
+	if err != nil {
+		return nil, err
+	}
+	tuneSocket(listener)
+	s := &Server{config: config, address: socket.Addr(), epoch: time.Now(), done: make(chan struct{})}
+	s.loop = loop{listener: listener, events: make([]poll.Event, eventsPerWait), room: connectionRoom()}
+	s.resumeAt, s.stopAt = never, never
 	if s.poller, err = config.newPoller(); err != nil {
 		return nil, errors.Join(err, unix.Close(listener))
 	}
@@ -115,7 +129,7 @@ func after(now, timeout time.Duration) time.Duration {
 func (s *Server) overBudget() bool { return s.buffered.Load() > s.config.MaxBuffered }
 
 func (s *Server) disconnected() {
-	if s.connections.Add(-1) == 0 && s.stopping.Load() {
+	if s.connections.Add(-1) == 0 && s.retiring.Load() {
 		s.poller.Wake()
 	}
 }

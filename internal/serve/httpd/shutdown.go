@@ -6,10 +6,20 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// retireTime is how long a retiring server keeps idle connections.
+const retireTime = time.Second
+
 // Shutdown closes the listener and idle connections, and lets the requests that have begun finish,
 // within their time-outs. It does not wait.
 func (s *Server) Shutdown() {
 	s.stopping.Store(true)
+	s.Retire()
+}
+
+// Retire is a Shutdown for a server whose socket another takes over. It leaves waiting clients to
+// that one. Its own get a moment for a request that may be on its way, and are then told to close.
+func (s *Server) Retire() {
+	s.retiring.Store(true)
 	s.poller.Wake()
 }
 
@@ -19,12 +29,20 @@ func (s *Server) Abort() {
 	s.Shutdown()
 }
 
-// stopListening takes in the clients that have already connected, and gives every waiting
-// connection a turn: it closes unless a request has begun.
-func (s *Server) stopListening(now time.Duration) {
-	for s.acceptOne() == nil {
+// windDown closes the listener, after taking in the clients that nobody else would. Once the server
+// is stopping, it gives every waiting connection a turn: it closes unless a request has begun.
+func (s *Server) windDown(now time.Duration) {
+	if s.listener >= 0 {
+		for s.stopping.Load() && s.acceptOne() == nil {
+		}
+		s.closeListener()
+		s.stopAt = now + retireTime
 	}
-	s.closeListener()
+	if s.stopAt == never || now < s.stopAt && !s.stopping.Load() {
+		return
+	}
+	s.stopAt = never
+	s.stopping.Store(true)
 	for _, c := range s.conns {
 		if c != nil {
 			s.ready(c, now, true)

@@ -10,21 +10,15 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// listenSocket returns a non-blocking listener that the Go runtime does not watch.
-func listenSocket(address string) (int, net.Addr, error) {
+// ListenTCP opens a socket for [New].
+func ListenTCP(address string) (*net.TCPListener, error) {
 	var config net.ListenConfig
 	config.SetMultipathTCP(false)
 	listener, err := config.Listen(context.Background(), "tcp", address)
 	if err != nil {
-		return 0, nil, err
+		return nil, err
 	}
-	defer listener.Close()
-	fd, err := duplicate(listener.(*net.TCPListener))
-	if err != nil {
-		return 0, nil, err
-	}
-	tuneSocket(fd)
-	return fd, listener.Addr(), nil
+	return listener.(*net.TCPListener), nil
 }
 
 // tuneSocket sets options that only help, so a failure does not matter. On Linux, accepted sockets

@@ -54,7 +54,9 @@ func ParseURL(text string) (database.URL, error) {
 	switch {
 	case url.Kind == database.MySQL:
 		return url, errors.New("MySQL cannot be a broker; use sqlite:PATH or postgres://…")
-	case url.Path == ":memory:":
+	case url.Options != nil:
+		return url, errors.New("a broker takes no options for SQLite; name its file alone, as in sqlite:jobs.db")
+	case url.InMemory():
 		return url, errors.New("other processes must be able to open the broker; name a file, as in sqlite:jobs.db")
 	}
 	return url, err

@@ -99,7 +99,7 @@ func (b *Broker) connectPostgreSQL() error {
 		list:       func(numbers []int64) any { return numbers },
 		insertRows: insertArrays, pollEvery: 25 * time.Millisecond,
 	}
-	config, err := pgx.ParseConfig(b.url.WithPassword())
+	config, err := b.url.PostgresConfig()
 	if err != nil {
 		return err
 	}

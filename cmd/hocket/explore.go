@@ -21,13 +21,15 @@ import (
 )
 
 type exploreFlags struct {
-	params   paramFlag
-	seed     uint64
-	budget   time.Duration
-	dpor     bool
-	json     bool
-	jobs     int
-	maxTurns int
+	params      paramFlag
+	seed        uint64
+	budget      time.Duration
+	dpor        bool
+	json        bool
+	jobs        int
+	maxTurns    int
+	schedules   int
+	preemptions int
 }
 
 func exploreCommand() *cobra.Command {
@@ -39,18 +41,30 @@ func exploreCommand() *cobra.Command {
 		Long: `Run a task file under schedule after schedule. A failure is cut down to few preemptions, told
 as a story, and given a token that replays it. Ctrl+C prints what has been found so far.
 
-Exit status: 0 every schedule passes; 1 one fails; 2 bad usage, or a file that does not compile;
-3 the budget ran out first, which proves nothing.`,
+With --schedules or --preemptions there is no limit of time unless --budget sets one, and the
+report is the same on any machine.
+
+Exit status: 0 every schedule passes, or all within --preemptions; 1 one fails; 2 bad usage, or a
+file that does not compile; 3 the budget ran out first, which proves nothing.`,
 		Example: `  hocket explore bank.ts
   hocket explore bank.ts --budget 2m --param accounts=3
-  hocket explore bank.ts --dpor --json`,
+  hocket explore bank.ts --dpor --json
+  hocket explore bank.ts --preemptions 2`,
 		Args:              oneTaskFile,
 		ValidArgsFunction: completeTaskFile,
-		RunE:              func(_ *cobra.Command, args []string) error { return exploreTaskFile(args[0], f) },
+		RunE: func(command *cobra.Command, args []string) error {
+			how, err := f.searchOptions(command.Flags().Changed)
+			if err != nil {
+				return err
+			}
+			return exploreTaskFile(args[0], f, how)
+		},
 	}
 	f.params = addParamFlag(command)
 	flags := command.Flags()
 	flags.Var((*units.Duration)(&f.budget), "budget", "search for this `TIME`")
+	flags.IntVar(&f.schedules, "schedules", 0, "stop after `N` schedules")
+	flags.IntVar(&f.preemptions, "preemptions", 0, "cover just the schedules with up to `N` preemptions")
 	flags.BoolVar(&f.dpor, "dpor", false, "skip equivalent schedules; sound only if tasks share nothing but Hocket's objects")
 	flags.BoolVar(&f.json, "json", false, "print the report as one JSON object")
 	flags.Uint64Var(&f.seed, "seed", 1, "start random() from `N`")
@@ -59,10 +73,27 @@ Exit status: 0 every schedule passes; 1 one fails; 2 bad usage, or a file that d
 	return command
 }
 
-func exploreTaskFile(path string, f exploreFlags) error {
-	if f.budget <= 0 || f.jobs < 1 || f.jobs > 4096 || f.maxTurns < 0 {
-		return errors.New("--budget and --max-turns must be more than 0, and --jobs from 1 to 4096")
+// searchOptions checks the flags, of which given says which were set.
+func (f exploreFlags) searchOptions(given func(flag string) bool) (search.Options, error) {
+	how := search.Options{Budget: f.budget, Schedules: f.schedules, Reduce: f.dpor, Workers: f.jobs}
+	switch {
+	case f.budget <= 0 || f.jobs < 1 || f.jobs > 4096 || f.maxTurns < 0:
+		return how, errors.New("--budget and --max-turns must be more than 0, and --jobs from 1 to 4096")
+	case given("schedules") && f.schedules < 1:
+		return how, errors.New("--schedules must be 1 or more")
+	case f.preemptions < 0:
+		return how, errors.New("--preemptions must be 0 or more")
 	}
+	if given("preemptions") {
+		how.Preemptions = &f.preemptions
+	}
+	if !given("budget") && (given("schedules") || given("preemptions")) {
+		how.Budget = 0
+	}
+	return how, nil
+}
+
+func exploreTaskFile(path string, f exploreFlags, how search.Options) error {
 	program, err := loadTaskFile(path, compile.Options{})
 	if err != nil {
 		return err
@@ -79,11 +110,14 @@ func exploreTaskFile(path string, f exploreFlags) error {
 		if report.Failure != nil {
 			text = "found a failure; cutting it down"
 		}
-		return console.Status{Text: fmt.Sprintf("searching, %.0f s of %s: %s", time.Since(began).Seconds(), units.FormatDuration(f.budget), text)}
+		spent := fmt.Sprintf("%.0f s", time.Since(began).Seconds())
+		if how.Budget > 0 {
+			spent += " of " + units.FormatDuration(how.Budget)
+		}
+		return console.Status{Text: "searching, " + spent + ": " + text}
 	})
-	report, misuse := program.Explore(ctx, taskfile.Options{Seed: f.seed, Params: f.params, MaxTurns: f.maxTurns}, search.Options{
-		Budget: f.budget, Reduce: f.dpor, Workers: f.jobs, Progress: func(report search.Report) { latest.Store(&report) },
-	})
+	how.Progress = func(report search.Report) { latest.Store(&report) }
+	report, misuse := program.Explore(ctx, taskfile.Options{Seed: f.seed, Params: f.params, MaxTurns: f.maxTurns}, how)
 	progress.Stop()
 	if misuse != nil {
 		return reportFailure(program, misuse)

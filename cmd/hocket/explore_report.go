@@ -26,7 +26,9 @@ func formatReport(program *session.Program, path string, report search.Report, c
 	if quoted, err := syntax.Quote(path, syntax.LangPOSIX); err == nil {
 		path = quoted
 	}
-	paint := map[string]func(string) string{search.Pass: colours.Green, search.Failed: colours.Red, search.Inconclusive: colours.Yellow}
+	paint := map[string]func(string) string{
+		search.Pass: colours.Green, search.Bounded: colours.Green, search.Failed: colours.Red, search.Inconclusive: colours.Yellow,
+	}
 	first, rest, _ := strings.Cut(report.Message+"\n", "\n")
 	out.WriteString(paint[report.Verdict](first) + "\n" + rest)
 	if failure := report.Failure; failure != nil {

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"pgregory.net/rapid"
 
@@ -173,7 +172,6 @@ func compiled(t fataler, source string) *session.Program {
 }
 
 func explore(t fataler, program *session.Program, options search.Options) search.Report {
-	options.Budget = time.Minute
 	report, misuse := program.Explore(context.Background(), taskfile.Options{Seed: 1}, options)
 	if misuse != nil {
 		t.Fatal(misuse)

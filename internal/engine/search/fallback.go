@@ -1,6 +1,10 @@
 package search
 
-import "github.com/hocket-dev/hocket/internal/engine/kernel"
+import (
+	"math"
+
+	"github.com/hocket-dev/hocket/internal/engine/kernel"
+)
 
 // fallback is a reduced search that starts again as a systematic one, once a run makes a choice
 // that the reduction has no rule for: an event, a timer, or any choice before the first turn.
@@ -26,7 +30,7 @@ func (f *fallback) next() *trial {
 		},
 		done: func(r *Recorder) {
 			if f.unreduced = watch.seen; f.unreduced {
-				f.strategy = newSystematic(f.scale)
+				f.strategy = newSystematic(f.scale, math.MaxInt)
 			} else {
 				t.done(r)
 			}

@@ -11,6 +11,7 @@ import (
 // The verdicts.
 const (
 	Pass         = "pass"
+	Bounded      = "bounded"
 	Failed       = "failure"
 	Inconclusive = "inconclusive"
 )
@@ -49,12 +50,9 @@ type Failure struct {
 func (s *search) report(final bool) Report {
 	s.lock.Lock()
 	defer s.lock.Unlock()
-	var reached coverage
-	if s.strategy != nil {
-		reached = s.strategy.progress()
-	}
-	if reached.finished && reached.gap == "" && !s.tally.unlisted && s.tally.missed() {
-		if reached.gap = gapUnsteady; s.options.Reduce {
+	reached := s.coverage()
+	if reached.finished && reached.gap == "" && !reached.bounded && !s.tally.unlisted && s.tally.missed() {
+		if reached.gap = gapUnsteady; s.reducing() {
 			reached.gap = gapHidden
 		}
 	}
@@ -65,14 +63,18 @@ func (s *search) report(final bool) Report {
 		most = progressOutcomes
 	}
 	for _, b := range s.tally.bars(most) {
-		report.Outcomes = append(report.Outcomes, Outcome{json.RawMessage(b.simplest.Outcome), b.shown(passed), s.token(b.simplest)})
+		if count := b.shown(passed); count > 0 { // the first run may lie beyond a bound
+			report.Outcomes = append(report.Outcomes, Outcome{json.RawMessage(b.simplest.Outcome), count, s.token(b.simplest)})
+		}
 	}
 	switch {
 	case s.failed != nil:
 		report.Verdict, report.Failure = Failed, s.describe(s.failed, final)
 		report.Message = failureMessage(report.Schedules, s.failed)
+	case passed && reached.bounded:
+		report.Verdict, report.Message = Bounded, s.boundedMessage(report.Schedules, reached)+s.assumptions()
 	case passed:
-		report.Verdict, report.Message = Pass, s.passMessage(report.Schedules)
+		report.Verdict, report.Message = Pass, s.passMessage(report.Schedules)+s.assumptions()
 	case report.Schedules == 0:
 		report.Verdict = Inconclusive
 		report.Message = fmt.Sprintf("inconclusive: the first schedule was still going after %s\n"+
@@ -131,14 +133,37 @@ func (s *search) passMessage(schedules int) string {
 	if schedules > 1 {
 		message = "no schedule fails: covered all " + units.Plural(schedules, "schedule")
 	}
-	if s.options.Reduce {
+	if s.reducing() {
 		message = "no schedule fails: " + units.Plural(schedules, "schedule") + " stood for all, assuming that tasks share state only through Hocket's objects"
 	}
+	return message
+}
+
+func (s *search) boundedMessage(schedules int, reached coverage) string {
+	cost := "no preemption"
+	if bound := *s.options.Preemptions; bound > 0 {
+		cost = "up to " + units.Plural(bound, "preemption")
+	}
+	message := fmt.Sprintf("bounded: no schedule with %s fails: covered %s, and left out those with more", cost, units.Count(schedules))
 	if s.first.events || s.first.Async {
-		return message + fmt.Sprintf("\nthat holds for seed %d and these parameters, if only remote calls, timers and tasks vary, "+
+		message += "\nan event out of order, an early timer and a fault each count as one"
+	}
+	if reached.spun {
+		message += "\na loop that seems to spin was followed for only so long"
+	}
+	if s.options.Reduce {
+		message += "\npartial-order reduction was off, since it would skip schedules within the bound"
+	}
+	return message
+}
+
+// assumptions words what a pass rests on.
+func (s *search) assumptions() string {
+	if s.first.events || s.first.Async {
+		return fmt.Sprintf("\nthat holds for seed %d and these parameters, if only remote calls, timers and tasks vary, "+
 			"and the clock stops only at timers", s.options.Inputs.Seed)
 	}
-	return message + fmt.Sprintf("\nthat holds for seed %d, these parameters, and turns that take no time: a sleep can hide a race", s.options.Inputs.Seed)
+	return fmt.Sprintf("\nthat holds for seed %d, these parameters, and turns that take no time: a sleep can hide a race", s.options.Inputs.Seed)
 }
 
 func inconclusiveMessage(schedules int, reached coverage) string {

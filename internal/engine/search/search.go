@@ -7,9 +7,11 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -23,9 +25,9 @@ const (
 	firstTurnLimit = 2_000_000
 	// minTurnLimit bounds the others, unless the first was long.
 	minTurnLimit = 200_000
-	// After evenRuns, only every fourth run is random.
-	evenRuns         = 4000
-	progressInterval = 200 * time.Millisecond
+	// A reduced pass takes crossChecks random runs, or fewer if those have crossCheckTurns in all.
+	crossChecks, crossCheckTurns = 300, 1_000_000
+	progressInterval             = 200 * time.Millisecond
 )
 
 // Program runs once, from the start. Its result must depend on the chooser alone, and it must be
@@ -54,7 +56,16 @@ type Ending struct {
 type Options struct {
 	// Inputs go into the tokens. Their MaxTurns, if set, replaces the search's own limits.
 	Inputs Inputs
+	// Budget, unless 0, bounds the time. It is the only option that makes a report depend on the machine.
 	Budget time.Duration
+	// Schedules, unless 0, bounds the number of runs, apart from those that cut a failure down.
+	Schedules int
+	// Preemptions, unless nil, limits the search to the schedules that cost no more. Once it has covered
+	// those, the verdict is [Bounded]. Such a search is neither random nor reduced.
+	Preemptions *int
+	// Stream, unless 0, makes a search that only assists another: all its runs are random, and differ
+	// from those of any other stream. It can find a failure, and never passes.
+	Stream int
 	// Reduce skips the schedules that only swap turns which touch nothing in common.
 	Reduce  bool
 	Workers int
@@ -88,6 +99,9 @@ type coverage struct {
 	levels int
 	// gap says why finishing does not mean that everything was covered.
 	gap string
+	// bounded says that schedules above the bound on cost were left out, and spun that some below it
+	// were, because a task seemed to spin.
+	bounded, spun bool
 }
 
 const (
@@ -114,35 +128,35 @@ type search struct {
 	program  Program
 	options  Options
 	scale    scale
-	deadline time.Time
+	deadline time.Time // zero if there is none
 	over     atomic.Bool
 	reported time.Time
 	first    *run // also while it runs
 
-	lock     sync.Mutex
-	strategy strategy
-	started  uint64
-	randoms  uint64
-	tally    tally
-	failed   *run
+	lock sync.Mutex
+	// changed wakes the workers that wait for a run to make.
+	changed sync.Cond
+	order   order
+	tally   tally
+	failed  *run
+	// settled says that the search came to its own end, and was not stopped.
+	settled bool
 }
 
 var errOver = errors.New("the search is over")
 
-// Run searches until it has a verdict, the budget is spent or ctx ends.
+// Run searches until it has a verdict, a budget is spent or ctx ends.
 func Run(ctx context.Context, program Program, options Options) Report {
-	s := &search{ctx: ctx, program: program, options: options, deadline: time.Now().Add(options.Budget), reported: time.Now()}
-	if s.scale.maxTurns = options.Inputs.MaxTurns; s.scale.maxTurns == 0 {
-		s.scale.maxTurns = firstTurnLimit
-	}
+	s := &search{ctx: ctx, program: program, options: options, reported: time.Now()}
+	s.changed.L = &s.lock
+	s.allow(options.Budget)
+	s.scale.maxTurns = cmp.Or(options.Inputs.MaxTurns, firstTurnLimit)
 	first := s.perform(&trial{}, true)
 	if first == nil {
 		return s.report(true)
 	}
 	s.scale = scaleOf(first.turns, options.Inputs.MaxTurns)
-	if s.strategy = newSystematic(s.scale); options.Reduce {
-		s.strategy = &fallback{strategy: &reduced{scale: s.scale}, scale: s.scale}
-	}
+	s.order = s.newOrder()
 	s.count(&trial{}, first)
 	var workers sync.WaitGroup
 	for range options.Workers - 1 {
@@ -150,43 +164,83 @@ func Run(ctx context.Context, program Program, options Options) Report {
 	}
 	s.work(true)
 	workers.Wait()
+	for _, late := range slices.Concat(s.order.planned, s.order.drawn) {
+		if !s.settled && late.result != nil && late.result.Failure != nil {
+			s.count(late.trial, late.result) // a search that is stopped still tells all that it knows
+		}
+	}
 	if s.failed != nil && !s.failed.endless() {
 		s.over.Store(false)
-		s.deadline = time.Now().Add(max(time.Second, options.Budget/5))
+		s.allow(max(time.Second, options.Budget/5))
 		s.failed = s.shrink(s.failed)
 	}
 	return s.report(true)
 }
 
-func (s *search) work(isCaller bool) {
-	for s.stopped(isCaller) == nil {
-		t := s.next()
-		r := s.perform(t, isCaller)
-		if r == nil {
-			return
-		}
-		if t.analyse != nil && r.Failure == nil {
-			t.analyse()
-		}
-		s.count(t, r)
+// allow sets the deadline, if the search has a budget of time.
+func (s *search) allow(d time.Duration) {
+	if s.options.Budget > 0 {
+		s.deadline = time.Now().Add(d)
 	}
 }
 
-func (s *search) next() *trial {
+func (s *search) newOrder() order {
+	// The first run has been made, and is no part of the order.
+	o := order{limit: cmp.Or(s.options.Schedules, math.MaxInt) - 1, lookAhead: 8 * max(s.options.Workers, 1)}
+	o.random = func(n int) *trial {
+		return &trial{chooser: randomChooser(uint64(s.options.Stream)<<40+uint64(n), s.scale)}
+	}
+	switch {
+	case s.options.Stream > 0:
+	case s.options.Preemptions != nil:
+		o.strategy, o.random = newSystematic(s.scale, *s.options.Preemptions), nil
+	case s.options.Reduce:
+		o.strategy = &fallback{strategy: &reduced{scale: s.scale}, scale: s.scale}
+	default:
+		o.strategy = newSystematic(s.scale, math.MaxInt)
+	}
+	return o
+}
+
+func (s *search) work(isCaller bool) {
+	defer func() {
+		s.lock.Lock()
+		defer s.lock.Unlock()
+		s.changed.Broadcast()
+	}()
+	for s.stopped(isCaller) == nil {
+		s.lock.Lock()
+		next := s.order.take()
+		if next == nil && !s.over.Load() {
+			s.changed.Wait()
+		}
+		s.lock.Unlock()
+		if next == nil {
+			continue
+		}
+		r := s.perform(next.trial, isCaller)
+		if r == nil {
+			return
+		}
+		if next.analyse != nil && r.Failure == nil {
+			next.analyse()
+		}
+		s.deliver(next, r)
+	}
+}
+
+// deliver takes the result of a run, and counts all those whose time has come.
+func (s *search) deliver(to *slot, r *run) {
 	s.lock.Lock()
-	var t *trial
-	if s.started++; s.started%4 != 0 && (s.started%2 != 0 || s.started > evenRuns) {
-		t = s.strategy.next()
+	defer s.lock.Unlock()
+	for to.result = r; !s.settled; {
+		next := s.order.pop()
+		if next == nil {
+			break
+		}
+		s.count(next.trial, next.result)
 	}
-	if t == nil {
-		s.randoms++
-	}
-	n := s.randoms
-	s.lock.Unlock()
-	if t == nil {
-		t = &trial{chooser: randomChooser(n, s.scale)}
-	}
-	return t
+	s.changed.Broadcast()
 }
 
 // perform gives nil if the run was cut short.
@@ -196,7 +250,10 @@ func (s *search) perform(t *trial, isCaller bool) *run {
 		s.first = r
 	}
 	r.points = make([]point, 0, s.scale.turns+s.scale.turns/8)
-	attempt := Attempt{Chooser: r.Recorder, MaxTurns: r.maxTurns, Pulse: func() error { return s.stopped(isCaller) }}
+	attempt := Attempt{Chooser: r.Recorder, MaxTurns: r.maxTurns, Pulse: func() error {
+		s.changed.Broadcast() // a caller that waits has its own pulse to keep
+		return s.stopped(isCaller)
+	}}
 	if t.observer != nil {
 		attempt.Chooser = struct {
 			kernel.Chooser
@@ -214,22 +271,34 @@ func (s *search) perform(t *trial, isCaller bool) *run {
 }
 
 func (s *search) count(t *trial, r *run) {
-	s.lock.Lock()
-	defer s.lock.Unlock()
 	s.tally.add(r, t.done != nil)
-	switch {
-	case r.Failure != nil:
-		if s.failed == nil || r.compare(s.failed.Recorder) < 0 {
-			s.failed = r
-		}
-		s.over.Store(true)
-	case t.done != nil:
+	if r.Failure == nil && t.done != nil {
 		t.done(r.Recorder)
-		// With a gap there can be no pass, but the random runs may still find a failure.
-		if reached := s.strategy.progress(); reached.finished && reached.gap == "" {
-			s.over.Store(true)
-		}
+	} else if r.Failure != nil && s.failed == nil {
+		s.failed = r
 	}
+	s.order.plan()
+	// With a gap there can be no pass, but the random runs may still find a failure.
+	if reached := s.coverage(); s.failed != nil || s.order.spent() || reached.finished && reached.gap == "" {
+		s.settled = true
+		s.over.Store(true)
+	}
+}
+
+// reducing says whether a pass would rest on partial-order reduction.
+func (s *search) reducing() bool { return s.options.Reduce && s.options.Preemptions == nil }
+
+// coverage is that of the complete strategy. A reduced one has not finished until enough random runs
+// have had the chance to show that tasks share what it cannot see.
+func (s *search) coverage() coverage {
+	if s.order.strategy == nil {
+		return coverage{}
+	}
+	reached := s.order.strategy.progress()
+	if s.reducing() && reached.gap == "" && s.order.randoms < min(crossChecks, 1+crossCheckTurns/s.scale.turns) {
+		reached.finished = false
+	}
+	return reached
 }
 
 // stopped says why the search should end, if it should. It also keeps the caller informed.
@@ -239,7 +308,8 @@ func (s *search) stopped(isCaller bool) error {
 		s.options.Progress(s.report(false))
 		s.reported = time.Now()
 	}
-	if isCaller && s.options.Pulse != nil && s.options.Pulse() != nil || s.ctx.Err() != nil || now.After(s.deadline) {
+	late := !s.deadline.IsZero() && now.After(s.deadline)
+	if isCaller && s.options.Pulse != nil && s.options.Pulse() != nil || s.ctx.Err() != nil || late {
 		s.over.Store(true)
 	}
 	if s.over.Load() {

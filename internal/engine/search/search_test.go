@@ -166,3 +166,47 @@ func TestTokensOfVersion1Replay(t *testing.T) {
 		}
 	}
 }
+
+const threeAdders = imports + `const n = shared(0);
+function* add() { for (let i = 0; i < 2; i++) yield* n.set((yield* n.get()) + 1); }
+task(add); task(add); task(add);`
+
+func TestALimitOfSchedulesGivesOneReportForAnyNumberOfWorkers(t *testing.T) {
+	for ending, verdict := range map[string]string{
+		`outcome(() => n.peek());`:             search.Inconclusive,
+		`outcome(() => assert(n.peek() > 2));`: search.Failed,
+	} {
+		program := compiled(t, threeAdders+ending)
+		for _, reduce := range []bool{false, true} {
+			reports := map[string]bool{}
+			for _, workers := range []int{1, 2, 7} {
+				report := explore(t, program, search.Options{Schedules: 150, Reduce: reduce, Workers: workers})
+				if report.Verdict != verdict || verdict == search.Inconclusive && report.Schedules != 150 {
+					t.Errorf("reduce %v: %s", reduce, report.Message)
+				}
+				text, _ := json.Marshal(report)
+				reports[string(text)] = true
+			}
+			if len(reports) != 1 {
+				t.Errorf("reduce %v: %v", reduce, reports)
+			}
+		}
+	}
+}
+
+func TestABoundOnPreemptionsCoversExactlyTheSchedulesWithinIt(t *testing.T) {
+	program := compiled(t, race)
+	// Two tasks of three turns have 20 schedules: 2, 4, 8, 4 and 2 with from 0 to 4 preemptions.
+	for bound, want := range []int{2, 6, 14, 18, 20} {
+		report := explore(t, program, search.Options{Preemptions: &bound, Workers: 2})
+		if report.Schedules != want || report.Verdict != map[bool]string{false: search.Bounded, true: search.Pass}[want == 20] {
+			t.Errorf("bound %d: %s", bound, report.Message)
+		}
+	}
+}
+
+func TestAnAssistingSearchNeverPasses(t *testing.T) {
+	if report := explore(t, compiled(t, race), search.Options{Stream: 1, Schedules: 60}); report.Verdict != search.Inconclusive || len(report.Outcomes) != 2 {
+		t.Errorf("%s: %v", report.Message, report.Outcomes)
+	}
+}

@@ -48,7 +48,7 @@ func (s *search) shrink(found *run) *run {
 			}
 		}
 	}
-	lower := newSystematic(s.scale)
+	lower := newSystematic(s.scale, found.cost)
 	for range maxLowerLevel {
 		if reached := lower.progress(); reached.finished || reached.levels > found.cost || s.stopped(true) != nil {
 			break

@@ -21,7 +21,8 @@ type systematic struct {
 	levels [][]*branches // a stack for each level
 	busy   []int         // runs under way, by level
 	bytes  int
-	gap    string
+	bound  int // the highest level to visit
+	coverage
 }
 
 // branches lists the options that one run passed by, at no cost or at the cost of a level.
@@ -34,8 +35,8 @@ type branches struct {
 	option int32
 }
 
-func newSystematic(s scale) *systematic {
-	return &systematic{scale: s, levels: [][]*branches{{nil}}, busy: []int{0}} // nil is the empty prefix
+func newSystematic(s scale, bound int) *systematic {
+	return &systematic{scale: s, bound: bound, levels: [][]*branches{{nil}}, busy: []int{0}} // nil is the empty prefix
 }
 
 func (s *systematic) next() *trial {
@@ -65,6 +66,7 @@ func (s *systematic) next() *trial {
 		if chooser.strayed || len(run.points) < len(chooser.prefix) {
 			s.gap = gapUnsteady
 		}
+		s.spun = s.spun || chooser.spun || len(run.points) > 8*s.scale.patience
 		s.branch(run.points, len(chooser.prefix), level)
 	}}
 }
@@ -79,6 +81,9 @@ func (s *systematic) branch(points []point, from, level int) {
 	for cost := range 2 {
 		b := &branches{points: points, horizon: 8 * s.scale.patience, costly: cost == 1, index: from}
 		if !b.seek() {
+			continue
+		} else if level+cost > s.bound {
+			s.bounded = true
 			continue
 		}
 		if level+cost == len(s.levels) {
@@ -112,12 +117,12 @@ func (b *branches) size() int {
 }
 
 func (s *systematic) progress() coverage {
-	for level, stack := range s.levels {
-		if len(stack) > 0 || s.busy[level] > 0 {
-			return coverage{levels: level, gap: s.gap}
-		}
+	reached := s.coverage
+	for reached.levels < len(s.levels) && len(s.levels[reached.levels])+s.busy[reached.levels] == 0 {
+		reached.levels++
 	}
-	return coverage{finished: true, gap: s.gap}
+	reached.finished = reached.levels == len(s.levels)
+	return reached
 }
 
 // follower repeats a prefix, whose last choice it replaces, and then makes the usual choices.
@@ -127,11 +132,13 @@ type follower struct {
 	last    int32
 	index   int
 	strayed bool
+	spun    bool // the usual choice was a preemption
 }
 
 func (f *follower) Choose(choice kernel.Choice) int {
 	f.index++
 	if f.index > len(f.prefix) {
+		f.spun = f.spun || f.spinning()
 		return f.made(choice, f.usual(choice))
 	}
 	p := f.prefix[f.index-1]

@@ -74,7 +74,7 @@ func startGuard() (*guard, error) {
 		return nil, err
 	}
 	g := &guard{null: uintptr(null)}
-	if g.table, err = anonymousFile(); err == nil {
+	if g.table, err = AnonymousFile(); err == nil {
 		err = g.launch()
 	}
 	if err != nil {

@@ -18,9 +18,10 @@ func (c *child) tieToParent(attributes *syscall.SysProcAttr) {
 // member would never be empty.
 func adoptOrphans() { _ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
 
-func anonymousFile() (*os.File, error) {
-	fd, err := unix.MemfdCreate("hocket-jobs", unix.MFD_CLOEXEC)
-	return os.NewFile(uintptr(fd), "the table of jobs"), err
+// AnonymousFile makes an empty file that has no name, and is gone once nobody has it open.
+func AnonymousFile() (*os.File, error) {
+	fd, err := unix.MemfdCreate("hocket", unix.MFD_CLOEXEC)
+	return os.NewFile(uintptr(fd), "a file in memory"), err
 }
 
 func pipe() (read, write int, err error) {

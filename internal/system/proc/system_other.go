@@ -13,8 +13,9 @@ func (*child) tieToParent(*syscall.SysProcAttr) {}
 // Elsewhere the first process reaps orphans.
 func adoptOrphans() {}
 
-func anonymousFile() (*os.File, error) {
-	file, err := os.CreateTemp("", "hocket-jobs-")
+// AnonymousFile makes an empty file that has no name, and is gone once nobody has it open.
+func AnonymousFile() (*os.File, error) {
+	file, err := os.CreateTemp("", "hocket-")
 	if err != nil {
 		return nil, err
 	}

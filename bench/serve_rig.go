@@ -57,16 +57,24 @@ func (s *server) stop() {
 	_ = s.process.Wait()
 }
 
-// megabytes reads a figure of the server's memory: VmRSS is resident now, and VmHWM its peak.
+// megabytes reads a figure of memory, for the server and its children: VmRSS is resident now, and
+// VmHWM its peak.
 func (s *server) megabytes(figure string) (float64, error) {
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.process.Process.Pid))
-	if err != nil {
-		return 0, err
+	parent, total := strconv.Itoa(s.process.Process.Pid), 0.0
+	children, _ := exec.Command("pgrep", "-P", parent).Output() // it fails if there is none
+	for _, pid := range append(strings.Fields(string(children)), parent) {
+		status, err := os.ReadFile("/proc/" + pid + "/status")
+		if err != nil {
+			return 0, err
+		}
+		_, rest, _ := strings.Cut(string(status), figure+":")
+		var kilobytes float64
+		if _, err := fmt.Sscan(rest, &kilobytes); err != nil {
+			return 0, err
+		}
+		total += kilobytes * 1024 / 1e6
 	}
-	_, rest, _ := strings.Cut(string(status), figure+":")
-	var kilobytes float64
-	_, err = fmt.Sscan(rest, &kilobytes)
-	return kilobytes * 1024 / 1e6, err
+	return total, nil
 }
 
 // load is what wrk saw. Refused counts statuses from 400 up, and Errors failures of sockets.

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -15,15 +16,28 @@ import (
 	"github.com/hocket-dev/hocket/internal/engine/units"
 	"github.com/hocket-dev/hocket/internal/serve/folder"
 	"github.com/hocket-dev/hocket/internal/serve/httpd"
-	"github.com/hocket-dev/hocket/internal/system/signals"
+	"github.com/hocket-dev/hocket/internal/serve/supervisor"
 )
 
 const maxServeWorkers = 10_000
+
+// What one process of a served task file leaves to the next.
+const (
+	keptListener supervisor.Heirloom = 'L'
+	keptMetrics  supervisor.Heirloom = 'M'
+	keptSources  supervisor.Heirloom = 'S'
+)
 
 type serveOptions struct {
 	httpd.Config
 	serveFileOptions
 	listen, accessLog, metrics, trace string
+	// child is nil for a folder, which runs no code of the user's and needs no supervisor.
+	child *supervisor.Child
+	// servers are the one for requests and, if there is one, that for metrics.
+	servers []*httpd.Server
+	// reopenLog is for SIGUSR1, and may be nil.
+	reopenLog func()
 	// source is the task file's text, for the trace.
 	source string
 	// closers run, last first, once the server has stopped.
@@ -35,15 +49,18 @@ func serveCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "serve DIR|FILE",
 		GroupID: groupReal,
-		Short:   "Serve a folder, or a task file's handle function, over HTTP",
-		Long: `Serve the files of a folder, or answer requests with the handle function that a task file exports.
+		Short:   "Serve a folder, or a task file's handler, over HTTP",
+		Long: `Serve the files of a folder, or answer requests with what a task file exports: a handle function,
+or a default export with fetch, such as a Hono application.
 Requests wait in a bounded queue for a fixed pool of workers; when it is full, the answer is 503.
 
 Ctrl+C or SIGTERM finishes the requests in flight. A second one disconnects them.
+SIGUSR2 loads the task file again.
 The server speaks HTTP/1.1; leave TLS and HTTP/2 to a proxy in front.`,
 		Example: `  hocket serve dist
   hocket serve app.ts --workers 32 --timeout 2s
   hocket serve shortener.ts --db sqlite:links.db
+  hocket serve app.ts --static public --env SECRET --watch
   hocket serve site --listen 0.0.0.0:8080 --access-log - --metrics 9090`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 1 {
@@ -88,41 +105,27 @@ func (o *serveOptions) serve(command *cobra.Command, target string) error {
 	}
 	o.Warn = serveWarning
 	o.MaxBuffered = max(o.MaxBuffered, 4*min(o.MaxBody, 1<<60))
-	if err := o.chooseHandler(command, target); err != nil {
-		return err
+	info, err := os.Stat(target)
+	switch {
+	case err == nil && info.IsDir():
+		err = o.serveFolder(command, target)
+	case err != nil && !supervisor.IsChild(): // a later child has the sources from the first
+		return fmt.Errorf("cannot serve %s: %w", target, errors.Unwrap(err))
+	case !supervisor.IsChild():
+		if status := supervisor.Run(serveWarning); status != 0 {
+			return exitError{status: status}
+		}
+		return nil
+	default:
+		err = o.serveFile(command, target)
 	}
-	server, err := listenFor("--listen", o.listen, o.Config)
 	if err != nil {
 		return err
 	}
-	// Only now, so that a second server on the same port does not empty the first one's trace.
-	if err := o.openRecords(server, target); err != nil {
-		return err
-	}
-	if o.metrics != "" {
-		if err := o.serveMetrics(server); err != nil {
-			return err
-		}
-	}
-	incoming := make(chan os.Signal, 2)
-	signal.Notify(incoming, os.Interrupt, syscall.SIGTERM)
-	signals.NotifyHangup(incoming)
-	defer signal.Stop(incoming)
-	// A closed pipe for the log or for warnings is a failed write, not the end of the server.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	fmt.Fprintf(os.Stderr, "Serving %s at http://%s (%s, %s). Ctrl+C stops.\n",
-		console.Safe(target), server.Addr(), o.Model, units.Plural(o.Workers, "worker"))
-	return failed(o.serveUntilSignal(server, incoming))
+	return o.listenAndServe(target)
 }
 
-func (o *serveOptions) chooseHandler(command *cobra.Command, target string) error {
-	info, err := os.Stat(target)
-	if err != nil {
-		return fmt.Errorf("cannot serve %s: %w", target, errors.Unwrap(err))
-	}
-	if !info.IsDir() {
-		return o.serveFile(command, target)
-	}
+func (o *serveOptions) serveFolder(command *cobra.Command, target string) error {
 	for _, flag := range serveFileFlags {
 		if command.Flags().Changed(flag) {
 			return fmt.Errorf("--%s is for a task file, and %s is a folder", flag, target)
@@ -136,32 +139,74 @@ func (o *serveOptions) chooseHandler(command *cobra.Command, target string) erro
 	return err
 }
 
-func listenFor(flag, address string, config httpd.Config) (*httpd.Server, error) {
+func (o *serveOptions) listenAndServe(target string) error {
+	successor := o.child != nil && o.child.Inherited(keptListener) != nil
+	if successor {
+		o.trace = "" // it would overwrite that of the first process
+	}
+	server, err := o.newServer("--listen", o.listen, keptListener, o.Config)
+	if err != nil {
+		return err
+	}
+	// Only now, so that a second server on the same port does not empty the first one's trace.
+	if err := o.openRecords(server, target); err != nil {
+		return err
+	}
+	if o.metrics != "" {
+		if err := o.serveMetrics(server); err != nil {
+			return err
+		}
+	}
+	var incoming <-chan os.Signal
+	if o.child != nil {
+		incoming = o.child.Signals
+		o.startSupervised(target)
+	} else {
+		own := make(chan os.Signal, 8)
+		supervisor.Notify(own)
+		defer signal.Stop(own)
+		incoming = own
+	}
+	fmt.Fprintf(os.Stderr, "Serving %s at http://%s (%s, %s). Ctrl+C stops.\n",
+		console.Safe(target), server.Addr(), o.Model, units.Plural(o.Workers, "worker"))
+	return failed(o.serveUntilSignal(server, incoming))
+}
+
+func (o *serveOptions) newServer(flag, address string, name supervisor.Heirloom, config httpd.Config) (*httpd.Server, error) {
 	address, err := listenAddress(flag, address)
 	if err != nil {
 		return nil, err
 	}
-	server, err := httpd.Listen(address, config)
+	socket, err := o.openSocket(address, name)
 	if errors.Is(err, syscall.EADDRINUSE) {
 		err = fmt.Errorf("%s is in use; choose another address with %s", address, flag)
 	}
+	if err != nil {
+		return nil, failed(err)
+	}
+	defer socket.Close()
+	server, err := httpd.New(socket, config)
+	o.servers = append(o.servers, server)
 	return server, failed(err)
+}
+
+func (o *serveOptions) openSocket(address string, name supervisor.Heirloom) (*net.TCPListener, error) {
+	if o.child != nil {
+		return o.child.Listener(name, func() (*net.TCPListener, error) { return httpd.ListenTCP(address) })
+	}
+	return httpd.ListenTCP(address)
 }
 
 func (o *serveOptions) serveUntilSignal(server *httpd.Server, incoming <-chan os.Signal) error {
 	done := make(chan error, 1)
 	go func() { done <- server.Serve() }()
-	select {
-	case err := <-done:
+	if stopped, err := o.awaitStop(done, incoming); !stopped {
 		return err
-	case <-incoming:
 	}
 	server.Shutdown()
 	fmt.Fprintln(os.Stderr, "Finishing the requests in flight. Ctrl+C again disconnects them.")
-	select {
-	case err := <-done:
+	if stopped, err := o.awaitStop(done, incoming); !stopped {
 		return err
-	case <-incoming:
 	}
 	server.Abort()
 	err := errors.New("stopped with requests in flight")
@@ -170,6 +215,30 @@ func (o *serveOptions) serveUntilSignal(server *httpd.Server, incoming <-chan os
 		return errors.Join(err, failure)
 	case <-time.After(o.Grace):
 		return err
+	}
+}
+
+// awaitStop acts on signals, until one says to stop or the server is done.
+func (o *serveOptions) awaitStop(done <-chan error, incoming <-chan os.Signal) (stopped bool, err error) {
+	for {
+		select {
+		case err := <-done:
+			return false, err
+		case received := <-incoming:
+			switch received {
+			case syscall.SIGUSR1:
+				if o.reopenLog != nil {
+					o.reopenLog()
+				}
+			case syscall.SIGUSR2:
+				select {
+				case o.reloads <- struct{}{}:
+				default: // one is due already, or this is a folder
+				}
+			default:
+				return true, nil
+			}
+		}
 	}
 }
 

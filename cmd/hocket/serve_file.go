@@ -1,73 +1,146 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/hocket-dev/hocket/internal/engine/kernel"
+	"github.com/hocket-dev/hocket/internal/engine/units"
+	"github.com/hocket-dev/hocket/internal/serve/folder"
 	"github.com/hocket-dev/hocket/internal/serve/scripted"
+	"github.com/hocket-dev/hocket/internal/serve/supervisor"
+	"github.com/hocket-dev/hocket/internal/session"
 	"github.com/hocket-dev/hocket/internal/system/database"
-	"github.com/hocket-dev/hocket/internal/taskfile/compile"
 )
 
 const (
-	maxConnections = 1000
-	connectTime    = 10 * time.Second
+	maxConnections     = 1000
+	connectTime        = 10 * time.Second
+	defaultServeMemory = 2 << 30
+	leastServeMemory   = 64 << 20
 )
 
-// serveFileOptions are the flags of serve that only a task file takes.
+// serveFileOptions are the flags of serve that only a task file takes, and what serves it.
 type serveFileOptions struct {
 	params      paramFlag
 	seed        uint64
-	db          string
+	db, static  string
 	connections int
+	maxMemory   int64
+	watch       bool
+
+	app     *scripted.App
+	program *session.Program // the first
+	reloads chan struct{}
 }
 
-var serveFileFlags = []string{"param", "seed", "db", "connections"}
+var serveFileFlags = []string{"param", "seed", "db", "connections", "static", "watch", "max-memory"}
 
 func (o *serveFileOptions) addFlags(command *cobra.Command) {
 	flags := command.Flags()
 	flags.StringVar(&o.db, "db", "", "`URL` of the database behind query: sqlite:PATH, postgres://… or mysql://…")
 	flags.IntVar(&o.connections, "connections", 8, "connections to the database")
+	flags.StringVar(&o.static, "static", "", "serve the files of a `folder`, and leave other requests to the handler")
+	flags.BoolVar(&o.watch, "watch", false, "load the task file again when it or one of its imports changes")
 	o.params = addParamFlag(command)
 	flags.Uint64Var(&o.seed, "seed", 0, "seed of random() in the first worker; the others count on from it")
+	o.maxMemory = defaultServeMemory
+	flags.Var((*units.Size)(&o.maxMemory), "max-memory", "memory that the handlers may hold, before a new process takes over")
 }
 
-func (o *serveOptions) serveFile(command *cobra.Command, path string) error {
-	switch filepath.Ext(path) {
-	case ".ts", ".js", ".mts", ".mjs", ".cts", ".cjs":
-	default:
-		return fmt.Errorf("%s is not a task file (.ts or .js); to serve it as it is, name its folder", path)
-	}
-	program, err := loadTaskFile(path, compile.Options{Unguarded: true})
-	if err != nil {
+// serveFile sets up the handler, in a supervised process.
+func (o *serveOptions) serveFile(command *cobra.Command, path string) (err error) {
+	if o.child, err = supervisor.Attach(); err != nil {
 		return err
 	}
-	o.source = program.Source()
-	app := &scripted.App{Program: program, Params: o.params, Grace: o.Grace, Stdout: os.Stdout, Stderr: os.Stderr, Warn: serveWarning}
+	if err := o.checkFileFlags(command, path); err != nil {
+		return err
+	}
+	if o.program, err = o.firstProgram(path); err != nil {
+		fmt.Fprintln(os.Stderr, safeLines(err.Error()))
+		return exitError{status: exitUsage}
+	}
+	o.source, o.reloads = o.program.Source(), make(chan struct{}, 1)
+	o.app = &scripted.App{Params: o.params, Grace: o.Grace, Stdout: os.Stdout, Stderr: os.Stderr, Warn: serveWarning}
 	if command.Flags().Changed("seed") {
-		app.Seed = &o.seed
+		o.app.Seed = &o.seed
+	}
+	if o.static != "" {
+		if o.app.Static, err = o.openStatic(path); err != nil {
+			return fmt.Errorf("--static: %w", err)
+		}
 	}
 	if command.Flags().Changed("db") {
-		if app.Database, err = o.openDatabase(); err != nil {
+		if o.app.Database, err = o.openDatabase(); err != nil {
 			return err
 		}
-		o.closers = append(o.closers, app.Database.Close)
-	} else if command.Flags().Changed("connections") {
-		return errors.New("--connections needs --db")
+		o.closers = append(o.closers, o.app.Database.Close)
 	}
-	err = app.Start()
+	if o.app.Board, err = o.child.Board(o.Workers); err != nil {
+		return failed(err)
+	}
+	err = o.app.Load(o.program)
 	if failure, ok := errors.AsType[*kernel.Failure](err); ok {
-		return reportFailure(program, failure)
+		return reportFailure(o.program, failure)
 	}
-	o.NewHandler, o.closers = app.NewHandler, append(o.closers, app.Close)
-	return failed(err)
+	o.NewHandler, o.closers = o.app.NewHandler, append(o.closers, o.app.Close)
+	o.OnStuck = func() { o.renew(errors.New("a handler that cannot be stopped keeps a core busy")) }
+	return failed(cmp.Or(err, o.keepSources(o.program)))
+}
+
+func (o *serveOptions) checkFileFlags(command *cobra.Command, path string) error {
+	given := command.Flags().Changed
+	switch {
+	case !slices.Contains([]string{".ts", ".js", ".mts", ".mjs", ".cts", ".cjs"}, filepath.Ext(path)):
+		return fmt.Errorf("%s is not a task file (.ts or .js); to serve it as it is, name its folder", path)
+	case given("connections") && !given("db"):
+		return errors.New("--connections needs --db")
+	case o.maxMemory < leastServeMemory:
+		return errors.New("--max-memory must be 64MiB or more")
+	case !given("max-memory"):
+		o.maxMemory = max(o.maxMemory, 4*min(o.MaxBuffered, 1<<58))
+	}
+	return nil
+}
+
+// startSupervised begins what goes on beside the server, once that has its sockets.
+func (o *serveOptions) startSupervised(path string) {
+	o.child.Ready()
+	go o.child.WatchMemory(o.maxMemory, o.renew)
+	go o.reloadForever(path, o.program)
+}
+
+// renew leaves new clients to another process. This one ends when it has answered its own.
+func (o *serveOptions) renew(cause error) {
+	if o.child.Replace() {
+		serveWarning(fmt.Errorf("%w; a new process takes over", cause))
+		for _, server := range o.servers {
+			server.Retire()
+		}
+	}
+}
+
+// openStatic refuses a folder from which anyone could fetch the source, the database or a record.
+func (o *serveOptions) openStatic(path string) (*folder.Handler, error) {
+	if info, err := os.Stat(o.static); err != nil || !info.IsDir() {
+		return nil, fmt.Errorf("%s is not a folder", o.static)
+	}
+	files, err := folder.New(o.static)
+	url, _ := database.ParseURL(o.db) // openDatabase reports the error
+	for _, private := range []string{path, url.Path, o.accessLog, o.trace} {
+		if err == nil && !slices.Contains([]string{"", "-", ":memory:"}, private) && files.Exposes(private) {
+			err = fmt.Errorf("anyone could download %s from %s; move the public files to a folder of their own", private, o.static)
+		}
+	}
+	return files, err
 }
 
 func (o *serveFileOptions) openDatabase() (*database.Pool, error) {

@@ -4,9 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"path/filepath"
-	"syscall"
 
 	"github.com/hocket-dev/hocket/core/trace"
 	"github.com/hocket-dev/hocket/internal/serve/httpd"
@@ -46,22 +44,14 @@ func (o *serveOptions) openAccessLog() (io.Writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	rotations := make(chan os.Signal, 1)
-	signal.Notify(rotations, syscall.SIGUSR1)
-	go func() {
-		for range rotations {
-			if err := file.Reopen(); err != nil {
-				serveWarning(fmt.Errorf("reopening the access log: %w", err))
-			} else {
-				fmt.Fprintln(os.Stderr, "Reopened the access log.")
-			}
+	o.reopenLog = func() {
+		if err := file.Reopen(); err != nil {
+			serveWarning(fmt.Errorf("reopening the access log: %w", err))
+		} else {
+			fmt.Fprintln(os.Stderr, "Reopened the access log.")
 		}
-	}()
-	o.closers = append(o.closers, func() error {
-		signal.Stop(rotations)
-		close(rotations)
-		return file.Close()
-	})
+	}
+	o.closers = append(o.closers, file.Close)
 	return file, nil
 }
 
@@ -70,7 +60,7 @@ func (o *serveOptions) serveMetrics(watched *httpd.Server) error {
 	metrics, config := new(httpd.Metrics), httpd.Defaults()
 	watched.Observe(metrics)
 	config.Workers, config.NewHandler = 1, httpd.Shared(metrics.Handler(watched))
-	server, err := listenFor("--metrics", o.metrics, config)
+	server, err := o.newServer("--metrics", o.metrics, keptMetrics, config)
 	if err != nil {
 		return err
 	}

@@ -45,6 +45,19 @@ func New(root string) (*Handler, error) {
 	return &Handler{root: root, cache: map[string]*file{}}, err
 }
 
+// Exposes reports whether a request could reach the file at a path, now or once it is made.
+func (h *Handler) Exposes(path string) bool {
+	path, _ = filepath.Abs(path) // if there is no working folder, there is no such file
+	root, _ := filepath.EvalSymlinks(h.root)
+	real, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		real, _ = filepath.EvalSymlinks(filepath.Dir(path))
+		real = filepath.Join(real, filepath.Base(path))
+	}
+	inner, err := filepath.Rel(root, real)
+	return err == nil && !strings.Contains("/"+inner, "/.") // which covers ".."
+}
+
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if r.Method != http.MethodGet && r.Method != http.MethodHead {
 		w.Header().Set("Allow", "GET, HEAD, OPTIONS")

@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"github.com/hocket-dev/hocket/internal/engine/kernel"
+	"github.com/hocket-dev/hocket/internal/serve/folder"
+	"github.com/hocket-dev/hocket/internal/serve/supervisor"
 	"github.com/hocket-dev/hocket/internal/session"
 	"github.com/hocket-dev/hocket/internal/system/database"
 	"github.com/hocket-dev/hocket/internal/system/host"
@@ -24,13 +26,16 @@ import (
 
 // App is a task file that is being served.
 type App struct {
-	Program *session.Program
-	Params  map[string]any
+	Params map[string]any
 	// Seed, if set, seeds the first runtime. Each later one gets the next number, or all workers
 	// would draw the same values.
 	Seed *uint64
 	// Database, if set, answers query.
 	Database *database.Pool
+	// Static, if set, answers the requests for its files.
+	Static *folder.Handler
+	// Board, if set, shows the requests that handlers are running.
+	Board *supervisor.Board
 	// Grace is the server's: an overdue handler is ended within it.
 	Grace time.Duration
 	// Stdout and Stderr are written to concurrently, a line at a time.
@@ -39,23 +44,28 @@ type App struct {
 	Warn func(error)
 
 	runtimes atomic.Uint64
+	program  atomic.Pointer[session.Program]
 	spare    atomic.Pointer[runtime]
 }
 
 // runtime is a handler with its host.
 type runtime struct {
 	*module.Handler
-	host *host.Host
+	program *session.Program
+	host    *host.Host
 }
 
-// Start checks the file and runs its top level, for the first worker. A mistake in the file is a
-// [*kernel.Failure].
-func (a *App) Start() error {
-	if failure := a.Program.CheckHandler(); failure != nil {
+// Load checks a program and runs its top level, for the first worker. If that succeeds, it answers
+// every request that starts from then on. A mistake in the file is a [*kernel.Failure].
+func (a *App) Load(program *session.Program) error {
+	if failure := program.CheckHandler(); failure != nil {
 		return failure
 	}
-	first, err := a.newRuntime()
-	a.spare.Store(first)
+	first, err := a.newRuntime(program)
+	if err == nil {
+		a.spare.Swap(first).close()
+		a.program.Store(program)
+	}
 	return err
 }
 
@@ -66,9 +76,9 @@ func (a *App) Close() error {
 }
 
 // NewHandler makes the handler of one worker. It must be closed.
-func (a *App) NewHandler() http.Handler { return &worker{a, a.spare.Swap(nil)} }
+func (a *App) NewHandler() http.Handler { return &worker{app: a, row: a.Board.Row()} }
 
-func (a *App) newRuntime() (*runtime, error) {
+func (a *App) newRuntime(program *session.Program) (*runtime, error) {
 	realHost := host.New()
 	options := taskfile.Options{
 		Seed: rand.Uint64(), Params: a.Params, Epoch: realHost.Epoch(), Stdout: a.Stdout, Stderr: a.Stderr,
@@ -79,12 +89,12 @@ func (a *App) newRuntime() (*runtime, error) {
 	if a.Seed != nil {
 		options.Seed = *a.Seed + a.runtimes.Add(1) - 1
 	}
-	handler, failure := module.StartHandler(a.Program.Program, options)
+	handler, failure := module.StartHandler(program.Program, options)
 	if failure != nil {
 		realHost.Close()
 		return nil, failure
 	}
-	return &runtime{handler, realHost}, nil
+	return &runtime{handler, program, realHost}, nil
 }
 
 func (r *runtime) close() {
@@ -115,11 +125,17 @@ func (q queries) Query(statement string, args []any) *kernel.Op {
 
 type worker struct {
 	app     *App
+	row     supervisor.Row
 	runtime *runtime // nil after a failure
 }
 
 func (w *worker) ServeHTTP(writer http.ResponseWriter, request *http.Request) {
+	if w.app.Static != nil && w.app.Static.Try(writer, request) {
+		return
+	}
+	w.row.Show(request)
 	responded, err := w.serve(writer, request)
+	w.row.Clear()
 	if err == nil || request.Context().Err() != nil && errors.Is(err, errCancelled) {
 		return
 	}
@@ -132,9 +148,12 @@ func (w *worker) ServeHTTP(writer http.ResponseWriter, request *http.Request) {
 var errCancelled = &kernel.Error{Name: "Cancelled"}
 
 func (w *worker) serve(writer http.ResponseWriter, request *http.Request) (responded bool, err error) {
-	if w.runtime == nil {
-		if w.runtime, err = w.app.newRuntime(); err != nil {
-			return false, err
+	if program := w.app.program.Load(); w.runtime == nil || w.runtime.program != program {
+		w.Close()
+		if w.runtime = w.app.spare.Swap(nil); w.runtime == nil {
+			if w.runtime, err = w.app.newRuntime(program); err != nil {
+				return false, err
+			}
 		}
 	}
 	finish := session.StopWhen(request.Context(), w.runtime.Run, session.Stopping{Post: w.runtime.host.Post, GiveUp: w.app.giveUp})

@@ -34,25 +34,26 @@ type served struct {
 	output lines
 }
 
-func newApp(t *testing.T, source string, output lines) *App {
+func newApp(t *testing.T, source string, output lines) (*App, *session.Program) {
 	t.Helper()
 	program, err := session.Compile("app.js", []byte(imports+source), compile.Options{Unguarded: true})
 	must(t, err)
-	app := &App{Program: program, Grace: time.Minute, Stdout: output, Warn: func(err error) { output <- err.Error() }}
+	app := &App{Grace: time.Minute, Stdout: output, Warn: func(err error) { output <- err.Error() }}
 	t.Cleanup(func() { must(t, app.Close()) })
-	return app
+	return app, program
 }
 
 // serve runs source on one worker, unless a tweak says otherwise.
 func serve(t *testing.T, source string, tweaks ...func(*App, *httpd.Config)) *served {
 	t.Helper()
 	output := make(lines, 1000)
-	app, config := newApp(t, source, output), httpd.Defaults()
+	app, program := newApp(t, source, output)
+	config := httpd.Defaults()
 	config.Workers, config.Grace, config.NewHandler, config.Warn = 1, time.Minute, app.NewHandler, app.Warn
 	for _, tweak := range tweaks {
 		tweak(app, &config)
 	}
-	must(t, app.Start())
+	must(t, app.Load(program))
 	server, err := httpd.Listen("127.0.0.1:0", config)
 	must(t, err)
 	done := make(chan error)
@@ -183,7 +184,8 @@ func TestTopLevelSharingIsRefusedBeforeServing(t *testing.T) {
 		`export function* other() {}`: "exports no handle function",
 		`throw new Error("boom")`:     "boom",
 	} {
-		err := newApp(t, source, nil).Start()
+		app, program := newApp(t, source, nil)
+		err := app.Load(program)
 		if (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", source, err, want)
 		}
@@ -231,13 +233,14 @@ func TestTheResponseDoesNotWaitForSpawnedTasks(t *testing.T) {
 }
 
 func TestARequestLeavesNothingInItsRuntime(t *testing.T) {
-	app := newApp(t, `export function* handle() {
+	app, program := newApp(t, `export function* handle() {
 		const ballast = new Uint8Array(1e6), unused = sleep(1);
 		yield* spawn(function* () { const never = sleep(1); yield* sleep(1e6) }, { daemon: true });
 		yield* unused;
 		yield* mutex().lock();
 		return { body: ballast };
 	}`, nil)
+	must(t, app.Load(program))
 	handler := app.NewHandler().(*worker)
 	defer handler.Close()
 	for range 100 {

@@ -27,6 +27,7 @@ type jobsOutput struct {
 	options parallel.Options
 	folder  string
 	force   bool
+	shape   resultFlags
 }
 
 func (f *jobsFlags) followCommand() *cobra.Command {
@@ -61,13 +62,15 @@ func (o *jobsOutput) command(name, short string) *cobra.Command {
 	flags.StringVar(&o.options.JobLog, "joblog", "", "log each finished command in `FILE`")
 	flags.StringVarP(&o.folder, "output", "o", "", "write the output of map/reduce to `DIR`")
 	flags.BoolVar(&o.force, "force", false, "let -o replace the output of an earlier job")
+	o.shape.add(flags)
+	command.PreRunE = func(*cobra.Command, []string) error { return o.shape.check(flags) }
 	flags.BoolVarP(&o.quiet, "quiet", "q", false, "show no progress and no summary")
 	return command
 }
 
 func (o *jobsOutput) printCommands(ctx context.Context, client cluster.Client, run broker.Run) error {
-	if o.folder != "" {
-		return usageError("-o is for map/reduce, and run %d is of commands; redirect its output", run.ID)
+	if o.folder != "" || o.shape != (resultFlags{}) {
+		return usageError("-o, --top and --csv are for map/reduce, and run %d is of commands; redirect its output", run.ID)
 	}
 	ctx, stop := signals.Interruptible(ctx, signals.Children)
 	defer stop()
@@ -112,7 +115,7 @@ func (o *jobsOutput) mapreduceJobOf(run broker.Run) (*mapreduceJob, error) {
 	if err != nil {
 		return nil, err
 	}
-	job := &mapreduceJob{json: spec.JSON || o.json, quiet: o.quiet}
+	job := &mapreduceJob{resultFlags: o.shape, json: spec.JSON || o.json, quiet: o.quiet}
 	job.Spec, job.Memory = spec.Program, max(int64(o.slots*spec.Memory), mr.DefaultMemory)
 	job.Input.Files = make([]dataset.File, spec.Inputs)
 	switch {

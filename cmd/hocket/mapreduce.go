@@ -35,6 +35,7 @@ const (
 // mapreduceJob is one use of the command: its flags, and what follows from them.
 type mapreduceJob struct {
 	mapjob.Job
+	resultFlags
 	broker *submitFlags
 
 	params                      paramFlag
@@ -42,6 +43,8 @@ type mapreduceJob struct {
 	output, trace               string
 	force, json, quiet, backups bool
 
+	// home is the folder of the task file.
+	home     string
 	onBroker bool
 	folder   *dataset.Folder
 	report   *mapreduceReport
@@ -60,7 +63,7 @@ An INPUT is a file, a folder, a quoted pattern or - for standard input, which is
 gzip and zstd are unpacked. With --mapper there is no FILE: commands do the work, reading and
 writing lines as in Hadoop Streaming.`,
 		Example: `  hocket examples word-count > words.ts
-  hocket mapreduce words.ts books/
+  hocket mapreduce words.ts books/ --top 10
   hocket mapreduce words.ts 'logs/**/*.gz' -o counts --memory 256MB
   hocket mapreduce sales.ts --format csv --separator ';' sales.csv
   hocket mapreduce --mapper 'python3 map.py' --reducer 'python3 reduce.py' books/`,
@@ -82,6 +85,7 @@ func (job *mapreduceJob) addFlags(command *cobra.Command) {
 	flags.StringVarP(&job.output, "output", "o", "", "write part-NNNNN files and _SUCCESS to this `folder`, whole or not at all")
 	flags.BoolVar(&job.force, "force", false, "let -o replace the output of an earlier job")
 	flags.BoolVar(&job.json, "json", false, `write each result as a line {"key":…,"value":…}`)
+	job.resultFlags.add(flags)
 	flags.IntVarP(&job.Plan.Workers, "jobs", "j", 0, "run `N` tasks at once (default: one for each core)")
 	flags.IntVar(&job.Plan.Reducers, "reducers", 0, "share the keys among `N` reducers; 0 only maps (default: -j, or 1 with --reducer)")
 	flags.Var((*units.Size)(&job.Memory), "memory", "memory for all workers together (default: 256MB each, up to 4GB)")
@@ -89,6 +93,7 @@ func (job *mapreduceJob) addFlags(command *cobra.Command) {
 	flags.StringVar(&job.format, "format", "lines", "read records of this `kind`: lines, csv, tsv, jsonl, or auto to go by each file's name")
 	flags.StringVar(&job.separator, "separator", "", "the `character` between the fields of CSV (default: a comma)")
 	flags.BoolVar(&job.Input.Format.NoHeader, "no-header", false, "the first row of CSV is data")
+	flags.BoolVar(&job.Input.Format.NoQuotes, "no-quotes", false, "quotes in CSV or TSV are ordinary characters")
 	flags.StringVar(&job.encoding, "encoding", "", "convert the input from this `charset`, such as windows-1252")
 	flags.BoolVar(&job.Plan.SkipBad, "skip-bad", false, "count the records that cannot be read or mapped, and go on")
 	flags.StringVar(&job.Spec.Mapper, "mapper", "", "map with this `command`")
@@ -97,6 +102,8 @@ func (job *mapreduceJob) addFlags(command *cobra.Command) {
 	flags.IntVar(&job.Spec.KeyFields, "key-fields", 1, "the first `N` fields of a command's line are its key")
 	flags.StringVar(&job.Spec.Stage, "stage", "", "run only this `function` (map, combine or reduce), as a filter for Hadoop or Spark")
 	flags.IntVar(&job.Plan.Rules.Attempts, "attempts", 3, "give up on a task when `N` of its attempts have failed")
+	flags.Var((*units.Duration)(&job.Spec.Timeout), "timeout",
+		"fail if the job's code makes no progress for this long; 0 never does (default: 30s; none for commands)")
 	flags.BoolVar(&job.backups, "backups", false, "let idle workers repeat tasks that lag")
 	flags.Var((*units.Size)(&job.Input.SplitSize), "split-size", "input for each map task (default: from 256KiB to 64MiB, by the input's size)")
 	flags.StringVar(&job.TempDir, "tmpdir", "", "keep temporary data in this `folder` (default: $TMPDIR)")
@@ -106,11 +113,14 @@ func (job *mapreduceJob) addFlags(command *cobra.Command) {
 
 // prepare finds every mistake of usage before any work is done.
 func (job *mapreduceJob) prepare(command *cobra.Command, args []string) (err error) {
-	if job.onBroker, err = job.broker.wanted(nil, []string{"output", "trace"}); err != nil {
+	if job.onBroker, err = job.broker.wanted(nil, []string{"output", "trace", "top", "csv"}); err != nil {
 		return err
 	}
-	if err := job.settleStage(command); err != nil {
+	if err := cmp.Or(job.settleStage(command), job.resultFlags.check(command.Flags())); err != nil {
 		return err
+	}
+	if command.Flags().Changed("timeout") && job.Spec.Timeout == 0 {
+		job.Spec.Timeout = program.NoTimeout
 	}
 	if args, err = job.takeProgram(args); err != nil {
 		return err
@@ -123,17 +133,11 @@ func (job *mapreduceJob) prepare(command *cobra.Command, args []string) (err err
 	} else if len(args) == 0 {
 		args = []string{"-"}
 	}
-	if job.Input.Files, err = dataset.Find(args); err != nil {
-		return err
+	if command.Flags().Changed("output") && job.output == "" {
+		return errors.New("-o needs the name of a folder")
 	}
-	if command.Flags().Changed("output") {
-		if job.output == "" {
-			return errors.New("-o needs the name of a folder")
-		}
-		job.folder, err = dataset.NewFolder(job.output, job.force)
-	}
-	job.Spec.SortOutput = job.folder == nil
-	return err
+	job.Spec.SortOutput = job.output == ""
+	return job.settleFiles(args)
 }
 
 // takeProgram settles the job's code, and returns the arguments that are inputs.
@@ -158,6 +162,7 @@ func (job *mapreduceJob) takeProgram(args []string) ([]string, error) {
 		}
 		return nil, err
 	}
+	job.home = filepath.Dir(args[0])
 	job.Spec.File, job.Spec.Sources, job.Spec.Params = taskFile.Name(), taskFile.Files(), map[string]string{}
 	for name, text := range job.params {
 		job.Spec.Params[name] = fmt.Sprint(text)
@@ -167,6 +172,10 @@ func (job *mapreduceJob) takeProgram(args []string) ([]string, error) {
 	err = trial.Check()
 	if failure, ok := errors.AsType[*kernel.Failure](err); ok {
 		err = reportFailure(taskFile, failure)
+	}
+	if trial.ReplacesReduce() {
+		sayAside("warning: --reducer takes the place of the reduce in " + console.Safe(args[0]) +
+			", which does not run; to work on its results, use --top or a pipe")
 	}
 	return args[1:], err
 }
@@ -202,8 +211,12 @@ func (job *mapreduceJob) settleSizes(command *cobra.Command) error {
 }
 
 func (job *mapreduceJob) settleFormat() (err error) {
+	noQuotes := job.Input.Format.NoQuotes
 	if job.Input.Format, err = record.ParseFormat(job.format, job.separator, job.Input.Format.NoHeader); err != nil {
 		return err
+	}
+	if job.Input.Format.NoQuotes = noQuotes; noQuotes && job.Input.Format.Kind != record.CSV && job.Input.Format.Kind != record.Auto {
+		return errors.New("only CSV and TSV have quotes; set the format to one of those")
 	}
 	if job.encoding != "" {
 		if job.Input.Charset, err = htmlindex.Get(job.encoding); err != nil {
@@ -220,7 +233,7 @@ func (job *mapreduceJob) settleStage(command *cobra.Command) error {
 	if !command.Flags().Changed("stage") {
 		return nil
 	}
-	for _, flag := range []string{"output", "mapper", "combiner", "reducer", "reducers", "trace", "broker"} {
+	for _, flag := range []string{"output", "mapper", "combiner", "reducer", "reducers", "trace", "broker", "top", "csv"} {
 		if command.Flags().Changed(flag) {
 			return fmt.Errorf("--stage runs one function of a task file as a filter, and does not go with --%s", flag)
 		}
@@ -230,7 +243,7 @@ func (job *mapreduceJob) settleStage(command *cobra.Command) error {
 	case "map":
 	case "combine", "reduce":
 		// One command line can serve all three stages: only map reads the job's own input.
-		job.format, job.separator, job.encoding, job.Input.Format.NoHeader, job.Plan.SkipBad = "", "", "", false, false
+		job.format, job.separator, job.encoding, job.Input.Format, job.Plan.SkipBad = "", "", "", record.Format{}, false
 	default:
 		return fmt.Errorf("--stage is %q; it must be map, combine or reduce", job.Spec.Stage)
 	}

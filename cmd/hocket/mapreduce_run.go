@@ -10,8 +10,6 @@ import (
 	"time"
 
 	"github.com/hocket-dev/hocket/internal/engine/mr"
-	"github.com/hocket-dev/hocket/internal/engine/mr/shuffle"
-	"github.com/hocket-dev/hocket/internal/mapjob/dataset"
 	"github.com/hocket-dev/hocket/internal/system/signals"
 )
 
@@ -64,21 +62,4 @@ func (job *mapreduceJob) tuneCollector() {
 		debug.SetGCPercent(400)
 		debug.SetMemoryLimit(job.Memory + mapreduceOverhead)
 	}
-}
-
-// deliver prints the results, or writes their folder.
-func (job *mapreduceJob) deliver(ctx context.Context, store shuffle.Store, output mr.Output) error {
-	job.report.startWriting(output)
-	format := mr.AppendLine
-	if job.Spec.Stage == "combine" {
-		format = mr.AppendStageLine
-	} else if job.json {
-		format = mr.AppendJSONLine
-	}
-	if job.folder != nil {
-		return job.folder.Write(ctx, store, output, format)
-	}
-	return dataset.Print(job.report.progress.Pass(os.Stdout), format, func(sink shuffle.Sink) error {
-		return output.Each(ctx, store, int(job.Memory), sink)
-	})
 }

@@ -56,7 +56,7 @@ func (job *Job) Run(ctx context.Context, deliver func(context.Context, shuffle.S
 func (job *Job) Filter(ctx context.Context, w io.Writer) (total mr.Counters, err error) {
 	worker := job.newWorker(nil)
 	defer worker.Close()
-	err = dataset.Print(w, mr.AppendStageLine, func(sink shuffle.Sink) error {
+	err = dataset.Layout{Line: mr.AppendStageLine}.Print(w, func(sink shuffle.Sink) error {
 		for _, file := range job.Input.Files {
 			name := file.Name
 			if file.IsStdin { // Hadoop says whose lines these are

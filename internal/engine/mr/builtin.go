@@ -2,7 +2,9 @@ package mr
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
+	"math"
 
 	"github.com/hocket-dev/hocket/internal/engine/mr/shuffle"
 )
@@ -10,8 +12,7 @@ import (
 // Builtin is a combine or reduce that needs no user's code.
 type Builtin struct {
 	name string
-	// Fold folds two numbers.
-	Fold func(a, b float64) float64
+	fold func(a, b float64) float64
 	// prefers is what bytes.Compare gives for the string that wins. It is 0 if strings are refused.
 	prefers int
 }
@@ -26,6 +27,9 @@ var Builtins = map[string]*Builtin{
 // Check returns an error unless b takes a value.
 func (b *Builtin) Check(value []byte) error {
 	_, isNumber := Number(value)
+	if isNumber && LosesDigits(string(value)) {
+		return fmt.Errorf("%q would round %s; emit Number(value) to allow that, or write a function on BigInts", b.name, value)
+	}
 	if _, isString := Text(value); isNumber || isString && b.prefers != 0 {
 		return nil
 	}
@@ -36,14 +40,29 @@ func (b *Builtin) Check(value []byte) error {
 	return fmt.Errorf("%q takes %s, and got %s; convert the value before emitting it", b.name, takes, Excerpt(AppendJSON(nil, value)))
 }
 
+var errOverflow = errors.New("the sum is beyond 1.8e308, the largest number; emit the values in a larger unit")
+
+// FoldInto returns an Emit for numbers that applies b at once, in place of the job's Combine.
+func (b *Builtin) FoldInto(m *MapTask) func(key string, number float64) error {
+	return foldThrough(m, b.fold, AppendNumber, func(_ *Task, in shuffle.Groups, out shuffle.Sink) error {
+		return shuffle.Copy(in, func(key, value []byte) error {
+			if string(value) == "null" { // as AppendNumber writes infinity
+				return Permanent(fmt.Errorf("combine of the key %q: %w", Excerpt(key), errOverflow))
+			}
+			return out(key, value)
+		})
+	})
+}
+
 // Stage returns b as the stage of that name.
 func (b *Builtin) Stage(name string) Stage { return PerKey(name, b.apply) }
 
 func (b *Builtin) apply(_ []byte, values shuffle.Groups, best []byte) ([]byte, error) {
 	total, hasNumber := 0.0, false
 	for value, ok := values.NextValue(); ok; value, ok = values.NextValue() {
-		if number, isNumber := Number(value); isNumber && hasNumber {
-			total = b.Fold(total, number)
+		number, isNumber := Number(value)
+		if isNumber = isNumber && (len(value) < exactDigits || !LosesDigits(string(value))); isNumber && hasNumber {
+			total = b.fold(total, number)
 		} else if isNumber {
 			total, hasNumber = number, true
 		} else if err := b.Check(value); err != nil {
@@ -54,6 +73,9 @@ func (b *Builtin) apply(_ []byte, values shuffle.Groups, best []byte) ([]byte, e
 	}
 	if hasNumber && len(best) > 0 {
 		return nil, fmt.Errorf("%q cannot compare the number %v with the string %s; emit one kind", b.name, total, Excerpt(AppendJSON(nil, best)))
+	}
+	if math.IsInf(total, 0) {
+		return nil, errOverflow
 	}
 	if hasNumber {
 		return AppendNumber(best, total), nil

@@ -83,6 +83,11 @@ func (m *MapTask) Emit(key string, value []byte) error {
 // Fold returns a faster Emit, for values of a fixed size. It folds each into the last value of its
 // key, in place of the job's Combine.
 func Fold[V any](m *MapTask, fold func(a, b V) V, encode func([]byte, V) []byte) func(key string, value V) error {
+	return foldThrough(m, fold, encode, nil)
+}
+
+// foldThrough is Fold with a stage that checks the folded values as they are spilled.
+func foldThrough[V any](m *MapTask, fold func(a, b V) V, encode func([]byte, V) []byte, check Stage) func(string, V) error {
 	var encoded []byte
 	if m.direct != nil {
 		return func(key string, value V) error {
@@ -90,7 +95,7 @@ func Fold[V any](m *MapTask, fold func(a, b V) V, encode func([]byte, V) []byte)
 			return m.Emit(key, encoded)
 		}
 	}
-	folder := shuffle.NewFolder(m.worker.Memory/2, m.Reducers, m.spillThrough(nil), fold, encode)
+	folder := shuffle.NewFolder(m.worker.Memory/2, m.Reducers, m.spillThrough(check), fold, encode)
 	m.flushes = append(m.flushes, folder.Flush)
 	return func(key string, value V) error {
 		m.Counters.Emitted++

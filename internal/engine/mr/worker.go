@@ -143,3 +143,16 @@ func Sorted(stage Stage) Stage {
 		return merger.Merge(t.Ctx, runs, func(sorted shuffle.Groups) error { return shuffle.Copy(sorted, out) })
 	}
 }
+
+// Chain is the stage in which second gets what first gives. Their keys must stay in order.
+func Chain(first, second Stage) Stage {
+	return func(t *Task, in shuffle.Groups, out shuffle.Sink) error {
+		scratch, name := t.worker.scratch(), t.blobName("chain")
+		runs, err := shuffle.WriteRuns(t.Ctx, scratch, name, 1, func(_ int, sink shuffle.Sink) error { return first(t, in, sink) })
+		if err != nil {
+			return err
+		}
+		defer scratch.Remove(t.Ctx, name)
+		return shuffle.Merger{Store: scratch}.Merge(t.Ctx, runs, func(given shuffle.Groups) error { return second(t, given, out) })
+	}
+}

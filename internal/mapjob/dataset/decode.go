@@ -7,6 +7,9 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/klauspost/compress/gzip"
@@ -19,7 +22,18 @@ import (
 )
 
 // Archives would otherwise be mapped as if they were text.
-var unreadable = map[string]string{"\xfd7zXZ\x00": "xz", "PK\x03\x04": "zip or Excel", "PAR1\x15": "Parquet", "BZh91AY&": "bzip2"}
+var unreadable = map[string]*regexp.Regexp{
+	"xz": regexp.MustCompile(`^.7zXZ\x00`), "zip or Excel": regexp.MustCompile(`^PK\x03\x04`),
+	"Parquet": regexp.MustCompile(`^PAR1\x15`), "bzip2": regexp.MustCompile(`^BZh[1-9](1AY&|\x17rE8)`),
+}
+
+// magics has how a packed file begins, by the ending of its name.
+var magics = map[string]string{
+	".gz": "\x1f\x8b", ".zst": "\x28\xb5\x2f\xfd", ".xz": "\xfd7zXZ\x00", ".zip": "PK\x03\x04",
+	".bz2": "BZh91AY&",
+}
+
+var tarEndings = []string{".tar", ".tar.gz", ".tgz", ".tar.zst"}
 
 // text is the decoded content of an input.
 type text struct {
@@ -36,21 +50,27 @@ func decode(name string, raw io.Reader, charset encoding.Encoding) (text, error)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return text{}, fmt.Errorf("reading %s: %w", name, err)
 	}
+	if lower := strings.ToLower(name); slices.ContainsFunc(tarEndings, func(end string) bool { return strings.HasSuffix(lower, end) }) {
+		return text{}, mr.Permanent(fmt.Errorf("%s is an archive of files; unpack it, or pipe in `tar -xOf` of it", name))
+	}
 	starts := func(magic string) bool { return strings.HasPrefix(string(head), magic) }
-	for magic, kind := range unreadable {
-		if starts(magic) {
+	for kind, magic := range unreadable {
+		if magic.Match(head) {
 			return text{}, mr.Permanent(fmt.Errorf("%s is a %s file; unpack it to text first (gzip and zstd are read as they are)", name, kind))
 		}
 	}
+	if magic := magics[strings.ToLower(filepath.Ext(name))]; len(head) < len(magic) && strings.HasPrefix(magic, string(head)) {
+		return text{}, fmt.Errorf("reading %s: %w", name, damaged(io.ErrUnexpectedEOF))
+	}
 	decoded := text{Reader: buffered, release: func() {}}
 	switch {
-	case starts("\x1f\x8b"):
+	case starts(magics[".gz"]):
 		decoder, err := gzip.NewReader(buffered)
 		if err != nil {
 			return text{}, fmt.Errorf("reading %s: %w", name, damaged(err))
 		}
 		decoded.Reader = unpacker{decoder}
-	case starts("\x28\xb5\x2f\xfd"), starts("\x50\x2a\x4d\x18"): // pzstd starts with a skippable frame
+	case starts(magics[".zst"]), starts("\x50\x2a\x4d\x18"): // pzstd starts with a skippable frame
 		decoder, err := zstd.NewReader(buffered, zstd.WithDecoderConcurrency(1))
 		if err != nil {
 			return text{}, err

@@ -24,11 +24,18 @@ type File struct {
 
 // Find lists the files that arguments name, in order. A folder stands for all the files under it,
 // and a pattern for its matches, both sorted by name. Those two leave out names that start with a
-// dot or an underscore, so that the output of one job can be the input of the next.
-func Find(arguments []string) ([]File, error) {
+// dot or an underscore, so that the output of one job can be the input of the next. The search
+// under a folder also leaves out the job's own output folder, if that is given.
+func Find(arguments []string, output ...string) ([]File, error) {
+	var f finder
+	for _, name := range output {
+		if info, err := os.Stat(name); err == nil {
+			f.output = info
+		}
+	}
 	var files []File
 	for _, argument := range arguments {
-		found, err := find(argument)
+		found, err := f.find(argument)
 		if err != nil {
 			return nil, err
 		}
@@ -37,18 +44,28 @@ func Find(arguments []string) ([]File, error) {
 	return files, nil
 }
 
-func find(argument string) ([]File, error) {
+type finder struct {
+	// output is nil unless there is such a folder.
+	output os.FileInfo
+}
+
+func (f finder) isOutput(folder string) bool {
+	info, err := os.Stat(folder)
+	return err == nil && f.output != nil && os.SameFile(info, f.output)
+}
+
+func (f finder) find(argument string) ([]File, error) {
 	if argument == "-" {
 		return []File{{Name: StdinName, Size: -1, IsStdin: true}}, nil
 	}
 	info, err := os.Stat(argument)
 	switch {
 	case errors.Is(err, fs.ErrNotExist) && strings.ContainsAny(argument, "*?["):
-		return findMatches(argument)
+		return f.findMatches(argument)
 	case err != nil:
 		return nil, fmt.Errorf("cannot read the input %s: %w", argument, errors.Unwrap(err))
 	case info.IsDir():
-		return findUnder(argument)
+		return f.findUnder(argument)
 	case info.Mode().IsRegular():
 		return []File{{Name: argument, Size: info.Size()}}, nil
 	}
@@ -58,7 +75,7 @@ func find(argument string) ([]File, error) {
 func isHidden(name string) bool { return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") }
 
 // findUnder follows links to files, but not to folders, where they could form a loop.
-func findUnder(folder string) (files []File, err error) {
+func (f finder) findUnder(folder string) (files []File, err error) {
 	entries, err := os.ReadDir(folder)
 	if err != nil {
 		return nil, err
@@ -69,7 +86,10 @@ func findUnder(folder string) (files []File, err error) {
 		}
 		path := filepath.Join(folder, entry.Name())
 		if entry.IsDir() {
-			under, err := findUnder(path)
+			if f.isOutput(path) {
+				continue
+			}
+			under, err := f.findUnder(path)
 			if err != nil {
 				return nil, err
 			}
@@ -84,7 +104,7 @@ func findUnder(folder string) (files []File, err error) {
 }
 
 // findMatches expands a pattern, in which **/ stands for any depth of folders.
-func findMatches(pattern string) (files []File, err error) {
+func (f finder) findMatches(pattern string) (files []File, err error) {
 	top, ending, deep := strings.Cut(pattern, "**/")
 	if deep {
 		top = filepath.Clean(top)
@@ -97,7 +117,7 @@ func findMatches(pattern string) (files []File, err error) {
 		if isHidden(filepath.Base(match)) && !isHidden(filepath.Base(top)) {
 			continue
 		}
-		found, err := find(match)
+		found, err := f.find(match)
 		if err != nil {
 			return nil, err
 		}

@@ -13,6 +13,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
+	"strings"
 	"syscall"
 
 	"golang.org/x/sync/errgroup"
@@ -21,11 +23,18 @@ import (
 	"github.com/hocket-dev/hocket/internal/engine/mr/shuffle"
 )
 
-// Print writes the pairs that produce gives to w, one a line.
-func Print(w io.Writer, format mr.LineFormat, produce func(shuffle.Sink) error) error {
+// Layout is how pairs are written as text.
+type Layout struct {
+	Header []byte
+	Line   mr.LineFormat
+}
+
+// Print writes the header to w, and then the pairs that produce gives.
+func (l Layout) Print(w io.Writer, produce func(shuffle.Sink) error) error {
 	buffered := bufio.NewWriterSize(w, 128<<10)
+	_, _ = buffered.Write(l.Header) // an error sticks
 	err := produce(func(key, value []byte) error {
-		_, err := buffered.Write(format(buffered.AvailableBuffer(), key, value))
+		_, err := buffered.Write(l.Line(buffered.AvailableBuffer(), key, value))
 		return err
 	})
 	if err != nil {
@@ -39,22 +48,31 @@ func Print(w io.Writer, format mr.LineFormat, produce func(shuffle.Sink) error) 
 type Folder struct {
 	name, path string
 	replace    bool
+	// fixed: the folder cannot be renamed, as a mount point cannot, so the parts move into it.
+	fixed bool
 }
+
+const (
+	successName   = "_SUCCESS"
+	stagingPrefix = ".hocket-"
+)
 
 var outputName = regexp.MustCompile(`^(part-\d{5,}|_SUCCESS)$`)
 
 // NewFolder checks, before any work is done, that a folder can be made. It must be absent or
-// empty or, with replace, hold nothing but the output of an earlier job.
-func NewFolder(name string, replace bool) (*Folder, error) {
-	path, err := filepath.Abs(name)
+// empty or, with replace, hold nothing but the output of an earlier job, and none of the inputs.
+func NewFolder(name string, replace bool, inputs ...File) (*Folder, error) {
+	path, err := resolve(name)
 	if err != nil {
 		return nil, err
 	}
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
+	f := &Folder{name: name, path: path, replace: replace}
+	f.fixed = f.isFixed()
+	old, err := f.earlierOutput()
+	if err := Protect(inputs, old...); err != nil {
+		return nil, fmt.Errorf("%w; name another folder for -o", err)
 	}
-	f := &Folder{name, path, replace}
-	if _, err := f.occupied(); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	staging, err := f.stage()
@@ -64,32 +82,74 @@ func NewFolder(name string, replace bool) (*Folder, error) {
 	return f, os.Remove(staging)
 }
 
-// occupied reports whether there is earlier output to replace.
-func (f *Folder) occupied() (bool, error) {
-	entries, err := os.ReadDir(f.path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return false, nil
-	} else if err != nil {
-		return false, fmt.Errorf("cannot use %s as the output folder: %w", f.name, errors.Unwrap(err))
+// resolve gives the absolute path of a file or folder, through links as far as it exists.
+func resolve(name string) (string, error) {
+	path, err := filepath.Abs(name)
+	if err != nil {
+		return "", err
 	}
-	for _, entry := range entries {
-		if entry.IsDir() || !outputName.MatchString(entry.Name()) {
-			return false, fmt.Errorf("%s already exists, and holds %s, which no job wrote; name a new folder", f.name, entry.Name())
-		}
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target, nil
 	}
-	if len(entries) > 0 && !f.replace {
-		return false, fmt.Errorf("%s already exists; name a new folder, or pass --force to replace it", f.name)
-	}
-	return len(entries) > 0, nil
+	parent, err := resolve(filepath.Dir(path))
+	return filepath.Join(parent, filepath.Base(path)), err
 }
 
-// stage makes a hidden folder in the nearest parent that exists.
+// Holds reports whether a path lies in the folder.
+func (f *Folder) Holds(name string) bool {
+	path, err := resolve(name)
+	return name != "" && err == nil && strings.HasPrefix(path+"/", f.path+"/")
+}
+
+// isFixed tries to move something out of the folder, which fails for every kind of mount, and where
+// the parent is not ours. The current folder is fixed too: the user's shell would stay in the old one.
+func (f *Folder) isFixed() bool {
+	if here, _ := resolve("."); here == f.path {
+		return true
+	}
+	name := stagingPrefix + rand.Text()
+	inside, beside := filepath.Join(f.path, name), filepath.Join(filepath.Dir(f.path), name)
+	if os.Mkdir(inside, 0o700) != nil {
+		return false
+	}
+	defer os.Remove(inside)
+	defer os.Remove(beside)
+	return os.Rename(inside, beside) != nil
+}
+
+// earlierOutput gives the paths of what an earlier job left, and an error if the folder may not be used.
+func (f *Folder) earlierOutput() (paths []string, err error) {
+	entries, err := os.ReadDir(f.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, fmt.Errorf("cannot use %s as the output folder: %w", f.name, errors.Unwrap(err))
+	}
+	for _, entry := range entries {
+		switch name := entry.Name(); {
+		case f.fixed && (name == "lost+found" || strings.HasPrefix(name, stagingPrefix)):
+		case entry.IsDir() || !outputName.MatchString(name):
+			return nil, fmt.Errorf("%s already exists, and holds %s, which no job wrote; name a new folder", f.name, name)
+		default:
+			paths = append(paths, filepath.Join(f.path, name))
+		}
+	}
+	if len(paths) > 0 && !f.replace {
+		err = fmt.Errorf("%s already exists; name a new folder, or pass --force to replace it", f.name)
+	}
+	return paths, err
+}
+
+// stage makes a hidden folder in the nearest parent that exists, or in a fixed folder itself.
 func (f *Folder) stage() (string, error) {
 	parent := filepath.Dir(f.path)
+	if f.fixed {
+		parent = f.path
+	}
 	for _, err := os.Stat(parent); errors.Is(err, fs.ErrNotExist); _, err = os.Stat(parent) {
 		parent = filepath.Dir(parent)
 	}
-	staging := filepath.Join(parent, ".hocket-"+rand.Text())
+	staging := filepath.Join(parent, stagingPrefix+rand.Text())
 	if err := os.Mkdir(staging, 0o777); err != nil {
 		return "", fmt.Errorf("cannot create %s: %w", f.name, errors.Unwrap(err))
 	}
@@ -97,7 +157,7 @@ func (f *Folder) stage() (string, error) {
 }
 
 // Write makes the folder, whole or not at all.
-func (f *Folder) Write(ctx context.Context, store shuffle.Store, output mr.Output, format mr.LineFormat) error {
+func (f *Folder) Write(ctx context.Context, store shuffle.Store, output mr.Output, layout Layout) error {
 	staging, err := f.stage()
 	if err != nil {
 		return err
@@ -107,14 +167,14 @@ func (f *Folder) Write(ctx context.Context, store shuffle.Store, output mr.Outpu
 	writers.SetLimit(runtime.GOMAXPROCS(0))
 	for part := range output.Parts {
 		writers.Go(func() error {
-			return writePart(filepath.Join(staging, fmt.Sprintf("part-%05d", part)), format, func(sink shuffle.Sink) error {
+			return writePart(filepath.Join(staging, fmt.Sprintf("part-%05d", part)), layout, func(sink shuffle.Sink) error {
 				return output.EachOfPart(writeCtx, store, part, sink)
 			})
 		})
 	}
 	err = cmp.Or(writers.Wait(), ctx.Err())
 	if err == nil {
-		err = os.WriteFile(filepath.Join(staging, "_SUCCESS"), nil, 0o666)
+		err = os.WriteFile(filepath.Join(staging, successName), nil, 0o666)
 	}
 	if onPath, ok := errors.AsType[*fs.PathError](err); ok {
 		return fmt.Errorf("cannot write %s: %w", f.name, onPath.Err)
@@ -124,22 +184,25 @@ func (f *Folder) Write(ctx context.Context, store shuffle.Store, output mr.Outpu
 	return f.commit(staging)
 }
 
-func writePart(path string, format mr.LineFormat, produce func(shuffle.Sink) error) error {
+func writePart(path string, layout Layout, produce func(shuffle.Sink) error) error {
 	file, err := os.Create(path)
 	if err != nil {
 		return err
 	}
-	if err = Print(file, format, produce); err == nil {
+	if err = layout.Print(file, produce); err == nil {
 		err = file.Sync()
 	}
 	return cmp.Or(err, file.Close())
 }
 
 func (f *Folder) commit(staging string) error {
-	occupied, err := f.occupied()
+	earlier, err := f.earlierOutput()
 	if err != nil {
 		return err
+	} else if f.fixed {
+		return f.moveIn(staging, earlier)
 	}
+	occupied := len(earlier) > 0
 	if err := os.MkdirAll(filepath.Dir(f.path), 0o777); err != nil {
 		return err
 	}
@@ -158,4 +221,24 @@ func (f *Folder) commit(staging string) error {
 		return err
 	}
 	return os.RemoveAll(old)
+}
+
+// moveIn replaces the files one by one. _SUCCESS, whose name sorts first, goes first and comes last,
+// so it is there only when the parts are whole.
+func (f *Folder) moveIn(staging string, earlier []string) error {
+	for _, path := range earlier {
+		if err := os.Remove(path); err != nil {
+			return err
+		}
+	}
+	entries, err := os.ReadDir(staging)
+	if err != nil {
+		return err
+	}
+	for _, entry := range slices.Backward(entries) {
+		if err := os.Rename(filepath.Join(staging, entry.Name()), filepath.Join(f.path, entry.Name())); err != nil {
+			return err
+		}
+	}
+	return nil
 }

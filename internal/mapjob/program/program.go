@@ -2,8 +2,9 @@
 package program
 
 import (
+	"cmp"
 	"context"
-	"fmt"
+	"errors"
 	"io"
 	"io/fs"
 	"time"
@@ -36,6 +37,9 @@ type Spec struct {
 	// SortOutput puts what the Reducer command writes in byte order of keys.
 	SortOutput bool `json:"sortOutput,omitempty"`
 
+	// Timeout is how long the code may go without progress. With 0, functions get a default, and commands no limit.
+	Timeout time.Duration `json:"timeout,omitempty"`
+
 	// Stage, if "combine" or "reduce", makes the job that stage alone, on the lines of [mr.AppendStageLine].
 	Stage string `json:"stage,omitempty"`
 }
@@ -52,86 +56,83 @@ type Worker struct {
 	// Engine has the worker's stores and memory. Its Job is built from Spec.
 	Engine mr.Worker
 
-	built   bool
-	runtime *module.Run
+	built bool
+	file  *module.JobFile
 }
 
 // Do is [mr.Worker.Do].
-func (w *Worker) Do(ctx context.Context, order mr.Order, progress func(float64)) (result mr.Result, err error) {
-	err = w.guarded(ctx, order.Task, func() (err error) {
-		result, err = w.Engine.Do(ctx, order, progress)
-		return err
-	})
-	return result, err
+func (w *Worker) Do(ctx context.Context, order mr.Order, progress func(float64)) (mr.Result, error) {
+	engine, err := w.prepare(ctx, order.Task)
+	if err != nil {
+		return mr.Result{}, err
+	}
+	return guard(ctx, w, func() (mr.Result, error) { return engine.Do(ctx, order, progress) })
 }
 
 // Filter is [mr.Worker.Filter].
-func (w *Worker) Filter(ctx context.Context, piece mr.Piece, skipBad bool, out shuffle.Sink) (counters mr.Counters, err error) {
-	err = w.guarded(ctx, tracker.Task{}, func() (err error) {
-		counters, err = w.Engine.Filter(ctx, piece, skipBad, out)
-		return err
-	})
-	return counters, err
+func (w *Worker) Filter(ctx context.Context, piece mr.Piece, skipBad bool, out shuffle.Sink) (mr.Counters, error) {
+	engine, err := w.prepare(ctx, tracker.Task{})
+	if err != nil {
+		return mr.Counters{}, err
+	}
+	return guard(ctx, w, func() (mr.Counters, error) { return engine.Filter(ctx, piece, skipBad, out) })
 }
 
 // Check builds the job, to find its mistakes early. Those of a task file are a [*kernel.Failure].
-func (w *Worker) Check() error {
-	return w.guarded(context.Background(), tracker.Task{}, func() error { return nil })
+func (w *Worker) Check() error { return w.build(context.Background()) }
+
+// ReplacesReduce reports, after Check, whether the Reducer command keeps a function of the file from running.
+func (w *Worker) ReplacesReduce() bool {
+	return w.Spec.Reducer != "" && w.file != nil && w.file.Exported("reduce") != nil
 }
 
 // Close frees the worker's runtime.
 func (w *Worker) Close() {
-	if w.runtime != nil {
-		w.runtime.Close()
+	if w.file != nil {
+		w.file.Close()
 	}
-	w.built, w.runtime = false, nil
+	w.built, w.file = false, nil
 }
 
-func (w *Worker) guarded(ctx context.Context, task tracker.Task, work func() error) (err error) {
+// prepare returns a copy of the engine, since an attempt that is stuck keeps its own.
+func (w *Worker) prepare(ctx context.Context, task tracker.Task) (mr.Worker, error) {
 	if !w.built {
-		if err := w.build(); err != nil {
+		if err := w.build(ctx); err != nil {
 			w.Close()
-			return mr.Permanent(err)
+			return mr.Worker{}, cmp.Or(ctx.Err(), mr.Permanent(err))
 		}
 	}
-	runtime := w.runtime
-	if runtime == nil {
-		return work()
+	if w.file != nil {
+		w.file.Reseed(uint64(task.Index)<<8 | uint64(len(task.Phase)))
 	}
-	runtime.Reseed(uint64(task.Index)<<8 | uint64(len(task.Phase)))
-	stop := session.StopWhen(ctx, runtime, session.Stopping{})
-	defer func() {
-		if fault := recover(); fault != nil {
-			err = mr.Permanent(fmt.Errorf("the JavaScript engine failed: %v", fault))
-		}
-		if stop() || err != nil {
-			w.Close()
-		}
-	}()
-	return work()
+	return w.Engine, nil
 }
 
-func (w *Worker) build() (err error) {
+func (w *Worker) build(ctx context.Context) (err error) {
 	s := w.Spec
 	command := func(line string) streaming.Command {
-		return streaming.Command{Line: line, Dir: w.Dir, KeyFields: s.KeyFields, Log: w.Log}
+		return streaming.Command{Line: line, Dir: w.Dir, KeyFields: s.KeyFields, Log: w.Log, Timeout: s.Timeout}
 	}
 	job := mr.Job{Map: command("").Identity}
 	if s.File != "" {
-		if job, err = w.startTaskFile(); err != nil {
+		if job, err = w.startTaskFile(ctx); err != nil {
 			return err
 		}
 	}
 	if s.Mapper != "" {
 		job.Map = command(s.Mapper).Mapper
 	}
-	if s.Combiner != "" {
-		job.Combine = mr.Sorted(command(s.Combiner).Stage("combiner"))
-	}
 	if s.Reducer != "" {
-		if job.Reduce = command(s.Reducer).Stage("reducer"); s.SortOutput {
+		// The file's combine finishes its work first, or the command would see one sum for each split.
+		if job.Reduce = command(s.Reducer).Stage("reducer"); job.Combine != nil {
+			job.Reduce = mr.Chain(job.Combine, job.Reduce)
+		}
+		if s.SortOutput {
 			job.Reduce = mr.Sorted(job.Reduce)
 		}
+	}
+	if s.Combiner != "" {
+		job.Combine = mr.Sorted(command(s.Combiner).Stage("combiner"))
 	}
 	switch s.Stage {
 	case "combine":
@@ -146,7 +147,7 @@ func (w *Worker) build() (err error) {
 	return nil
 }
 
-func (w *Worker) startTaskFile() (mr.Job, error) {
+func (w *Worker) startTaskFile(ctx context.Context) (mr.Job, error) {
 	s := w.Spec
 	program, err := session.Compile(s.File, []byte(s.Sources[s.File]), compile.Options{Unguarded: true, Read: func(path string) ([]byte, error) {
 		if source, ok := s.Sources[path]; ok {
@@ -157,17 +158,24 @@ func (w *Worker) startTaskFile() (mr.Job, error) {
 	if err != nil {
 		return mr.Job{}, err
 	}
-	log := &struct{ io.Writer }{io.Discard}
-	options := taskfile.Options{Seed: 1, Params: map[string]any{}, Epoch: time.Now(), IgnoreTasks: true, Stdout: log, Stderr: log}
+	log := &fileLog{to: io.Discard}
+	options := taskfile.Options{Seed: 1, Params: map[string]any{}, Epoch: time.Now(), Stdout: log, Stderr: log}
 	for name, text := range s.Params {
 		options.Params[name] = taskfile.Text(text)
 	}
-	w.runtime = program.Start(options)
-	log.Writer = w.Log
-	if s.Combiner != "" {
-		return w.runtime.ExportedJob("combine")
+	file := module.NewJobFile(program.Program, options)
+	w.file, log.file = file, file
+	job, err := guard(ctx, w, func() (mr.Job, error) {
+		defer func() { log.to = w.Log }()
+		if s.Combiner != "" {
+			return file.Job("combine")
+		}
+		return file.Job()
+	})
+	if err == nil && w.file == nil {
+		err = errors.New("the top level of " + s.File + " was stopped just as it ended; raise --timeout")
 	}
-	return w.runtime.ExportedJob()
+	return job, err
 }
 
 func readStageLines(task *mr.MapTask) error {

@@ -12,11 +12,13 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"time"
 
 	"github.com/hocket-dev/hocket/internal/engine/mr"
 	"github.com/hocket-dev/hocket/internal/engine/mr/record"
 	"github.com/hocket-dev/hocket/internal/engine/mr/shuffle"
 	"github.com/hocket-dev/hocket/internal/engine/mr/tracker"
+	"github.com/hocket-dev/hocket/internal/engine/units"
 	"github.com/hocket-dev/hocket/internal/system/proc"
 )
 
@@ -30,6 +32,8 @@ type Command struct {
 	// Log gets what the command writes to standard error, other than counters. What it wrote last
 	// before failing goes into the error instead.
 	Log io.Writer
+	// Timeout, if above 0, fails a command that neither reads nor writes for that long.
+	Timeout time.Duration
 }
 
 // Mapper runs the command once for each piece of a split, so that it can be told the file's name.
@@ -102,7 +106,7 @@ func (c Command) run(task *mr.Task, role string, env []string, feed func(*bufio.
 	}()
 	log := stderrLog{counters: &task.Counters, to: c.Log}
 	stdout, stderr := lineWriter{use: c.pairsTo(out)}, lineWriter{use: log.add}
-	result, err := proc.Run(task.Ctx, proc.Command{
+	result, err := runWatched(task.Ctx, c.Timeout, proc.Command{
 		Line: c.Line, Dir: c.Dir, Env: append(env, environment(task)...), Stdin: stdin, Stdout: &stdout, Stderr: &stderr,
 	})
 	if err == nil && result.OK() {
@@ -124,6 +128,10 @@ func (c Command) run(task *mr.Task, role string, env []string, feed func(*bufio.
 		return nil
 	}
 	err = &failure{role, c.Line, result, log.held}
+	if result.TimedOut {
+		return mr.Permanent(fmt.Errorf("the %s `%s` neither read nor wrote for %s; raise --timeout if it needs longer",
+			role, c.Line, units.FormatDuration(c.Timeout)))
+	}
 	if result.Code == 126 || result.Code == 127 { // the shell could not start it
 		return mr.Permanent(err)
 	}

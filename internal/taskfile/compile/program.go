@@ -165,14 +165,3 @@ func (m *File) original(line, column int) *kernel.Place {
 
 // Header is the first line of the program's trace.
 func (p *Program) Header() trace.Header { return trace.Header{File: p.Name(), Source: p.Source()} }
-
-// Spells reports whether a name occurs in the program's own text. Unlike mentions, it leaves out
-// the code that esbuild adds.
-func (p *Program) Spells(name string) bool {
-	for _, m := range p.modules {
-		if strings.Contains(m.source, name) {
-			return true
-		}
-	}
-	return false
-}

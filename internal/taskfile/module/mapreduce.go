@@ -10,6 +10,7 @@ import (
 	"github.com/dop251/goja"
 
 	"github.com/hocket-dev/hocket/internal/engine/kernel"
+	"github.com/hocket-dev/hocket/internal/engine/mr"
 	"github.com/hocket-dev/hocket/internal/engine/mr/record"
 	"github.com/hocket-dev/hocket/internal/engine/mr/sim"
 	"github.com/hocket-dev/hocket/internal/taskfile"
@@ -29,7 +30,7 @@ func mapReduce(r *Run, c realm.Call) goja.Value {
 	settings := c.Argument(0, "the job").Settings("input", "map", "combine", "reduce", "workers", "reducers", "faults",
 		"splits", "attempts", "backups", "format", "separator", "header")
 	asJobFunction(settings.Get("map"))
-	options := sim.Options{Job: r.newJob(settings.Get), Inputs: asJobInputs(settings.Get("input")), Format: asJobFormat(settings)}
+	options := sim.Options{Job: r.newJob(new([2]mr.Watch), settings.Get), Inputs: asJobInputs(settings.Get("input")), Format: asJobFormat(settings)}
 	options.Workers = settings.Get("workers").Or(3).Integer(1, maxSimulatedWorkers)
 	options.Reducers = settings.Get("reducers").Or(2).Integer(1, maxSimulatedWorkers)
 	options.Splits = settings.Get("splits").Or(2*options.Workers).Integer(1, maxSimulatedSplits)

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
+	"math"
 	"strings"
 	"unicode/utf8"
 
@@ -13,7 +13,6 @@ import (
 	"github.com/hocket-dev/hocket/internal/engine/kernel"
 	"github.com/hocket-dev/hocket/internal/engine/mr"
 	"github.com/hocket-dev/hocket/internal/engine/mr/record"
-	"github.com/hocket-dev/hocket/internal/engine/mr/shuffle"
 	"github.com/hocket-dev/hocket/internal/taskfile"
 	"github.com/hocket-dev/hocket/internal/taskfile/compile"
 	"github.com/hocket-dev/hocket/internal/taskfile/realm"
@@ -28,8 +27,9 @@ type jobCode struct {
 	// frame calls its argument from JavaScript: a call straight from Go to Go is none to the engine.
 	frame goja.Callable
 	// builtin is the combine, if that is "sum", "min" or "max".
-	builtin *mr.Builtin
-	values  *valueSource
+	builtin              *mr.Builtin
+	values               *valueSource
+	mapWatch, stageWatch *mr.Watch
 
 	// task is nil except while map runs, and fold unless numbers go to builtin.
 	task    *mr.MapTask
@@ -38,13 +38,13 @@ type jobCode struct {
 }
 
 // newJob reads the three functions, which get gives by name. Call it where throwing is allowed.
-func (r *Run) newJob(get func(name string) realm.Argument) (job mr.Job) {
-	c := &jobCode{valueCodec: r.newValueCodec()}
-	c.values = newValueSource(c.valueCodec)
+func (r *Run) newJob(watches *[2]mr.Watch, get func(name string) realm.Argument) (job mr.Job) {
+	c := &jobCode{valueCodec: r.newValueCodec(), mapWatch: &watches[0], stageWatch: &watches[1]}
+	c.values = newValueSource(c.valueCodec, c.stageWatch)
 	c.frame, _ = goja.AssertFunction(r.Must(r.VM.RunString("work => work()")))
 	if mapper := get("map"); mapper.Given() {
 		c.mapper, job.Map = asJobFunction(mapper), c.mapSplit
-		c.lacksEmit = mapper.Value.(*goja.Object).Get("length").ToInteger() == 1
+		c.lacksEmit = parametersOf(mapper) == 1
 	}
 	job.Combine, c.builtin = c.stage(get("combine"))
 	job.Reduce, _ = c.stage(get("reduce"))
@@ -59,50 +59,16 @@ func asJobFunction(a realm.Argument) goja.Callable {
 	return function
 }
 
-func (c *jobCode) stage(a realm.Argument) (mr.Stage, *mr.Builtin) {
-	if !a.Given() {
-		return nil, nil
-	}
-	if _, isFunction := goja.AssertFunction(a.Value); !isFunction {
-		if !goja.IsString(a.Value) || mr.Builtins[a.Value.String()] == nil {
-			a.Refuse(`a function, "sum", "min" or "max"`)
-		}
-		builtin := mr.Builtins[a.Value.String()]
-		return builtin.Stage(a.Label), builtin
-	}
-	function := asJobFunction(a)
-	perKey := mr.PerKey(a.Label, func(key []byte, values shuffle.Groups, out []byte) ([]byte, error) {
-		// combine may run in the middle of an emit.
-		defer func(task *mr.MapTask) { c.task = task }(c.task)
-		c.task = nil
-		result, err := c.callJob(function, c.VM.ToValue(string(key)), c.values.open(values))
-		if err == nil && !goja.IsUndefined(result) {
-			return c.encodeResult(out, result)
-		} else if err == nil && a.Label == "combine" {
-			err = errors.New("it returned nothing; return one value, of the kind that map emits")
-		}
-		return nil, err
-	})
-	return func(task *mr.Task, in shuffle.Groups, out shuffle.Sink) error {
-		return c.withinOneCall(func() error { return perKey(task, in, out) })
-	}, nil
-}
-
-func (c *jobCode) encodeResult(out []byte, result goja.Value) (_ []byte, err error) {
-	if goja.IsString(result) || isFinite(result) {
-		return c.encode(out, result), nil
-	}
-	_, err = c.Try(func() goja.Value {
-		out = c.encode(out, result)
-		return nil
-	})
-	return out, c.explain(err)
+func parametersOf(function realm.Argument) int64 {
+	return function.Value.(*goja.Object).Get("length").ToInteger()
 }
 
 // callJob calls one of the job's functions, which gets the limit on steps to itself.
-func (c *jobCode) callJob(function goja.Callable, arguments ...goja.Value) (goja.Value, error) {
+func (c *jobCode) callJob(watch *mr.Watch, function goja.Callable, arguments ...goja.Value) (goja.Value, error) {
 	c.Steps %= realm.StepsPerPulse
+	watch.Begin()
 	result, err := c.Call(function, arguments...)
+	watch.Pause()
 	return result, c.explain(err)
 }
 
@@ -126,6 +92,9 @@ func (c *jobCode) explain(err error) error {
 	if line := strings.TrimSpace(c.Program.Line(explained.place)); line != "" && c.Program.Options.Unguarded {
 		explained.message += fmt.Sprintf("\n  at %v: %s", explained.place, taskfile.Clip(line, 120))
 	}
+	if strings.Contains(explained.message, "BigInt") && c.Program.Options.Unguarded {
+		explained.message += "\n  a whole number of JSON beyond 2^53 is a BigInt, to keep its digits; Number(x) rounds it"
+	}
 	return explained
 }
 
@@ -133,11 +102,12 @@ var errReturnedPairs = errors.New("what map returns is not used; write map(recor
 
 func (c *jobCode) mapSplit(task *mr.MapTask) error {
 	if c.task, c.fold = task, nil; c.builtin != nil && task.Reducers > 0 {
-		c.fold = mr.Fold(task, c.builtin.Fold, mr.AppendNumber)
+		c.fold = c.builtin.FoldInto(task)
 	}
 	defer func() { c.task, c.fold = nil, nil }()
 	var current *record.Reader
 	var context goja.Value
+	c.mapWatch.Where = func() string { return fmt.Sprintf("%s:%d", current.File(), current.Line()) }
 	emit := c.VM.ToValue(c.emit)
 	mapRecord := func(reader *record.Reader) error {
 		if reader != current {
@@ -147,7 +117,7 @@ func (c *jobCode) mapSplit(task *mr.MapTask) error {
 		if err != nil {
 			return err
 		}
-		result, err := c.callJob(c.mapper, input, emit, context)
+		result, err := c.callJob(c.mapWatch, c.mapper, input, emit, context)
 		if err != nil && task.Counters.Skipped == 0 {
 			c.addRecord(err, reader)
 		}
@@ -196,21 +166,23 @@ func (c *jobCode) recordOf(reader *record.Reader) (goja.Value, error) {
 		if compile.TooDeep(reader.Text(), realm.MaxJSONDepth) > 0 {
 			return nil, realm.ErrTooDeep
 		}
-		return c.callJob(c.parse, c.VM.ToValue(reader.Text()))
+		value, err := c.parseJSON(reader.Text(), func(string) bool { return true })
+		return value, c.explain(err)
 	case record.CSV:
-		return c.row(reader.Format().Header, reader.Fields()), nil
+		return c.row(reader.Format(), reader.Fields()), nil
 	}
 	return c.VM.ToValue(reader.Text()), nil
 }
 
 // row leaves out an empty field that has no name, as comes of a separator at the end of each line.
-func (c *jobCode) row(header, fields []string) goja.Value {
+func (c *jobCode) row(format record.Format, fields []string) goja.Value {
+	header := format.Header
 	var items []any
 	for i, field := range fields {
 		if header == nil {
 			items = append(items, field)
 		} else if header[i] != "" || field != "" {
-			items = append(items, header[i], field)
+			items = append(items, format.ColumnName(i), field)
 		}
 	}
 	if header == nil {
@@ -220,65 +192,40 @@ func (c *jobCode) row(header, fields []string) goja.Value {
 }
 
 func (c *jobCode) emit(call goja.FunctionCall) goja.Value {
-	key, value := call.Argument(0), call.Argument(1)
 	if c.task == nil {
-		panic(c.VM.NewTypeError("emit works only inside map; combine and reduce return their value"))
+		panic(c.VM.NewTypeError("this emit works only inside map; reduce has its own, as its third parameter"))
 	}
-	if !goja.IsString(key) && !isFinite(key) {
-		c.Argument("emit", "the key", key).Refuse("a string")
+	key, value := c.keyOf(call.Argument(0)), call.Argument(1)
+	if number := call.Argument(0); goja.IsNumber(number) && math.Abs(number.ToFloat()) > mr.MaxExact {
+		panic(c.VM.NewTypeError("the key %s is too large to be exact, so different keys may have become one; keep it as text", key))
+	}
+	folds := c.fold != nil && isFinite(value)
+	if !folds {
+		c.encodeEmitted(value)
 	}
 	var err error
-	if c.fold != nil && isFinite(value) {
-		err = c.fold(key.String(), value.ToFloat())
+	if c.mapWatch.Pause(); folds {
+		err = c.fold(key, value.ToFloat())
 	} else {
-		err = c.emitEncoded(key.String(), value)
+		err = c.task.Emit(key, c.encoded)
 	}
-	if err != nil {
+	if c.mapWatch.Resume(); err != nil {
 		c.Throw(err)
 	}
 	return goja.Undefined()
 }
 
-func (c *jobCode) emitEncoded(key string, value goja.Value) error {
-	c.encoded = c.encode(c.encoded[:0], value)
-	if c.fold != nil {
+func (c *jobCode) keyOf(key goja.Value) string {
+	if !goja.IsString(key) && !isFinite(key) && !goja.IsBigInt(key) {
+		c.Argument("emit", "the key", key).Refuse("a string")
+	}
+	return key.String()
+}
+
+func (c *jobCode) encodeEmitted(value goja.Value) {
+	if c.encoded = c.encode(c.encoded[:0], value); c.fold != nil {
 		if err := c.builtin.Check(c.encoded); err != nil {
-			return kernel.NewError("TypeError", "%v", err)
+			c.Throw(kernel.NewError("TypeError", "%v", err))
 		}
 	}
-	return c.task.Emit(key, c.encoded)
-}
-
-// ExportedJob gives the job made of the file's map, combine and reduce, less those named in without.
-// Its Map is nil if the file has none. The job belongs to the runtime's goroutine.
-func (r *Run) ExportedJob(without ...string) (job mr.Job, err error) {
-	if r.Failure() != nil {
-		return job, r.Failure()
-	}
-	r.speedUpText()
-	_, err = r.Try(func() goja.Value {
-		job = r.newJob(func(name string) realm.Argument {
-			a := r.Argument(r.Program.Name(), name, goja.Undefined())
-			if !slices.Contains(without, name) {
-				a.Value = r.exportedStage(name)
-			}
-			return a
-		})
-		return nil
-	})
-	if err != nil {
-		return job, &kernel.Failure{Kind: taskfile.Usage, Message: strings.TrimPrefix(err.Error(), "TypeError: ")}
-	}
-	return job, nil
-}
-
-// hadoopNames are what the functions are called elsewhere. Overlooking one would give a wrong result.
-var hadoopNames = map[string]string{"map": "mapper", "combine": "combiner", "reduce": "reducer"}
-
-func (r *Run) exportedStage(name string) goja.Value {
-	stage := r.Exported(name)
-	if stage == nil && r.Exported(hadoopNames[name]) != nil {
-		panic(r.VM.NewTypeError("%s exports %s; name it %s", r.Program.Name(), hadoopNames[name], name))
-	}
-	return stage
 }

@@ -35,34 +35,52 @@ const (
 // scanners has a scanner, or nil, for each pattern seen so far.
 type scanners struct {
 	*Run
-	regExp   *goja.Object
+	// These are as the engine made them.
+	regExp, plain *goja.Object
+	exec          goja.Value
+	toString      goja.Callable
+
 	known    map[string]*scanner
 	segments []any
 }
 
-// speedUpText gives match and split that short cut, unless the program might have changed what a
-// regular expression does.
+// speedUpText gives match and split that short cut. It is called before any of the program has run,
+// and each use checks that neither the program nor a package has since changed what its pattern does.
 func (r *Run) speedUpText() {
-	for _, name := range []string{"prototype", "__proto__", "getPrototypeOf", "setPrototypeOf", "defineProperty", "Symbol"} {
-		if r.Program.Spells(name) {
-			return
-		}
-	}
-	s := &scanners{Run: r, regExp: r.Builtin("RegExp"), known: map[string]*scanner{}}
-	methods, plain := r.Builtin("String").Get("prototype").(*goja.Object), s.regExp.Get("prototype")
-	for name, scan := range map[string]func(*scanner, *goja.Object, plainText) goja.Value{"match": s.match, "split": s.split} {
-		general := r.Method(methods, name)
-		_ = methods.Set(name, func(c goja.FunctionCall) goja.Value {
-			if pattern, ok := c.Argument(0).(*goja.Object); ok && len(c.Arguments) == 1 && pattern.Prototype() == plain {
-				if found := s.scannerFor(pattern); found != nil && (found.global || name == "split") {
-					if text, ok := asPlainText(c.This); ok {
-						return scan(found, pattern, text)
-					}
+	regExp := r.Builtin("RegExp")
+	plain := regExp.Get("prototype").(*goja.Object)
+	s := &scanners{Run: r, regExp: regExp, plain: plain, exec: plain.Get("exec"), known: map[string]*scanner{}}
+	s.toString, _ = goja.AssertFunction(plain.Get("toString"))
+	s.replace("match", goja.SymMatch, s.match)
+	s.replace("split", goja.SymSplit, s.split)
+}
+
+// replace wraps a method of strings that hands its work to the pattern's method of that symbol.
+func (s *scanners) replace(name string, symbol *goja.Symbol, scan func(*scanner, plainText) goja.Value) {
+	methods := s.Builtin("String").Get("prototype").(*goja.Object)
+	general, worker := s.Method(methods, name), s.plain.GetSymbol(symbol)
+	quick := s.VM.ToValue(func(c goja.FunctionCall) goja.Value {
+		pattern, ok := c.Argument(0).(*goja.Object)
+		if ok && len(c.Arguments) == 1 && s.isPlain(pattern) && pattern.GetSymbol(symbol) == worker {
+			// match resets lastIndex, which a frozen pattern refuses.
+			if found := s.scannerFor(pattern); found != nil && (name == "split" || found.global && pattern.Set("lastIndex", 0) == nil) {
+				if text, ok := asPlainText(c.This); ok {
+					return scan(found, text)
 				}
 			}
-			return r.Must(general(c.This, c.Arguments...))
-		})
+		}
+		return s.Must(general(c.This, c.Arguments...))
+	}).(*goja.Object)
+	for _, property := range []string{"name", "length"} {
+		original := methods.Get(name).(*goja.Object).Get(property)
+		_ = quick.DefineDataProperty(property, original, goja.FLAG_FALSE, goja.FLAG_TRUE, goja.FLAG_FALSE)
 	}
+	_ = methods.Set(name, quick)
+}
+
+func (s *scanners) isPlain(pattern *goja.Object) bool {
+	return pattern.Prototype() == s.plain && pattern.ClassName() == "RegExp" && pattern.Get("exec") == s.exec &&
+		pattern.Get("constructor") == s.regExp && s.regExp.GetSymbol(goja.SymSpecies) == s.regExp
 }
 
 // plainText is a string whose characters are each one unit of UTF-16, so that every pattern takes
@@ -95,10 +113,11 @@ func (s *scanners) keep(text plainText, start, end int) {
 }
 
 func (s *scanners) scannerFor(pattern *goja.Object) *scanner {
-	key := pattern.String() // much quicker than its flags
+	key := s.Must(s.toString(pattern)).String() // much quicker than its flags
 	found, ok := s.known[key]
 	if !ok && len(s.known) < maxScanners {
-		found = s.newScanner(pattern.Get("source").String(), pattern.Get("flags").String())
+		end := strings.LastIndexByte(key, '/')
+		found = s.newScanner(key[1:end], key[end+1:])
 		s.known[key] = found
 	}
 	return found
@@ -110,9 +129,9 @@ func (s *scanners) newScanner(source, flags string) *scanner {
 		return nil
 	}
 	pattern := s.Must(s.VM.New(s.regExp, s.Value(source), s.Value(strings.ReplaceAll(flags, "g", "")))).(*goja.Object)
-	test := s.Method(pattern, "test")
+	exec := s.Method(pattern, "exec")
 	return &scanner{repeats: parts[1] != "", global: strings.Contains(flags, "g"), ask: func(character rune) bool {
-		return s.Must(test(pattern, s.Value(string(character)))).ToBoolean()
+		return s.Must(exec(pattern, s.Value(string(character)))).ToBoolean()
 	}}
 }
 
@@ -141,8 +160,7 @@ func (s *scanner) next(text string, from int) (start, end int) {
 	return start, start + size
 }
 
-func (s *scanners) match(found *scanner, pattern *goja.Object, text plainText) goja.Value {
-	_ = pattern.Set("lastIndex", 0)
+func (s *scanners) match(found *scanner, text plainText) goja.Value {
 	s.segments = s.segments[:0]
 	for start, end := found.next(text.bytes, 0); start < len(text.bytes); start, end = found.next(text.bytes, end) {
 		s.keep(text, start, end)
@@ -153,7 +171,7 @@ func (s *scanners) match(found *scanner, pattern *goja.Object, text plainText) g
 	return s.VM.NewArray(s.segments...)
 }
 
-func (s *scanners) split(found *scanner, _ *goja.Object, text plainText) goja.Value {
+func (s *scanners) split(found *scanner, text plainText) goja.Value {
 	s.segments = s.segments[:0]
 	for from, more := 0, true; more; {
 		start, end := found.next(text.bytes, from)

@@ -22,10 +22,9 @@ func TestTheShortCutForPatternsAgreesWithTheGeneralEngine(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	general, quick := program.Start(taskfile.Options{}), program.Start(taskfile.Options{})
+	general, quick := program.Start(taskfile.Options{}), startQuick(program)
 	defer general.Close()
 	defer quick.Close()
-	quick.speedUpText()
 	property.Check(t, func(t *rapid.T) {
 		source := rapid.SampledFrom([]string{`\s`, `\S`, `\W`, `[a-z']`, `[é’😀]`, `[^a\]]`, `[^]`, `[]`, `\p{L}`, `[\p{Lu}\d]`, ` `, `,`, `(\s)`, `\b`}).Draw(t, "class")
 		source += rapid.SampledFrom([]string{"", "+", "+", "*"}).Draw(t, "repeat")
@@ -43,4 +42,40 @@ func TestTheShortCutForPatternsAgreesWithTheGeneralEngine(t *testing.T) {
 			}
 		}
 	})
+}
+
+func startQuick(program testProgram) *Run {
+	file := NewJobFile(program.Program, taskfile.Options{})
+	file.start()
+	return file.Run
+}
+
+func TestTheShortCutForPatternsHeedsWhatAProgramChanges(t *testing.T) {
+	for _, change := range []string{
+		`RegExp.prototype.exec = () => null`,
+		`pattern.exec = () => null`,
+		`RegExp.prototype[Symbol.split] = pattern[Symbol.match] = () => ["own"]`,
+		`String.prototype.split = () => ["own"]`,
+		`pattern.constructor = { [Symbol.species]: function () { return /b/y } }`,
+		`Object.defineProperty(RegExp, Symbol.species, { value: function () { return /b/y } })`,
+		`Object.defineProperty(pattern, "global", { value: false })`,
+		`RegExp.prototype.toString = () => "/,/g"; RegExp.prototype.test = () => true`,
+		`Object.freeze(pattern)`,
+	} {
+		program, err := compileSource("cut.js", []byte(`const pattern = /\s+/g, { split, match } = "";
+		const attempt = (f) => { try { return f() } catch (error) { return error.name } };
+		const cut = () => [attempt(() => "a b c".split(pattern)), attempt(() => "a b c".match(pattern))];
+		const before = cut();
+		`+change+`;
+		export const seen = JSON.stringify([before, cut(), split.name, split.length, match.name]);`), compile.Options{Unguarded: true})
+		if err != nil {
+			t.Fatal(err)
+		}
+		general, quick := program.Start(taskfile.Options{}), startQuick(program)
+		if got, want := quick.Exported("seen").String(), general.Exported("seen").String(); got != want {
+			t.Errorf("after %s: %s, want %s", change, got, want)
+		}
+		general.Close()
+		quick.Close()
+	}
 }

@@ -1,6 +1,7 @@
 package module
 
 import (
+	"errors"
 	"math"
 	"strings"
 
@@ -40,12 +41,18 @@ func (c valueCodec) encode(out []byte, value goja.Value) []byte {
 		return out
 	}
 	c.CheckNesting(value, nil)
-	text := c.Must(c.stringify(goja.Undefined(), value))
-	if goja.IsUndefined(text) {
+	text, err := c.stringify(goja.Undefined(), value)
+	_, threw := errors.AsType[*goja.Exception](err) // perhaps at a BigInt
+	if threw {
+		text, err = c.stringify(goja.Undefined(), value, c.checker)
+	}
+	if goja.IsUndefined(c.Must(text, err)) {
 		c.refuseValue(value)
 	}
 	json := text.String()
-	if strings.Contains(json, "null") || strings.Contains(json, "{}") {
+	if threw {
+		json = markedBigInt().ReplaceAllString(json, "$1")
+	} else if strings.Contains(json, "null") || strings.Contains(json, "{}") {
 		c.Must(c.stringify(goja.Undefined(), value, c.checker))
 	}
 	if strings.HasPrefix(json, `"`) { // as from a Date
@@ -57,6 +64,9 @@ func (c valueCodec) encode(out []byte, value goja.Value) []byte {
 // checkPart is a replacer for JSON.stringify, which calls it for a value and all that is in it.
 func (c valueCodec) checkPart(call goja.FunctionCall) goja.Value {
 	part := call.Argument(1)
+	if goja.IsBigInt(part) {
+		return c.VM.ToValue(bigMark() + part.String())
+	}
 	_, isObject := part.(*goja.Object)
 	if goja.IsNumber(part) && !isFinite(part) ||
 		isObject && !realm.Faithful(part) && c.Must(c.stringify(goja.Undefined(), part)).String() == "{}" {
@@ -71,7 +81,7 @@ func (c valueCodec) refuseValue(value goja.Value) {
 
 // decode is the reverse of encode. It may throw.
 func (c valueCodec) decode(value []byte) goja.Value {
-	if number, ok := mr.Number(value); ok {
+	if number, ok := mr.Number(value); ok && math.Abs(number) <= mr.MaxExact {
 		return c.VM.ToValue(number)
 	}
 	text, isString := mr.Text(value)
@@ -80,7 +90,12 @@ func (c valueCodec) decode(value []byte) goja.Value {
 	} else if len(text) == 0 {
 		return goja.Undefined()
 	}
-	return c.Must(c.parse(goja.Undefined(), c.VM.ToValue(string(text))))
+	// A large float is written as a whole number too, and must come back as a float.
+	decoded, err := c.parseJSON(string(text), mr.LosesDigits)
+	if err != nil {
+		c.Throw(err)
+	}
+	return decoded
 }
 
 // valueSource is the iterable that combine and reduce get. It reads values as they are asked for,
@@ -90,14 +105,16 @@ type valueSource struct {
 	iterable *goja.Object
 	groups   shuffle.Groups
 	started  bool
+	read     int64
+	watch    *mr.Watch
 }
 
 // What people reach for when they take the iterable for an array.
 var arrayMembers = strings.Fields(`0 length size at concat every filter find flat flatMap forEach includes
 	indexOf join map reduce slice some sort toSorted toJSON`)
 
-func newValueSource(c valueCodec) *valueSource {
-	s := &valueSource{valueCodec: c, iterable: c.VM.NewObject()}
+func newValueSource(c valueCodec, watch *mr.Watch) *valueSource {
+	s := &valueSource{valueCodec: c, watch: watch, iterable: c.VM.NewObject()}
 	iterator := c.Object("next", s.next)
 	_ = iterator.SetSymbol(goja.SymIterator, func(goja.FunctionCall) goja.Value { return iterator })
 	_ = s.iterable.SetSymbol(goja.SymIterator, func(goja.FunctionCall) goja.Value {
@@ -118,12 +135,17 @@ func newValueSource(c valueCodec) *valueSource {
 
 // open points the iterable at the values of the current key.
 func (s *valueSource) open(groups shuffle.Groups) goja.Value {
-	s.groups, s.started = groups, false
+	s.groups, s.started, s.read = groups, false, 0
+	s.watch.Read(0)
 	return s.iterable
 }
 
 func (s *valueSource) next(goja.FunctionCall) goja.Value {
-	if value, ok := s.groups.NextValue(); ok {
+	s.watch.Pause()
+	value, ok := s.groups.NextValue()
+	if s.watch.Resume(); ok {
+		s.read++
+		s.watch.Read(s.read)
 		return s.Object("value", s.decode(value), "done", false)
 	}
 	return s.Object("value", nil, "done", true)

@@ -67,9 +67,18 @@ type Run struct {
 // Start makes a runtime and runs the program's top level. A failure there is the result of
 // [Run.Finish], and Failure tells of it at once.
 func Start(p *compile.Program, options taskfile.Options) *Run {
-	r := &Run{Runtime: realm.New(p, options)}
+	r := newRun(p, options)
+	r.start()
+	return r
+}
+
+func newRun(p *compile.Program, options taskfile.Options) *Run {
+	return &Run{Runtime: realm.New(p, options)}
+}
+
+func (r *Run) start() {
 	library := r.VM.NewObject()
-	for _, name := range p.Uses {
+	for _, name := range r.Program.Uses {
 		function := r.Function(name, func(c realm.Call) goja.Value { return definitions[name](r, c) })
 		if name == "random" {
 			_ = function.(*goja.Object).Set("exp", r.Function("random.exp", randomExp))
@@ -78,7 +87,6 @@ func Start(p *compile.Program, options taskfile.Options) *Run {
 	}
 	r.Load(library)
 	r.checkParamNames()
-	return r
 }
 
 // offered gives a part of the outside, and throws if the command has none.

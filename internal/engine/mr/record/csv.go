@@ -27,23 +27,46 @@ func endsInQuotes(line, separator string, quoted bool) bool {
 }
 
 // appendFields splits a row whose quoted fields are all closed.
-func appendFields(fields []string, row, separator string, strict bool) ([]string, error) {
+func (f Format) appendFields(fields []string, row string, strict bool) ([]string, error) {
 	for more := true; more; {
 		var field string
-		if !strings.HasPrefix(row, `"`) {
-			field, row, more = strings.Cut(row, separator)
-			if fields = append(fields, field); strict && strings.Contains(field, `"`) {
+		end := f.enclosure(row)
+		if end == 0 {
+			field, row, more = strings.Cut(row, f.Separator)
+			if fields = append(fields, field); strict && f.Separator != "\t" && strings.Contains(field, `"`) {
 				return nil, fmt.Errorf("field %d has a quote inside it; quotes must enclose a whole field", len(fields))
 			}
 			continue
 		}
-		end := closingQuote(row)
 		fields = append(fields, strings.ReplaceAll(row[1:end], `""`, `"`))
-		if field, row, more = strings.Cut(row[end+1:], separator); strings.TrimSpace(field) != "" {
-			return nil, fmt.Errorf(`field %d goes on after its closing quote; write a quote inside a field as "", and check that %q is the separator`, len(fields), separator)
+		if field, row, more = strings.Cut(row[end+1:], f.Separator); strings.TrimSpace(field) != "" {
+			return nil, fmt.Errorf(`field %d goes on after its closing quote; write a quote inside a field as "", `+
+				`and check that %q is the separator%s`, len(fields), f.Separator, f.quoteAdvice())
 		}
 	}
 	return fields, nil
+}
+
+// enclosure gives the place of the quote that closes the first field of row, or 0 if it is not quoted.
+// Most TSV is written with no quoting, so there a field such as `"exact phrase" search` is plain text.
+func (f Format) enclosure(row string) int {
+	if f.NoQuotes || !strings.HasPrefix(row, `"`) {
+		return 0
+	}
+	end := closingQuote(row)
+	if f.Separator == "\t" && !strings.ContainsAny(row[:end], "\t\n") {
+		if after, _, _ := strings.Cut(row[end+1:], "\t"); strings.TrimSpace(after) != "" {
+			return 0
+		}
+	}
+	return end
+}
+
+func (f Format) quoteAdvice() string {
+	if f.Separator != "\t" || f.Header == nil && !f.NoHeader {
+		return ""
+	}
+	return "; if this file does not quote its fields, use --no-quotes"
 }
 
 func closingQuote(field string) int {
@@ -56,7 +79,7 @@ func closingQuote(field string) int {
 }
 
 func (r *Reader) parseRow() (err error) {
-	r.fields, err = appendFields(r.fields[:0], r.text, r.format.Separator, false)
+	r.fields, err = r.format.appendFields(r.fields[:0], r.text, false)
 	if columns := len(r.format.Header); err == nil && columns > 0 && len(r.fields) != columns {
 		return fmt.Errorf("the number of fields is %d here, and %d in the header; the header must be the first row, and a field with %q in it needs quotes", len(r.fields), columns, r.format.Separator)
 	}
@@ -66,38 +89,49 @@ func (r *Reader) parseRow() (err error) {
 // StrictRow returns the next row of CSV, or io.EOF. It is for rows of any width, where nothing else
 // would show that a stray quote has moved the fields, and so it refuses one.
 func (r *Reader) StrictRow() ([]string, error) {
+	if r.offset == 0 {
+		r.readSeparator()
+	}
 	if !r.Next() {
 		return nil, cmp.Or(r.err, io.EOF)
 	}
-	fields, err := appendFields(nil, strings.Clone(r.text), r.format.Separator, true)
+	fields, err := r.format.appendFields(nil, strings.Clone(r.text), true)
 	if err != nil {
 		return nil, r.Blame(err)
 	}
 	return fields, nil
 }
 
-// readHeader takes in the first row, after the `sep=;` line that Excel may put above it.
-func (r *Reader) readHeader(separatorGiven bool) {
-	firstLine := strings.TrimRight(r.rest[:r.lineEnd(0)], "\r\n")
-	if named, ok := strings.CutPrefix(firstLine, "sep="); ok && len(named) == 1 && named != `"` {
-		r.takeRecord()
-		r.format.Separator, separatorGiven = strings.Clone(named), true
+// readSeparator takes in the line `sep=;` that Excel may put first, and reports whether there is one.
+func (r *Reader) readSeparator() bool {
+	end := r.lineEnd(0)
+	named, ok := strings.CutPrefix(strings.TrimRight(r.rest[:end], "\r\n"), "sep=")
+	if !ok || len(named) != 1 || named == `"` {
+		return false
 	}
+	r.takeRecord()
+	r.format.Separator = strings.Clone(named)
+	return true
+}
+
+// readHeader takes in the first row.
+func (r *Reader) readHeader(separatorGiven bool) {
+	separatorGiven = r.readSeparator() || separatorGiven
 	if r.format.NoHeader || !r.Next() {
 		return
 	}
-	header, err := parseHeader(strings.Clone(r.text), r.format.Separator, separatorGiven)
+	header, err := r.format.parseHeader(strings.Clone(r.text), separatorGiven)
 	if err != nil {
 		r.err = r.Blame(err)
 	}
 	r.format.Header = header
 }
 
-func parseHeader(row, separator string, separatorGiven bool) ([]string, error) {
-	if at := strings.IndexAny(row, ";\t|"); at >= 0 && !separatorGiven && !strings.Contains(row, separator) {
+func (f Format) parseHeader(row string, separatorGiven bool) ([]string, error) {
+	if at := strings.IndexAny(row, ";\t|"); at >= 0 && !separatorGiven && !strings.Contains(row, f.Separator) {
 		return nil, fmt.Errorf("the header has %q and no comma; name that as the separator", row[at:at+1])
 	}
-	header, err := appendFields(nil, row, separator, false)
+	header, err := f.appendFields(nil, row, false)
 	seen := map[string]bool{}
 	for i := range header {
 		header[i] = strings.TrimSpace(header[i])

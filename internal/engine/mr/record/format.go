@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -28,6 +29,8 @@ type Format struct {
 	Separator string `json:"separator,omitempty"`
 	// NoHeader says that the first row of CSV is data.
 	NoHeader bool `json:"noHeader,omitempty"`
+	// NoQuotes says that a quote in CSV is an ordinary character.
+	NoQuotes bool `json:"noQuotes,omitempty"`
 	// Header has the names of the columns, once they have been read.
 	Header []string `json:"header,omitempty"`
 }
@@ -71,4 +74,16 @@ func (f Format) For(name string) Format {
 		f.Kind = Lines
 	}
 	return f
+}
+
+// ColumnName is the header's name for a column. Where several have none, each is called by its place.
+func (f Format) ColumnName(index int) string {
+	name := f.Header[index]
+	if name != "" || !slices.Contains(f.Header[:index], "") && !slices.Contains(f.Header[index+1:], "") {
+		return name
+	}
+	for name = fmt.Sprint("column", index+1); slices.Contains(f.Header, name); {
+		name += "_"
+	}
+	return name
 }

@@ -71,7 +71,8 @@ func NewReader(source io.Reader, file string, format Format) *Reader {
 // checkLineEnds refuses the CR of old Macs, with which a whole file would pass for one record. In
 // plain lines, a CR before an LF is data, as where a log holds a progress bar.
 func (r *Reader) checkLineEnds() {
-	first := r.rest[:r.lineEnd(0)]
+	end := r.lineEnd(0)
+	first := r.rest[:end]
 	if strings.Contains(strings.TrimRight(first, "\r\n"), "\r") && (r.format.Kind == CSV || !strings.HasSuffix(first, "\n")) {
 		r.err = &Error{r.file, 1, errors.New("the lines end in CR alone; save the file with LF or CRLF")}
 	}
@@ -82,7 +83,7 @@ func Resume(source io.Reader, file string, format Format, line int) *Reader {
 	if format.Kind == CSV && format.Separator == "" {
 		format.Separator = ","
 	}
-	return &Reader{source: source, file: file, format: format, nextLine: line}
+	return &Reader{source: source, file: file, format: format, line: line, nextLine: line}
 }
 
 // File returns the name of the input.
@@ -176,9 +177,9 @@ func (r *Reader) takeRecord() string {
 		start := end
 		end = r.lineEnd(start)
 		r.nextLine++
-		quoted = r.format.Kind == CSV && endsInQuotes(r.rest[start:end], r.format.Separator, quoted)
+		quoted = r.format.Kind == CSV && !r.format.NoQuotes && endsInQuotes(r.rest[start:end], r.format.Separator, quoted)
 		if quoted && start == end && r.err == nil {
-			r.err = r.Blame(errors.New(`a quoted field never ends; close it, and write a quote inside it as ""`))
+			r.err = r.Blame(errors.New(`a quoted field never ends; close it, and write a quote inside it as ""` + r.format.quoteAdvice()))
 		}
 		if !quoted || r.err != nil {
 			return r.take(end)

@@ -114,3 +114,9 @@ func TestAnEndlessRecordIsRefused(t *testing.T) {
 		t.Errorf("got %.80q", got)
 	}
 }
+
+func TestAnEndlessFirstRecordIsOnLineOne(t *testing.T) {
+	if got := describe(NewReader(endless{}, "f", Format{})); len(got) != 1 || !strings.HasPrefix(got[0], "f:1: the record is longer") {
+		t.Errorf("got %.80q", got)
+	}
+}

@@ -16,6 +16,9 @@ declare module "hocket" {
    */
   export type Reducer<V, R = V> = ((key: string, values: Iterable<V>) => R) | "sum" | "min" | "max";
 
+  /** A reduce returns the key's one result, or else emits any number of rows, under any keys. */
+  export type EmittingReducer<V, R> = (key: string, values: Iterable<V>, emit: Emit<R>) => R | undefined | void;
+
   /** Something that happens to a simulated worker. */
   export interface Fault {
     /** Counts from 1. */
@@ -35,7 +38,7 @@ declare module "hocket" {
     /** Runs any number of times before the shuffle, so it must be associative and return what `map` emits. */
     combine?: Reducer<V>;
     /** By default `combine`; with neither, every pair is a result. Returning nothing leaves the key out. */
-    reduce?: Reducer<V, R | undefined>;
+    reduce?: EmittingReducer<V, R> | "sum" | "min" | "max";
     /** 3 by default. */
     workers?: number;
     /** 2 by default. */

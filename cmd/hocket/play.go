@@ -96,14 +96,18 @@ func answerForPlay(args []string) error {
 	imports := map[string]string{}
 	if len(args) == 1 {
 		source, _ := readSource(args[0])
+		dir, read := importsOf(args[0])
 		// A file with a mistake in it still says what it imports, up to the mistake.
-		_, _ = session.Compile(filepath.Base(args[0]), source, compile.Options{Read: func(name string) ([]byte, error) {
-			text, err := importsOf(args[0])(name)
+		program, err := session.Compile(filepath.Base(args[0]), source, compile.Options{Dir: dir, Read: func(name string) ([]byte, error) {
+			text, err := read(name)
 			if err == nil {
 				imports[name] = string(text)
 			}
 			return text, err
 		}})
+		if err == nil {
+			imports = program.Files()
+		}
 	}
 	return failed(play.Answer(imports))
 }

@@ -26,12 +26,17 @@ const (
 )
 
 // compileServed compiles the task file at path from the files that read gives, by their paths from its folder.
-func compileServed(path string, read func(name string) ([]byte, error)) (*session.Program, error) {
+func compileServed(path, dir string, read func(name string) ([]byte, error)) (*session.Program, error) {
 	source, err := read(filepath.Base(path))
 	if err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", path, err)
 	}
-	return session.Compile(filepath.Base(path), source, compile.Options{Unguarded: true, Read: read})
+	return session.Compile(filepath.Base(path), source, compile.Options{Unguarded: true, Dir: dir, Read: read})
+}
+
+func compileFromDisk(path string) (*session.Program, error) {
+	dir, read := importsOf(path)
+	return compileServed(path, dir, read)
 }
 
 // firstProgram is what the last process served, if there was one. So a crash neither brings in an
@@ -39,14 +44,14 @@ func compileServed(path string, read func(name string) ([]byte, error)) (*sessio
 func (o *serveOptions) firstProgram(path string) (*session.Program, error) {
 	kept := o.child.Inherited(keptSources)
 	if kept == nil {
-		return compileServed(path, importsOf(path))
+		return compileFromDisk(path)
 	}
 	defer kept.Close()
 	var files map[string]string
 	if err := json.NewDecoder(io.NewSectionReader(kept, 0, math.MaxInt64)).Decode(&files); err != nil {
 		return nil, err
 	}
-	return compileServed(path, func(name string) ([]byte, error) {
+	return compileServed(path, "", func(name string) ([]byte, error) {
 		if text, ok := files[name]; ok {
 			return []byte(text), nil
 		}
@@ -111,7 +116,7 @@ func (o *serveOptions) reloadForever(path string, program *session.Program) {
 var errTopLevelStuck = fmt.Errorf("the top level of the file still runs after %v", topLevelTime)
 
 func (o *serveOptions) reload(path string) (*session.Program, error) {
-	program, err := compileServed(path, importsOf(path))
+	program, err := compileFromDisk(path)
 	if err != nil {
 		return nil, err
 	}
@@ -135,10 +140,11 @@ func (o *serveOptions) reload(path string) (*session.Program, error) {
 func editsOf(path string, program *session.Program) string {
 	edits := map[string]string{}
 	for name, text := range program.Files() {
-		if strings.Contains(name, "node_modules/") {
+		if strings.Contains(name, "node_modules/") || name == compile.LinksFile {
 			continue
 		}
-		source, _ := importsOf(path)(name) // a file that is gone counts as empty
+		_, read := importsOf(path)
+		source, _ := read(name) // a file that is gone counts as empty
 		if now, _ := taskfile.Decode(name, source); now != text {
 			edits[name] = string(source)
 		}

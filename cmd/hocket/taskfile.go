@@ -65,7 +65,7 @@ func loadTaskFile(path string, options compile.Options) (*session.Program, error
 	if _, _, err := trace.Read(bytes.NewReader(source)); err == nil {
 		return nil, fmt.Errorf("%s is a trace, not a task file; open it with `hocket play %[1]s`", path)
 	}
-	options.Read = importsOf(path)
+	options.Dir, options.Read = importsOf(path)
 	program, err := session.Compile(filepath.Base(path), source, options)
 	if err != nil {
 		fmt.Fprintln(os.Stderr, safeLines(err.Error()))
@@ -74,11 +74,13 @@ func loadTaskFile(path string, options compile.Options) (*session.Program, error
 	return program, nil
 }
 
-// importsOf reads what the task file at path imports.
-func importsOf(path string) func(name string) ([]byte, error) {
-	return func(name string) ([]byte, error) {
-		return readSource(filepath.Join(filepath.Dir(path), filepath.FromSlash(name)))
+// importsOf gives the folder of the task file at path, and reads what that imports.
+func importsOf(path string) (dir string, read func(name string) ([]byte, error)) {
+	dir, _ = filepath.Abs(filepath.Dir(path))
+	if real, err := filepath.EvalSymlinks(dir); err == nil {
+		dir = real
 	}
+	return dir, func(name string) ([]byte, error) { return readSource(filepath.Join(dir, name)) }
 }
 
 // readSource reads one byte more than is allowed, so that the compiler refuses a huge file quickly.

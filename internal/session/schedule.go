@@ -93,7 +93,7 @@ func (p *Program) Explore(ctx context.Context, options taskfile.Options, how sea
 		options := options
 		options.Chooser, options.MaxTurns, options.Trace, options.Pulse = attempt.Chooser, attempt.MaxTurns, attempt.Trace, attempt.Pulse
 		result := p.Run(options)
-		return search.Ending{Failure: result.Failure, Outcome: string(result.Outcome)}
+		return search.Ending{Failure: result.Failure, Outcome: string(result.Outcome), Async: result.Async}
 	}, how)
 	if report.Failure != nil && report.Failure.Kind == taskfile.Usage {
 		return search.Report{}, report.Failure.Cause

@@ -6,6 +6,7 @@ import (
 	"github.com/hocket-dev/hocket/internal/taskfile"
 	"github.com/hocket-dev/hocket/internal/taskfile/compile"
 	"github.com/hocket-dev/hocket/internal/taskfile/module"
+	"github.com/hocket-dev/hocket/internal/taskfile/realm"
 )
 
 // Program is a compiled task file, which any number of goroutines may share.
@@ -13,7 +14,7 @@ type Program struct{ *compile.Program }
 
 // Compile prepares a task file, whose base name is name. Its error is a [*taskfile.CompileError].
 func Compile(name string, source []byte, options compile.Options) (*Program, error) {
-	options.Exports = module.Names
+	options.Exports, options.Builtins = module.Names, realm.Builtins
 	compiled, err := compile.Compile(name, source, options)
 	if err != nil {
 		return nil, err

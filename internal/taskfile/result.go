@@ -28,6 +28,8 @@ type Result struct {
 
 	Tasks      int
 	HasOutcome bool
+	// Async says that async code ran.
+	Async bool
 }
 
 // Verdict is "ok", or the kind of the failure.
@@ -43,7 +45,7 @@ func (r Result) Message() string {
 	switch {
 	case r.Failure != nil:
 		return r.Failure.Error()
-	case r.Tasks == 0:
+	case r.Tasks == 0 && !r.Async:
 		return "finished with no tasks; declare one with `task(function* () {…})`"
 	}
 	message := "finished after " + units.Plural(r.Turns, "turn")

@@ -49,6 +49,7 @@ type Kernel struct {
 	needed   int // live tasks that are no daemons
 	current  *Task
 	previous *Task
+	last     *Task // if set, its end is the run's
 	lastTask int
 	failed   map[int]*Task // tasks whose error nobody has received
 
@@ -105,7 +106,7 @@ func (k *Kernel) Current() *Task { return k.current }
 // Run gives turns until every task that is no daemon has ended, and returns nil unless the run
 // failed. After a success, more tasks may be spawned and Run called again.
 func (k *Kernel) Run() *Failure {
-	for k.runContinued(); k.needed > 0 && k.failure == nil; {
+	for k.runContinued(); k.needed > 0 && k.failure == nil && (k.last == nil || !k.last.Ended()); {
 		if k.ticks == k.options.MaxTurns {
 			k.Fail(k.outOfTurns())
 			break

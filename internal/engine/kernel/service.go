@@ -173,3 +173,10 @@ func (k *Kernel) missed(d *deadline) *Failure {
 	}
 	return failure
 }
+
+// Chose notes in the trace what came of a [ValueChoice]. It calls place only for that.
+func (k *Kernel) Chose(value any, place func() *Place) {
+	if k.Tracing() {
+		k.emitValue(place().Mark(trace.Event{Kind: trace.Note, Op: "choose", Task: k.current.ID()}), value)
+	}
+}

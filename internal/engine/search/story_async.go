@@ -18,6 +18,8 @@ func (n *narrator) addAsync(e trace.Event) bool {
 		n.arrive(e)
 	case e.Kind == trace.Reply:
 		n.reply(e)
+	case e.Kind == trace.Note && e.Op == "choose":
+		n.sayOf(n.cast.subject(n.lastOwner, n.lastFlow), "chooses "+e.Text, e)
 	case e.Kind == trace.Resume:
 		n.lastFlow, n.lastOwner = e.Flow, e.Task
 	case e.Kind == trace.Continue:

@@ -2,7 +2,6 @@ package compile
 
 import (
 	"github.com/dop251/goja/ast"
-	"github.com/dop251/goja/parser"
 
 	"github.com/hocket-dev/hocket/internal/engine/kernel"
 	"github.com/hocket-dev/hocket/internal/taskfile"
@@ -15,14 +14,11 @@ var sharingMakers = map[string]bool{
 
 // CheckHandler refuses, before any request, a handle that names a top-level cell, lock, channel or
 // pool, itself or through the file's functions. A use that the source hides fails when it happens.
-func (p *Program) CheckHandler() *kernel.Failure {
+func (p *Program) CheckHandler() *kernel.Failure { return p.sharedInHandler }
+
+func (w *rewriter) checkHandler(top *ast.BlockStatement) *kernel.Failure {
 	// esbuild renames a local variable that shadows a top-level one, so names are enough.
-	code, _ := p.transform(p.Main)
-	tree, err := parser.ParseFile(nil, p.Main.path, code, 0, parser.WithDisableSourceMaps)
-	if err != nil {
-		panic(err) // it has compiled once
-	}
-	functions, kinds := topLevelNames(tree.Body[0].(*ast.ExpressionStatement).Expression.(*ast.FunctionLiteral).Body)
+	functions, kinds := topLevelNames(top)
 	var failure *kernel.Failure
 	var follow func(name string)
 	follow = func(name string) {
@@ -36,7 +32,7 @@ func (p *Program) CheckHandler() *kernel.Failure {
 			}
 			name := variable.Name.String()
 			if kinds[name] != "" && failure == nil {
-				place := p.Main.nearest(tree.File.Position(int(variable.Idx) - tree.File.Base()))
+				place := w.place(variable.Idx)
 				failure = &kernel.Failure{Kind: taskfile.Usage, Message: taskfile.NotShared(kinds[name], name), Place: place}
 			}
 			follow(name)
@@ -76,12 +72,4 @@ func topLevelNames(body *ast.BlockStatement) (functions map[string]ast.Expressio
 		}
 	}
 	return functions, kinds
-}
-
-// hocketCallee gives the name of the module's function that is called, or "".
-func hocketCallee(call *ast.CallExpression) string {
-	if sequence, ok := call.Callee.(*ast.SequenceExpression); ok {
-		return memberOf(sequence.Sequence[len(sequence.Sequence)-1], "import_hocket")
-	}
-	return ""
 }

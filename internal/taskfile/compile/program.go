@@ -1,15 +1,14 @@
 // Package compile turns a task file into a [Program], which any number of goroutines may share.
-// esbuild strips the types, and a rewrite of the syntax tree adds the hooks that the realm answers.
+// esbuild strips the types and bundles the imports, and a rewrite of the syntax tree adds the hooks
+// that the realm answers.
 package compile
 
 import (
-	"fmt"
-	"path"
-	"slices"
+	"maps"
 	"strings"
+	"sync"
 
 	"github.com/dop251/goja"
-	"github.com/go-sourcemap/sourcemap"
 
 	"github.com/hocket-dev/hocket/core/trace"
 	"github.com/hocket-dev/hocket/internal/engine/kernel"
@@ -17,150 +16,87 @@ import (
 )
 
 // MaxSource bounds a task file together with what it imports, in bytes.
-const MaxSource = 1 << 20
+const MaxSource = 32 << 20
 
 // Options are the choices that shape a program's code.
 type Options struct {
 	// Read gives an imported file, by a slash-separated path from the task file's folder. Without
-	// it, only "hocket" can be imported.
+	// it, only "hocket" and the Builtins can be imported. It is called by one goroutine at a time.
 	Read func(path string) ([]byte, error)
-	// Unguarded leaves out the counting of steps, and the watchdog with it. It is for code that
-	// runs for real, at full speed, and that its caller stops with [Runtime.Interrupt].
+	// Dir is that folder on disk, as an absolute path free of links, in which esbuild looks for files
+	// and packages. Without it, Read has to give what [Program.Files] of an earlier program held.
+	Dir string
+	// Unguarded leaves out the counting of steps, and the watchdog with it, and does not follow
+	// calls of async functions. It is for code that runs for real, and that its caller stops.
 	Unguarded bool
-	// Exports are the names in the hocket module, in order.
-	Exports []string
+	// Exports are the names in the hocket module, and Builtins the modules of Node that there are.
+	Exports, Builtins []string
 }
 
 // Program is a compiled task file.
 type Program struct {
-	Options  Options
-	Main     *File
-	modules  map[string]*File
-	size     int
-	Sites    []Site
-	Mentions map[string]bool // every identifier and property name, so that unused parts cost nothing
-	Uses     []string        // of the hocket module
+	Options Options
+	// Code gives a function, which takes the hooks in the order of [Hooks], and runs the top level.
+	Code  *goja.Program
+	Sites []Site
+	// Mentions has every identifier and property name, so that unused parts cost nothing.
+	Mentions map[string]bool
 	// ParamNames holds the names that calls of param() spell out, which a task may reach late.
 	ParamNames map[string]bool
+	// Async says that the code needs the event loop, and Awaits that the top level is async.
+	Async, Awaits bool
+
+	name    string
+	sources map[string]string // by path
+	links   links
+	// mapped gives the path of a source by its name in the source map.
+	mapped map[string]string
+	frames sync.Map // from a goja.StackFrame to its *kernel.Place
+	// sharedInHandler is the first top-level object that an exported handle uses.
+	sharedInHandler *kernel.Failure
 }
 
-// File is one source file.
-type File struct {
-	path      string
-	source    string
-	imported  bool
-	Code      *goja.Program
-	sourceMap *sourcemap.Consumer
-	Imports   map[string]*File // by the text of the import
-}
-
-// Compile prepares a task file, whose base name is name. Its error is a [*CompileError].
+// Compile prepares a task file, whose base name is name. Its error is a [*taskfile.CompileError].
 func Compile(name string, source []byte, options Options) (*Program, error) {
-	p := &Program{Options: options, modules: map[string]*File{}, Mentions: map[string]bool{}, ParamNames: map[string]bool{}}
-	p.Main = &File{path: name}
-	if problems := p.load(p.Main, source); len(problems) > 0 {
+	p := &Program{Options: options, name: name, sources: map[string]string{}, Mentions: map[string]bool{}, ParamNames: map[string]bool{}}
+	bundled, problems := p.bundle(source)
+	if len(problems) == 0 {
+		problems = p.rewrite(bundled)
+	}
+	if len(problems) > 0 {
 		return nil, &taskfile.CompileError{Problems: problems[:min(len(problems), 10)]}
 	}
-	// esbuild passes a module that is imported whole through __toESM.
-	p.Uses = slices.DeleteFunc(slices.Clone(options.Exports), func(name string) bool {
-		return !p.Mentions[name] && !p.Mentions["__toESM"] && !p.Mentions["__reExport"]
-	})
 	return p, nil
 }
 
 // Name is the task file's base name.
-func (p *Program) Name() string { return p.Main.path }
+func (p *Program) Name() string { return p.name }
 
 // Source is the task file's text, with LF line ends and no byte-order mark.
-func (p *Program) Source() string { return p.Main.source }
+func (p *Program) Source() string { return p.sources[p.name] }
 
-// Files gives the text of the task file and of all it imports, by the paths that Read was asked for.
+// Files is all that it takes to compile the program again elsewhere: the text of the task file and
+// of all it imports, by path, and under [LinksFile] where each import led.
 func (p *Program) Files() map[string]string {
-	files := map[string]string{}
-	for path, m := range p.modules {
-		files[path] = m.source
+	files := maps.Clone(p.sources)
+	if len(p.links.Imports) > 0 {
+		files[LinksFile] = p.links.String()
 	}
 	return files
 }
 
 // Line gives the source line at place, or "".
 func (p *Program) Line(place *kernel.Place) string {
-	if place == nil || p.modules[place.File] == nil {
+	if place == nil {
 		return ""
 	}
 	number := 0
-	for line := range strings.SplitSeq(p.modules[place.File].source, "\n") {
+	for line := range strings.SplitSeq(p.sources[place.File], "\n") {
 		if number++; number == place.Line {
 			return line
 		}
 	}
 	return ""
-}
-
-func (p *Program) load(m *File, source []byte) []taskfile.Problem {
-	p.modules[m.path] = m
-	if p.size += len(source); p.size > MaxSource {
-		return m.problem(1, 0, "the program is larger than 1 MiB; generate its data in code, or pass it as input")
-	}
-	var refusal *taskfile.CompileError
-	if m.source, refusal = taskfile.Decode(m.path, source); refusal != nil {
-		return refusal.Problems
-	}
-	code, problems := p.transform(m)
-	if len(problems) > 0 {
-		return problems
-	}
-	return p.compile(m, code)
-}
-
-// resolve loads the file that an import names, trying the endings that TypeScript allows.
-func (p *Program) resolve(from *File, name string, place *kernel.Place) []taskfile.Problem {
-	refuse := func(cure string) []taskfile.Problem {
-		return []taskfile.Problem{{Place: place, Message: fmt.Sprintf("cannot import %q: %s", name, cure)}}
-	}
-	if p.Options.Read == nil {
-		return refuse(`here a task file can import only "hocket"; paste the code in`)
-	}
-	if !strings.HasPrefix(name, "./") && !strings.HasPrefix(name, "../") {
-		return refuse(`a task file can import "hocket" and files by a relative path, such as "./util.ts", but no packages or Node modules`)
-	}
-	base := path.Join(path.Dir(from.path), name)
-	var firstErr error
-	for _, file := range []string{base, base + ".ts", base + ".js", strings.TrimSuffix(base, ".js") + ".ts", base + "/index.ts", base + "/index.js"} {
-		if known := p.modules[file]; known != nil {
-			from.Imports[name] = known
-			return nil
-		}
-		source, err := p.Options.Read(file)
-		if err == nil {
-			from.Imports[name] = &File{path: file, imported: true}
-			return p.load(from.Imports[name], source)
-		}
-		if firstErr == nil {
-			firstErr = err
-		}
-	}
-	return refuse(firstErr.Error())
-}
-
-func (m *File) at(line, column int) *kernel.Place {
-	return &kernel.Place{File: m.path, Line: line, Column: column, Imported: m.imported}
-}
-
-func (m *File) problem(line, column int, message string) []taskfile.Problem {
-	return []taskfile.Problem{{Place: m.at(line, column), Message: message}}
-}
-
-// original maps a position in the generated code back to the source. It gives nil in code that
-// esbuild added.
-func (m *File) original(line, column int) *kernel.Place {
-	if m.sourceMap == nil {
-		return nil
-	}
-	if _, _, line, column, ok := m.sourceMap.Source(line, column-1); ok {
-		return m.at(line, column+1)
-	}
-	return nil
 }
 
 // Header is the first line of the program's trace.

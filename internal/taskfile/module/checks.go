@@ -19,7 +19,9 @@ var checkFunctions = functions{
 			r.Mistake(r.Here(), "assert takes a value, and a function always counts as true; call it, or use invariant()")
 		} else if !condition.ToBoolean() {
 			place, who := r.Here(), ""
-			if t := r.Kernel.Current(); t != nil {
+			if t, flow := r.Running(); flow.ID() != 0 {
+				who = " in " + flow.Name()
+			} else if t != nil {
 				who = " in " + t.Name()
 			}
 			r.Fail(kernel.Assert, place, "assertion failed"+who+": "+r.checkMessage(c.Argument(1, "message"), place))

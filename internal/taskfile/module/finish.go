@@ -23,10 +23,14 @@ func (r *Run) Finish() taskfile.Result {
 		if r.Failure() == nil {
 			outcome = r.readOutcome()
 		}
+		if r.Failure() != nil {
+			r.Explain(r.Failure())
+		}
 	}()
 	result := taskfile.Result{
 		Failure: r.Failure(), Warnings: r.Warnings, Params: r.params, Outcome: outcome,
 		Turns: r.Kernel.Turns(), Elapsed: trace.Millis(r.Kernel.Now()), Tasks: r.declared, HasOutcome: r.outcome != nil,
+		Async: r.UsedLoop(),
 	}
 	if processor := r.cpu.processor; processor != nil {
 		result.Usages = processor.Usages()
@@ -42,7 +46,7 @@ func (r *Run) blameForgotten() {
 	case o == nil:
 	case failure == nil:
 		o.Blame()
-	case failure.Kind != kernel.Interrupted && !strings.Contains(failure.Message, "yield"):
+	case failure.Kind != kernel.Interrupted && !strings.Contains(failure.Message, "yield") && !strings.Contains(failure.Message, "awaited"):
 		if problem := o.Problem(); problem.Place != nil {
 			failure.Message += fmt.Sprintf("\nperhaps because of %v: %s", problem.Place, problem.Message)
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hocket-dev/hocket/internal/taskfile"
 	"github.com/hocket-dev/hocket/internal/taskfile/compile"
+	"github.com/hocket-dev/hocket/internal/taskfile/realm"
 )
 
 // everything imports the whole module, on the same line as what follows.
@@ -18,7 +19,7 @@ func everything() string {
 type testProgram struct{ *compile.Program }
 
 func compileSource(name string, source []byte, options compile.Options) (testProgram, error) {
-	options.Exports = Names
+	options.Exports, options.Builtins = Names, realm.Builtins
 	program, err := compile.Compile(name, source, options)
 	return testProgram{program}, err
 }

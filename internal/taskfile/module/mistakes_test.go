@@ -34,7 +34,6 @@ func TestMistakesNameTheLineAndTheCure(t *testing.T) {
 		{inTask(`[1].forEach(function* () {});`), "compile", "for (const item of items)"},
 		{inTask(`[1].forEach(() => { yield* sleep(1); });`), "compile", "inside a `function*`"},
 		{inTask(`await sleep(1);`), "compile", "write `yield*` in its place"},
-		{inTask(`setTimeout(() => {}, 5);`), "compile", "yield* sleep(ms)"},
 		{inTask(`yield* sub;`), "error", "call it: `yield* sub()`"},
 		{inTask(`yield 100;`), "error", "yield* sleep(100)"},
 		{inTask(`yield [sleep(1)];`), "error", "all(["},
@@ -52,7 +51,7 @@ func TestMistakesNameTheLineAndTheCure(t *testing.T) {
 		{"const c = channel(); task(c.recv()); task(function* () {\nthrow new Error('early'); });", "error", "early\nand then: deadlock"},
 		{"function* g() {}\ng();", "error", "task(() => g())"},
 		{"\nsleep(1);", "error", "inside a task"},
-		{"\ntask(async function* () {});", "compile", "function*"},
+		{"\ntask(async function* () {});", "error", "function*"},
 		{"\ntask(5);", "error", "body must be a generator function"},
 		{"const g = (function* () {})(); task(g);\ntask(g);", "error", "runs only once"},
 		{"\nlet = ;", "compile", ""},
@@ -78,8 +77,8 @@ func TestMistakesNameTheLineAndTheCure(t *testing.T) {
 
 func TestImportsAreChecked(t *testing.T) {
 	for source, want := range map[string]string{
-		"task(function* () {});":                                "t.ts:1: task is not imported; add `import { task } from \"hocket\"`",
-		"import { sleeep } from 'hocket';\nsleeep(1);":          `t.ts:2:1: "hocket" exports no sleeep; did you mean sleep?`,
+		"task(function* () {});":                                "t.ts:1:1: task is not imported; add `import { task } from \"hocket\"`",
+		"import { sleeep } from 'hocket';\nsleeep(1);":          `t.ts:1:10: "hocket" exports no sleeep; did you mean sleep?`,
 		"const all = 1, x = typeof setTimeout;":                 "finished with no tasks; declare one with `task(function* () {…})`",
 		"import * as h from 'hocket'; h.task(h['sle'+'ep'](1))": "finished after 2 turns and 1 ms",
 		"": "finished with no tasks; declare one with `task(function* () {…})`",

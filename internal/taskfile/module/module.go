@@ -40,7 +40,7 @@ var definitions = func() functions {
 	all := functions{"param": declareParam, "query": query, "loadTest": loadTest, "mapReduce": mapReduce}
 	for _, part := range []functions{
 		taskFunctions, sharingFunctions, checkFunctions, socketFunctions, execFunctions,
-		poolFunctions, loadFunctions, processorFunctions, worldFunctions,
+		poolFunctions, loadFunctions, processorFunctions, worldFunctions, asyncFunctions,
 	} {
 		maps.Copy(all, part)
 	}
@@ -77,15 +77,16 @@ func newRun(p *compile.Program, options taskfile.Options) *Run {
 }
 
 func (r *Run) start() {
-	library := r.VM.NewObject()
-	for _, name := range r.Program.Uses {
+	r.Load(func(name string) goja.Value {
 		function := r.Function(name, func(c realm.Call) goja.Value { return definitions[name](r, c) })
 		if name == "random" {
 			_ = function.(*goja.Object).Set("exp", r.Function("random.exp", randomExp))
 		}
-		_ = library.Set(name, function)
+		return function
+	})
+	if main := r.Main(); main != nil && r.Options.IgnoreTasks {
+		r.Kernel.RunUntil(main) // only then are the exports there
 	}
-	r.Load(library)
 	r.checkParamNames()
 }
 

@@ -9,7 +9,7 @@ import (
 	"github.com/hocket-dev/hocket/internal/taskfile/realm"
 )
 
-var ownID = &kernel.Op{Name: "taskId", Do: func(t *kernel.Task) { t.Return(t.ID(), nil) }}
+var ownID = &kernel.Op{Name: "taskId", Do: func(t *kernel.Task) { t.Return(t.Self().ID(), nil) }}
 
 var taskFunctions = functions{
 	"task": declareTask,
@@ -48,7 +48,7 @@ var taskFunctions = functions{
 }
 
 func declareTask(r *Run, c realm.Call) goja.Value {
-	if r.Kernel.Current() != nil {
+	if !r.AtTopLevel() {
 		r.Mistake(r.Here(), "task() declares a task at the top level; inside a task, write `yield* spawn(…)`")
 		return nil
 	}

@@ -155,7 +155,7 @@ func (a Argument) Callable() goja.Callable {
 // PlainFunction reads a function that is called for its value, and so cannot yield.
 func (a Argument) PlainFunction() goja.Callable {
 	function := a.Callable()
-	if tag := a.Value.(*goja.Object).GetSymbol(goja.SymToStringTag); tag != nil && tag.String() == "GeneratorFunction" {
+	if tag := a.Value.(*goja.Object).GetSymbol(goja.SymToStringTag); tag != nil && strings.HasSuffix(tag.String(), "Function") {
 		a.Refuse("a plain function, which reads shared values with peek()")
 	}
 	return function
@@ -168,6 +168,9 @@ func (a Argument) Predicate() kernel.Predicate {
 		result, err := r.Call(function)
 		if o := AsOperation(result); o != nil {
 			r.Mistake(o.Problem().Place, fmt.Sprintf("the function of %s cannot yield, so %s(…) does nothing there; read a shared value with peek()", a.Function, o.name))
+		}
+		if isPromise(result) {
+			r.Mistake(r.lastPlace(), fmt.Sprintf("the function of %s gives a promise, which always counts as true; read the state without await", a.Function))
 		}
 		return err == nil && result.ToBoolean(), err
 	}
@@ -192,13 +195,16 @@ func (a Argument) List() []Argument {
 // gives one of the last two. Only a function or an operation can be performed more than once.
 func (a Argument) Body() *kernel.Op {
 	if function, ok := goja.AssertFunction(a.Value); ok {
-		return a.Runtime.Invoke(function)
+		return a.Runtime.invokeBody(function)
+	}
+	if l := a.Runtime.loop; l != nil && isPromise(a.Value) {
+		return l.waitFor(a.Value)
 	}
 	op := a.Runtime.runnable(a.Value)
 	if op == nil && is[*kernel.Task](a.Value) {
 		a.Refuse("a generator function, or join(task)")
 	} else if op == nil {
-		a.Refuse("a generator function, written `function* () {…}`")
+		a.Refuse("a generator function, written `function* () {…}`, or an async function")
 	}
 	if object := a.Value.(*goja.Object); AsOperation(object) == nil {
 		if object.GetSymbol(claimed) != nil {

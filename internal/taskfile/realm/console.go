@@ -45,7 +45,8 @@ func (r *Runtime) print(c Call, to io.Writer, op string) goja.Value {
 	}
 	r.Kernel.Touch(kernel.Output)
 	if r.Kernel.Tracing() {
-		r.Kernel.Emit(r.Here().Mark(trace.Event{Kind: trace.Print, Task: r.Kernel.Current().ID(), Op: op, Text: text}))
+		task, flow := r.Running()
+		r.Kernel.Emit(r.Here().Mark(trace.Event{Kind: trace.Print, Task: task.ID(), Flow: flow.ID(), Op: op, Text: text}))
 	}
 	text += "\n"
 	if simulated && op == "" && !r.Output.Replaced {

@@ -23,10 +23,9 @@ var dateInUTC = goja.MustCompile(builtInSource, `(withZone) => {
 	methods.getTimezoneOffset = function () { return this - this; };
 	Local.parse = (text) => parse(withZone(String(text)));
 	const inUTC = (args) => args.length > 1 ? [UTC(...args)] : typeof args[0] === "string" ? [withZone(args[0])] : args;
-	Date = methods.constructor = new Proxy(Local, {
-		construct: (_, args, target) => Reflect.construct(Local, inUTC(args), target),
-		apply: () => new Local().toString(),
-	});
+	globalThis.Date = methods.constructor = Object.defineProperties(function Date(...args) {
+		return new.target ? Reflect.construct(Local, inUTC(args), new.target) : new Local().toString();
+	}, Object.getOwnPropertyDescriptors(Local));
 }`, true)
 
 // builtInSource is the file of the JavaScript that is Hocket's own.

@@ -3,11 +3,13 @@ package realm
 import (
 	"cmp"
 	"errors"
+	"strings"
 
 	"github.com/dop251/goja"
 
 	"github.com/hocket-dev/hocket/internal/engine/kernel"
 	"github.com/hocket-dev/hocket/internal/engine/units"
+	"github.com/hocket-dev/hocket/internal/taskfile/compile"
 )
 
 // Thrown is a JavaScript exception on its way through the kernel.
@@ -22,7 +24,38 @@ type Thrown struct {
 func (e *Thrown) Error() string { return e.Runtime.describeError(e.Value) }
 
 func (e *Thrown) Place() *kernel.Place {
-	return cmp.Or(e.yield, e.Runtime.Program.PlaceOf(e.Frames))
+	place := cmp.Or(e.yield, e.Runtime.Program.PlaceOf(e.Frames))
+	if t := e.throwing(); t != nil && (place == nil || compile.InDependency(place)) {
+		return cmp.Or(t.place, place)
+	}
+	return place
+}
+
+func (e *Thrown) throwing() *throwing {
+	if e.Runtime.loop == nil {
+		return nil
+	}
+	return e.Runtime.loop.throwingOf(e.Value)
+}
+
+// Explain adds to the failure of an uncaught error what only the realm knows of it: its async
+// stack, and whether it is a failed check of a library such as node:assert.
+func (r *Runtime) Explain(failure *kernel.Failure) {
+	e, ok := errors.AsType[*Thrown](failure.Cause)
+	if !ok || failure.Kind != kernel.Uncaught {
+		return
+	}
+	if t := e.throwing(); t != nil {
+		if failure.Flow = t.flow; len(t.stack) > 1 {
+			failure.Message += "\n  " + strings.Join(t.stack, "\n  ")
+		}
+	}
+	if r.UsedLoop() && failure.Flow == nil {
+		failure.Flow = r.loop.top.root.flow
+	}
+	if name, _, _ := strings.Cut(e.Error(), ":"); name == "AssertionError" {
+		failure.Kind = kernel.Assert
+	}
 }
 
 // Call runs a JavaScript function from Go. Its error is the exception, or the run's failure.
@@ -31,6 +64,9 @@ func (r *Runtime) Call(function goja.Callable, arguments ...goja.Value) (goja.Va
 }
 
 func (r *Runtime) callOn(this goja.Value, function goja.Callable, arguments ...goja.Value) (goja.Value, error) {
+	if r.loop != nil && r.entered == 0 {
+		return r.callInTurn(this, function, arguments)
+	}
 	r.enter()
 	value, err := function(this, arguments...)
 	r.leave()
@@ -38,6 +74,16 @@ func (r *Runtime) callOn(this goja.Value, function goja.Callable, arguments ...g
 		return nil, r.caught(err)
 	}
 	return value, nil
+}
+
+func (r *Runtime) callInTurn(this goja.Value, function goja.Callable, arguments []goja.Value) (value goja.Value, err error) {
+	r.enter()
+	r.loop.turn(func() { value, err = r.callOn(this, function, arguments...) })
+	r.leave()
+	if failure := r.Failure(); failure != nil && err == nil {
+		return nil, failure
+	}
+	return value, err
 }
 
 // Try runs Go code that uses JavaScript values, from outside JavaScript. Reading a property or
@@ -101,7 +147,9 @@ func (r *Runtime) ErrorValue(err error) goja.Value {
 }
 
 // Raise carries a JavaScript value, such as an errorValue with more properties, as a Go error.
-func (r *Runtime) Raise(value goja.Value) error { return &Thrown{Runtime: r, Value: value} }
+func (r *Runtime) Raise(value goja.Value) error {
+	return &Thrown{Runtime: r, Value: value, Frames: r.framesOf(value)}
+}
 
 // FailWith ends the run with an error from code that no task owns.
 func (r *Runtime) FailWith(err error, where string) {

@@ -18,6 +18,8 @@ type generator struct {
 	// out again, also after a finally block.
 	received *Thrown
 	argument [1]goja.Value
+	// scope is for the async code that it calls, if the program has any.
+	scope *scope
 }
 
 func IsGenerator(value goja.Value) bool {
@@ -36,6 +38,9 @@ func (r *Runtime) callGenerator(object *goja.Object) *kernel.Op {
 // Resume implements [kernel.Body].
 func (g *generator) Resume(t *kernel.Task, value any, err error) (*kernel.Op, bool) {
 	r, method := g.runtime, g.next
+	if r.loop != nil {
+		g.enterScope(t, err)
+	}
 	switch {
 	case err == nil:
 		g.argument[0] = r.Value(value)
@@ -73,12 +78,22 @@ func (g *generator) Resume(t *kernel.Task, value any, err error) (*kernel.Op, bo
 	return kernel.Nothing, true
 }
 
+func (g *generator) enterScope(t *kernel.Task, err error) {
+	if g.scope == nil {
+		g.scope = g.runtime.loop.newScope(t)
+	}
+	if errors.Is(err, kernel.ErrUnwind) {
+		g.scope.cancel(true)
+	}
+	g.scope.running = &g.scope.root
+}
+
 func (r *Runtime) thrownAt(t *kernel.Task, err error) *Thrown {
 	e, ok := errors.AsType[*Thrown](err)
 	if !ok {
 		e = &Thrown{Runtime: r, Value: r.ErrorValue(err)}
 	}
-	if e.Frames == nil && e.yield == nil {
+	if e.yield == nil && r.Program.PlaceOf(e.Frames) == nil {
 		e.yield = t.Place()
 	}
 	return e
@@ -95,19 +110,40 @@ func (r *Runtime) runnable(value goja.Value) *kernel.Op {
 	return nil
 }
 
-// Invoke calls function when it is performed, and runs the generator or operation that comes back.
-// Any other value is the result as it is.
+// Invoke calls function when it is performed, and runs the generator or operation that comes back,
+// or waits for the promise. Any other value is the result as it is.
 func (r *Runtime) Invoke(function goja.Callable, arguments ...goja.Value) *kernel.Op {
-	return kernel.Lazy(func(*kernel.Task) *kernel.Op {
+	return kernel.Lazy(func(t *kernel.Task) *kernel.Op {
+		if r.loop != nil {
+			return r.loop.invoke(t, function, arguments)
+		}
 		result, err := r.Call(function, arguments...)
 		if err != nil {
 			return kernel.Done(nil, err)
 		}
-		if op := r.runnable(result); op != nil {
-			return op
-		}
-		return kernel.Done(result, nil)
+		return r.outcomeOf(result)
 	})
+}
+
+// invokeBody is [Runtime.Invoke] for a body, which an async generator cannot be.
+func (r *Runtime) invokeBody(function goja.Callable) *kernel.Op {
+	if r.loop == nil {
+		return r.Invoke(function)
+	}
+	return r.Invoke(func(this goja.Value, arguments ...goja.Value) (goja.Value, error) {
+		result, err := function(this, arguments...)
+		if tag := marked(result, goja.SymToStringTag); tag != nil && tag.String() == "AsyncGenerator" {
+			r.Mistake(r.Kernel.Current().Place(), "nothing runs this async generator; a body is an `async function` or a `function*`, and not both")
+		}
+		return result, err
+	})
+}
+
+func (r *Runtime) outcomeOf(result goja.Value) *kernel.Op {
+	if op := r.runnable(result); op != nil {
+		return op
+	}
+	return kernel.Done(result, nil)
 }
 
 func (r *Runtime) cannotYield(keyword string, value goja.Value) string {

@@ -1,6 +1,7 @@
 package realm
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/dop251/goja"
@@ -27,7 +28,7 @@ const (
 // guard is the state behind the hooks.
 type guard struct {
 	Steps       int
-	loop        *compile.Site // the loop that ran last
+	lastLoop    *compile.Site // the loop that ran last
 	returnedAt  *compile.Site // the last `return f()` of a generator
 	yieldedAt   *kernel.Place
 	delegated   goja.Value
@@ -35,10 +36,24 @@ type guard struct {
 	frames      []goja.StackFrame
 }
 
-func (r *Runtime) hooks() []goja.Value {
-	var hooks []goja.Value
-	for _, hook := range []func(goja.FunctionCall) goja.Value{r.onStep, r.onYield, r.onDelegate, r.onDelegated, r.onDropped, r.onReturned, r.onSize} {
-		hooks = append(hooks, r.VM.ToValue(hook))
+// hooks gives the arguments of the program's function, in the order of [compile.Hooks].
+func (r *Runtime) hooks(imported func(name string) goja.Value) []goja.Value {
+	hooks := make([]goja.Value, 0, len(compile.Hooks))
+	add := func(functions ...func(goja.FunctionCall) goja.Value) {
+		for _, function := range functions {
+			hooks = append(hooks, r.VM.ToValue(function))
+		}
+	}
+	add(r.onStep, r.onYield, r.onDelegate, r.onDelegated, r.onDropped, r.onReturned, r.onSize,
+		func(c goja.FunctionCall) goja.Value { return imported(c.Argument(0).String()) },
+		func(c goja.FunctionCall) goja.Value { r.exports = c.Argument(0); return nil })
+	hooks = append(hooks, r.VM.GlobalObject(), goja.Undefined(), goja.Undefined())
+	if r.Program.Mentions["module"] || r.Program.Mentions["exports"] { // a file may import, and yet export as CommonJS does
+		r.record = r.Object("exports", r.VM.NewObject())
+		hooks[len(hooks)-2], hooks[len(hooks)-1] = r.record, r.record.Get("exports")
+	}
+	if r.loop != nil {
+		add(r.loop.hooks()...)
 	}
 	return hooks
 }
@@ -50,7 +65,7 @@ func (r *Runtime) site(c goja.FunctionCall) *compile.Site {
 func (r *Runtime) onStep(c goja.FunctionCall) goja.Value {
 	s := r.site(c)
 	if s.Loop {
-		r.loop = s
+		r.lastLoop = s
 	}
 	r.lastSite.Store(s)
 	if r.Steps++; r.Steps%StepsPerPulse == 0 {
@@ -65,23 +80,42 @@ func (r *Runtime) onStep(c goja.FunctionCall) goja.Value {
 func (r *Runtime) outOfSteps(s *compile.Site) {
 	steps := units.Plural(MaxSteps, "step")
 	switch {
-	case r.loop == nil:
-		r.Fail(kernel.Limit, s.Place, "this function is still being called after "+steps+" in one turn; give the recursion an end")
+	case r.lastLoop == nil:
+		r.Fail(kernel.Limit, r.blamed(s), "this function is still being called after "+steps+" in one turn; give the recursion an end")
+	case r.UsedLoop() || r.lastLoop.Async || compile.InDependency(r.lastLoop.Place):
+		r.Fail(kernel.Limit, r.blamed(r.lastLoop), "this loop has not ended after "+steps+" in one turn, in which no timer fires and no reply comes; "+
+			"await one inside it, or give it an end")
 	case r.Kernel.Current() == nil:
-		r.Fail(kernel.Limit, r.loop.Place, "this loop has not ended after "+steps+"; the top level only declares things, so move it into a task and yield inside it")
+		r.Fail(kernel.Limit, r.blamed(r.lastLoop), "this loop has not ended after "+steps+"; the top level only declares things, so move it into a task and yield inside it")
 	default:
-		r.Fail(kernel.Limit, r.loop.Place, "this loop never yields, so no other task can run: it took "+steps+" in one turn; add a `yield` inside it, or give it an end")
+		r.Fail(kernel.Limit, r.blamed(r.lastLoop), "this loop never yields, so no other task can run: it took "+steps+" in one turn; add a `yield` inside it, or give it an end")
 	}
+}
+
+// blamed is the place of a site, or for one in a dependency that of the user's call.
+func (r *Runtime) blamed(s *compile.Site) *kernel.Place {
+	if compile.InDependency(s.Place) {
+		return cmp.Or(r.Here(), s.Place)
+	}
+	return s.Place
 }
 
 func (r *Runtime) onYield(c goja.FunctionCall) goja.Value {
 	r.yieldedAt = r.site(c).Place
-	return c.Argument(1)
+	return r.yieldable(c.Argument(1))
+}
+
+// yieldable makes an operation of a promise that a task yields, before a microtask can reject it.
+func (r *Runtime) yieldable(value goja.Value) goja.Value {
+	if r.loop == nil || !r.resuming || AsOperation(value) != nil || !r.loop.isThenable(value) || r.callDepth() != 1 {
+		return value
+	}
+	return Call{Runtime: r, name: "await"}.Operation(r.loop.waitFor(value))
 }
 
 // onDelegate returns the operand of a `yield*` if it can be yielded plainly instead.
 func (r *Runtime) onDelegate(c goja.FunctionCall) goja.Value {
-	operand := c.Argument(1)
+	operand := r.yieldable(c.Argument(1))
 	r.yieldedAt = r.site(c).Place
 	if AsOperation(operand) != nil {
 		return operand
@@ -127,7 +161,10 @@ func (r *Runtime) onDropped(c goja.FunctionCall) goja.Value {
 	s := r.site(c)
 	switch {
 	case AsOperation(result) != nil:
-		r.Mistake(s.Place, notYielded(s.Call, r.Kernel.Current() == nil))
+		r.Mistake(s.Place, notYielded(s.Call, r.Kernel.Current() == nil, s.Async || r.inAsyncCode()))
+	case IsGenerator(result) && r.loop != nil && !s.Tasks:
+	case IsGenerator(result) && s.Async:
+		r.Mistake(s.Place, fmt.Sprintf("%s only makes a generator, and nothing runs it; write `await %[1]s`", s.Call))
 	case IsGenerator(result) && r.Kernel.Current() == nil:
 		r.Mistake(s.Place, fmt.Sprintf("%s only makes a generator, and nothing runs it; write `task(() => %[1]s)`", s.Call))
 	case IsGenerator(result):
@@ -160,7 +197,7 @@ func (r *Runtime) callDepth() int {
 	r.frames = r.VM.CaptureCallStack(0, r.frames[:0])
 	depth := 0
 	for i := range r.frames {
-		if r.frames[i].SrcName() != nativeSource {
+		if source := r.frames[i].SrcName(); source != nativeSource && source != builtInSource {
 			depth++
 		}
 	}

@@ -25,6 +25,7 @@ type operation struct {
 	listed         bool
 	Maker          *kernel.Task
 	madeAt         goja.StackFrame
+	async          bool
 }
 
 // unusedOperations is a linked list, oldest first.
@@ -51,7 +52,17 @@ func (c Call) Operation(op *kernel.Op) goja.Value {
 	if r.Unused.count++; r.Unused.count > maxUnused {
 		o.Blame()
 	}
-	return r.VM.NewDynamicObject(o)
+	object := r.VM.NewDynamicObject(o)
+	if r.loop != nil {
+		o.async = r.inAsyncCode()
+		_ = object.SetPrototype(r.loop.operation)
+	}
+	return object
+}
+
+// inAsyncCode says whether the running code would await an operation, rather than yield it.
+func (r *Runtime) inAsyncCode() bool {
+	return r.loop != nil && !r.resuming && (r.Program.Awaits || r.loop.running.flow.ID() != 0)
 }
 
 func AsOperation(value goja.Value) *operation {
@@ -92,7 +103,7 @@ func (r *Runtime) Forgotten() *operation {
 }
 
 func (o *operation) Problem() taskfile.Problem {
-	return taskfile.Problem{Place: o.runtime.Program.PlaceOf([]goja.StackFrame{o.madeAt}), Message: notYielded(o.name+"(…)", o.listed && o.Maker == nil)}
+	return taskfile.Problem{Place: o.runtime.Program.PlaceOf([]goja.StackFrame{o.madeAt}), Message: notYielded(o.name+"(…)", o.listed && o.Maker == nil, o.async)}
 }
 
 func (o *operation) Blame() {
@@ -100,7 +111,10 @@ func (o *operation) Blame() {
 	o.runtime.Mistake(problem.Place, problem.Message)
 }
 
-func notYielded(call string, atTopLevel bool) string {
+func notYielded(call string, atTopLevel, async bool) string {
+	if async {
+		return fmt.Sprintf("%s does nothing until it is awaited; write `await %[1]s`", call)
+	}
 	message := fmt.Sprintf("%s does nothing until it is yielded; write `yield* %[1]s`", call)
 	if atTopLevel {
 		message += " inside a task"
@@ -108,8 +122,10 @@ func notYielded(call string, atTopLevel bool) string {
 	return message
 }
 
-func (o *operation) Get(string) goja.Value {
-	o.Blame()
+func (o *operation) Get(key string) goja.Value {
+	if o.runtime.loop == nil || key != "then" && key != "catch" && key != "finally" { // those are its prototype's
+		o.Blame()
+	}
 	return nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"math/rand/v2"
+	"strings"
 
 	"github.com/dop251/goja"
 	"github.com/dop251/goja/parser"
@@ -24,9 +25,11 @@ type Runtime struct {
 	Kernel  *kernel.Kernel
 	random  *rand.Rand
 
-	hookValues []goja.Value
-	loaded     map[*compile.File]*goja.Object // the CommonJS record of each file
-	library    goja.Value                     // the hocket module
+	// exports are the task file's, and record is where it puts them if it does so as CommonJS does.
+	exports  goja.Value
+	record   *goja.Object
+	required map[string]*goja.Object // the CommonJS record of each file of lib
+	loop     *loop
 
 	guard
 	vitals
@@ -40,7 +43,7 @@ type Runtime struct {
 
 // New makes a runtime in which nothing has run yet.
 func New(p *compile.Program, options taskfile.Options) *Runtime {
-	r := &Runtime{Program: p, Options: options, VM: goja.New(), loaded: map[*compile.File]*goja.Object{}}
+	r := &Runtime{Program: p, Options: options, VM: goja.New(), required: map[string]*goja.Object{}}
 	r.random = rand.New(rand.NewPCG(options.Seed, 0x686f636b6574))
 	var host kernel.Host
 	if options.Real != nil {
@@ -48,7 +51,7 @@ func New(p *compile.Program, options taskfile.Options) *Runtime {
 	}
 	r.Kernel = kernel.New(kernel.Options{
 		Chooser: options.Chooser, Host: host, MaxTurns: options.MaxTurns,
-		Trace: r.unwatchedTrace(), Show: r.Show, Pulse: r.pulse,
+		Trace: r.unwatchedTrace(), Show: r.Show, Pulse: r.pulse, MadeAt: r.madeAt,
 	})
 	r.VM.SetMaxCallStackSize(MaxCalls)
 	r.VM.SetParserOptions(parser.WithDisableSourceMaps) // the default would read local files
@@ -56,16 +59,39 @@ func New(p *compile.Program, options taskfile.Options) *Runtime {
 	return r
 }
 
-// Load runs the program's top level, with library as the hocket module. [Runtime.Failure] tells
-// whether it failed.
-func (r *Runtime) Load(library goja.Value) {
+// Load runs the program's top level, as far as that goes without waiting. imported makes an export
+// of the hocket module. [Runtime.Failure] tells whether it failed.
+func (r *Runtime) Load(imported func(name string) goja.Value) {
 	defer r.RecoverFault()
-	r.library = library
 	r.installGlobals()
-	r.hookValues = r.hooks()
-	if _, err := r.Try(func() goja.Value { return r.load(r.Program.Main) }); err != nil {
-		r.FailWith(err, "the top level")
+	if r.needsLoop() {
+		r.startLoop()
+		r.loop.ticksFirst = strings.HasSuffix(r.Program.Name(), ".cjs")
 	}
+	_, err := r.Try(func() goja.Value {
+		if r.Program.Awaits {
+			top := r.loop.top
+			top.body, top.own = &performer{scope: top}, &top.root
+		}
+		function, _ := goja.AssertFunction(r.Must(r.VM.RunProgram(r.Program.Code)))
+		if result := r.Must(function(goja.Undefined(), r.hooks(imported)...)); r.Program.Awaits {
+			r.loop.top.finishWith(result)
+		}
+		return nil
+	})
+	if err != nil {
+		r.FailWith(err, "the top level")
+	} else if r.Program.Awaits && r.loop.top.task.Awaits() {
+		r.loop.top.task.Continue(nil, nil) // onto its body, which alone can be cancelled
+	}
+}
+
+// Main is the task of a top level that awaits, or nil.
+func (r *Runtime) Main() *kernel.Task {
+	if r.loop == nil {
+		return nil
+	}
+	return r.loop.top.task
 }
 
 // Close ends the run.
@@ -83,33 +109,16 @@ func (r *Runtime) Interrupt(kind kernel.FailureKind, message string) {
 	r.VM.Interrupt(&kernel.Failure{Kind: kind, Message: message})
 }
 
-// load runs a module, once, and gives its exports.
-func (r *Runtime) load(m *compile.File) goja.Value {
-	if record := r.loaded[m]; record != nil {
-		return record.Get("exports")
-	}
-	record, exports := r.VM.NewObject(), r.VM.NewObject()
-	_ = record.Set("exports", exports)
-	r.loaded[m] = record
-	require := r.VM.ToValue(func(c goja.FunctionCall) goja.Value {
-		name := c.Argument(0).String()
-		if name == "hocket" {
-			return r.library
-		}
-		if m.Imports[name] == nil {
-			r.Throw(kernel.NewError("Error", "cannot load %q while running; import it at the top of the file", name))
-		}
-		return r.load(m.Imports[name])
-	})
-	function, _ := goja.AssertFunction(r.Must(r.VM.RunProgram(m.Code)))
-	r.Must(function(goja.Undefined(), append([]goja.Value{exports, require, record}, r.hookValues...)...))
-	return record.Get("exports")
-}
-
 // Exported gives what the task file exports under name, or nil.
 func (r *Runtime) Exported(name string) goja.Value {
-	if exports, ok := r.loaded[r.Program.Main].Get("exports").(*goja.Object); ok && Given(exports.Get(name)) {
-		return exports.Get(name)
+	places := []goja.Value{r.exports}
+	if r.record != nil {
+		places = append(places, r.record.Get("exports"))
+	}
+	for _, place := range places {
+		if exports, ok := place.(*goja.Object); ok && Given(exports.Get(name)) {
+			return exports.Get(name)
+		}
 	}
 	return nil
 }

@@ -52,7 +52,7 @@ func (r *Runtime) enter() {
 	if r.entered++; r.entered == 1 {
 		r.beat()
 		if turn := r.Kernel.Turns(); turn != r.lastTurn || r.Kernel.Current() == nil {
-			r.lastTurn, r.Steps, r.loop = turn, r.Steps%StepsPerPulse, nil
+			r.lastTurn, r.Steps, r.lastLoop = turn, r.Steps%StepsPerPulse, nil
 		}
 	}
 }

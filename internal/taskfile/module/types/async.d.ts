@@ -1,0 +1,32 @@
+declare module "hocket" {
+  /** What may happen to the calls of a remote service, in a search. */
+  export interface RemoteOptions {
+    /** The reply comes within so many milliseconds of the call: no timer that is due later overtakes it. */
+    within?: number;
+    /** One connection: calls arrive in the order they were made, and replies in the order they were given. */
+    ordered?: boolean;
+    /** Up to so many calls reject with `RemoteError`: instead of arriving, or after taking effect. */
+    fails?: number;
+    /** For the timeline and the story. By default, the variable that it is assigned to. */
+    name?: string;
+  }
+
+  /** A service as its callers see it: each function gives a promise. */
+  export type Remote<S> = S extends (...args: infer A) => infer R
+    ? (...args: A) => Promise<Awaited<R>>
+    : S extends readonly unknown[] | ReadonlyMap<unknown, unknown> | ReadonlySet<unknown> | Date
+      ? S
+      : { [K in keyof S]: Remote<S[K]> };
+
+  /**
+   * Puts an object's methods, or one function, at a distance. Each call is two events, its arrival and its
+   * reply, which a search puts in every order. Plain data is copied on the way there and back.
+   */
+  export function remote<S extends object>(service: S, options?: RemoteOptions): Remote<S>;
+
+  /** Gives the first item in a plain run, and each in a search. It takes no turn. */
+  export function choose<const T>(options: readonly T[]): T;
+
+  /** A signal that is aborted when the body that this code belongs to is cancelled. */
+  export function taskSignal(): AbortSignal;
+}

@@ -1,0 +1,38 @@
+// What the event loop needs in JavaScript. goja runs its microtasks whenever a call from Go returns
+// to an empty stack, so Go code may call back only from under a frame of JavaScript.
+import { starter, work } from "host";
+
+type Handler = ((value: unknown) => unknown) | null | undefined;
+
+const original = Promise.prototype.then;
+const framed = (handler: Handler): Handler => (typeof handler === "function" ? (value) => handler(value) : handler);
+
+Object.assign(Promise.prototype, {
+  // biome-ignore lint/suspicious/noThenProperty: this is the real one
+  then(this: Promise<unknown>, fulfilled: Handler, rejected: Handler): Promise<unknown> {
+    return original.call(this, framed(fulfilled), framed(rejected));
+  },
+});
+
+export const frame = (): void => work();
+
+/** Tells the Go side how a thenable ends. Neither function may call back. */
+export function watch(value: unknown, fulfilled: Handler, rejected: Handler): void {
+  original.call(Promise.resolve(value), fulfilled, rejected);
+}
+
+/** The prototype of operations, which lets them be awaited. */
+export const operation = {
+  // biome-ignore lint/suspicious/noThenProperty: as above
+  get then() {
+    // The engine calls `then` in a later microtask, when it no longer knows whose it is.
+    const start = starter(this);
+    return (fulfilled: Handler, rejected: Handler): Promise<unknown> => start().then(fulfilled, rejected);
+  },
+  catch(rejected: Handler): Promise<unknown> {
+    return starter(this)().catch(rejected);
+  },
+  finally(settled: () => void): Promise<unknown> {
+    return starter(this)().finally(settled);
+  },
+};

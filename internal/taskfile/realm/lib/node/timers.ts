@@ -1,0 +1,3 @@
+import { clearImmediate, clearInterval, clearTimeout, setImmediate, setInterval, setTimeout } from "../timers";
+
+export default { setTimeout, setInterval, setImmediate, clearTimeout, clearInterval, clearImmediate };

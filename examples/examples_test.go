@@ -2,12 +2,15 @@ package examples
 
 import (
 	"flag"
+	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/hocket-dev/hocket/core/trace"
 	"github.com/hocket-dev/hocket/internal/session"
 	"github.com/hocket-dev/hocket/internal/taskfile"
 	"github.com/hocket-dev/hocket/internal/taskfile/compile"
@@ -49,5 +52,42 @@ func TestEachExampleHasItsOwnNameAndSaysWhatToNotice(t *testing.T) {
 			t.Errorf("%s: repeated name, or title %q, or about %q", example.File, example.Title, example.About)
 		}
 		seen[example.Name] = true
+	}
+}
+
+// runWith gives what an example prints with one parameter changed, and the events of its trace.
+func runWith(t *testing.T, name, param string, value any) (printed string, events []trace.Event, result taskfile.Result) {
+	t.Helper()
+	example := All()[slices.IndexFunc(All(), func(e Example) bool { return e.Name == name })]
+	program, err := session.Compile(example.File, []byte(example.Source), compile.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var out strings.Builder
+	result = program.Run(taskfile.Options{Seed: 1, Stdout: &out, Params: map[string]any{param: value}, Trace: func(e trace.Event) {
+		events = append(events, e)
+	}})
+	return out.String(), events, result
+}
+
+func TestTheCrashHitsAMapAtBothEndsOfItsSlider(t *testing.T) {
+	_, _, usual := runWith(t, "crash", "crashAt", 0)
+	for _, at := range []float64{*usual.Params[0].Min, *usual.Params[0].Max} {
+		_, events, _ := runWith(t, "crash", "crashAt", at)
+		end := slices.IndexFunc(events, func(e trace.Event) bool { return e.Kind == trace.Vacate && e.Lane == 1 && e.Op != "done" })
+		reduce := slices.IndexFunc(events, func(e trace.Event) bool { return strings.HasPrefix(e.Name, "reduce") })
+		if end < 0 || reduce < end {
+			t.Errorf("at %v ms: worker 1 is given up at event %d, and reducing starts at %d", at, end, reduce)
+		}
+	}
+}
+
+func TestThumbnailsGainNothingBeyondNinetyWorkers(t *testing.T) {
+	t.Parallel()
+	printed, _, _ := runWith(t, "thumbnails", "workers", 90)
+	var seconds float64
+	// 3,000 pictures take the four cores 15 s.
+	if _, err := fmt.Sscanf(printed, "3000 on 90: %f s", &seconds); err != nil || seconds > 15*1.1 {
+		t.Errorf("%v in %s", err, printed)
 	}
 }

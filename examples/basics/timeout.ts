@@ -2,6 +2,7 @@
 //
 // A time-out cancels the slow work. Cancelling skips `catch` but runs `finally`,
 // which may itself wait; the caller hears of it only after that, with the lock free again.
+// With a limit over 250 ms, the work commits.
 import { mutex, now, param, sleep, task, timeout } from "hocket";
 
 const limit = param("limit", 100, { min: 10, max: 400 });

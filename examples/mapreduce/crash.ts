@@ -1,6 +1,6 @@
 // A crash
 //
-// Worker 1 dies in the middle of a task, and tells nobody. After three missed heartbeats the
+// Worker 1 dies in the middle of a map, and tells nobody. After three missed heartbeats the
 // tracker gives the task to another worker. No reduce starts until then, and no vote is lost
 // or counted twice. Move the crash, or kill a second worker with a click.
 import {
@@ -20,7 +20,7 @@ export const combine = "sum";
 export const reduce = "sum";
 
 const voices = ["alto", "bass", "baritone", "soprano", "tenor"];
-const at = param("crashAt", 90, { min: 0, max: 500 });
+const at = param("crashAt", 90, { min: 0, max: 160 });
 
 task(function* job() {
   const input = Array.from(

@@ -1,8 +1,8 @@
 // A skewed key
 //
 // Most clicks are on one page, and all values of a key go to one reducer, so the others sit
-// idle. More workers do not help, and nor does a backup. Turn the combiner on: it shrinks the
-// hot key before the shuffle.
+// idle. More than four workers do not help, and nor does a backup. Turn the combiner on: it
+// shrinks the hot key before the shuffle.
 import { type Emit, mapReduce, now, param, random, task } from "hocket";
 
 export function map(page: string, emit: Emit<number>) {

@@ -12,7 +12,7 @@ export function map(line: string, emit: Emit<number>) {
 export const reduce = "max";
 
 const backups = param("backups", true);
-const factor = param("slowdown", 12, { min: 1, max: 40 });
+const factor = param("slowdown", 12, { min: 2, max: 40 });
 
 task(function* job() {
   const stations = ["harbour", "hill", "market", "river"];

@@ -6,7 +6,8 @@
 import { type Emit, mapReduce, param, task } from "hocket";
 
 export function map(line: string, emit: Emit<number>) {
-  const words = line.toLowerCase().match(/[\p{L}\p{M}\p{N}']+/gu) ?? [];
+  const plain = line.toLowerCase().replaceAll("’", "'");
+  const words = plain.match(/[\p{L}\p{M}\p{N}']+/gu) ?? [];
   for (const word of words) emit(word, 1);
 }
 export const combine = param("combiner", true) ? "sum" : undefined;

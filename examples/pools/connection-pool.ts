@@ -2,7 +2,7 @@
 //
 // Each request holds a database connection for 20 ms, so four connections serve 200 a
 // second. The workers look busy, but they are only waiting for a connection: add as many
-// as you like, and nothing changes. Add connections instead.
+// as you like, and no more are served. Add connections instead.
 import { loadTest, param, query, random, sleep, task } from "hocket";
 
 // hocket sweep connection-pool.ts --param workers=2..32:x2 \

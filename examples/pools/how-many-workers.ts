@@ -1,7 +1,7 @@
 // How many workers do I need?
 //
 // A hundred jobs arrive each second and take 100 ms on average, so ten workers are
-// busy all the time. Yet ten are too few, and even with twelve, nearly half the jobs
+// busy all the time. Yet ten are too few, and even with twelve, about half the jobs
 // wait. Open the Sweep tab to find the smallest pool that meets a target.
 import { arrivals, now, param, pool, random, sleep, task } from "hocket";
 

@@ -1,8 +1,8 @@
 // 3,000 thumbnails, on 1 worker and on 20
 //
 // Each picture is downloaded, which is waiting, and then shrunk, which is work. Twenty
-// workers overlap their downloads and finish nearly twenty times sooner. Far more would
-// not help: the four cores can shrink only 200 pictures a second.
+// workers overlap their downloads and finish nearly twenty times sooner. More help up to
+// about ninety. By then the four cores are full: they shrink only 200 pictures a second.
 import { config, now, param, pool, random, sleep, task, work } from "hocket";
 
 // hocket sweep thumbnails.ts --param workers=1..256:x2 \

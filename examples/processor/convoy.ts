@@ -1,8 +1,8 @@
 // The convoy effect
 //
 // Two short jobs queue behind a long one, and mean turnaround is 110 ms.
-// Shortest job first makes it 50. Round-robin comes close to that without
-// knowing the lengths beforehand.
+// Shortest job first makes it 50. Round-robin, with a short quantum, comes close
+// to that without knowing the lengths beforehand.
 import { config, now, param, task, work } from "hocket";
 
 config({

@@ -26,8 +26,11 @@ type Observer interface {
 // Observe adds an observer. Call it before [Server.Serve].
 func (s *Server) Observe(observer Observer) { s.observers = append(s.observers, observer) }
 
-// startObserver is an Observer that also hears when a handler starts.
-type startObserver interface{ started(r *Record, queued int) }
+// startObserver is an Observer that also hears when a job joins the queue, and when a handler starts.
+type startObserver interface {
+	enqueued(queued int)
+	started(r *Record, queued int)
+}
 
 func (c *conn) record() Record {
 	m := &c.x.message
@@ -41,6 +44,14 @@ func (c *conn) record() Record {
 		}
 	}
 	return record
+}
+
+func (s *Server) observeQueue() {
+	for _, observer := range s.observers {
+		if observer, ok := observer.(startObserver); ok {
+			observer.enqueued(s.Stats().Queued)
+		}
+	}
 }
 
 func (s *Server) observeStart(record *Record) {

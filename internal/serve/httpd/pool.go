@@ -51,6 +51,9 @@ func (s *Server) offer(j job) *worker {
 			started = s.assign(decision)
 		}
 		s.mu.Unlock()
+		if started == nil {
+			s.observeQueue()
+		}
 		if decision.Action != pool.Reject || !s.turnAway(j) {
 			return started
 		}

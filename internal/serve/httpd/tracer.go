@@ -28,6 +28,7 @@ type Tracer struct {
 	queued   int
 	requests int
 	answered int
+	failed   int // with a status from 500 on
 }
 
 // NewTracer starts the trace of a server that has so many workers.
@@ -45,27 +46,48 @@ func (t *Tracer) emit(event trace.Event) {
 	}
 }
 
+func (t *Tracer) enqueued(queued int) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.setQueue(queued)
+}
+
+func (t *Tracer) setQueue(queued int) {
+	if queued != t.queued && t.requests <= maxTraced {
+		t.queued = queued
+		t.emit(trace.Event{Kind: trace.Gauge, Name: "queue", Value: float64(queued)})
+	}
+}
+
+// tracedName leaves out the query string, which may hold a secret, since traces get shared.
+func tracedName(r *Record) string {
+	path, _, _ := strings.Cut(r.Target, "?")
+	return strings.TrimSpace(r.Method + " " + path)
+}
+
 func (t *Tracer) started(r *Record, queued int) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.requests++; t.requests > maxTraced {
 		return
 	}
-	if queued != t.queued {
-		t.queued = queued
-		t.emit(trace.Event{Kind: trace.Gauge, Name: "queue", Value: float64(queued)})
-	}
+	t.setQueue(queued)
 	t.occupied[r.Worker] = true
-	// A query string may hold a secret, and traces get shared.
-	path, _, _ := strings.Cut(r.Target, "?")
-	t.emit(trace.Event{Kind: trace.Occupy, Lane: r.Worker, Name: r.Method + " " + path})
+	t.emit(trace.Event{Kind: trace.Occupy, Lane: r.Worker, Name: tracedName(r)})
 }
 
-// Answered ends a request's stretch of its lane.
+// Answered ends a request's stretch of its lane, or notes that it got none.
 func (t *Tracer) Answered(r *Record) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.answered++
+	if t.answered++; r.Status >= http.StatusInternalServerError {
+		t.failed++
+	}
+	if r.Worker == 0 {
+		if t.requests++; t.requests <= maxTraced {
+			t.emit(trace.Event{Kind: trace.Note, Op: "rejected", Name: tracedName(r), Text: fmt.Sprint("status ", r.Status)})
+		}
+	}
 	if !t.occupied[r.Worker] {
 		return
 	}
@@ -86,6 +108,9 @@ func (t *Tracer) Close() error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	verdict := fmt.Sprintf("The server answered %s.", units.Plural(t.answered, "request"))
+	if t.failed > 0 {
+		verdict = fmt.Sprintf("%s, %s with an error.", strings.TrimSuffix(verdict, "."), units.Count(t.failed))
+	}
 	if t.requests > maxTraced {
 		verdict += fmt.Sprintf("\nThe trace shows the first %s.", units.Count(maxTraced))
 	}

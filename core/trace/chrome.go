@@ -22,6 +22,8 @@ type chromeEvent struct {
 	Duration float64        `json:"dur"`
 	ID       int            `json:"id,omitempty"`
 	Args     map[string]any `json:"args,omitempty"`
+	// Binding "e" ties an arrow's end to the slice around it. Without it, that is the next slice to begin.
+	Binding string `json:"bp,omitempty"`
 }
 
 type track struct{ process, thread int }
@@ -103,7 +105,7 @@ func (c *chromeWriter) beginTurn(task track) {
 	c.open[task] = chromeEvent{Name: "turn", Category: "turn", Time: c.now, Args: map[string]any{"turn": c.turns}}
 	if id := c.arrows[task.thread]; id != 0 {
 		delete(c.arrows, task.thread)
-		c.write(chromeEvent{Phase: "f", Name: "wake", Category: "wake", ID: id, Time: c.now}, task)
+		c.write(chromeEvent{Phase: "f", Binding: "e", Name: "wake", Category: "wake", ID: id, Time: c.now}, task)
 	}
 }
 

@@ -14,9 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hocket-dev/hocket/internal/playground/play"
-	"github.com/hocket-dev/hocket/internal/session"
 	"github.com/hocket-dev/hocket/internal/system/signals"
-	"github.com/hocket-dev/hocket/internal/taskfile/compile"
 	"github.com/hocket-dev/hocket/web"
 )
 
@@ -30,7 +28,7 @@ func playCommand() *cobra.Command {
 		GroupID: groupSimulate,
 		Short:   "Open the playground, served from this machine",
 		Long: `Serve the playground, with the native engine behind it. With FILE, the page opens that task
-file or trace, and reads it again on each reload. The page never writes to it.`,
+file or trace, and follows it and its imports as they change. The page never writes to it.`,
 		Example: `  hocket play
   hocket play bank.ts --listen 9000
   hocket play run.trace`,
@@ -61,7 +59,7 @@ func servePlayground(args []string, address string, chosen bool) error {
 		if config.File, err = filepath.Abs(args[0]); err != nil {
 			return failed(err)
 		}
-		config.Child = append(config.Child, config.File)
+		config.Child, config.Folder = append(config.Child, config.File), folderOf(config.File)
 	}
 	if config.Site, err = web.Site(); err != nil {
 		return failed(err)
@@ -91,23 +89,16 @@ func servePlayground(args []string, address string, chosen bool) error {
 	return nil
 }
 
+func folderOf(path string) play.Folder {
+	dir, read := importsOf(path)
+	return play.Folder{Dir: dir, Read: read}
+}
+
 func answerForPlay(args []string) error {
 	collectRarely()
-	imports := map[string]string{}
+	var imports map[string][]byte
 	if len(args) == 1 {
-		source, _ := readSource(args[0])
-		dir, read := importsOf(args[0])
-		// A file with a mistake in it still says what it imports, up to the mistake.
-		program, err := session.Compile(filepath.Base(args[0]), source, compile.Options{Dir: dir, Read: func(name string) ([]byte, error) {
-			text, err := read(name)
-			if err == nil {
-				imports[name] = string(text)
-			}
-			return text, err
-		}})
-		if err == nil {
-			imports = program.Files()
-		}
+		imports, _ = folderOf(args[0]).Imports(filepath.Base(args[0]))
 	}
 	return failed(play.Answer(imports))
 }

@@ -54,7 +54,7 @@ func TestPlayServesItsOwnPageAndNoOther(t *testing.T) {
 		want                      string
 	}{
 		{"", "", "", "", 200, "<title>"},
-		{"api/file", "", "", "", 200, `{"file":"main.ts","source":"import './used.ts';\n"}`},
+		{"api/file", "", "", "", 200, "\uFEFF" + `import './used.ts';\r\n"`},
 		{"api/trace", "", "", "", 404, ""},
 		{"api/run", run("import './used.ts'"), "Sec-Fetch-Site", "same-origin", 200, `"text":"imported"`},
 		{"api/run", run("import './secret.ts'"), "", "", 200, "only what the file on disk imports"},
@@ -85,14 +85,14 @@ func TestPlayOpensATraceWhateverItsName(t *testing.T) {
 	t.Parallel()
 	const saved = `{"format":"hocket-trace","version":1}` + "\n"
 	url := startPlay(t, map[string]string{"main.ts": saved})
-	for path, want := range map[string]string{"api/file": `{"file":"main.ts","trace":true}` + "\n", "api/trace": saved} {
+	for path, want := range map[string]string{"api/file": `{"file":"main.ts","trace":true,`, "api/trace": saved} {
 		response, err := http.Get(url + path)
 		if err != nil {
 			t.Fatal(err)
 		}
 		body, _ := io.ReadAll(response.Body)
 		response.Body.Close()
-		if string(body) != want {
+		if !strings.HasPrefix(string(body), want) {
 			t.Errorf("%s gives %q", path, body)
 		}
 	}

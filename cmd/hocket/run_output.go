@@ -8,7 +8,6 @@ import (
 	"os"
 	"sync"
 	"text/tabwriter"
-	"time"
 
 	"github.com/hocket-dev/hocket/core/trace"
 	"github.com/hocket-dev/hocket/internal/cli/console"
@@ -124,23 +123,20 @@ func (o *runOutput) close(result taskfile.Result) error {
 }
 
 // printUsages shows the figures of the simulated processor: each task's, if they are few, and the mean.
-func printUsages(usages []kernel.Usage) {
-	if len(usages) == 0 {
+func printUsages(usages kernel.Usages) {
+	if usages.Tasks == 0 {
 		return
 	}
 	table := tabwriter.NewWriter(os.Stderr, 0, 0, 2, ' ', tabwriter.AlignRight)
 	fmt.Fprintln(table, "ms on the processor\twork\tturnaround\twaiting\tresponse\t")
-	var mean [4]float64
-	for _, u := range usages {
-		var row [4]float64
-		for i, d := range []time.Duration{u.Work, u.Turnaround(), u.Waiting, u.Response()} {
-			row[i] = trace.Millis(d)
-			mean[i] += row[i] / float64(len(usages))
-		}
-		if len(usages) <= 20 {
-			fmt.Fprintf(table, "%s\t%.6g\t%.6g\t%.6g\t%.6g\t\n", console.Fit(u.Name, 40), row[0], row[1], row[2], row[3])
+	row := func(name string, t kernel.Times) {
+		fmt.Fprintf(table, "%s\t%.6g\t%.6g\t%.6g\t%.6g\t\n", name, t.Work, t.Turnaround, t.Waiting, t.Response)
+	}
+	if usages.Tasks <= 20 {
+		for _, u := range usages.First {
+			row(console.Fit(u.Name, 40), u.Times())
 		}
 	}
-	fmt.Fprintf(table, "mean of %s\t%.6g\t%.6g\t%.6g\t%.6g\t\n", units.Count(len(usages)), mean[0], mean[1], mean[2], mean[3])
+	row("mean of "+units.Count(usages.Tasks), usages.Mean)
 	_ = table.Flush()
 }

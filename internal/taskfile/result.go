@@ -24,7 +24,7 @@ type Result struct {
 	// Outcome is the JSON of what outcome() gave, or of the printed text.
 	Outcome json.RawMessage
 	// Usages are the tasks' figures on the simulated processor.
-	Usages []kernel.Usage
+	Usages kernel.Usages
 
 	Tasks      int
 	HasOutcome bool

@@ -37,14 +37,48 @@ type Usage struct {
 	Work, Waiting              time.Duration
 }
 
-// Turnaround is the time from the first request to the end of the last slice.
-func (u Usage) Turnaround() time.Duration { return u.Finished - u.Arrived }
+// Times are the figures of a [Usage], or their means, in milliseconds.
+type Times struct {
+	Work float64 `json:"work"`
+	// Turnaround is from the first request to the end of the last slice, and Response to the first slice.
+	Turnaround float64 `json:"turnaround"`
+	Waiting    float64 `json:"waiting"`
+	Response   float64 `json:"response"`
+}
 
-// Response is the time from the first request to the first slice.
-func (u Usage) Response() time.Duration { return u.Started - u.Arrived }
+// Times gives the task's figures.
+func (u Usage) Times() Times {
+	return Times{
+		Work: trace.Millis(u.Work), Turnaround: trace.Millis(u.Finished - u.Arrived),
+		Waiting: trace.Millis(u.Waiting), Response: trace.Millis(u.Started - u.Arrived),
+	}
+}
+
+// Usages sums up the tasks that asked for a core and got one.
+type Usages struct {
+	Tasks int
+	Mean  Times
+	// First lists those among the first thousand to ask, by their ids.
+	First []Usage
+}
 
 // maxUsages keeps memory flat over millions of jobs.
 const maxUsages = 1000
+
+// usageSum adds up the figures of tasks.
+type usageSum struct {
+	tasks int
+	Times
+}
+
+func (s *usageSum) add(u *Usage) {
+	if u.Started == Never {
+		return
+	}
+	t := u.Times()
+	s.tasks++
+	s.Times = Times{s.Work + t.Work, s.Turnaround + t.Turnaround, s.Waiting + t.Waiting, s.Response + t.Response}
+}
 
 // Processor is the simulated cores that Work runs on.
 type Processor struct {
@@ -55,7 +89,12 @@ type Processor struct {
 	preempted   []*burst
 	lastBurst   int
 	dispatching bool
-	usages      map[int]*Usage
+	// users are the tasks that have asked for a core, in that order, but for those that are summed up in retired.
+	users    []*Task
+	usages   map[*Task]*Usage
+	retired  usageSum
+	retireAt int
+	first    []*Usage
 }
 
 type core struct {
@@ -78,7 +117,7 @@ type burst struct {
 // NewProcessor returns an idle processor.
 func (k *Kernel) NewProcessor(options ProcessorOptions) *Processor {
 	object := k.NewObject("cpu", "processor", options.Cores)
-	return &Processor{Object: object, options: options, cores: make([]core, options.Cores), usages: map[int]*Usage{}}
+	return &Processor{Object: object, options: options, cores: make([]core, options.Cores), usages: map[*Task]*Usage{}}
 }
 
 // Work waits until the task has had amount of time on a core.
@@ -96,27 +135,48 @@ func (p *Processor) Work(amount time.Duration) *Op {
 	}}
 }
 
-// Usages returns the figures of the first thousand tasks that asked for a core and got one.
-func (p *Processor) Usages() []Usage {
-	var usages []Usage
-	for _, usage := range p.usages {
+// Usages sums up the run so far.
+func (p *Processor) Usages() Usages {
+	sum := p.retired
+	for _, t := range p.users {
+		sum.add(p.usages[t])
+	}
+	n := float64(max(sum.tasks, 1))
+	usages := Usages{Tasks: sum.tasks, Mean: Times{sum.Work / n, sum.Turnaround / n, sum.Waiting / n, sum.Response / n}}
+	for _, usage := range p.first {
 		if usage.Started != Never {
-			usages = append(usages, *usage)
+			usages.First = append(usages.First, *usage)
 		}
 	}
-	slices.SortFunc(usages, func(a, b Usage) int { return a.Task - b.Task })
+	slices.SortFunc(usages.First, func(a, b Usage) int { return a.Task - b.Task })
 	return usages
 }
 
 func (p *Processor) usageOf(t *Task) *Usage {
-	usage := p.usages[t.id]
-	if usage == nil {
-		usage = &Usage{Task: t.id, Arrived: p.kernel.now, Started: Never}
-		if len(p.usages) < maxUsages {
-			usage.Name, p.usages[t.id] = t.Name(), usage
-		}
+	if usage := p.usages[t]; usage != nil {
+		return usage
+	}
+	if len(p.users) >= p.retireAt {
+		p.retireEnded()
+	}
+	usage := &Usage{Task: t.id, Arrived: p.kernel.now, Started: Never}
+	p.users, p.usages[t] = append(p.users, t), usage
+	if len(p.first) < maxUsages {
+		usage.Name, p.first = t.Name(), append(p.first, usage)
 	}
 	return usage
+}
+
+// retireEnded lets go of the tasks that have ended. Waiting until the list has doubled keeps that linear.
+func (p *Processor) retireEnded() {
+	p.users = slices.DeleteFunc(p.users, func(t *Task) bool {
+		if t.Ended() {
+			p.retired.add(p.usages[t])
+			delete(p.usages, t)
+		}
+		return t.Ended()
+	})
+	p.retireAt = max(maxUsages, 2*len(p.users))
 }
 
 func (p *Processor) enqueue(b *burst) {
@@ -163,7 +223,7 @@ func (p *Processor) occupy(index int, b *burst) {
 		slice = min(slice, p.options.Quantum)
 	}
 	run := func() {
-		b.usage.Started = min(b.usage.Started, k.now)
+		b.usage.Started, b.usage.Finished = min(b.usage.Started, k.now), k.now
 		b.usage.Waiting += k.now - b.queuedAt
 		k.Emit(trace.Event{Kind: trace.Occupy, Object: p.id, Lane: index + 1, Task: b.task.id})
 		c.timer = k.After(slice, func() { p.endSlice(index, slice) })

@@ -30,7 +30,8 @@ func Handler() http.Handler {
 	route(mux, "run", run)
 	route(mux, "explore", explore)
 	route(mux, "sweep", sweep)
-	mux.HandleFunc("POST /api/perfetto", perfetto)
+	traceRoute(mux, "perfetto", perfetto)
+	traceRoute(mux, "pools", pools)
 	return mux
 }
 

@@ -2,6 +2,7 @@ package api
 
 import (
 	"github.com/hocket-dev/hocket/core/trace"
+	"github.com/hocket-dev/hocket/internal/engine/capacity"
 	"github.com/hocket-dev/hocket/internal/engine/search"
 	"github.com/hocket-dev/hocket/internal/session"
 	"github.com/hocket-dev/hocket/internal/taskfile"
@@ -35,7 +36,9 @@ func run(s *stream, request RunRequest) {
 	options.Chooser = recorder
 	writer := trace.NewWriter(s, program.Header())
 	events, latePrints := 0, 0
+	var summariser capacity.Summariser
 	options.Trace = func(event trace.Event) {
+		summariser.Add(event)
 		if events++; events <= maxEvents {
 			writer.Write(event)
 		} else if event.Kind == trace.Print && latePrints < maxLatePrints {
@@ -48,7 +51,8 @@ func run(s *stream, request RunRequest) {
 	writer.Write(outcome.Event())
 	_ = writer.Flush() // the stream keeps the error
 	result := Describe(outcome)
-	result.Truncated = events > maxEvents
+	summariser.Add(outcome.Event())
+	result.Truncated, result.Pools = events > maxEvents, summariser.Summaries()
 	if recorder.Whole() {
 		result.Replay = recorder.Token(outcome.Inputs(options)).String()
 	}
@@ -70,11 +74,11 @@ func Describe(r taskfile.Result) RunResult {
 	for _, warning := range r.Warnings {
 		result.Problems = append(result.Problems, problem(warning, true))
 	}
-	for _, u := range r.Usages {
-		result.Jobs = append(result.Jobs, Job{
-			Task: u.Task, Name: u.Name, Work: trace.Millis(u.Work), Waiting: trace.Millis(u.Waiting),
-			Turnaround: trace.Millis(u.Turnaround()), Response: trace.Millis(u.Response()),
-		})
+	for _, u := range r.Usages.First {
+		result.Jobs = append(result.Jobs, Job{Task: u.Task, Name: u.Name, Times: u.Times()})
+	}
+	if r.Usages.Tasks > 0 {
+		result.Processor = &Processor{Tasks: r.Usages.Tasks, Mean: r.Usages.Mean}
 	}
 	return result
 }

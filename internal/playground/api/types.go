@@ -3,6 +3,8 @@ package api
 import (
 	"encoding/json"
 
+	"github.com/hocket-dev/hocket/internal/engine/capacity"
+	"github.com/hocket-dev/hocket/internal/engine/kernel"
 	"github.com/hocket-dev/hocket/internal/taskfile"
 )
 
@@ -54,8 +56,17 @@ type RunResult struct {
 	Outcome   json.RawMessage `json:"outcome,omitempty"`
 	// Replay is the token that repeats this run.
 	Replay string `json:"replay,omitempty"`
-	// Jobs has the figures of each task that used the simulated processor.
-	Jobs []Job `json:"jobs,omitempty"`
+	// Jobs has the figures of the first thousand tasks that used the simulated processor.
+	Jobs      []Job      `json:"jobs,omitempty"`
+	Processor *Processor `json:"processor,omitempty"`
+	// Pools covers the whole run, also when the trace is truncated.
+	Pools []capacity.Summary `json:"pools,omitempty"`
+}
+
+// Processor sums up all the tasks that used the simulated processor.
+type Processor struct {
+	Tasks int          `json:"tasks"`
+	Mean  kernel.Times `json:"mean"`
 }
 
 // Problem is a message with a place in the source. Lines and columns count from 1, columns in
@@ -70,12 +81,9 @@ type Problem struct {
 
 // Job is a task's use of the simulated processor, in milliseconds.
 type Job struct {
-	Task       int     `json:"task"`
-	Name       string  `json:"name"`
-	Work       float64 `json:"work"`
-	Turnaround float64 `json:"turnaround"`
-	Waiting    float64 `json:"waiting"`
-	Response   float64 `json:"response"`
+	Task int    `json:"task"`
+	Name string `json:"name"`
+	kernel.Times
 }
 
 // ExploreRequest is the body of POST /api/explore. The answer is JSON Lines: {"progress":

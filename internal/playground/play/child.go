@@ -17,14 +17,14 @@ import (
 
 // Answer serves the one request of a child process. The program in it may import files, by path,
 // from imports and from nowhere else.
-func Answer(imports map[string]string) error {
+func Answer(imports map[string][]byte) error {
 	return cgi.Serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		lines := &wholeLines{ResponseWriter: w}
 		realm.Watch(lines.abort)
 		if len(imports) > 0 {
 			r = api.WithImports(r, func(path string) ([]byte, error) {
-				if source, ok := imports[path]; ok {
-					return []byte(source), nil
+				if source := imports[path]; source != nil {
+					return source, nil
 				}
 				return nil, errors.New("only what the file on disk imports can be read; save the import there first")
 			})

@@ -5,18 +5,12 @@
 package play
 
 import (
-	"encoding/json"
 	"io/fs"
 	"net"
 	"net/http"
 	"net/http/cgi"
-	"os"
-	"path/filepath"
 	"runtime"
 	"strings"
-
-	"github.com/hocket-dev/hocket/core/trace"
-	"github.com/hocket-dev/hocket/internal/taskfile"
 )
 
 // Config describes a playground.
@@ -26,8 +20,10 @@ type Config struct {
 	Policy string
 	// Child is the command that calls [Answer].
 	Child []string
-	// File, unless empty, is the task file or trace to open. It is read again for each visit.
+	// File, unless empty, is the task file or trace to open. The page follows it as it changes.
 	File string
+	// Folder is where File is.
+	Folder Folder
 	// Host is a name that the server may be called by, besides localhost and its addresses.
 	Host string
 }
@@ -36,8 +32,9 @@ type Config struct {
 func Handler(config Config) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("GET /", http.FileServerFS(config.Site))
-	mux.HandleFunc("GET /api/file", config.serveFile)
-	mux.HandleFunc("GET /api/trace", config.serveTrace)
+	given := &disk{path: config.File, Folder: config.Folder}
+	mux.HandleFunc("GET /api/file", given.serveFile)
+	mux.HandleFunc("GET /api/trace", given.serveTrace)
 	mux.Handle("POST /api/", config.children())
 	guarded := http.NewCrossOriginProtection().Handler(mux)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -60,48 +57,6 @@ func (c Config) knowsHost(host string) bool {
 		host = name
 	}
 	return net.ParseIP(strings.Trim(host, "[]")) != nil || strings.EqualFold(host, "localhost") || c.Host != "" && strings.EqualFold(host, c.Host)
-}
-
-func (c Config) serveFile(w http.ResponseWriter, _ *http.Request) {
-	if c.File == "" {
-		w.WriteHeader(http.StatusNoContent)
-		return
-	}
-	w.Header().Set("Content-Type", "application/json")
-	if c.hasTrace() {
-		_ = json.NewEncoder(w).Encode(map[string]any{"file": filepath.Base(c.File), "trace": true})
-		return
-	}
-	source, err := os.ReadFile(c.File)
-	if err != nil {
-		http.Error(w, err.Error(), http.StatusNotFound)
-		return
-	}
-	text, refusal := taskfile.Decode(filepath.Base(c.File), source)
-	if refusal != nil {
-		http.Error(w, refusal.Error(), http.StatusUnprocessableEntity)
-		return
-	}
-	_ = json.NewEncoder(w).Encode(map[string]string{"file": filepath.Base(c.File), "source": text})
-}
-
-func (c Config) hasTrace() bool {
-	file, err := os.Open(c.File)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	_, _, err = trace.Read(file)
-	return err == nil
-}
-
-func (c Config) serveTrace(w http.ResponseWriter, r *http.Request) {
-	if !c.hasTrace() {
-		http.NotFound(w, r)
-		return
-	}
-	w.Header().Set("Content-Type", "application/x-ndjson")
-	http.ServeFile(w, r, c.File)
 }
 
 // children ends a child once a write to the client fails, which its signs of life soon bring about.

@@ -5,11 +5,18 @@
 package main
 
 import (
+	"bytes"
+	"encoding/json"
 	"fmt"
 	"io/fs"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"regexp"
 
+	"github.com/hocket-dev/hocket/examples"
+	"github.com/hocket-dev/hocket/internal/playground/api"
 	"github.com/hocket-dev/hocket/web/internal/bundle"
 )
 
@@ -58,8 +65,23 @@ func newEngine(page *bundle.Page) (*bundle.Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	return page.NewEngine(wasm, wasmExec)
+	return page.NewEngine(wasm, wasmExec, results())
 }
+
+// results runs each example as the page would. The engine gives the same bytes natively as in the browser.
+func results() bundle.Files {
+	files := bundle.Files{}
+	for _, example := range examples.All() {
+		body, _ := json.Marshal(api.Program{File: example.File, Source: example.Source}) // it holds only text
+		response := httptest.NewRecorder()
+		api.Handler().ServeHTTP(response, httptest.NewRequest(http.MethodPost, "/api/run", bytes.NewReader(body)))
+		// Signs of life depend on this machine's speed, and would change the files' names from build to build.
+		files[example.Name] = emptyLines.ReplaceAll(response.Body.Bytes(), nil)
+	}
+	return files
+}
+
+var emptyLines = regexp.MustCompile(`(?m)^\n`)
 
 func readAll(pattern string) ([]byte, error) {
 	names, err := filepath.Glob(pattern)

@@ -34,6 +34,31 @@ export interface RunResult {
   outcome?: unknown;
   replay?: string;
   jobs?: Job[];
+  processor?: { tasks: number; mean: Times };
+  pools?: PoolSummary[];
+}
+
+/** As in internal/engine/capacity/summary.go. */
+export interface PoolSummary {
+  object: number;
+  name: string;
+  from: number;
+  to: number;
+  ended: Record<string, number>;
+  busy?: number;
+  meanQueue?: number;
+  peakQueue: number;
+  distributions: Distribution[];
+}
+
+export interface Distribution {
+  name: string;
+  p50: number;
+  p95: number;
+  p99: number;
+  start: number;
+  width: number;
+  bins: number[];
 }
 
 export interface Problem {
@@ -54,9 +79,12 @@ export interface Param {
   choices?: ParamValue[];
 }
 
-export interface Job {
+export interface Job extends Times {
   task: number;
   name: string;
+}
+
+export interface Times {
   work: number;
   turnaround: number;
   waiting: number;

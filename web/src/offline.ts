@@ -1,5 +1,5 @@
 // The service worker. Every file but the pages has its content's hash in its name, so a page can only
-// ever load files of its own release. Pages come from the network when there is one.
+// ever load files of its own release. Pages and the manual's pictures come from the network when there is one.
 
 /** Put in by the bundler. */
 declare const release: { id: string; files: string[]; script: string };
@@ -24,6 +24,8 @@ const patienceMs = 4000;
 
 /** Keeps the whole release, or nothing. */
 async function install(): Promise<void> {
+  // A page holds this lock while it downloads the engine. After that, the browser's cache has the file.
+  await navigator.locks.request("hocket download", () => {});
   const cache = await caches.open(cacheName);
   try {
     await Promise.all(release.files.map((file) => keep(cache, file)));
@@ -73,6 +75,7 @@ self.addEventListener("fetch", (event) => {
   const { request } = event;
   if (request.mode === "navigate") event.respondWith(page(request));
   else if (request.url.startsWith(`${scope}assets/`)) event.respondWith(asset(request));
+  else if (request.url.startsWith(`${scope}manual/`)) event.respondWith(page(request));
 });
 
 export {};

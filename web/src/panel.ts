@@ -7,6 +7,8 @@ import type { State } from "./store.ts";
 export interface Panel {
   id: string;
   title: string;
+  /** It shows results other than the run's, and fades them itself. Any other tab fades when the run is outdated. */
+  ownResults?: boolean;
   /** Whether the tab is offered. Asked after each run; a tab that newly appears comes to the front. */
   wanted(state: State): boolean;
   /** Called when the tab first comes to the front. A failure is shown in the tab. */

@@ -1,7 +1,8 @@
-import type { RunRequest, RunResult, Steer } from "./api.ts";
+import type { Param, RunRequest, RunResult, Steer } from "./api.ts";
 import type { Transport } from "./engine/transport.ts";
 import { count, messageOf, plural } from "./format.ts";
-import { programOf, type State, type Status, type Store } from "./store.ts";
+import { programOf, type RunInputs, runInputsOf } from "./inputs.ts";
+import type { State, Status, Store } from "./store.ts";
 import { TraceReader } from "./trace/reader.ts";
 import { Trace } from "./trace/trace.ts";
 
@@ -9,8 +10,8 @@ export interface RunOptions {
   steer?: Steer;
   /** Where the cursor ends up; by default, at the end. */
   cursor?: number;
-  /** Shown in place of the run's own verdict. */
-  status?: Status;
+  /** Leaves the status line to a search, unless the run cannot be made. */
+  aside?: boolean;
 }
 
 /** A shorter run replaces the last one in a single stroke; a longer one is shown as it grows. */
@@ -20,8 +21,6 @@ const progressMs = 250;
 export class Runner {
   private controller = new AbortController();
   private planned = 0;
-  /** The document of the last run that got started. */
-  private startedFor = 0;
 
   constructor(
     private readonly store: Store,
@@ -41,19 +40,20 @@ export class Runner {
       replay: replay || undefined,
       steer: options.steer,
     };
+    const inputs = runInputsOf(store.state);
     const reader = new TraceReader();
     store.set({ running: true });
-    const progress = setInterval(() => signal.aborted || this.showProgress(reader.trace), progressMs);
+    const progress = setInterval(() => signal.aborted || this.showProgress(reader.trace, inputs, options), progressMs);
     try {
-      await reader.read(this.transport.post("run", request, signal));
+      await reader.read(this.transport.post("run", request, signal), true);
       signal.throwIfAborted();
       if (!reader.result) throw new Error("The engine's answer broke off. Press Run to try again.");
-      store.set({ ...this.finished(reader.trace, reader.result, options), running: false });
+      store.set({ ...this.finished(reader.trace, reader.result, inputs, options), running: false });
       return reader.result;
     } catch (error) {
       if (!signal.aborted) {
-        const status: Status = { tone: "bad", text: messageOf(error) };
-        store.set({ ...shown(reader.trace ?? new Trace({})), status, running: false });
+        const status: Status = { tone: "bad", text: messageOf(error), inputs };
+        store.set({ ...shown(reader.trace ?? new Trace({}), inputs), status, running: false });
       }
       return undefined;
     } finally {
@@ -92,42 +92,61 @@ export class Runner {
     this.controller.abort();
   }
 
-  private showProgress(trace: Trace | undefined): void {
-    if (this.store.state.loaded < 1) return;
-    const status: Status = {
-      tone: "busy",
-      text: trace?.turns ? `Running… ${plural(trace.turns, "turn")}` : "Running…",
-    };
-    this.store.set(trace ? { ...shown(trace), status } : { status });
+  private showProgress(trace: Trace | undefined, inputs: RunInputs, { aside }: RunOptions): void {
+    const text = trace?.turns ? `Running… ${plural(trace.turns, "turn")}` : "Running…";
+    this.store.set({ ...(trace && shown(trace, inputs)), ...(!aside && { status: { tone: "busy", text } }) });
   }
 
-  private finished(trace: Trace | undefined, result: RunResult, options: RunOptions): Partial<State> {
-    // Half-typed code should not wipe the timeline: the last one stays, faded, unless it is another file's.
+  private finished(
+    trace: Trace | undefined,
+    result: RunResult,
+    inputs: RunInputs,
+    options: RunOptions,
+  ): Partial<State> {
     const failedAtOnce = result.verdict === "error" && trace?.turns === 0 && trace.indexes("print").length === 0;
-    const { opened } = this.store.state;
-    if (!trace || failedAtOnce) {
-      const timeline = this.startedFor === opened ? { stale: true } : shown(new Trace({}));
-      return { ...timeline, result, status: statusOf(result) };
-    }
-    this.startedFor = opened;
+    if (!trace || failedAtOnce) return this.unstarted(result, inputs);
     const cut = result.truncated ? `\nThe timeline shows the first ${count(trace.turns)} turns.` : "";
     const unpicked = options.steer && options.steer.turn < result.turns ? "with the later turns round-robin: " : "";
-    const status = statusOf(result);
+    const { tone, text } = statusOf(result);
+    const token = result.replay ?? "";
+    const tokens = options.steer ? [token] : [...inputs.tokens, ...(token ? [token] : [])];
     return {
-      ...shown(trace),
+      ...shown(trace, { ...inputs, tokens }),
       result,
       declared: result.params ?? [],
       cursor: Math.min(options.cursor ?? trace.steps, trace.steps),
       selected: options.cursor !== undefined,
-      status: options.status ?? { ...status, text: unpicked + status.text + cut },
-      ...(options.steer && { steered: true, replay: result.replay ?? "" }),
+      ...(!options.aside && { status: { tone, text: unpicked + text + cut, inputs } }),
+      ...(options.steer && { steered: true, replay: token }),
+    };
+  }
+
+  /** Half-typed code should not wipe the timeline: the last one stays, faded, unless it is another file's. */
+  unstarted(result: RunResult, inputs: RunInputs): Partial<State> {
+    const { ran, declared, replay } = this.store.state;
+    const status = { ...statusOf(result), inputs };
+    // A schedule that the program no longer follows would fail every later run too.
+    const misfit = replay !== "" && result.verdict === "invalid" && !result.problems?.length;
+    if (misfit) status.text += "\nThat schedule is dropped. Press Run, or search again.";
+    return {
+      ...(!ran && { trace: new Trace({}), cursor: 0 }),
+      ...(misfit && { replay: "" }),
+      declared: updated(declared, result.params ?? []),
+      unstarted: true,
+      result,
+      status,
     };
   }
 }
 
+/** A parameter's value may be what stops a run, so it keeps its control, as do those that were not reached. */
+function updated(declared: Param[], reached: Param[]): Param[] {
+  return [...new Map([...declared, ...reached].map((param) => [param.name, param])).values()];
+}
+
 /** The part of the state that shows `trace`, at its end. */
-export function shown(trace: Trace): Partial<State> {
-  return { trace, cursor: trace.steps, selected: false, result: undefined, steered: false, stale: false };
+export function shown(trace: Trace, ran: RunInputs): Partial<State> {
+  return { trace, ran, cursor: trace.steps, selected: false, result: undefined, steered: false, unstarted: false };
 }
 
 export function statusOf({ verdict, message }: Pick<RunResult, "verdict" | "message">): Status {

@@ -2,8 +2,9 @@ import type { ExploreReport, RunResult } from "./api.ts";
 import { jsonLines } from "./engine/lines.ts";
 import type { Transport } from "./engine/transport.ts";
 import { messageOf, plural } from "./format.ts";
-import { type Runner, statusOf } from "./runner.ts";
-import { programOf, type Status, type Store } from "./store.ts";
+import { programOf, runInputsOf } from "./inputs.ts";
+import type { Runner } from "./runner.ts";
+import type { Search, Status, Store } from "./store.ts";
 
 interface Line {
   progress?: ExploreReport;
@@ -31,20 +32,22 @@ export class Searcher {
     this.controller = new AbortController();
     const { signal } = this.controller;
     const request = { ...programOf(store.state), budget: store.state.budget, dpor };
-    this.showProgress(nothingYet, dpor);
+    const inputs = runInputsOf(store.state);
+    const search: Search = { running: true, dpor, inputs, report: nothingYet };
+    this.showProgress(search);
     store.set({ panel: "search" });
     try {
       for await (const { progress, report, result } of jsonLines<Line>(
         this.transport.post("explore", request, signal),
       )) {
         signal.throwIfAborted();
-        if (progress) this.showProgress(progress, dpor);
-        if (report) this.finish(report, dpor);
-        if (result) store.set({ search: undefined, result, stale: true, status: statusOf(result) });
+        if (progress) this.showProgress({ ...search, report: progress });
+        if (report) this.finish({ ...search, report });
+        if (result) store.set({ ...this.runner.unstarted(result, inputs), search: undefined });
       }
       if (store.state.search?.running) throw new Error("The engine's answer broke off. Try again.");
     } catch (error) {
-      if (!signal.aborted) store.set({ search: undefined, status: { tone: "bad", text: messageOf(error) } });
+      if (!signal.aborted) store.set({ search: undefined, status: { tone: "bad", text: messageOf(error), inputs } });
     }
   }
 
@@ -53,26 +56,31 @@ export class Searcher {
     const { search } = this.store.state;
     if (!search?.running) return;
     this.controller.abort();
-    const { report, dpor } = search;
+    const { report } = search;
     const message = `Stopped after ${plural(report.schedules, "schedule")}. No bug so far, but others are untried.`;
-    this.finish(report.failure ? report : { ...report, verdict: "inconclusive", message }, dpor);
+    this.finish(report.failure ? search : { ...search, report: { ...report, verdict: "inconclusive", message } });
   }
 
-  /** Drops a search whose program has changed. */
+  /** Sets aside a search whose program has changed. */
   forget(): void {
     this.controller.abort();
-    if (this.store.state.search) this.store.set({ search: undefined });
+    const { search } = this.store.state;
+    if (search) this.store.set({ search: undefined, formerSearch: search.running ? undefined : search });
   }
 
-  private showProgress(report: ExploreReport, dpor: boolean): void {
-    const status: Status = { tone: "busy", text: `Searching… ${plural(report.schedules, "schedule")} tried` };
-    this.store.set({ search: { running: true, dpor, report }, status });
+  private showProgress(search: Search): void {
+    const status: Status = { tone: "busy", text: `Searching… ${plural(search.report.schedules, "schedule")} tried` };
+    this.store.set({ search, formerSearch: undefined, status });
   }
 
-  private finish(report: ExploreReport, dpor: boolean): void {
-    const status: Status = { tone: tones[report.verdict], text: verdictOf(report) };
-    if (report.failure) void this.runner.replay(report.failure.replay, { status });
-    this.store.set({ search: { running: false, dpor, report }, status });
+  private finish(search: Search): void {
+    const { report, inputs } = search;
+    const { stale, running, result } = this.store.state;
+    if (report.failure) void this.runner.replay(report.failure.replay, { aside: true });
+    // The search may have cut off the run that was due after an edit.
+    else if (!running && (stale || !result)) void this.runner.run({ aside: true });
+    const status: Status = { tone: tones[report.verdict], text: verdictOf(report), inputs };
+    this.store.set({ search: { ...search, running: false }, status });
   }
 }
 

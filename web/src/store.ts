@@ -1,10 +1,14 @@
-import type { ExploreReport, Param, Policy, Program, RunResult } from "./api.ts";
+import type { ExploreReport, Param, Policy, RunResult } from "./api.ts";
+import type { TaskDocument } from "./documents/document.ts";
+import { type Inputs, outdated, type RunInputs } from "./inputs.ts";
 import { Trace } from "./trace/trace.ts";
 
 /** What the status line says. The first line of `text` is a sentence of its own. */
 export interface Status {
   tone: "busy" | "good" | "bad" | "unsure" | "plain";
   text: string;
+  /** What a verdict is about. */
+  inputs?: Inputs;
 }
 
 export interface Search {
@@ -12,15 +16,25 @@ export interface Search {
   /** It skips the schedules that DPOR takes to be equivalent. */
   dpor: boolean;
   report: ExploreReport;
+  inputs: Inputs;
 }
 
-/** All that the page knows. Setting a field of `Program` reruns the program. */
-export interface State extends Program {
+/** All that the page knows. Setting a field of `Inputs` reruns the program. */
+export interface State extends Inputs {
   policy: Policy;
   /** The token of a schedule that was found, shared or picked by hand; "" leaves it to the policy. */
   replay: string;
   /** The name of the example that the document began as, or "". */
   example: string;
+  /** The names of input files that the document was run with, and that are not here. */
+  lacks: string[];
+  /** How the file was written. The editor has neither CR nor a byte-order mark, and saving puts them back. */
+  lineEnd: "\n" | "\r\n" | "\r";
+  byteOrderMark: boolean;
+  /** What the browser has refused to store. */
+  unkept: "draft" | "file" | undefined;
+  /** The task file of `hocket play`, as it is on disk. */
+  onDisk: TaskDocument | undefined;
   /** Counts the documents opened, so that views can tell a new one from an edit. */
   opened: number;
 
@@ -33,14 +47,20 @@ export interface State extends Program {
   /** The parameters that the program last declared. */
   declared: Param[];
   running: boolean;
-  /** The trace belongs to an earlier text, since the present one could not start. */
+  /** What `trace` was made from. */
+  ran: RunInputs | undefined;
+  /** The trace is not of the present inputs and schedule. The store works this out. */
   stale: boolean;
+  /** The last run could not start, so `trace` is an earlier one's, and `result` is not about it. */
+  unstarted: boolean;
   /** How many of the trace's steps have happened, from 0 to `trace.steps`. */
   cursor: number;
   /** The cursor was put where it is, and so marks its step. A run that has just ended marks none. */
   selected: boolean;
   status: Status;
+  /** The search of the present inputs. When they change, it becomes the former one. */
   search: Search | undefined;
+  formerSearch: Search | undefined;
   /** The options of the next search. */
   budget: number;
   dpor: boolean;
@@ -49,6 +69,8 @@ export interface State extends Program {
   loaded: number;
   /** The timeline's axis, if the visitor has chosen one for this document. */
   axis: "turns" | "time" | undefined;
+  /** Setting it brings the stretch between two events into view on the timeline. */
+  spotlight: { first: number; last: number } | undefined;
   /** The id of the panel in front. */
   panel: string;
   /** The editor and the output have given their room to the timeline and the panel. */
@@ -70,32 +92,44 @@ export class Store {
     params: {},
     faults: [],
     files: {},
+    disk: "",
     policy: "fifo",
     replay: "",
     example: "",
+    lacks: [],
+    lineEnd: "\n",
+    byteOrderMark: false,
+    unkept: undefined,
+    onDisk: undefined,
     opened: 0,
     trace: new Trace({}),
     result: undefined,
     steered: false,
     declared: [],
     running: false,
-    stale: false,
+    ran: undefined,
+    stale: true,
+    unstarted: false,
     cursor: 0,
     selected: false,
     status: { tone: "busy", text: "Starting…" },
     search: undefined,
+    formerSearch: undefined,
     budget: 10_000,
     dpor: false,
     loaded: 1,
     axis: undefined,
+    spotlight: undefined,
     panel: "state",
     wide: false,
     theme: "light",
   };
   private readonly watchers: Watcher[] = [];
 
-  /** Changes fields, and at once tells those who watch any key of `patch`, changed or not. */
-  set(patch: Partial<State>): void {
+  /** Changes fields, and at once tells those who watch any of them, changed or not. */
+  set(fields: Partial<Omit<State, "stale">>): void {
+    const stale = isStale({ ...this.state, ...fields });
+    const patch = stale === this.state.stale ? fields : { ...fields, stale };
     this.state = { ...this.state, ...patch };
     for (const { keys, react } of [...this.watchers]) {
       if (keys.some((key) => key in patch)) react(this.state);
@@ -114,9 +148,7 @@ export class Store {
   }
 }
 
-export const programKeys = ["file", "source", "seed", "params", "faults", "files"] satisfies (keyof Program)[];
-
-/** The fields that every request starts with. */
-export function programOf({ file, source, seed, params, faults, files }: Program): Program {
-  return { file, source, seed, params, faults, files };
+function isStale(state: State): boolean {
+  const { ran, policy, replay } = state;
+  return !ran || ran.policy !== policy || !ran.tokens.includes(replay) || outdated(ran, state);
 }

@@ -1,7 +1,7 @@
 // What every browser test starts with. Importing it skips the file's tests if there is no Chromium.
 
 import assert from "node:assert/strict";
-import { execFile } from "node:child_process";
+import { execFile, spawn } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
@@ -76,6 +76,18 @@ export function hocket(...args) {
       resolve({ status: error?.code ?? 0, stdout, stderr }),
     );
   });
+}
+
+/** Starts one of Hocket's servers in the scratch folder. The caller ends it. */
+export async function listen(args, binary = join(root, "bin/hocket")) {
+  const server = spawn(binary, [...args, "--listen", "127.0.0.1:0"], { cwd: scratch });
+  const url = await new Promise((found, failed) => {
+    const look = (text) => /http:\/\/\S+/.exec(text)?.forEach(found);
+    server.stdout.on("data", look);
+    server.stderr.on("data", look);
+    server.on("exit", () => failed(new Error(`hocket ${args[0]} ended`)));
+  });
+  return { server, url };
 }
 
 /** Fails if axe-core finds anything serious in the page as it is now. */

@@ -1,28 +1,12 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { host, newPage, openExample, press, setSource, settled } from "./browser.mjs";
+import { openExample, press, setSource, settled, visit } from "./browser.mjs";
 import { doing, hello, race } from "./programs.mjs";
 
-const page = await newPage();
+const page = await visit();
 const editor = page.getByRole("textbox", { name: "Task file" });
 const log = page.getByRole("log");
 const printed = async () => (await log.textContent()).trimEnd();
-
-test("the first screen shows an example and progress while the wasm loads, then runs it", async () => {
-  const { read } = host;
-  let release;
-  const held = new Promise((resolve) => {
-    release = resolve;
-  });
-  host.read = (path) => (path.endsWith(".wasm") ? held.then(() => read(path)) : read(path));
-  await page.goto(host.url);
-  await page.getByRole("progressbar").waitFor();
-  assert.match(await editor.innerText(), /from "hocket"/);
-  release();
-  await settled(page);
-  assert.notEqual(await printed(), "");
-  assert.equal(await page.getByRole("progressbar").count(), 0);
-});
 
 test("the contract's names and roles are each on the page once", async () => {
   assert.equal(await page.getByRole("button", { name: "Run" }).count(), 1);
@@ -59,6 +43,11 @@ test("errors are shown at their line, until they are mended", async () => {
   }
   await setSource(page, hello);
   assert.equal(await page.locator(".problem-note").count(), 0);
+});
+
+test("a misspelt import is marked in the import", async () => {
+  await setSource(page, `import { task,\n  slepe } from "hocket";\ntask(() => slepe(1));`);
+  assert.equal(await page.locator(".cm-line:has(.problem-word.error)").innerText(), `  slepe } from "hocket";`);
 });
 
 test("each parameter gets a control that reruns the program", async () => {

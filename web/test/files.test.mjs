@@ -32,6 +32,8 @@ test("the timeline exports as SVG, and the trace for Perfetto", async () => {
       `${text} in ${texts}`,
     );
   const { traceEvents } = JSON.parse(await save(page, "Export for Perfetto"));
+  const arrowEnds = traceEvents.filter(({ ph }) => ph === "f");
+  assert.deepEqual(new Set(arrowEnds.map(({ bp }) => bp)), new Set(["e"]));
   assert.ok(traceEvents.some(({ ph, args }) => ph === "M" && args.name.includes("audit")));
 });
 

@@ -12,6 +12,8 @@ const policy = /Content-Security-Policy = "(.*)"/.exec(readFileSync(join(root, "
 const types = { ".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml" };
 const base = "/course/hocket/";
 
+export const isEngine = (path) => /engine-\w+\.bin$/.test(path);
+
 /** Serves dist/. `host.read` may be replaced, to change or withhold files; an error with `hangUp` drops the connection. */
 export async function startHost() {
   const host = { read: (path) => readFile(join(root, "dist", path)) };

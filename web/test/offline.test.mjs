@@ -42,6 +42,7 @@ test("after one visit, the page and the manual work offline", async () => {
     .first()
     .click();
   await page.getByRole("heading", { name: "Limits" }).waitFor();
+  await page.locator("main img").evaluate((picture) => picture.decode());
   await page.goto(page.url().replace(".html", ""));
   await page.getByRole("heading", { name: "Limits" }).waitFor();
 });

@@ -1,12 +1,22 @@
 // The page under Hocket's own servers: as ./build.sh makes it, and as a plain `go install` does.
 
 import assert from "node:assert/strict";
-import { execFile, spawn } from "node:child_process";
+import { execFile } from "node:child_process";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { beforeEach, test } from "node:test";
 import { promisify } from "node:util";
-import { expectAccessible, hocket, openExample, press, scratch, setSource, settled, visit } from "./browser.mjs";
+import {
+  expectAccessible,
+  hocket,
+  listen,
+  openExample,
+  press,
+  scratch,
+  setSource,
+  settled,
+  visit,
+} from "./browser.mjs";
 import { root } from "./host.mjs";
 import { doing, race } from "./programs.mjs";
 
@@ -14,14 +24,8 @@ const file = join(scratch, "race.js");
 beforeEach(() => writeFile(file, race));
 
 async function start(t, binary, ...args) {
-  const server = spawn(binary, [...args, "--listen", "127.0.0.1:0"], { cwd: scratch });
+  const { server, url } = await listen(args, binary);
   t.after(() => server.kill());
-  const url = await new Promise((found, failed) => {
-    const look = (text) => /http:\/\/\S+/.exec(text)?.forEach(found);
-    server.stdout.on("data", look);
-    server.stderr.on("data", look);
-    server.on("exit", () => failed(new Error(`hocket ${args[0]} ended`)));
-  });
   return { page: await visit({ url }), server };
 }
 
@@ -47,6 +51,33 @@ test("the full page opens the given file, keeps edits until the file changes, an
   await new Promise((ended) => server.on("exit", ended).kill());
   await press(page, "Run");
   assert.match(await settled(page), /connection to hocket play broke/);
+});
+
+test("the page follows the file and its imports on disk, and says when it has edits of its own", async (t) => {
+  const library = join(scratch, "library.js");
+  const main = `import "./library.js";\nconsole.log("main");\n`;
+  await Promise.all([writeFile(file, main), writeFile(library, race)]);
+  const { page } = await start(t, join(root, "bin/hocket"), "play", file);
+  const printed = (text) => page.getByRole("log").getByText(text).waitFor();
+  await press(page, "Find bugs");
+  assert.match(await settled(page), /an update was lost/);
+  await writeFile(library, doing(`console.log("mended");`));
+  await printed("mended");
+  assert.match(await settled(page), /^finished/);
+  await writeFile(file, main.replace('"main"', '"saved"'));
+  await printed("saved");
+  assert.match(await page.getByRole("textbox", { name: "Task file" }).innerText(), /saved/);
+  assert.equal(await page.getByRole("note").count(), 0);
+
+  await setSource(page, main.replace('"main"', '"typed"'));
+  assert.match(await page.getByRole("note").innerText(), /edits that are not in race.js/);
+  await writeFile(file, `${main}const = 1;`);
+  await page.getByRole("note").getByText("race.js has changed on disk").waitFor();
+  await press(page, "Run");
+  await settled(page);
+  assert.equal(await page.getByRole("log").textContent(), "typed\nmended\n");
+  await press(page, "Load from disk");
+  assert.match(await settled(page), /^race.js:3/);
 });
 
 test("hocket serve hosts the static site, as ./build.sh serve has it do", async (t) => {

@@ -8,9 +8,10 @@ const source = `import { loadTest, param, random, sleep, task } from "hocket";
 // hocket sweep shop.ts --param workers=1,3,8 \\
 //   --target 'wait.p95<20' --seeds 3
 const workers = param("workers", 4, { min: 1, max: 8 });
+const perSecond = param("load", 20);
 task(function* () {
   const name = "<b>shop</b>";
-  const test = yield* loadTest(() => sleep(random.exp(100)), { perSecond: 20, count: 250, workers, name });
+  const test = yield* loadTest(() => sleep(random.exp(100)), { perSecond, count: 250, workers, name });
   console.log("workers", workers, "p95", test.response.p95);
 });
 `;
@@ -28,7 +29,7 @@ test("a pool's queue and times are charted, and a click on the queue moves the d
 
   const printed = Number(/p95 ([\d.]+)/.exec(await page.getByRole("log").innerText())[1]);
   const label = await page.getByRole("img", { name: /^Histogram of response/ }).getAttribute("aria-label");
-  assert.ok(Math.abs(Number(/p95 ([\d.]+) ms/.exec(label)[1]) / printed - 1) < 0.02, `${label} against ${printed}`);
+  assert.equal(/p95 ([\d.]+) ms/.exec(label)[1], printed.toPrecision(3));
 
   const end = Number(await page.getByLabel("Position").inputValue());
   await queue.locator(".u-over").click();
@@ -66,6 +67,18 @@ test("clicking a point opens its run, and keeps the chart", async () => {
   await settled(page);
 });
 
+test("a sweep is outdated by any setting but those that it covers", async () => {
+  const faded = page.locator(".sweep .stale .answers");
+  assert.equal(await faded.count(), 0);
+  await page.getByLabel("Value of load").fill("60");
+  await page.keyboard.press("Enter");
+  await faded.waitFor();
+  assert.match(await page.locator(".sweep .caveat").innerText(), /have changed since this sweep/);
+  await press(page, "Reset parameters");
+  await faded.waitFor({ state: "detached" });
+  await settled(page);
+});
+
 test("the panel can take the editor's room, and its chart grows with it", async () => {
   const before = await page.locator(".sweep .u-over").boundingBox();
   await press(page, "More room");
@@ -88,6 +101,7 @@ test("a bad range gets its cure, and a long sweep can be cancelled", async () =>
   await press(page, "Sweep");
   await page.locator(".sweep progress[value]").waitFor();
   await press(page, "Cancel sweep");
+  assert.match(await page.locator(".sweep .caveat").innerText(), /was cancelled .* gives no answer/);
   await press(page, "Run");
   assert.match(await settled(page), /^finished/);
 });

@@ -1,12 +1,14 @@
 import assert from "node:assert/strict";
 import { afterEach, test } from "node:test";
 import { host, newPage, press, setSource, settled, visit } from "./browser.mjs";
+import { isEngine } from "./host.mjs";
 import { doing, hello } from "./programs.mjs";
 
 const page = await newPage();
 await page.clock.install();
 await page.goto(host.url);
 await settled(page);
+await setSource(page, hello);
 
 async function start(source) {
   await page.getByRole("textbox", { name: "Task file" }).fill(source);
@@ -66,9 +68,9 @@ test("a crash of the engine ends in a message", async () => {
 
 test("a failed download of the engine is reported, and Run tries again", async () => {
   const { read } = host;
-  host.read = (path) => read(path.endsWith(".wasm") ? "missing" : path);
+  host.read = (path) => read(isEngine(path) ? "missing" : path);
   const visitor = await visit();
-  assert.match(await settled(visitor), /could not be loaded \(status 404\)/);
+  assert.match(await setSource(visitor, hello), /could not be loaded \(status 404\)/);
   host.read = read;
   await setSource(visitor, hello);
   assert.equal(await visitor.getByRole("log").textContent(), "hello\n");

@@ -135,7 +135,7 @@ func (p *Page) Site(engine *Engine, manual Files) (fs.FS, error) {
 	maps.Copy(files, manual)
 	if engine != nil {
 		maps.Copy(files, engine.files)
-		if files["offline.js"], err = p.serviceWorker(files); err != nil {
+		if files["offline.js"], err = p.serviceWorker(files, engine); err != nil {
 			return nil, err
 		}
 	}

@@ -12,22 +12,27 @@ export interface Example {
 }
 
 /** What a draft or a share link keeps. Both are stored formats: only ever add optional fields. */
-export type TaskDocument = Pick<
-  State,
-  "file" | "source" | "seed" | "params" | "faults" | "policy" | "replay" | "example"
->;
+const documentKeys = [
+  ...(["file", "source", "lineEnd", "byteOrderMark", "example"] as const),
+  ...(["seed", "params", "faults", "files", "lacks", "policy", "replay"] as const),
+];
 
-export function documentOf({
-  file,
-  source,
-  seed,
-  params,
-  faults,
-  policy,
-  replay,
-  example,
-}: TaskDocument): TaskDocument {
-  return { file, source, seed, params, faults, policy, replay, example };
+export type TaskDocument = Pick<State, (typeof documentKeys)[number]>;
+
+export function documentOf(state: TaskDocument): TaskDocument {
+  return Object.fromEntries(documentKeys.map((key) => [key, state[key]])) as TaskDocument;
+}
+
+/** The text of the document's file. */
+export function fileText({ source, lineEnd, byteOrderMark }: TaskDocument): string {
+  return (byteOrderMark ? "\uFEFF" : "") + source.replaceAll("\n", lineEnd);
+}
+
+/** The line end that `text` has most of. */
+function lineEndOf(text: string): TaskDocument["lineEnd"] {
+  const ends: string[] = text.match(/\r\n?|\n/g) ?? [];
+  const uses = (kind: string) => ends.filter((end) => end === kind).length;
+  return (["\n", "\r\n", "\r"] as const).reduce((most, kind) => (uses(kind) > uses(most) ? kind : most));
 }
 
 /** Makes a document of untrusted or partial data. Only the source is required. */
@@ -35,12 +40,17 @@ export function toDocument(data: { [Key in keyof TaskDocument]?: unknown }): Tas
   if (typeof data.source !== "string") throw new TypeError("the document has no source");
   const text = (value: unknown) => (typeof value === "string" ? value : "");
   const params = Object.entries(data.params ?? {}).filter(([, value]) => typeof value !== "object");
+  const files = Object.entries(data.files ?? {}).filter(([, content]) => typeof content === "string");
   return {
     file: text(data.file) || "main.ts",
     source: data.source.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n"),
+    lineEnd: lineEndOf(text(data.lineEnd) || data.source),
+    byteOrderMark: data.byteOrderMark === true || data.source.startsWith("\uFEFF"),
     seed: Number.isSafeInteger(data.seed) ? Math.abs(data.seed as number) : 1,
     params: Object.fromEntries(params) as Record<string, ParamValue>,
     faults: Array.isArray(data.faults) ? data.faults : [],
+    files: Object.fromEntries(files) as Record<string, string>,
+    lacks: Array.isArray(data.lacks) ? data.lacks.map(text) : [],
     policy: (data.policy === "random" ? "random" : "fifo") satisfies Policy,
     replay: text(data.replay),
     example: text(data.example),

@@ -1,19 +1,16 @@
 // Files that the visitor opens or saves.
 
 import { download } from "../dom.ts";
-import { chunksOf } from "../engine/lines.ts";
 import type { Transport } from "../engine/transport.ts";
-import { messageOf, plural } from "../format.ts";
-import { shown, statusOf } from "../runner.ts";
-import type { State, Status, Store } from "../store.ts";
-import { looksLikeTrace, TraceReader } from "../trace/reader.ts";
-import type { Trace } from "../trace/trace.ts";
+import { messageOf } from "../format.ts";
+import type { State } from "../store.ts";
+import { looksLikeTrace } from "../trace/reader.ts";
 import { notify } from "../views/notice.ts";
-import { toDocument } from "./document.ts";
+import { fileText, toDocument } from "./document.ts";
 import type { Workspace } from "./workspace.ts";
 
-const largestTrace = 500 * 2 ** 20;
-const largestTaskFile = 2 * 2 ** 20;
+/** The engine's limit. */
+const largestTaskFile = 2 ** 20;
 
 const isTaskFile = (file: File) => /\.m?[jt]s$/i.test(file.name);
 const isTrace = async (file: File) => looksLikeTrace(await file.slice(0, 100).text());
@@ -23,75 +20,50 @@ export async function canOpen(file: File): Promise<boolean> {
 }
 
 /** Opens a trace or a task file. A file that is neither changes nothing. */
-export async function openFile(file: File, store: Store, workspace: Workspace): Promise<void> {
+export async function openFile(file: File, workspace: Workspace): Promise<void> {
   try {
-    if (await isTrace(file)) await openTrace(file, store, workspace);
+    if (await isTrace(file)) await workspace.openTrace(file);
     else if (!isTaskFile(file)) {
       throw new Error("It is neither a Hocket trace nor a task file ending in .ts or .js.");
-    } else if (file.size > largestTaskFile) throw new Error("A task file may have up to 2 MB.");
-    else workspace.open(toDocument({ file: file.name, source: await textOf(file) }));
+    } else if (file.size > largestTaskFile) throw new Error("A task file may have up to 1 MiB.");
+    else workspace.open(toDocument({ file: file.name, source: await textOf(file, { ignoreBOM: true }) }));
   } catch (error) {
     notify(`${file.name}: ${messageOf(error)}`);
   }
 }
 
-export async function textOf(file: File): Promise<string> {
+export async function textOf(file: File, options: TextDecoderOptions = {}): Promise<string> {
   const bytes = await file.arrayBuffer();
   try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+    return new TextDecoder("utf-8", { ...options, fatal: true }).decode(bytes);
   } catch {
     throw new Error("The page reads plain text in UTF-8. Unpack the file, or save it as UTF-8.");
   }
-}
-
-async function openTrace(file: File, store: Store, workspace: Workspace): Promise<void> {
-  if (file.size > largestTrace) throw new Error("The page opens traces of up to 500 MB. Trace a shorter run.");
-  const reader = new TraceReader();
-  try {
-    await reader.read(chunksOf(file.stream()));
-  } finally {
-    // A trace that was cut short, as by a kill, is shown as far as it goes.
-    const { trace } = reader;
-    if (trace) {
-      const { source, file: name } = trace.header;
-      const standIn = {
-        file: "no-source.ts",
-        source: "// This trace was not made by a task file, so it has no source.\n",
-      };
-      workspace.openIdle(toDocument(source ? { file: name, source } : standIn));
-      store.set({ ...shown(trace), status: statusOfFile(file.name, trace), wide: !source });
-    }
-  }
-}
-
-function statusOfFile(name: string, trace: Trace): Status {
-  const [verdict] = trace.events("verdict");
-  if (!verdict) return { tone: "plain", text: `Opened ${name}: ${plural(trace.length, "event")}.` };
-  const rerun = trace.header.source ? "\nRun replaces this trace by a simulation, with the default parameters" : "";
-  return statusOf({ verdict: verdict.op, message: `${name}: ${verdict.text}${rerun}` });
 }
 
 export function baseName({ file }: State): string {
   return file.replace(/\.[^.]*$/, "");
 }
 
-export function saveSource({ file, source }: State): void {
-  download(file, new Blob([source]));
+export function saveSource(state: State): void {
+  download(state.file, new Blob([fileText(state)]));
 }
 
-export function saveTrace(state: State): void {
-  download(`${baseName(state)}.trace`, bytesOf(state));
+export async function saveTrace(state: State): Promise<void> {
+  download(`${baseName(state)}.trace`, await bytesOf(state));
 }
 
 export async function savePerfetto(state: State, transport: Transport): Promise<void> {
   const parts: BlobPart[] = [];
-  for await (const part of transport.post("perfetto", bytesOf(state), new AbortController().signal)) {
+  for await (const part of transport.post("perfetto", await bytesOf(state), new AbortController().signal)) {
     parts.push(part);
   }
   download(`${baseName(state)}.perfetto.json`, new Blob(parts, { type: "application/json" }));
 }
 
-function bytesOf({ trace, stale }: State): Blob {
-  if (!trace.bytes || stale) throw new Error("There is no finished trace yet. Press Run, and wait for its end.");
-  return trace.bytes;
+function bytesOf({ trace, stale, unstarted, running }: State): Promise<Blob> {
+  if (running || stale || unstarted || trace.header.file === undefined) {
+    throw new Error("There is no finished trace yet. Press Run, and wait for its end.");
+  }
+  return trace.closed;
 }

@@ -12,7 +12,7 @@ export interface Shared {
 
 const version = 1;
 const longestFragment = 100_000;
-const largestContent = 2 << 20;
+const largestContent = 2 * 2 ** 20;
 
 class LinkError extends Error {}
 
@@ -20,15 +20,25 @@ export function isLink(fragment: string): boolean {
   return /^v\d+\./.test(fragment);
 }
 
-export async function encodeLink({ document, cursor }: Shared): Promise<string> {
+/** The fragment of a link. Input files that do not fit are left out, and named in `lacks` for both sides. */
+export async function encodeLink({ document, cursor }: Shared): Promise<{ fragment: string; lacks: string[] }> {
+  const whole = await pack({ document, cursor });
+  if (whole) return { fragment: whole, lacks: document.lacks };
+  // The schedule and the position are those of a run on the files.
+  const lacks = [...document.lacks, ...Object.keys(document.files)];
+  const fragment = await pack({ document: { ...document, files: {}, lacks, replay: "" } });
+  if (!fragment) throw new LinkError("This program is too large for a link. Save the task file and send that.");
+  return { fragment, lacks };
+}
+
+/** Gives nothing if the link would be too large. */
+async function pack({ document, cursor }: Shared): Promise<string | undefined> {
   const content = new Blob([JSON.stringify({ ...documentOf(document), cursor })]);
+  if (content.size > largestContent) return undefined;
   const packed = await new Response(content.stream().pipeThrough(new CompressionStream("deflate"))).arrayBuffer();
   const base64 = btoa(Array.from(new Uint8Array(packed), (byte) => String.fromCharCode(byte)).join(""));
   const fragment = `v${version}.${base64.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "")}`;
-  if (fragment.length > longestFragment || content.size > largestContent) {
-    throw new LinkError("This program is too large for a link. Save the task file and send that.");
-  }
-  return fragment;
+  return fragment.length > longestFragment ? undefined : fragment;
 }
 
 /** Throws an Error fit to show. */
@@ -57,7 +67,7 @@ async function unpack(base64: string): Promise<string> {
   for await (const part of chunksOf(new Blob([packed]).stream().pipeThrough(new DecompressionStream("deflate")))) {
     size += part.length;
     if (size > largestContent)
-      throw new LinkError("This link is too large: over 2 MB unpacked. Ask for the task file.");
+      throw new LinkError("This link is too large: over 2 MiB unpacked. Ask for the task file.");
     parts.push(part);
   }
   return new Blob(parts).text();

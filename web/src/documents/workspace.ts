@@ -1,102 +1,152 @@
 import { examples } from "#collected";
 import { messageOf } from "../format.ts";
-import type { Runner } from "../runner.ts";
+import { inputKeys, runInputsOf } from "../inputs.ts";
+import { type Runner, shown } from "../runner.ts";
 import type { Searcher } from "../searcher.ts";
-import { programKeys, type Store } from "../store.ts";
-import { notify } from "../views/notice.ts";
-import { blank, documentOf, type Example, type TaskDocument, toDocument } from "./document.ts";
-import { type Draft, deleteDraft, loadDraft, newDraftId, saveDraft } from "./drafts.ts";
+import type { Store } from "../store.ts";
+import type { Trace } from "../trace/trace.ts";
+import { dismissNotice, notify } from "../views/notice.ts";
+import { loadAttachment } from "./attachments.ts";
+import { blank, type Example, type TaskDocument, toDocument } from "./document.ts";
+import { type Draft, deleteDraft, loadDraft, type Stored } from "./drafts.ts";
+import { Keeper, lastVisit, type Place, type Provenance } from "./keeper.ts";
 import { decodeLink, isLink } from "./link.ts";
-import { embedded, load, save } from "./storage.ts";
+import { load } from "./storage.ts";
+import { documentOfTrace, readTrace, statusOfTrace } from "./traces.ts";
 
-/** Names a document. A tab's is kept in its history entry, and the visitor's latest in storage. */
-interface Place {
-  draft?: string;
-  example?: string;
-}
+/** What was named to `hocket play`: a task file, or a trace. */
+export type Given = TaskDocument | File;
 
 const typingPauseMs = 300;
 
-/**
- * Decides which document is open, reruns it when it changes, and keeps edits. Opening something never
- * overwrites a draft: the first edit of whatever was opened starts a new one.
- */
+/** Decides which document is open, and reruns it when it changes. */
 export class Workspace {
-  private origin = "";
-  private draftId = "";
-  /** It came from a link, and so does not become what the site opens with. */
-  private borrowed = false;
+  private readonly keeper: Keeper;
   private opening = true;
-  private warned = false;
+  /** The trace that was opened from a file, until a run replaces it. */
+  private openedTrace: Trace | undefined;
 
   constructor(
     private readonly store: Store,
     private readonly runner: Runner,
     private readonly searcher: Searcher,
   ) {
+    this.keeper = new Keeper(store);
     let { source } = store.state;
-    store.watch([...programKeys, "policy"], (state) => {
+    store.watch([...inputKeys, "policy"], (state) => {
       if (!this.opening) this.changed(state.source !== source);
       source = state.source;
     });
-    store.watch(["replay"], () => this.opening || this.keep());
+    store.watch(["replay"], () => this.opening || this.keeper.keep());
+    store.watch(["running"], ({ running }) => {
+      if (!running || !this.openedTrace) return;
+      this.openedTrace = undefined;
+      this.keeper.dropTrace();
+    });
     addEventListener("hashchange", () => void this.reopen());
   }
 
-  /** Opens what a visitor expects on arrival. `given` is the file named to `hocket play`. */
-  async start(given?: Pick<TaskDocument, "file" | "source">): Promise<void> {
-    const file = given && toDocument(given);
-    if (await this.reopen(file?.source)) return;
+  /** Where the open document came from. */
+  get provenance(): Readonly<Provenance> {
+    return this.keeper.provenance;
+  }
+
+  /** Whether the timeline shows a trace that was opened from a file. */
+  get showsFile(): boolean {
+    return this.openedTrace !== undefined;
+  }
+
+  /** Opens what a visitor expects on arrival. */
+  async start(given?: Given): Promise<void> {
+    if (await this.reopen(given)) return;
     const last = load<Place>("last");
     const draft = loadDraft(last?.draft ?? "");
     const example = exampleNamed(last?.example) ?? examples[0];
-    if (file) this.open(file);
-    else if (draft) this.openDraft(draft);
-    else this.open(example ? documentFor(example) : blank);
+    if (given) await this.openGiven(given).catch((error) => notify(messageOf(error)));
+    else if (draft) await this.openDraft(draft);
+    if (this.store.state.opened === 0) this.open(example ? documentFor(example) : blank);
   }
 
   openExample(example: Example): void {
-    this.open(documentFor(example));
-    history.replaceState({}, "", `#example=${example.name}`);
-    save("last", { example: example.name } satisfies Place);
+    setFragment(`#example=${example.name}`);
+    this.run(documentFor(example), { origin: example.source });
   }
 
-  openDraft(draft: Draft, borrowed = false): void {
-    this.show(toDocument(draft.document), borrowed);
-    this.origin = draft.origin;
-    this.draftId = draft.id;
-    this.keep();
-    void this.runner.run();
+  async openDraft(draft: Draft, borrowed = false): Promise<void> {
+    const { id, saved, origin, attachment } = draft;
+    const document = await wholeDocument(draft);
+    setFragment("");
+    this.run(document, { origin, attachment, borrowed, draft: { id, saved } });
   }
 
-  open(document: TaskDocument): void {
-    this.openIdle(document);
-    void this.runner.run();
+  /** Deletes a draft. If it is open, the text that it began as takes its place. */
+  deleteDraft({ id, document, origin }: Draft): void {
+    deleteDraft(id);
+    if (id !== this.provenance.draft?.id) return;
+    const { file, example } = document;
+    this.run(toDocument({ file, example, source: origin }), { origin, given: this.provenance.given });
   }
 
-  /** Opens a document without running it. */
-  openIdle(document: TaskDocument): void {
-    this.show(document, false);
-    setAddress({});
+  open(document: TaskDocument, given = false): void {
+    setFragment("");
+    this.run(document, { origin: document.source, given });
+  }
+
+  async openGiven(given: Given): Promise<void> {
+    if (given instanceof File) await this.openTrace(given, { given: true });
+    else this.open(given, true);
+  }
+
+  /** Shows a trace without running its source. One that was cut short is shown as far as it goes, and throws. */
+  async openTrace(file: File, known: Pick<Provenance, "given" | "trace"> = {}, cursor?: number): Promise<void> {
+    const { trace, damage } = await readTrace(file);
+    const document = documentOfTrace(trace);
+    setFragment("");
+    this.show(document, { ...known, origin: document.source }, known.given || known.trace ? undefined : file);
+    this.openedTrace = trace;
+    const inputs = runInputsOf(this.store.state);
+    const status = { ...statusOfTrace(file.name, trace, damage), inputs };
+    this.store.set({ ...shown(trace, inputs), status, wide: !trace.header.source });
+    if (cursor !== undefined) this.store.seek(cursor);
+    if (damage) throw damage;
+  }
+
+  /** Takes over a newer text of the given file, and keeps the settings. */
+  follow({ source, lineEnd, byteOrderMark }: TaskDocument): void {
+    this.keeper.provenance.origin = source;
+    this.store.set({ source, lineEnd, byteOrderMark });
   }
 
   /**
-   * Opens what this history entry stands for, and says whether there is such a thing: its draft, or the
-   * link or example in its fragment. A file that has changed on disk wins over edits of its older text.
+   * Opens what this history entry stands for, and says whether there is such a thing: what the tab showed before
+   * a reload, its draft, or the link or example in its fragment.
    */
-  private async reopen(onDisk?: string): Promise<boolean> {
+  private async reopen(given?: Given): Promise<boolean> {
+    const { opened } = this.store.state;
     const draft = loadDraft((history.state as Place | null)?.draft ?? "");
     const fragment = location.hash.slice(1);
     try {
-      if (draft && (onDisk ?? draft.origin) === draft.origin)
-        this.openDraft(draft, load<Place>("last")?.draft !== draft.id);
+      if (lastVisit()) await this.resume(given);
+      else if (draft) await this.openDraft(draft, load<Place>("last")?.draft !== draft.id);
       else if (fragment) await this.openFragment(fragment);
-      else return false;
-      return true;
     } catch (error) {
       notify(messageOf(error));
-      return false;
     }
+    return this.store.state.opened > opened;
+  }
+
+  private async resume(onDisk?: Given): Promise<void> {
+    const { document, entry: _, cursor, ...provenance } = lastVisit() ?? {};
+    if (!document || !("origin" in provenance)) return;
+    // A file that has changed on disk wins over edits of its older text, which stay as a draft.
+    const overtaken = onDisk instanceof File ? !provenance.draft : onDisk && onDisk.source !== provenance.origin;
+    if (provenance.given && overtaken) return;
+    if (provenance.trace) {
+      const file = await loadAttachment<File>(provenance.trace);
+      if (!file) throw new Error("The browser no longer has the trace that was open. Open its file again.");
+      return this.openTrace(file, { trace: provenance.trace }, cursor);
+    }
+    this.run(await wholeDocument({ ...provenance, document }), provenance, cursor);
   }
 
   private async openFragment(fragment: string): Promise<void> {
@@ -104,62 +154,54 @@ export class Workspace {
     if (!example && !isLink(fragment))
       throw new Error("This link is damaged, or names an example that this page does not have.");
     const { document, cursor } = example ? { document: documentFor(example) } : await decodeLink(fragment);
-    this.show(document, !example || load<Place>("last")?.example !== example.name);
+    this.run(document, { origin: document.source, borrowed: true }, cursor);
+  }
+
+  private run(document: TaskDocument, provenance: Provenance, cursor?: number): void {
+    this.show(document, provenance);
     void this.runner.run({ cursor });
   }
 
-  private show(document: TaskDocument, borrowed: boolean): void {
+  private show(document: TaskDocument, provenance: Provenance, trace?: File): void {
     this.runner.stop();
     this.searcher.forget();
-    this.origin = document.source;
-    this.draftId = "";
-    this.borrowed = borrowed;
+    dismissNotice();
+    this.openedTrace = undefined;
     this.opening = true;
     this.store.set({
       ...document,
       opened: this.store.state.opened + 1,
       status: { tone: "busy", text: "Starting…" },
-      files: {},
       declared: [],
       axis: undefined,
       result: undefined,
-      stale: true,
+      ran: undefined,
+      unstarted: true,
+      formerSearch: undefined,
       wide: false,
       ...(this.store.state.panel === "search" && { panel: "state" }),
     });
     this.opening = false;
+    this.keeper.begin(provenance, trace);
   }
 
   /** A schedule or a search holds for one program only. */
   private changed(typed: boolean): void {
+    dismissNotice();
     this.runner.runAfter(typed ? typingPauseMs : 0);
     this.searcher.forget();
     this.store.set({ replay: "" });
   }
-
-  private keep(): void {
-    const document = documentOf(this.store.state);
-    if (embedded || (document.source === this.origin && !this.draftId)) return;
-    let place: Place = { example: document.example };
-    if (document.source === this.origin) {
-      // Every edit was undone.
-      deleteDraft(this.draftId);
-      this.draftId = "";
-    } else {
-      this.draftId ||= newDraftId();
-      place = { draft: this.draftId };
-      const kept = saveDraft({ id: this.draftId, document, origin: this.origin, saved: Date.now() });
-      if (!kept && !this.warned)
-        notify("This browser will not keep your draft. Use “Save task file” before you leave.");
-      this.warned = !kept;
-    }
-    if (location.hash || history.state?.draft !== place.draft) setAddress(place);
-    if (!this.borrowed) save("last", place);
-  }
 }
 
-function setAddress(place: Place): void {
-  history.replaceState(place, "", location.pathname + location.search);
+/** Fetches a stored document's input files. If they are gone, it goes on lacking them. */
+async function wholeDocument({ document, attachment }: Stored): Promise<TaskDocument> {
+  const files = attachment && (await loadAttachment<Record<string, string>>(attachment));
+  return toDocument(files ? { ...document, files, lacks: [] } : document);
+}
+
+function setFragment(fragment: string): void {
+  history.replaceState(null, "", location.pathname + location.search + fragment);
 }
 
 function documentFor(example: Example): TaskDocument {

@@ -49,6 +49,12 @@ export const createEditor: CreateEditor = (parent, onEdit) => {
       view.setState(EditorState.create({ doc, selection, extensions: [extensions, intro(doc, about), listener] }));
       view.scrollDOM.scrollTo(0, 0);
     },
+    replace(insert) {
+      const { scrollTop } = view.scrollDOM;
+      const selection = { anchor: Math.min(view.state.selection.main.head, insert.length) };
+      view.dispatch({ changes: { from: 0, to: view.state.doc.length, insert }, selection });
+      view.scrollDOM.scrollTop = scrollTop;
+    },
     showProblems: (found) => view.dispatch({ effects: setProblems.of(found) }),
     showTasks: (tasks) => view.dispatch({ effects: setTaskMarks.of(tasks) }),
     reveal(line) {

@@ -33,11 +33,14 @@ export const createEditor: CreateEditor = (parent, onEdit) => {
       area.scrollTop = top - area.clientHeight / 2;
   }
 
+  function show(source: string): void {
+    area.value = source;
+    number();
+  }
+
   return {
-    open(source) {
-      area.value = source;
-      number();
-    },
+    open: show,
+    replace: show,
     showProblems: (problems) => mark("problem", problems),
     showTasks: (marks) =>
       mark(

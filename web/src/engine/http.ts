@@ -1,6 +1,15 @@
 import { chunksOf } from "./lines.ts";
 import { type Bytes, encodeBody, jsonPost, type Transport } from "./transport.ts";
 
+/** The file that `hocket play` was given. internal/playground/play documents each field. */
+export interface OnDisk {
+  file: string;
+  source?: string;
+  trace?: boolean;
+  imports: string;
+  version: string;
+}
+
 /** Talks to the `hocket play` that served the page. */
 export class HttpTransport implements Transport {
   async *post(route: string, body: object, signal: AbortSignal): AsyncGenerator<Bytes> {
@@ -13,12 +22,14 @@ export class HttpTransport implements Transport {
     }
   }
 
-  /** What was named on the command line, if anything: a task file, or a trace as a File. */
-  async given(): Promise<{ file: string; source: string } | File | undefined> {
+  /** What was named on the command line, if anything. */
+  async onDisk(): Promise<OnDisk | undefined> {
     const response = await ask("file");
-    if (response.status !== 200) return undefined;
-    const named = await response.json();
-    return named.trace ? new File([await (await ask("trace")).blob()], named.file) : named;
+    return response.status === 200 ? response.json() : undefined;
+  }
+
+  async trace(name: string): Promise<File> {
+    return new File([await (await ask("trace")).blob()], name);
   }
 }
 

@@ -6,7 +6,7 @@ import { type Bytes, encodeBody, type Transport } from "./transport.ts";
 export interface EngineFiles {
   wasm: string;
   worker: string;
-  /** Of the wasm, uncompressed. */
+  /** Of the wasm's file, which is compressed by gzip. */
   size: number;
 }
 
@@ -19,6 +19,8 @@ const graceMs = 200;
  */
 export class WasmTransport implements Transport {
   private module: Promise<WebAssembly.Module> | undefined;
+  /** Whether the wasm is here. */
+  loaded = false;
   private idle: Promise<Engine> | undefined;
 
   constructor(
@@ -52,9 +54,14 @@ export class WasmTransport implements Transport {
     }
   }
 
-  /** Downloads and compiles the wasm, once; after a failure, again. */
+  /** Downloads and compiles the wasm, and starts an engine, once; after a failure, again. */
   load(): Promise<WebAssembly.Module> {
     this.module ??= this.download()
+      .then((module) => {
+        this.loaded = true;
+        this.keep(Promise.resolve(new Engine(this.files.worker, module)));
+        return module;
+      })
       .catch((error) => {
         this.module = undefined;
         throw new Error(`The engine could not be loaded (${messageOf(error)}). Check the connection and press Run.`);
@@ -65,7 +72,7 @@ export class WasmTransport implements Transport {
 
   private async download(): Promise<WebAssembly.Module> {
     this.onProgress(0);
-    const response = await fetch(this.files.wasm);
+    const response = await fetch(this.files.wasm, { priority: "low" });
     if (!response.ok || !response.body) throw new Error(`status ${response.status}`);
     let received = 0;
     const meter = new TransformStream<Bytes, Bytes>({
@@ -75,9 +82,8 @@ export class WasmTransport implements Transport {
         stream.enqueue(bytes);
       },
     });
-    // The type is set here, since not every static host knows it.
-    const headers = { "Content-Type": "application/wasm" };
-    return WebAssembly.compileStreaming(new Response(response.body.pipeThrough(meter), { headers }));
+    const wasm = response.body.pipeThrough(meter).pipeThrough(new DecompressionStream("gzip"));
+    return WebAssembly.compileStreaming(new Response(wasm, { headers: { "Content-Type": "application/wasm" } }));
   }
 
   private keep(engine: Promise<Engine>): void {

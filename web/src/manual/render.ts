@@ -43,7 +43,8 @@ async function toHtml(text: string, address: (href: string) => string | undefine
   const marked = new Marked({
     async walkTokens(token: Token) {
       if (token.type === "code" && isProgram(token.text, token.lang)) {
-        links.set(token.text, await encodeLink({ document: toDocument({ source: `${token.text}\n` }) }));
+        const { fragment } = await encodeLink({ document: toDocument({ source: `${token.text}\n` }) });
+        links.set(token.text, fragment);
       }
       if (token.type === "link" || token.type === "image") token.href = address(token.href) ?? "";
     },

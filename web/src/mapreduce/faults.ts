@@ -24,7 +24,9 @@ const midAttempt = 10;
  * end of a job there is nothing left to disturb, so it goes into the worker's first attempt.
  */
 export function inflict({ store, runner }: App, job: Job, worker: number, kind: FaultKind): void {
-  const { trace, cursor, faults } = store.state;
+  const { trace, cursor, faults, stale } = store.state;
+  // The job on show does not have the last fault yet, so its times would be wrong for another.
+  if (stale) return;
   const over = isDone(job) || cursor >= trace.steps;
   const starts = [...job.tasks.map, ...job.tasks.reduce]
     .flatMap(({ attempts }) => attempts)

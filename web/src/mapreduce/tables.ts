@@ -51,7 +51,8 @@ export function workersTable(job: Job, now: number, inflict?: Inflict): HTMLElem
 function faultButtons({ slowdown }: Worker, index: number, inflict: Inflict): Child[] {
   const button = (kind: FaultKind, verb: string) => {
     const label = `${verb} worker ${index + 1}`;
-    const onclick = () => inflict(index, kind);
+    // The second click of a double click would land on whichever button has moved there.
+    const onclick = ({ detail }: MouseEvent) => detail < 2 && inflict(index, kind);
     return h("button", { type: "button", class: "small", "aria-label": label, "data-key": label, onclick }, verb);
   };
   return [slowdown === 1 && button("slow", "Slow"), slowdown !== 0 && button("crash", "Kill")];

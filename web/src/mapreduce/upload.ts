@@ -1,4 +1,4 @@
-// The visitor's own text files, which take the place of the job's input. They stay in the browser.
+// The visitor's own text files, which take the place of the job's input. Only a share link takes them along.
 
 import type { App } from "../app.ts";
 import { canOpen, openFile, textOf } from "../documents/files.ts";
@@ -16,7 +16,7 @@ async function take(store: Store, chosen: File[]): Promise<void> {
       throw new Error("The page takes up to 4 MB of input. Save the task file, and run `hocket mapreduce` on more.");
     }
     const texts = await Promise.all(chosen.map(async (file) => [file.name, await textOf(file)] as const));
-    if (texts.length) store.set({ files: Object.fromEntries(texts) });
+    if (texts.length) store.set({ files: Object.fromEntries(texts), lacks: [] });
   } catch (error) {
     notify(`${names}: ${messageOf(error)}`);
   }
@@ -26,7 +26,7 @@ async function take(store: Store, chosen: File[]): Promise<void> {
 async function takeDropped({ store, workspace }: App, files: File[]): Promise<void> {
   const [first] = files;
   // `take` reports what cannot be read, such as a folder.
-  if (first && (await canOpen(first).catch(() => false))) await openFile(first, store, workspace);
+  if (first && (await canOpen(first).catch(() => false))) await openFile(first, workspace);
   else await take(store, files);
 }
 
@@ -50,7 +50,7 @@ export function fileChooser(app: App, zone: HTMLElement): HTMLElement {
     "aria-label": "Input files",
     onchange,
   });
-  const title = "Or drop files on this panel. They never leave your browser.";
+  const title = "Or drop files on this panel. Nothing is uploaded.";
   return h(
     "span",
     {},

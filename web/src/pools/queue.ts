@@ -1,8 +1,8 @@
+import type { PoolSummary } from "../api.ts";
 import { resolveColor } from "../colors.ts";
 import { h } from "../dom.ts";
 import { count, duration, plural } from "../format.ts";
 import type { Store } from "../store.ts";
-import type { Trace } from "../trace/trace.ts";
 import { axis, Chart, fromZero, paths, strokeSegments, type uPlot, wholeSteps } from "./chart.ts";
 
 /** The length of a queue over time, with a line at the debugger's cursor. A click moves that. */
@@ -18,16 +18,19 @@ export class QueueView {
     this.element = h("section", { class: "card" }, heading, this.chart.element);
   }
 
-  show(trace: Trace, changes: number[]): void {
-    this.changes = changes;
-    const times = [0, ...changes.map((index) => trace.at.get(index)), trace.duration || 1];
-    const depths = [0, ...changes.map((index) => trace.value.get(index))];
-    const peak = depths.reduce((most, depth) => Math.max(most, depth));
-    const area = depths.reduce((sum, depth, i) => sum + depth * ((times[i + 1] ?? 0) - (times[i] ?? 0)), 0);
-    const mean = Number((area / (trace.duration || 1)).toPrecision(3));
-    this.summary.textContent = peak
-      ? `mean ${count(mean)} · peak ${plural(peak, "job")} waiting`
-      : "No job had to wait.";
+  show({ object, from, to, meanQueue, peakQueue: peak }: PoolSummary): void {
+    this.element.hidden = meanQueue === undefined;
+    if (meanQueue === undefined) return;
+    const { trace, result } = this.store.state;
+    const isQueue = (index: number) => trace.object.get(index) === object && trace.name.get(index) === "queue";
+    this.changes = trace.indexes("gauge").filter(isQueue);
+    const changed = [from, ...this.changes.map((index) => trace.at.get(index))];
+    // Beyond the end of a timeline that was cut, the depth is unknown.
+    const cutAt = result?.truncated ? trace.at.get(trace.indexes("turn").at(-1) ?? 0) : to;
+    const times = [...changed, Math.max(changed.at(-1) ?? from, Math.min(to, cutAt))];
+    const depths = [0, ...this.changes.map((index) => trace.value.get(index))];
+    const figures = `mean ${count(Number(meanQueue.toPrecision(3)))} · peak ${plural(peak, "job")} waiting`;
+    this.summary.textContent = peak ? figures : "No job had to wait.";
 
     const line = { stroke: resolveColor("--accent"), fill: resolveColor("--accent-soft"), points: { show: false } };
     const cursorColor = resolveColor("--text");
@@ -39,7 +42,7 @@ export class QueueView {
       `Queue depth over time: ${this.summary.textContent}`,
       {
         series: [{}, { ...line, paths: paths?.stepped?.({ align: 1 }) }],
-        scales: { x: { time: false }, y: { range: () => fromZero(0, peak) } },
+        scales: { x: { time: false, range: [from, to > from ? to : from + 1] }, y: { range: () => fromZero(0, peak) } },
         axes: [axis(duration, { size: 26, space: 70 }), axis(count, { incrs: wholeSteps, size: 48 })],
         hooks: { draw: [drawCursor] },
       },

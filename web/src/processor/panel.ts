@@ -4,6 +4,6 @@ import { mount } from "./view.ts";
 export default {
   id: "processor",
   title: "Processor",
-  wanted: ({ result }) => Boolean(result?.jobs?.length),
+  wanted: ({ result }) => Boolean(result?.processor),
   load: async () => ({ mount }),
 } satisfies Panel;

@@ -17,18 +17,23 @@ const figures = [
 /** Each task's times on the simulated processor, and their means. */
 export function mount(root: HTMLElement, { watch }: PanelContext): void {
   watch(["result"], ({ result, trace }) => {
-    const jobs = result?.jobs;
-    if (!jobs?.length) return;
+    const { jobs = [], processor } = result ?? {};
+    if (!processor) return;
     const means = figures.map(([key, title, meaning]) =>
       h(
         "div",
         { class: "card" },
         h("dt", {}, `Mean ${title.toLowerCase()}`),
-        h("dd", {}, duration(jobs.reduce((sum, job) => sum + job[key], 0) / jobs.length)),
+        h("dd", {}, duration(processor.mean[key])),
         h("dd", { class: "hint" }, meaning),
       ),
     );
-    fill(root, h("dl", { class: "means" }, ...means), table(trace, jobs), andMore(jobs.length, mostRows));
+    fill(
+      root,
+      h("dl", { class: "means" }, ...means),
+      table(trace, jobs),
+      andMore(processor.tasks, Math.min(jobs.length, mostRows)),
+    );
   });
 }
 

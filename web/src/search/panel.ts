@@ -1,4 +1,10 @@
 import type { Panel } from "../panel.ts";
 import { mount } from "./view.ts";
 
-export default { id: "search", title: "Search", wanted: () => true, load: async () => ({ mount }) } satisfies Panel;
+export default {
+  id: "search",
+  title: "Search",
+  ownResults: true,
+  wanted: () => true,
+  load: async () => ({ mount }),
+} satisfies Panel;

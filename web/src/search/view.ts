@@ -2,6 +2,7 @@ import type { Failure, Outcome } from "../api.ts";
 import { taskStyle } from "../colors.ts";
 import { type Child, fill, h, prose, refill } from "../dom.ts";
 import { clip, count, plural } from "../format.ts";
+import { fade } from "../inputs.ts";
 import type { PanelContext } from "../panel.ts";
 import { deadlockCard } from "../state/deadlock.ts";
 import type { State } from "../store.ts";
@@ -20,19 +21,34 @@ export function mount(root: HTMLElement, context: PanelContext): void {
   const findings = h("div", { class: "findings" });
   root.append(h("div", { class: "row search-head" }, summary, ...options(context)), findings);
 
-  context.watch(["search", "cursor", "replay"], (state) => {
-    const { search } = state;
+  // A click needs its button to last from press to release, so progress waits meanwhile.
+  let pressed = false;
+  findings.addEventListener("pointerdown", () => {
+    pressed = true;
+  });
+  for (const type of ["pointerup", "pointercancel"]) {
+    addEventListener(type, () => {
+      pressed = false;
+    });
+  }
+
+  context.watch(["search", "formerSearch", "cursor", "replay"], (state) => {
+    const search = state.search ?? state.formerSearch;
+    if (pressed && search?.running) return;
+    const old = search !== state.search;
+    fade(findings, old);
+    findings.inert = old;
     if (!search) {
       fill(summary, "Not searched yet");
       fill(findings, h("p", { class: "empty" }, ...prose(introduction)));
       return;
     }
     const { verdict, schedules, outcomes, failure } = search.report;
-    const label = search.running ? "searching" : verdict;
+    const label = old ? "outdated" : search.running ? "searching" : verdict;
     fill(
       summary,
       h("span", { class: `badge ${{ pass: "good", failure: "bad" }[label as string] ?? "warn"}` }, label),
-      plural(schedules, "schedule"),
+      old ? "The program has changed since this search" : plural(schedules, "schedule"),
     );
     const replaying = state.replay === failure?.replay;
     const aside: Child[] = [
@@ -82,10 +98,13 @@ function story(failure: Failure, state: State, { runner, store }: PanelContext):
     );
   });
   const size = `${plural(failure.turns, "turn")}, ${plural(failure.preemptions, "preemption")}`;
-  return card(`How it fails: ${size}`, h("ol", { class: "story" }, ...items));
+  if (failure.turns === 0) items.push(h("li", {}, h("span", { class: "entry" }, ...prose(failure.message))));
+  const title =
+    failure.turns === 0 ? "It fails at the top level, before any task takes a turn" : `How it fails: ${size}`;
+  return card(title, h("ol", { class: "story" }, ...items));
 }
 
-function histogram(outcomes: Outcome[], { replay }: State, { runner }: PanelContext): HTMLElement {
+function histogram(outcomes: Outcome[], { replay }: State, { runner, store }: PanelContext): HTMLElement {
   const most = outcomes.reduce((largest, outcome) => Math.max(largest, outcome.count), 1);
   const textOf = ({ value }: Outcome) =>
     typeof value === "string" ? value.trimEnd().replaceAll("\n", " ↵ ") || "no output" : JSON.stringify(value ?? null);
@@ -104,7 +123,7 @@ function histogram(outcomes: Outcome[], { replay }: State, { runner }: PanelCont
           title: clip(textOf(outcome), 500),
           "data-key": outcome.replay,
           "aria-current": outcome.replay === replay && "true",
-          onclick: () => void runner.replay(outcome.replay),
+          onclick: () => void runner.replay(outcome.replay, { aside: store.state.search?.running }),
         },
         h("code", {}, clip(textOf(outcome), 200)),
         h("span", { class: "meter" }, h("i", { style: `width: ${(100 * outcome.count) / most}%` })),

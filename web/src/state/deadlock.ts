@@ -17,6 +17,7 @@ interface Box {
 
 const mostNodes = 16;
 const boxHeight = 24;
+const longestLabel = 14;
 
 function waitGraph(trace: Trace): Graph {
   const graph: Graph = new Map();
@@ -50,13 +51,14 @@ export function deadlockCard(trace: Trace): Child {
   const cycle = findCycle(graph);
   const all = cycle.length ? cycle : [...new Set([...graph].flat(2))];
   const nodes = all.slice(0, mostNodes);
-  const nameOf = (node: Node) => clip(node > 0 ? trace.taskName(node) : trace.objectName(-node), 14);
+  const nameOf = (node: Node) => (node > 0 ? trace.taskName(node) : trace.objectName(-node));
+  const labelOf = (node: Node) => shorten(nameOf(node), nodes.map(nameOf));
   const height = nodes.length <= 2 ? 70 : 90 + nodes.length * 14;
   const boxes = new Map(
     nodes.map((node, place): [Node, Box] => {
       const angle = 2 * Math.PI * (place / nodes.length) - (nodes.length <= 2 ? Math.PI : Math.PI / 2);
       const [x, y] = [180 + 122 * Math.cos(angle), height / 2 + (height / 2 - 16) * Math.sin(angle)];
-      return [node, { x, y, width: nameOf(node).length * 6.6 + 18 }];
+      return [node, { x, y, width: labelOf(node).length * 6.6 + 18 }];
     }),
   );
   const edges = nodes.flatMap((from) =>
@@ -74,7 +76,8 @@ export function deadlockCard(trace: Trace): Child {
         "g",
         node > 0 ? { class: "task", style: taskStyle(node) } : {},
         svg("rect", { x: x - width / 2, y: y - boxHeight / 2, width, height: boxHeight, rx: node > 0 ? 12 : 4 }),
-        svg("text", { x, y: y + 4 }, nameOf(node)),
+        svg("text", { x, y: y + 4 }, labelOf(node)),
+        svg("title", {}, nameOf(node)),
       ),
     ),
   );
@@ -83,6 +86,15 @@ export function deadlockCard(trace: Trace): Child {
     ? "Red arrows say “waits for”; dashed ones say “is held by”."
     : "No cycle: nobody is left who could wake these tasks.";
   return card(cycle.length ? "Deadlock cycle" : "Deadlock", picture, h("p", { class: "hint" }, caption + cut));
+}
+
+/** Cuts a name to fit its box. If others would be cut to the same text, it shows the part where they differ. */
+function shorten(name: string, all: string[]): string {
+  const alike = all.filter((other) => other !== name && clip(other, longestLabel) === clip(name, longestLabel));
+  if (alike.length === 0) return clip(name, longestLabel);
+  const parting = (other: string) => [...name, ""].findIndex((letter, place) => letter !== [...other][place]);
+  const from = Math.min(Math.max(...alike.map(parting)) - 4, name.length - (longestLabel - 5));
+  return clip(`${name.slice(0, 4)}…${name.slice(from)}`, longestLabel);
 }
 
 /** From the edge of one box to the edge of the other. With `aside`, it leaves room for the arrow back. */

@@ -1,8 +1,10 @@
 import type { Panel } from "../panel.ts";
+import { isMeasured } from "../pools/panel.ts";
 
 export default {
   id: "sweep",
   title: "Sweep",
-  wanted: ({ declared, trace }) => declared.length > 0 && trace.indexes("sample").length > 0,
+  ownResults: true,
+  wanted: ({ declared, trace }) => declared.length > 0 && isMeasured(trace),
   load: () => import("./view.ts"),
 } satisfies Panel;

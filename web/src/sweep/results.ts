@@ -1,4 +1,5 @@
 import { download, fill, h } from "../dom.ts";
+import { fade } from "../inputs.ts";
 import { SweepPlot } from "./plot.ts";
 import type { Point, Report } from "./report.ts";
 import { sweepTable } from "./table.ts";
@@ -8,6 +9,8 @@ const tones = { met: "meets", none: "misses", unclear: "unclear" };
 /** A sweep's answers, and the chart and table of the figure that is chosen. */
 export class SweepResults {
   private readonly answers = h("div", { class: "answers", "aria-live": "polite" });
+  private readonly caveat = h("p", { class: "caveat", "aria-live": "polite" });
+  private readonly findings: HTMLElement;
   private readonly figure = h("select", { onchange: () => this.draw() });
   private readonly formulas = h("input", { type: "checkbox", onchange: () => this.draw() });
   private readonly table = h("div");
@@ -26,7 +29,8 @@ export class SweepResults {
       h("button", { type: "button", class: "small quiet push", onclick: () => this.save() }, "Save as JSON"),
     );
     this.details = h("div", { hidden: true }, controls, this.plot.element, this.table);
-    this.element = h("div", {}, this.answers, this.details);
+    this.findings = h("div", {}, this.answers, this.details);
+    this.element = h("div", {}, this.caveat, this.findings);
   }
 
   /** Shows a report, whole or so far. The first with figures picks the one that its target is about. */
@@ -43,6 +47,12 @@ export class SweepResults {
     const failure = names.length === 0 && report.points[0]?.message;
     fill(this.answers, ...(failure ? [h("p", { class: "misses" }, failure)] : answers));
     this.draw();
+  }
+
+  /** Says why the results are not the answer to what the page now asks, if they are not. */
+  qualify(caveat: string, outdated: boolean): void {
+    if (this.caveat.textContent !== caveat) this.caveat.textContent = caveat;
+    fade(this.findings, outdated);
   }
 
   /** Replaces the results by a remark, or by an error. */

@@ -42,6 +42,7 @@ export class Timeline {
       this.scroller.scrollTop = 0;
     });
     store.watch(["cursor"], (state) => this.follow(state));
+    store.watch(["spotlight"], ({ spotlight }) => spotlight && this.reveal(spotlight.first, spotlight.last));
     store.watch(["theme"], () => {
       this.palette = new Palette();
       this.redraw();
@@ -107,6 +108,19 @@ export class Timeline {
     const row = layout.rows.get(trace.task.get(trace.endOf(cursor - 1)));
     const y = row === undefined ? axisHeight : layout.y(row);
     if (y < axisHeight || y > layout.height) scroller.scrollTop = layout.scrollTop + y - layout.height / 2;
+  }
+
+  /** Zooms, on the axis of time, until the stretch between two events takes a third of the view. */
+  private reveal(first: number, last: number): void {
+    const { layout, scroller } = this;
+    const [from, to] = [layout.trace.at.get(first), layout.trace.at.get(last)];
+    // An instant is shown among its neighbours.
+    const around = layout.trace.at.get(Math.min(last + 20, layout.trace.length - 1)) - from;
+    layout.zoomBy(layout.span / (3 * (to - from || around || layout.span)), 0);
+    layout.panTo((from + to - layout.span) / 2);
+    const row = layout.lanes.findIndex(({ changes }) => changes.includes(last));
+    if (row >= 0) scroller.scrollTop = layout.scrollTop + layout.y(row) - layout.height / 2;
+    this.redraw();
   }
 
   private press(event: KeyboardEvent): void {

@@ -7,8 +7,8 @@ import { Trace } from "./trace.ts";
 
 const format = "hocket-trace";
 const version = 1;
-/** Chunks are moved into a Blob, out of the page's heap, this many at a time. */
-const chunksPerBlob = 256;
+/** Lines are moved into a Blob, out of the page's heap, this many batches at a time. */
+const batchesPerBlob = 256;
 
 type Line = WrittenEvent & Header & { format?: string; version?: number; result?: RunResult };
 
@@ -17,35 +17,43 @@ export class TraceReader {
   trace: Trace | undefined;
   result: RunResult | undefined;
   private lines = 0;
+  /** The lines that were understood, so that the trace is saved whole wherever it broke off. */
   private parts: BlobPart[] = [];
-  private resultBytes = 0;
 
-  async read(chunks: AsyncIterable<Bytes>): Promise<void> {
+  /** With `isRun`, a trace that breaks off is closed by a verdict that says so. */
+  async read(chunks: AsyncIterable<Bytes>, isRun = false): Promise<void> {
+    let taken: string[] = [];
     try {
-      for await (const batch of lineBatches(this.keeping(chunks))) {
-        for (const line of batch) this.take(line);
+      for await (const batch of lineBatches(chunks)) {
+        for (const line of batch) if (this.take(line)) taken.push(line);
+        this.keep(taken);
+        taken = [];
       }
     } finally {
-      if (this.trace) this.trace.bytes = new Blob(this.parts).slice(0, -this.resultBytes || undefined);
+      this.keep(taken);
+      const { trace } = this;
+      if (isRun && trace?.indexes("verdict").length === 0) {
+        const text = "The run was stopped before its end.";
+        this.keep([JSON.stringify({ kind: "verdict", at: trace.duration, op: "interrupted", text })]);
+      }
+      trace?.close(new Blob(this.parts));
     }
   }
 
-  private async *keeping(chunks: AsyncIterable<Bytes>): AsyncGenerator<Bytes> {
-    for await (const chunk of chunks) {
-      if (this.parts.push(chunk) > chunksPerBlob) this.parts = [new Blob(this.parts)];
-      yield chunk;
-    }
+  private keep(lines: string[]): void {
+    if (lines.length > 0) this.parts.push(`${lines.join("\n")}\n`);
+    if (this.parts.length > batchesPerBlob) this.parts = [new Blob(this.parts)];
   }
 
-  private take(text: string): void {
+  /** Says whether the line is part of the trace. */
+  private take(text: string): boolean {
     const line = parse(text);
     this.lines++;
-    if (line?.result) {
-      this.result = line.result;
-      this.resultBytes = new TextEncoder().encode(`${text}\n`).length;
-    } else if (!this.trace) this.trace = open(line);
+    if (line?.result) this.result = line.result;
+    else if (!this.trace) this.trace = open(line);
     else if (line) this.trace.add(line);
     else throw new Error(`Line ${count(this.lines)} of the trace is damaged or cut short.`);
+    return !line?.result;
   }
 }
 

@@ -36,8 +36,11 @@ export class Trace extends EventTable {
   readonly objects = new Map<number, ObjectRecord>();
   /** The time of the latest event. */
   duration = 0;
-  /** The trace as a file, once it is complete. */
-  bytes: Blob | undefined;
+  /** Hands over the trace as a file, once no more events will come. */
+  close: (bytes: Blob) => void = () => {};
+  readonly closed = new Promise<Blob>((resolve) => {
+    this.close = resolve;
+  });
   /** For each event, how many turns had begun. */
   readonly turn = new Column(Int32Array);
   /** For each recv event, its send event. */

@@ -48,10 +48,10 @@ export function challengeBanner({ store, searcher, workspace }: App): HTMLElemen
       earn(challenge.name, { broken: true });
     if (passed && !removed) earn(challenge.name, { fixed: true });
     refill(banner, content(challenge, state, passed && !removed, removed));
-    // A fresh challenge waits at its first turn.
+    // A fresh challenge waits at its first turn, unless a link names another.
     if (state.result && started !== state.opened) {
       started = state.opened;
-      if (untouched && !state.replay) queueMicrotask(() => store.seek(0));
+      if (untouched && !state.replay && !state.selected) queueMicrotask(() => store.seek(0));
     }
   });
   return banner;

@@ -1,7 +1,7 @@
 import { examples } from "#collected";
 import type { App } from "../app.ts";
 import type { Example } from "../documents/document.ts";
-import { allDrafts, type Draft, deleteDraft } from "../documents/drafts.ts";
+import { allDrafts, type Draft } from "../documents/drafts.ts";
 import { exampleNamed } from "../documents/workspace.ts";
 import { type Child, fill, h, prose } from "../dom.ts";
 import { clip, plural } from "../format.ts";
@@ -60,10 +60,14 @@ export function openGallery({ store, workspace }: App): void {
     const before = new Set(draft.origin.split("\n"));
     const firstEdited = source.split("\n").find((line) => !before.has(line)) ?? "";
     const change = h("code", {}, clip(firstEdited.trim(), 64));
-    const item = tile(exampleNamed(example)?.title ?? file, [about, h("br"), change], () => workspace.openDraft(draft));
+    const item = tile(
+      exampleNamed(example)?.title ?? file,
+      [about, h("br"), change],
+      () => void workspace.openDraft(draft),
+    );
     const onclick = () => {
       if (!confirm(`Delete your draft of ${file}?`)) return;
-      deleteDraft(draft.id);
+      workspace.deleteDraft(draft);
       render();
     };
     item.append(iconButton("trash", `Delete the draft of ${file}`, { onclick }));
@@ -74,7 +78,7 @@ export function openGallery({ store, workspace }: App): void {
     const words = filter.value.toLowerCase().split(/\s+/);
     const matches = (...texts: string[]) => words.every((word) => texts.join(" ").toLowerCase().includes(word));
     const drafts = allDrafts().filter(({ document }) => matches(document.file, document.source));
-    const found = examples.filter(({ name, group, title, about }) => matches(name, group, title, about));
+    const found = examples.filter(({ name, group, source }) => matches(name, group, source));
     const groups = [...Map.groupBy(found, (example) => example.group)];
     const sections = groups.map(([group, members]) => section(groupTitles[group] ?? group, members.map(exampleTile)));
     if (drafts.length > 0) sections.unshift(section("Your drafts", drafts.map(draftTile)));

@@ -6,6 +6,7 @@ import type { Timeline } from "../timeline/timeline.ts";
 import { openGallery } from "./gallery.ts";
 import { type Icon, icon, iconButton } from "./icons.ts";
 import { fileMenu } from "./menu.ts";
+import { dismissNotice } from "./notice.ts";
 import { linkTo, openShare } from "./share.ts";
 import { toggleTheme } from "./theme.ts";
 
@@ -17,18 +18,20 @@ export function header(app: App, timeline: Timeline, manual: string | undefined)
   // On a phone it is under the editor, perhaps off the screen.
   const revealTimeline = () => timeline.element.scrollIntoView({ block: "nearest" });
   const run = () => {
+    dismissNotice();
     searcher.stop();
     void runner.run();
     revealTimeline();
   };
   const findBugs = () => {
+    dismissNotice();
     void searcher.search();
     revealTimeline();
   };
   addEventListener("keydown", (event) => {
     if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
     event.preventDefault();
-    (event.shiftKey ? findBugs : run)();
+    if (commitField()) (event.shiftKey ? findBugs : run)();
   });
 
   const stop = action("stop", "Stop", "", () => {
@@ -64,6 +67,15 @@ export function header(app: App, timeline: Timeline, manual: string | undefined)
   );
 }
 
+/** Makes the field that is being typed in report its value, as leaving it would. False if that is no valid value. */
+function commitField(): boolean {
+  const field = document.activeElement;
+  if (!(field instanceof HTMLInputElement)) return true;
+  field.blur();
+  field.focus();
+  return field.reportValidity();
+}
+
 function action(picture: Icon, label: string, kind: string, onclick: () => void, shortcut?: string): HTMLButtonElement {
   return h("button", { type: "button", class: kind, onclick, title: shortcut }, icon(picture), h("span", {}, label));
 }
@@ -72,20 +84,19 @@ function brand(): HTMLElement {
   return h("h1", { class: "brand" }, h("img", { src: new URL(logo, import.meta.url).href, alt: "" }), "Hocket");
 }
 
-/** From an iframe to the whole page, with the reader's edits. */
+/** From an iframe to the whole page, with the reader's edits and position. */
 function wayOut({ store }: App): HTMLElement {
   const link = h(
     "a",
     { class: "button quiet", target: "_blank", rel: "noopener", href: `./${location.hash}` },
     "Open in Hocket",
   );
-  store.watch(["result"], (state) => {
+  let latest = 0;
+  store.watch(["cursor", "replay"], async (state) => {
+    const turn = ++latest;
     // A program too large for a link keeps the last link that fitted.
-    if (state.result)
-      linkTo(state).then(
-        (href) => link.setAttribute("href", href),
-        () => {},
-      );
+    const made = state.opened > 0 && (await linkTo(state).catch(() => undefined));
+    if (made && turn === latest) link.href = made.link;
   });
   return link;
 }

@@ -1,5 +1,6 @@
 import type { App } from "../app.ts";
 import { h } from "../dom.ts";
+import { fade } from "../inputs.ts";
 import { Timeline } from "../timeline/timeline.ts";
 import { challengeBanner } from "./challenge.ts";
 import { controls } from "./controls.ts";
@@ -16,12 +17,13 @@ export function layOut(app: App, manual: string | undefined): HTMLElement[] {
   const { store } = app;
   const timeline = new Timeline(store);
   const source = sourceView(app);
+  const choices = picker(app);
   const run = h(
     "section",
     { class: "pane run", "aria-label": "Debugger" },
     controls(store, timeline),
     timeline.element,
-    picker(app),
+    choices,
   );
   const left = [source.element, splitter("horizontal", "Height of the editor"), outputView(store)];
   const stage = h("div", { class: "stage" }, challengeBanner(app), statusView(store, source.editor), run);
@@ -33,7 +35,9 @@ export function layOut(app: App, manual: string | undefined): HTMLElement[] {
     splitter("vertical", "Width of the editor"),
     h("div", { class: "column right" }, ...right),
   );
-  store.watch(["stale"], ({ stale }) => run.classList.toggle("stale", stale));
+  store.watch(["stale"], ({ stale }) => {
+    for (const part of [timeline.element, choices]) fade(part, stale);
+  });
   store.watch(["wide"], ({ wide }) => main.classList.toggle("wide", wide));
   store.watch(["trace"], ({ trace }) => main.classList.toggle("sourceless", !trace.header.source));
   // Tests and benchmarks wait on these.

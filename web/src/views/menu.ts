@@ -5,7 +5,7 @@ import { download, h } from "../dom.ts";
 import { messageOf } from "../format.ts";
 import type { Timeline } from "../timeline/timeline.ts";
 import { iconButton } from "./icons.ts";
-import { notify } from "./notice.ts";
+import { dismissNotice, notify } from "./notice.ts";
 
 /** Opening and saving. A file dropped anywhere on the page is opened too. */
 export function fileMenu(
@@ -13,7 +13,7 @@ export function fileMenu(
   timeline: Timeline,
   manual: string | undefined,
 ): HTMLElement {
-  const open = (file: File | undefined) => file && void openFile(file, store, workspace);
+  const open = (file: File | undefined) => file && void openFile(file, workspace);
   const chooser = h("input", { type: "file", hidden: true, "aria-label": "Trace or task file" });
   chooser.addEventListener("change", () => {
     open(chooser.files?.[0]);
@@ -24,6 +24,7 @@ export function fileMenu(
   const item = (label: string, act: () => unknown) => {
     const onclick = async () => {
       menu.hidePopover();
+      dismissNotice();
       try {
         await act();
       } catch (error) {

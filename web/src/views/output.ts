@@ -1,6 +1,7 @@
 import { taskStyle } from "../colors.ts";
 import { fill, h } from "../dom.ts";
 import { clip, count, plural } from "../format.ts";
+import { fade } from "../inputs.ts";
 import type { State, Store } from "../store.ts";
 import { countBelow } from "../trace/column.ts";
 import type { Trace } from "../trace/trace.ts";
@@ -28,8 +29,9 @@ export function outputView(store: Store): HTMLElement {
   const [earlier, later] = [page("Earlier", -windowSize), page("Later", windowSize)];
   let shown: { trace?: Trace; first: number; length: number } = { first: 0, length: 0 };
 
-  store.watch(["trace", "cursor", "stale", "running"], (state) => {
+  store.watch(["trace", "cursor", "stale", "unstarted", "running"], (state) => {
     const { trace, cursor } = state;
+    fade(log, state.stale);
     const printed = countBelow(trace.indexes("print"), trace.endOf(cursor));
     const inWindow = trace === shown.trace && printed >= shown.first && printed <= shown.first + shown.length;
     render(state, inWindow ? shown.first : printed - windowSize / 2);
@@ -46,8 +48,8 @@ export function outputView(store: Store): HTMLElement {
     log,
   );
 
-  function render({ trace, cursor, stale, running, result, selected }: State, wanted: number): void {
-    const prints = stale ? [] : trace.indexes("print");
+  function render({ trace, cursor, unstarted, running, result, selected }: State, wanted: number): void {
+    const prints = unstarted ? [] : trace.indexes("print");
     // A run that is streaming in redraws often, and only its latest lines can be read.
     const start = running && !result ? prints.length - tailSize : Math.min(wanted, prints.length - windowSize);
     const first = Math.max(0, start);

@@ -18,19 +18,19 @@ export function picker({ store, runner }: App): HTMLElement {
   let picking = Promise.resolve();
   const pick = (task: number) => {
     picking = picking.then(async () => {
-      const { trace, cursor } = store.state;
-      if (cursor < trace.turns && snapshotAt(trace, cursor).ready.has(task)) await runner.steer(task);
+      const { trace, cursor, stale } = store.state;
+      if (!stale && cursor < trace.turns && snapshotAt(trace, cursor).ready.has(task)) await runner.steer(task);
     });
   };
 
-  store.watch(["cursor", "stale"], (state) => {
+  store.watch(["cursor", "stale", "unstarted"], (state) => {
     fill(told, ...narration(state));
     refill(choices, offer(state));
   });
   return h("div", { class: "picker" }, told, choices);
 
-  function offer({ trace, cursor, result, stale }: State): Child[] {
-    if (!result?.replay || stale || trace.turns === 0) return [];
+  function offer({ trace, cursor, result, unstarted }: State): Child[] {
+    if (!result?.replay || unstarted || trace.turns === 0) return [];
     if (cursor === trace.turns) {
       return [
         h(

@@ -23,7 +23,23 @@ export function settings({ store }: App): HTMLElement {
     for (const [place, { value }] of declared.entries()) controls[place]?.show(value);
   });
   yieldToEditedDefaults(store);
-  return h("div", { class: "settings" }, params, h("div", { class: "row" }, schedule(store), seed(store)));
+  return h(
+    "div",
+    { class: "settings" },
+    params,
+    h("div", { class: "row" }, schedule(store), seed(store), reset(store)),
+  );
+}
+
+/** The way back from any value, also one that keeps the program from saying which parameters it has. */
+function reset(store: Store): HTMLElement {
+  const onclick = () => store.set({ params: {} });
+  const button = h("button", { type: "button", class: "quiet small push", onclick }, "Reset parameters");
+  store.watch(["params"], ({ params }) => {
+    const values = Object.entries(params).map(([name, value]) => `${name}=${value}`);
+    Object.assign(button, { hidden: values.length === 0, title: values.join(" ") });
+  });
+  return button;
 }
 
 /** Editing a default in the source is the later wish, so it resets that parameter's control. */

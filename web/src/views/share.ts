@@ -7,25 +7,29 @@ import { openDialog } from "./dialog.ts";
 import { notify } from "./notice.ts";
 
 /** A link to the program, its schedule and the debugger's position. */
-export async function linkTo(state: State): Promise<string> {
-  const cursor = state.selected ? state.cursor : undefined;
-  return `${location.origin}${location.pathname}#${await encodeLink({ document: documentOf(state), cursor })}`;
+export async function linkTo(state: State): Promise<{ link: string; lacks: string[] }> {
+  const cursor = state.selected && !state.stale ? state.cursor : undefined;
+  const { fragment, lacks } = await encodeLink({ document: documentOf(state), cursor });
+  return { link: `${location.origin}${location.pathname}#${fragment}`, lacks };
 }
 
 export async function openShare(state: State): Promise<void> {
   try {
-    const link = await linkTo(state);
+    const { link, lacks } = await linkTo(state);
     const frame = `<iframe src="${link.replace("#", "?embed#")}" title="Hocket" width="100%" height="640" style="border: 0"></iframe>`;
     const dropped = Object.keys(state.files).length > 0;
     // A token holds neither dropped files nor the faults that were added by clicks.
-    const token = !dropped && state.faults.length === 0 && state.result?.replay;
-    const left = dropped ? " Files that you dropped in are not part of it." : "";
+    const token = !dropped && state.faults.length === 0 && !state.stale && state.result?.replay;
+    const input = dropped && lacks.length === 0 ? `${Object.keys(state.files).join(", ")}, ` : "";
     // An opened trace has no result: nothing here can repeat its run.
-    const held = state.result ? "the source, parameters, seed and schedule" : "the source, but not this timeline";
+    const isRun = state.result || state.stale;
+    const held = isRun ? `${input}the source, parameters, seed and schedule` : "the source, but not this timeline";
+    const left = `${lacks.join(", ")} is not in this link, so it opens with other results, and says so. Send the file too.`;
     const dialog = openDialog(
       "Share",
       "share",
-      copyable("Link", link, `It holds ${held}. Nothing is uploaded.${left}`),
+      lacks.length > 0 && h("div", { class: "notes" }, h("p", { role: "note" }, left)),
+      copyable("Link", link, `It holds ${held}. Nothing is uploaded.`),
       copyable("Embed", frame, "A compact playground for course notes."),
       token &&
         copyable(

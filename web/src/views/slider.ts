@@ -38,16 +38,23 @@ export function slider(param: Param, initial: number, change: (value: number) =>
   const { attributes, valueAt, positionOf } = scaleOf(param, initial);
   const range = h("input", { type: "range", ...attributes, "aria-label": name });
   const field = h("input", { type: "number", min, max, step: "any", "aria-label": `Value of ${name}` });
+  /** What is being typed is not overwritten by a run that ends meanwhile. */
+  let typing = false;
   const show = (value: ParamValue) => {
     // Neighbouring positions may round to one value; the thumb then stays where it was put.
     if (valueAt(range.valueAsNumber) !== value) range.value = String(positionOf(Number(value)));
     range.ariaValueText = String(value);
-    field.value = String(value);
+    if (!typing) field.value = String(value);
   };
   range.addEventListener("input", () => {
     show(valueAt(range.valueAsNumber));
     change(field.valueAsNumber);
   });
+  for (const type of ["input", "change", "blur"]) {
+    field.addEventListener(type, () => {
+      typing = type === "input";
+    });
+  }
   field.addEventListener("change", () => field.value && field.reportValidity() && change(field.valueAsNumber));
   return { element: h("div", { class: "param" }, h("span", { title: name }, name), range, field), show };
 }

@@ -6,6 +6,7 @@ import type { Editor, TaskMark } from "../editor/editor.ts";
 import type { State } from "../store.ts";
 import { describeStep, lineOf } from "../trace/describe.ts";
 import { snapshotAt } from "../trace/snapshot.ts";
+import { notesView } from "./notes.ts";
 import { settings } from "./settings.ts";
 
 const mostMarks = 200;
@@ -15,12 +16,23 @@ export function sourceView(app: App): { element: HTMLElement; editor: Editor } {
   const { store, workspace } = app;
   const title = h("div", { class: "bar" });
   const host = h("div", { id: "editor", class: "editor" });
-  const editor = createEditor(host, (source) => store.set({ source }));
+  let shown = "";
+  const editor = createEditor(host, (source) => {
+    if (source === shown) return;
+    shown = source;
+    store.set({ source });
+  });
   const hint = h("p", { id: "editor-hint", class: "visually-hidden" }, "Press Escape, then Tab, to leave the editor.");
 
   store.watch(["opened"], ({ source, example: name }) => {
     const example = exampleNamed(name);
+    shown = source;
     editor.open(source, example?.source === source ? example.about : "");
+  });
+  store.watch(["source"], ({ source }) => {
+    if (source === shown) return;
+    shown = source;
+    editor.replace(source);
   });
   store.watch(["result"], ({ result, file }) => {
     editor.showProblems((result?.problems ?? []).filter((problem) => problem.line > 0 && problem.file === file));
@@ -49,13 +61,21 @@ export function sourceView(app: App): { element: HTMLElement; editor: Editor } {
   });
   return {
     editor,
-    element: h("section", { class: "pane source", "aria-label": "Source" }, title, host, hint, settings(app)),
+    element: h(
+      "section",
+      { class: "pane source", "aria-label": "Source" },
+      title,
+      notesView(app),
+      host,
+      hint,
+      settings(app),
+    ),
   };
 }
 
 /** Where each unfinished task stands, and the line of the selected turn. */
-function marksOf({ trace, cursor, source, stale, selected }: State): TaskMark[] {
-  if (stale || trace.turns === 0 || trace.header.source !== source) return [];
+function marksOf({ trace, cursor, source, unstarted, selected }: State): TaskMark[] {
+  if (unstarted || trace.turns === 0 || trace.header.source !== source) return [];
   const step = cursor > 0 && selected ? describeStep(trace, cursor) : undefined;
   const marks: TaskMark[] = step
     ? [{ line: step.line, task: step.task, name: trace.taskName(step.task), current: true }]

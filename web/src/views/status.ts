@@ -1,6 +1,7 @@
 import { fill, h, prose } from "../dom.ts";
 import type { Editor } from "../editor/editor.ts";
 import { clip } from "../format.ts";
+import { fade, inputKeys, outdated } from "../inputs.ts";
 import type { Status, Store } from "../store.ts";
 import { type Icon, icon } from "./icons.ts";
 
@@ -21,8 +22,14 @@ export function statusView(store: Store, editor: Editor): HTMLElement {
   const show = h("button", { type: "button", class: "small" });
   const element = h("section", { class: "status", "aria-label": "Verdict" }, badge, sentence, show, progress, details);
 
-  store.watch(["status", "loaded"], ({ status, loaded, result }) => {
-    const { tone, text }: Status = loaded < 1 ? { tone: "busy", text: "Loading the engine…" } : status;
+  store.watch(["status", "loaded", "running", ...inputKeys], (state) => {
+    const { status, loaded, result } = state;
+    const waiting = loaded < 1 && (state.running || status.tone === "busy");
+    const old = !waiting && status.inputs !== undefined && outdated(status.inputs, state);
+    // An outdated verdict loses its tick or its cross too, which fading alone would leave legible.
+    const tone = waiting || old ? "busy" : status.tone;
+    const text = waiting ? "Loading the engine…" : status.text;
+    fade(element, old);
     const [first = "", ...rest] = clip(text, 20_000).split("\n");
     const picture = icons[tone];
     element.dataset.tone = tone;
@@ -32,7 +39,7 @@ export function statusView(store: Store, editor: Editor): HTMLElement {
     sentence.ariaBusy = String(tone === "busy");
     fill(details, ...prose(rest.join("\n")));
     details.hidden = rest.length === 0;
-    Object.assign(progress, { value: loaded, hidden: loaded >= 1 });
+    Object.assign(progress, { value: loaded, hidden: loaded >= 1, title: "The engine is being downloaded" });
 
     const problem = tone === "bad" ? result?.problems?.find(({ line, warning }) => line > 0 && !warning) : undefined;
     show.hidden = !problem;

@@ -2,6 +2,7 @@ import { panels as discovered } from "#collected";
 import type { App } from "../app.ts";
 import { fill, h } from "../dom.ts";
 import { messageOf } from "../format.ts";
+import { fade } from "../inputs.ts";
 import type { Panel, PanelContext } from "../panel.ts";
 import type { Store } from "../store.ts";
 import { icon } from "./icons.ts";
@@ -70,7 +71,7 @@ export function tabsView(app: App): HTMLElement {
 
   store.watch(["result", "running"], (state) => {
     // While a document's first run is under way, there is nothing to go by.
-    if (opened > 0 && (state.running || state.stale)) return;
+    if (opened > 0 && (state.running || state.unstarted)) return;
     const before = opened === state.opened ? offered() : tabs.slice(0, leading.length);
     opened = state.opened;
     for (const tab of tabs) tab.button.hidden = !tab.panel.wanted(state);
@@ -78,6 +79,9 @@ export function tabsView(app: App): HTMLElement {
     const kept = offered().find(({ panel }) => panel.id === state.panel);
     const front = fresh ?? kept ?? tabs[0];
     if (front !== kept) store.set({ panel: front?.panel.id ?? "" });
+  });
+  store.watch(["stale"], ({ stale }) => {
+    for (const { root, panel } of tabs) fade(root, stale && !panel.ownResults);
   });
   store.watch(["panel"], ({ panel }) => {
     for (const tab of tabs) tab.select(tab.panel.id === panel);

@@ -180,11 +180,11 @@ test("every draft that the browser refuses gets a warning, until there is room a
 });
 
 test("a file over the engine's limit is refused in its words, and the notice goes with the next edit", async () => {
-  const large = `//${"x".repeat(1 << 20)}`;
+  const large = `//${"x".repeat(32 << 20)}`;
   await writeFile(join(scratch, "large.js"), large);
-  assert.match((await hocket("run", "large.js")).stderr, /1 MiB/);
+  assert.match((await hocket("run", "large.js")).stderr, /32 MiB/);
   await page.getByLabel("Trace or task file").setInputFiles(join(scratch, "large.js"));
-  assert.match(await page.getByRole("alert").innerText(), /1 MiB/);
+  assert.match(await page.getByRole("alert").innerText(), /32 MiB/);
   await page.getByRole("textbox", { name: "Task file" }).fill(hello);
   assert.equal(await page.getByRole("alert").count(), 0);
 });

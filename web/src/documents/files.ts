@@ -10,7 +10,7 @@ import { fileText, toDocument } from "./document.ts";
 import type { Workspace } from "./workspace.ts";
 
 /** The engine's limit. */
-const largestTaskFile = 2 ** 20;
+const largestTaskFile = 32 * 2 ** 20;
 
 const isTaskFile = (file: File) => /\.m?[jt]s$/i.test(file.name);
 const isTrace = async (file: File) => looksLikeTrace(await file.slice(0, 100).text());
@@ -25,7 +25,7 @@ export async function openFile(file: File, workspace: Workspace): Promise<void> 
     if (await isTrace(file)) await workspace.openTrace(file);
     else if (!isTaskFile(file)) {
       throw new Error("It is neither a Hocket trace nor a task file ending in .ts or .js.");
-    } else if (file.size > largestTaskFile) throw new Error("A task file may have up to 1 MiB.");
+    } else if (file.size > largestTaskFile) throw new Error("A task file may have up to 32 MiB.");
     else workspace.open(toDocument({ file: file.name, source: await textOf(file, { ignoreBOM: true }) }));
   } catch (error) {
     notify(`${file.name}: ${messageOf(error)}`);

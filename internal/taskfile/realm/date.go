@@ -9,8 +9,8 @@ import (
 
 // goja's Date reads the process's zone, and has no setting of its own. This makes the methods of
 // local time those of UTC.
-var dateInUTC = goja.MustCompile(builtInSource, `(withZone) => {
-	const Local = Date, methods = Local.prototype, { parse, UTC } = Local;
+var dateInUTC = goja.MustCompile(builtInSource, `(Local, withZone) => {
+	const methods = Local.prototype, { parse, UTC } = Local;
 	for (const part of ["FullYear", "Month", "Date", "Day", "Hours", "Minutes", "Seconds", "Milliseconds"]) {
 		methods["get" + part] = methods["getUTC" + part];
 		if (part !== "Day") methods["set" + part] = methods["setUTC" + part];
@@ -23,7 +23,7 @@ var dateInUTC = goja.MustCompile(builtInSource, `(withZone) => {
 	methods.getTimezoneOffset = function () { return this - this; };
 	Local.parse = (text) => parse(withZone(String(text)));
 	const inUTC = (args) => args.length > 1 ? [UTC(...args)] : typeof args[0] === "string" ? [withZone(args[0])] : args;
-	globalThis.Date = methods.constructor = Object.defineProperties(function Date(...args) {
+	return methods.constructor = Object.defineProperties(function Date(...args) {
 		return new.target ? Reflect.construct(Local, inUTC(args), new.target) : new Local().toString();
 	}, Object.getOwnPropertyDescriptors(Local));
 }`, true)
@@ -36,9 +36,9 @@ var (
 	isoTime   = regexp.MustCompile(`\dT\d`)
 )
 
-func (r *Runtime) keepDatesInUTC() {
+func (r *Runtime) keepDatesInUTC(local *goja.Object) goja.Value {
 	install, _ := goja.AssertFunction(r.Must(r.VM.RunProgram(dateInUTC)))
-	r.Must(install(goja.Undefined(), r.Function("Date", func(c Call) goja.Value {
+	return r.Must(install(goja.Undefined(), local, r.Function("Date", func(c Call) goja.Value {
 		switch text := strings.TrimSpace(c.arguments[0].String()); {
 		case namesZone.MatchString(text):
 			return c.arguments[0]

@@ -41,6 +41,11 @@ func (r *Runtime) Inspect(value goja.Value, s style) string {
 	return (&inspector{runtime: r, style: s}).value(value)
 }
 
+// inspectWith is inspect of node:util.
+func (r *Runtime) inspectWith(c Call) goja.Value {
+	return r.Value(r.Inspect(c.Argument(0, "value").Value, forPrinting))
+}
+
 // Show words a value briefly, for the trace and for messages.
 func (r *Runtime) Show(value any) string {
 	v, ok := value.(goja.Value)

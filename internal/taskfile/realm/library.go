@@ -1,11 +1,11 @@
 package realm
 
 import (
+	"cmp"
 	"embed"
 	"io/fs"
-	"maps"
 	"path"
-	"slices"
+	"regexp"
 	"strings"
 	"sync"
 
@@ -31,12 +31,6 @@ var Builtins = func() (names []string) {
 	return names
 }()
 
-// libraryGlobals lists, by file, the exports that are globals. Any of them needs the event loop.
-var libraryGlobals = map[string][]string{
-	"timers":  {"setTimeout", "setInterval", "setImmediate", "clearTimeout", "clearInterval", "clearImmediate", "queueMicrotask"},
-	"process": {"process"},
-}
-
 // hostFunction gives what those files import from "host" under name. lib/host.d.ts declares them.
 func (r *Runtime) hostFunction(name string) func(Call) goja.Value {
 	switch name {
@@ -50,6 +44,14 @@ func (r *Runtime) hostFunction(name string) func(Call) goja.Value {
 		return r.loop.nextTick
 	case "uncaught":
 		return r.loop.uncaught
+	case "inspect":
+		return r.inspectWith
+	case "format":
+		return func(c Call) goja.Value { return r.Value(r.Format(c.arguments)) }
+	case "encodeText":
+		return r.encodeText
+	case "decodeText":
+		return r.decodeText
 	}
 	return nil
 }
@@ -62,35 +64,49 @@ func compileLibrary(name string) *goja.Program {
 		compiled, _ = compiledLibrary.LoadOrStore(name, sync.OnceValue(func() *goja.Program {
 			source, err := libraryFiles.ReadFile("lib/" + name + ".ts")
 			result := api.Transform(string(source), api.TransformOptions{
-				Loader: api.LoaderTS, Format: api.FormatCommonJS, Target: api.ES2022,
-				Banner: "(function (require, module) {", Footer: "})",
+				Loader: api.LoaderTS, Format: api.FormatESModule, Target: api.ES2022,
 			})
 			if err != nil || len(result.Errors) > 0 {
 				panic("lib/" + name + " does not compile")
 			}
-			return goja.MustCompile(builtInSource, string(result.Code), true)
+			return goja.MustCompile(builtInSource, asFunction(string(result.Code)), true)
 		}))
 	}
 	return compiled.(func() *goja.Program)()
 }
 
+var (
+	importStatement = regexp.MustCompile(`(?m)^import (?:\* as (\w+)|(\w+)|(\{[^}]*\})) from (".*");`)
+	renamedExport   = regexp.MustCompile(`(\w+) as (\w+)`)
+)
+
+// asFunction turns a module, as esbuild prints it, into a function from require to the exports. They
+// are plain properties, since the getters of esbuild's CommonJS would cost a runtime several times as
+// much. So no file of lib may import itself, even by way of others.
+func asFunction(module string) string {
+	body, exports, _ := strings.Cut(module, "\nexport {")
+	body = importStatement.ReplaceAllStringFunc(body, func(statement string) string {
+		parts := importStatement.FindStringSubmatch(statement)
+		names := cmp.Or(parts[1], strings.ReplaceAll(parts[3], " as ", ": "), "{ default: "+parts[2]+" }")
+		return "const " + names + " = require(" + parts[4] + ");"
+	})
+	return "(function (require) {" + body + "\nreturn {" + renamedExport.ReplaceAllString(exports, "$2: $1") + "})"
+}
+
 // Require gives the exports of a file of lib, by its path without the ending. Call it from inside
 // JavaScript, or [Runtime.Try].
 func (r *Runtime) Require(name string) *goja.Object {
-	record := r.required[name]
-	if record == nil {
-		record = r.VM.NewObject()
-		r.required[name] = record
+	if r.required[name] == nil {
 		require := r.VM.ToValue(func(c goja.FunctionCall) goja.Value {
 			if wanted := c.Argument(0).String(); wanted != "host" {
-				return r.Require(path.Join(path.Dir(name), strings.TrimSuffix(wanted, ".ts")))
+				return r.Require(path.Join(path.Dir(name), wanted))
 			}
-			return r.VM.NewDynamicObject(&hostModule{r, map[string]goja.Value{}})
+			return r.VM.NewDynamicObject(hostModule{r})
 		})
 		function, _ := goja.AssertFunction(r.Must(r.VM.RunProgram(compileLibrary(name))))
-		r.Must(function(goja.Undefined(), require, record))
+		r.required[name] = r.Must(function(goja.Undefined(), require)).(*goja.Object)
 	}
-	return record.Get("exports").(*goja.Object)
+	return r.required[name]
 }
 
 // CallLibrary calls an export of a file of lib. It throws what that throws.
@@ -98,58 +114,14 @@ func (r *Runtime) CallLibrary(file, name string, arguments ...goja.Value) goja.V
 	return r.Must(r.Method(r.Require(file), name)(goja.Undefined(), arguments...))
 }
 
-// hostModule makes each function when it is first asked for. It can be imported only by name.
-type hostModule struct {
-	runtime *Runtime
-	made    map[string]goja.Value
+// hostModule makes a function when a file imports it, which it can do only by name.
+type hostModule struct{ runtime *Runtime }
+
+func (m hostModule) Get(name string) goja.Value {
+	return m.runtime.Function(name, m.runtime.hostFunction(name))
 }
 
-func (m *hostModule) Get(name string) goja.Value {
-	if function := m.runtime.hostFunction(name); m.made[name] == nil && function != nil {
-		m.made[name] = m.runtime.Function(name, function)
-	}
-	return m.made[name]
-}
-
-func (m *hostModule) Has(name string) bool        { return m.Get(name) != nil }
-func (m *hostModule) Set(string, goja.Value) bool { return false }
-func (m *hostModule) Delete(string) bool          { return false }
-func (m *hostModule) Keys() []string              { return nil }
-
-// mentions says whether the program might use a global.
-func (r *Runtime) mentions(name string) bool {
-	m := r.Program.Mentions
-	return m[name] || m["globalThis"] || m["eval"] || m["Function"]
-}
-
-func (r *Runtime) needsLoop() bool {
-	for _, names := range libraryGlobals {
-		for _, name := range names {
-			if r.Program.Mentions[name] {
-				return true
-			}
-		}
-	}
-	return r.Program.Async || r.mentions("Promise")
-}
-
-// defineLibraryGlobals gives each a getter, which loads its file and then makes way for the value.
-func (r *Runtime) defineLibraryGlobals() {
-	global := r.VM.GlobalObject()
-	for _, file := range libraryGlobalFiles {
-		for _, name := range libraryGlobals[file] {
-			if !r.mentions(name) {
-				continue
-			}
-			define := func(value goja.Value) goja.Value {
-				_ = global.DefineDataProperty(name, value, goja.FLAG_TRUE, goja.FLAG_TRUE, goja.FLAG_FALSE)
-				return value
-			}
-			get := r.VM.ToValue(func(goja.FunctionCall) goja.Value { return define(r.Require(file).Get(name)) })
-			set := r.VM.ToValue(func(c goja.FunctionCall) goja.Value { return define(c.Argument(0)) })
-			_ = global.DefineAccessorProperty(name, get, set, goja.FLAG_TRUE, goja.FLAG_FALSE)
-		}
-	}
-}
-
-var libraryGlobalFiles = slices.Sorted(maps.Keys(libraryGlobals))
+func (m hostModule) Has(string) bool             { return true }
+func (m hostModule) Set(string, goja.Value) bool { return false }
+func (m hostModule) Delete(string) bool          { return false }
+func (m hostModule) Keys() []string              { return nil }

@@ -63,7 +63,6 @@ func (r *Runtime) startLoop() {
 	}); fault != nil {
 		panic(fault)
 	}
-	r.defineLibraryGlobals()
 }
 
 // UsedLoop says whether any async code has run.

@@ -28,7 +28,7 @@ type Runtime struct {
 	// exports are the task file's, and record is where it puts them if it does so as CommonJS does.
 	exports  goja.Value
 	record   *goja.Object
-	required map[string]*goja.Object // the CommonJS record of each file of lib
+	required map[string]*goja.Object // the exports of each file of lib
 	loop     *loop
 
 	guard

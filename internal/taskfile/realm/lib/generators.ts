@@ -139,10 +139,10 @@ function fromSync(iterator: Source): Source {
 
 export function forAwait(iterable: Partial<AsyncIterable<unknown> & Iterable<unknown>> | undefined): Source {
   const source = iterable?.[Symbol.asyncIterator]?.();
-  if (source) return source;
+  if (source) return source as Source;
   const iterator = iterable?.[Symbol.iterator]?.();
   if (!iterator) throw new TypeError(`${typeof iterable} is not async iterable`);
-  return fromSync(iterator);
+  return fromSync(iterator as Source);
 }
 
 export const yieldStar = (iterable: AsyncIterable<unknown>): Delegate => new Delegate(forAwait(iterable));

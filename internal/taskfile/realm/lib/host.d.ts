@@ -15,4 +15,27 @@ declare module "host" {
   export function work(): void;
   /** Gives a function that starts the operation, for whoever is running now. */
   export function starter(operation: unknown): () => Promise<unknown>;
+
+  export interface InspectOptions {
+    depth?: number | null;
+    breakLength?: number;
+    showHidden?: boolean;
+  }
+  export function inspect(value: unknown, options?: InspectOptions): string;
+  /** Words its arguments as console.log does. */
+  export function format(...values: unknown[]): string;
+
+  /** Gives the text in UTF-8. */
+  export function encodeText(text: string): ArrayBuffer;
+  /** Unless the bytes are the last, a character that they only begin is not used. "bytes" maps each to its code. */
+  export function decodeText(
+    bytes: Uint8Array,
+    encoding: string,
+    last: boolean,
+  ): [text: string, used: number, valid: boolean];
 }
+
+/** Loads a file of this folder late, so that only the programs that need it pay for it. */
+declare function require(file: string): unknown;
+
+declare const performance: { now(): number };

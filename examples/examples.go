@@ -15,7 +15,7 @@ import (
 //go:embed */*.ts */order.txt
 var files embed.FS
 
-var groups = []string{"basics", "races", "processor", "challenges", "pools", "real", "mapreduce"}
+var groups = []string{"async", "basics", "races", "processor", "challenges", "pools", "real", "mapreduce"}
 
 // Example is one program of the gallery.
 type Example struct {

@@ -46,6 +46,18 @@ func TestTheSwitchOfEachRaceDoesWhatItsCommentSays(t *testing.T) {
 	}
 }
 
+func TestEachAsyncExampleGoesWrongUntilItIsFixed(t *testing.T) {
+	for _, name := range []string{"stale-results", "token-refresh", "cache-stampede", "double-charge", "early-unlock", "lost-visit"} {
+		checkVerdict(t, compiled(t, name), nil, search.Failed)
+		checkVerdict(t, compiled(t, name), map[string]any{"fixed": true}, search.Pass)
+	}
+	var printed strings.Builder
+	compiled(t, "ordering-quiz").Run(taskfile.Options{Params: map[string]any{"fixed": true}, Stdout: &printed})
+	if lines := strings.Split(strings.TrimSpace(printed.String()), "\n"); len(lines) != 8 || !slices.IsSorted(lines) {
+		t.Errorf("the quiz prints %q", lines)
+	}
+}
+
 // A solution is pairs of old and new text.
 var solutions = map[string][]string{
 	"last-ticket": {"if ((yield* tickets.get()) > 0) {\n    yield* tickets.update((left) => left - 1);",

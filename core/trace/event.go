@@ -44,7 +44,7 @@ const (
 const (
 	// Object: Object, called Name, exists. Op is its type: "shared" (Text is the first value),
 	// "mutex", "semaphore" (Value is its permits), "condition", "channel" (Value is its capacity),
-	// "socket", or one with Value lanes, such as "cpu" and "pool".
+	// "socket", "service" (Value of its calls may fail), or one with Value lanes, such as "cpu" and "pool".
 	Object Kind = "object"
 	// Acquire: Task holds Object, or one permit of it. Value permits are left.
 	Acquire Kind = "acquire"
@@ -72,7 +72,8 @@ const (
 	Gauge Kind = "gauge"
 	// Sample: Value is one measurement of Name, such as "response", perhaps at Object.
 	Sample Kind = "sample"
-	// Note: the engine behind Object reports Op, with details in Data.
+	// Note: the engine behind Object reports Op, with details in Data. The event loop has "choose",
+	// whose Text is the value, and "timer": the next one, Due then, may fire before the next turn.
 	Note Kind = "note"
 )
 
@@ -93,6 +94,10 @@ const (
 	Resume Kind = "resume"
 	// Finish: Flow has returned or thrown.
 	Finish Kind = "finish"
+	// Microtask: the turn goes on with one, for Task's Flow. Op says what made it: "await", "then",
+	// "nextTick", "Promise.all" and so on; or "adopt" and then "resolve", by which a promise takes on
+	// the result of another. It was queued Value microtasks ago, where 1 is the step just before.
+	Microtask Kind = "microtask"
 	// Continue: Task, which waited, goes on within the current turn, up to a Yield, Wait or End.
 	Continue Kind = "continue"
 	// Arrive: the call Task reaches the service Object. With Op "lost" it does not, and fails.

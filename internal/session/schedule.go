@@ -17,6 +17,8 @@ type Schedule struct {
 	Replay string
 	// SteerTurn, unless 0, is a turn that goes to SteerTask. Later ones are first in, first out.
 	SteerTurn, SteerTask int
+	// SteerFault makes the first fault happen that is possible in that turn.
+	SteerFault bool
 }
 
 // judge is a chooser that can only tell in a run whether it fits the program.
@@ -46,8 +48,8 @@ func (p *Program) Follow(options *taskfile.Options, schedule Schedule) error {
 	}
 	options.Chooser = base()
 	if schedule.SteerTurn != 0 {
-		trial := &search.Steering{Base: base(), Turn: schedule.SteerTurn, Task: schedule.SteerTask}
-		options.Chooser = &search.Steering{Base: base(), Turn: trial.Turn, Task: trial.Task}
+		trial := &search.Steering{Base: base(), Turn: schedule.SteerTurn, Task: schedule.SteerTask, Fault: schedule.SteerFault}
+		options.Chooser = &search.Steering{Base: base(), Turn: trial.Turn, Task: trial.Task, Fault: trial.Fault}
 		if !p.rehearse(*options, trial) {
 			return trial.Err()
 		}

@@ -34,6 +34,9 @@ type Table struct {
 	running int
 	caused  []row // of other tasks, kept until the running task's own row
 	omitted int
+
+	kept     []trace.Event
+	allTurns int
 }
 
 type row struct {
@@ -46,6 +49,12 @@ type row struct {
 
 // Add takes the next event of a trace.
 func (t *Table) Add(e trace.Event) {
+	if len(t.kept) < maxKept && e.Kind != trace.Microtask {
+		t.kept = append(t.kept, e)
+	}
+	if e.Kind == trace.Turn {
+		t.allTurns++
+	}
 	if len(t.rows) >= maxRows {
 		if e.Kind == trace.Turn {
 			t.omitted++
@@ -123,6 +132,9 @@ func (t *Table) add(e trace.Event, text string) {
 // Format draws the table for a terminal of that width. If the tasks are too many for a column
 // each, they share columns, and each cell names its task.
 func (t *Table) Format(width int, colours console.Palette) string {
+	if async := t.byCaller(); async != nil {
+		t = async
+	}
 	margin, timed := t.margin()
 	columns := max(min(len(t.tasks), maxColumns, max((width-margin)/narrowest, 4)), 1)
 	cell := min(max((width-margin)/columns, narrowest), widest)

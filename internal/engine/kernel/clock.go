@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"github.com/hocket-dev/hocket/core/trace"
 )
 
 // Never is a time that no clock reaches.
@@ -114,7 +116,10 @@ func (t *Timer) holds() bool { return t.due != Never && (t.callback == nil || t.
 func (k *Kernel) offerTimer() {
 	for before := k.ready.len(); k.simulated && k.woken <= 0 && len(k.timers) > 0 && k.failure == nil; {
 		due := k.timers[0].due
-		if due == Never || k.overdue(due) != nil || k.Choose(TimerChoice, 2) == 0 {
+		if due == Never || k.overdue(due) != nil {
+			return
+		}
+		if k.Emit(trace.Event{Kind: trace.Note, Op: "timer", Due: trace.Millis(due)}); k.Choose(TimerChoice, 2) == 0 {
 			return
 		}
 		k.overtaken++

@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -59,7 +60,7 @@ type deadline struct {
 
 // NewService returns a service with no calls.
 func (k *Kernel) NewService(name string, options ServiceOptions) *Service {
-	return &Service{Object: k.NewObject("service", name, 0), options: options}
+	return &Service{Object: k.NewObject("service", name, min(options.Fails, math.MaxInt32)), options: options}
 }
 
 // Call starts a call, without ending the turn.

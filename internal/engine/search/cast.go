@@ -12,9 +12,9 @@ import (
 	"github.com/hocket-dev/hocket/internal/engine/units"
 )
 
-// cast is who takes part in a run. Async code is named by what it does later, such as overlapping
+// Cast is who takes part in a run. Async code is named by what it does later, such as overlapping
 // with another call, so its story is told from the cast of a whole earlier run.
-type cast struct {
+type Cast struct {
 	tasks map[int]trace.Event // the Spawn of each
 	flows map[int]*flow
 	// lanes lists the flows that overlap, by name, in the order they began.
@@ -30,14 +30,16 @@ type flow struct {
 	overlaps     bool
 }
 
-func newCast() *cast {
-	return &cast{tasks: map[int]trace.Event{}, flows: map[int]*flow{}, lanes: map[string][]int{}}
+// NewCast returns a cast of nobody.
+func NewCast() *Cast {
+	return &Cast{tasks: map[int]trace.Event{}, flows: map[int]*flow{}, lanes: map[string][]int{}}
 }
 
-func (c *cast) add(e trace.Event) {
+// Add takes the next event of a trace.
+func (c *Cast) Add(e trace.Event) {
 	switch e.Kind {
 	case trace.Spawn:
-		c.tasks[e.Task] = e
+		c.tasks[e.Task], c.async = e, c.async || e.Op != "" && e.Op != "daemon"
 	case trace.Begin:
 		c.flows[e.Flow], c.async = &flow{name: cmp.Or(e.Name, fmt.Sprintf("call on line %d", e.Line)), task: e.Task, caller: e.By}, true
 	case trace.Overlap:
@@ -45,16 +47,23 @@ func (c *cast) add(e trace.Event) {
 		at, _ := slices.BinarySearch(c.lanes[f.name], e.Flow)
 		f.overlaps, c.lanes[f.name] = true, slices.Insert(c.lanes[f.name], at, e.Flow)
 	case trace.Arrive:
-		if c.async = true; e.Op == "" {
+		if e.Op == "" {
 			c.arrivals = append(c.arrivals, e.Task)
 		}
 	}
 }
 
-func (c *cast) role(task int) kernel.Role { return kernel.Role(c.tasks[task].Op) }
+// Async says whether the event loop took part.
+func (c *Cast) Async() bool { return c.async }
 
-// subject names who acts: the nearest call that has a lane, or else the task.
-func (c *cast) subject(task, flowID int) string {
+// Spawn is the event with which a task began.
+func (c *Cast) Spawn(task int) trace.Event { return c.tasks[task] }
+
+// Role is the Op of that event.
+func (c *Cast) Role(task int) kernel.Role { return kernel.Role(c.tasks[task].Op) }
+
+// Subject names who acts: the nearest call that has a lane, or else the task.
+func (c *Cast) Subject(task, flowID int) string {
 	outermost := ""
 	for f := c.flows[flowID]; f != nil; flowID, f = f.caller, c.flows[f.caller] {
 		if task, outermost = f.task, f.name; !f.overlaps {
@@ -64,9 +73,9 @@ func (c *cast) subject(task, flowID int) string {
 		}
 		return withArticle(f.name)
 	}
-	switch role := c.role(task); {
+	switch role := c.Role(task); {
 	case role == kernel.StrandRole || role == kernel.TimerRole:
-		return c.subject(c.tasks[task].By, c.tasks[task].Flow)
+		return c.Subject(c.tasks[task].By, c.tasks[task].Flow)
 	case (task == 0 || role == kernel.MainRole) && outermost != "":
 		return withArticle(outermost)
 	case task == 0:
@@ -89,13 +98,14 @@ func ordinal(n int) string {
 	return humanize.Ordinal(n)
 }
 
-// caller is who made a call or set a timer.
-func (c *cast) caller(task int) string { return c.subject(c.tasks[task].By, c.tasks[task].Flow) }
+// Caller is who made a call or set a timer.
+func (c *Cast) Caller(task int) string { return c.Subject(c.tasks[task].By, c.tasks[task].Flow) }
 
-// call words a call as its source might.
-func (c *cast) call(task int) string { return c.tasks[task].Name + "(" + c.tasks[task].Text + ")" }
+// Call words a call as its source might.
+func (c *Cast) Call(task int) string { return c.tasks[task].Name + "(" + c.tasks[task].Text + ")" }
 
-func (c *cast) timer(task int) string {
+// Timer words a timer by its delay.
+func (c *Cast) Timer(task int) string {
 	if t := c.tasks[task]; t.Value > 0 {
 		return "the " + units.Count(int(t.Value)) + " ms timer"
 	}
@@ -107,16 +117,16 @@ const maxLookAround = 50
 
 // cutsIn gives the next call of another caller, if this one arrives between two of that caller's
 // calls of the same service. That is how a check and its act come apart.
-func (c *cast) cutsIn(call int) (next int, ok bool) {
+func (c *Cast) cutsIn(call int) (next int, ok bool) {
 	at := slices.Index(c.arrivals[:min(len(c.arrivals), 100*maxLookAround)], call)
 	if at < 0 {
 		return 0, false
 	}
-	service, own := c.tasks[call].Object, c.caller(call)
+	service, own := c.tasks[call].Object, c.Caller(call)
 	for _, next := range c.arrivals[at+1 : min(at+maxLookAround, len(c.arrivals))] {
-		if other := c.caller(next); c.tasks[next].Object == service && other != own {
+		if other := c.Caller(next); c.tasks[next].Object == service && other != own {
 			return next, slices.ContainsFunc(c.arrivals[max(at-maxLookAround, 0):at], func(earlier int) bool {
-				return c.tasks[earlier].Object == service && c.caller(earlier) == other
+				return c.tasks[earlier].Object == service && c.Caller(earlier) == other
 			})
 		}
 	}

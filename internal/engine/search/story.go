@@ -41,7 +41,7 @@ func (e *ends[T]) add(item T, first, last int) {
 
 // narrator turns the events of a run into steps.
 type narrator struct {
-	cast            *cast
+	cast            *Cast
 	objects, values map[int]string
 	steps           ends[Step]
 	step            Step
@@ -62,11 +62,11 @@ type narrator struct {
 type phrase struct{ subject, text string }
 
 // narrate repeats a failing run, to trace it. It completes known, unless that is a whole cast already.
-func (s *search) narrate(r *run, known *cast, whole bool) *narrator {
+func (s *search) narrate(r *run, known *Cast, whole bool) *narrator {
 	n := &narrator{cast: known, objects: map[int]string{}, values: map[int]string{}, cutOff: map[int]bool{}, sleepers: map[int]trace.Event{}}
 	listen := func(e trace.Event) {
 		if !whole {
-			known.add(e)
+			known.Add(e)
 		}
 		if !n.addAsync(e) {
 			n.add(e)
@@ -83,7 +83,7 @@ func (s *search) narrate(r *run, known *cast, whole bool) *narrator {
 }
 
 func (s *search) tell(r *run) []Step {
-	n := s.narrate(r, newCast(), false)
+	n := s.narrate(r, NewCast(), false)
 	if n.cast.async {
 		n = s.narrate(r, n.cast, true)
 	}
@@ -115,7 +115,7 @@ func (n *narrator) add(e trace.Event) {
 		n.detail = cmp.Or(n.detail, n.cast.tasks[e.Task].Name)
 	case trace.Print:
 		if n.step.Turn > 0 || n.cast.async {
-			n.sayOf(n.cast.subject(e.Task, e.Flow), fmt.Sprintf("prints %.60q", e.Text), trace.Event{})
+			n.sayOf(n.cast.Subject(e.Task, e.Flow), fmt.Sprintf("prints %.60q", e.Text), trace.Event{})
 		}
 	case trace.Yield, trace.Wait, trace.End:
 		if e.Task == n.acting {
@@ -125,7 +125,7 @@ func (n *narrator) add(e trace.Event) {
 }
 
 func (n *narrator) beginTurn(e trace.Event) {
-	role := n.cast.role(e.Task)
+	role := n.cast.Role(e.Task)
 	if e.Task != n.step.Task || e.At != n.now || role == kernel.CallRole || role == kernel.TimerRole {
 		if n.canGoOn {
 			n.say("is preempted")
@@ -137,7 +137,7 @@ func (n *narrator) beginTurn(e trace.Event) {
 	n.step.Turn++
 	n.acting, n.detail, n.canGoOn = e.Task, "", false
 	if n.lastFlow, n.lastOwner = 0, e.Task; n.yields == 0 {
-		n.subject = n.cast.subject(e.Task, 0)
+		n.subject = n.cast.Subject(e.Task, 0)
 	}
 	n.beginAsyncTurn(e)
 }
@@ -147,7 +147,7 @@ func (n *narrator) endTurn(e trace.Event) {
 		n.step.File, n.step.Line = e.File, e.Line
 	}
 	if n.canGoOn = e.Kind == trace.Yield && e.Task == n.step.Task; e.Kind != trace.End || e.Task != n.step.Task {
-		n.subject = n.cast.subject(e.Task, e.Flow)
+		n.subject = n.cast.Subject(e.Task, e.Flow)
 	}
 	switch {
 	case e.Kind == trace.End:
@@ -246,13 +246,13 @@ func (n *narrator) endStep() {
 }
 
 func (n *narrator) finish(failure *kernel.Failure) {
-	subject, place := n.cast.subject(n.lastOwner, n.lastFlow), failure.Place.Mark(trace.Event{})
+	subject, place := n.cast.Subject(n.lastOwner, n.lastFlow), failure.Place.Mark(trace.Event{})
 	switch thrown := failure.Kind == kernel.Uncaught && failure.Cause != nil && !failure.Hung; {
 	case failure.Kind == kernel.Assert && (n.step.Turn == 0 || failure.Task == n.step.Task || failure.Task == n.acting):
 		n.sayOf(subject, "fails the check", place)
 	case thrown && (n.step.Turn == 0 || failure.Flow != nil):
 		if failure.Flow.ID() != 0 {
-			subject = n.cast.subject(n.lastOwner, failure.Flow.ID())
+			subject = n.cast.Subject(n.lastOwner, failure.Flow.ID())
 		}
 		n.sayOf(subject, "throws "+failure.Cause.Error(), place)
 	}

@@ -5,21 +5,22 @@ import (
 
 	"github.com/hocket-dev/hocket/core/trace"
 	"github.com/hocket-dev/hocket/internal/engine/kernel"
+	"github.com/hocket-dev/hocket/internal/engine/units"
 )
 
 // addAsync words the events of the event loop, and says whether e was one.
 func (n *narrator) addAsync(e trace.Event) bool {
-	role := n.cast.role(e.Task)
+	role := n.cast.Role(e.Task)
 	switch {
 	case e.Kind == trace.Spawn && role == kernel.CallRole:
 		n.underWay = append(n.underWay, e.Task)
-		n.sayOf(n.cast.caller(e.Task), "calls "+n.cast.call(e.Task), e)
+		n.sayOf(n.cast.Caller(e.Task), "calls "+n.cast.Call(e.Task), e)
 	case e.Kind == trace.Arrive:
 		n.arrive(e)
 	case e.Kind == trace.Reply:
 		n.reply(e)
 	case e.Kind == trace.Note && e.Op == "choose":
-		n.sayOf(n.cast.subject(n.lastOwner, n.lastFlow), "chooses "+e.Text, e)
+		n.sayOf(n.cast.Subject(n.lastOwner, n.lastFlow), "chooses "+e.Text, e)
 	case e.Kind == trace.Resume:
 		n.lastFlow, n.lastOwner = e.Flow, e.Task
 	case e.Kind == trace.Continue:
@@ -36,19 +37,18 @@ func (n *narrator) addAsync(e trace.Event) bool {
 // beginAsyncTurn tells of a timer, and of the calls that it overtook.
 func (n *narrator) beginAsyncTurn(e trace.Event) {
 	meanwhile := ""
-	waiting := slices.DeleteFunc(slices.Clone(n.underWay[:min(len(n.underWay), 3)]), func(call int) bool { return call == e.Task })
-	if len(waiting) == 1 {
-		meanwhile = " while " + n.cast.call(waiting[0]) + " is under way"
-	} else if len(waiting) > 1 {
-		meanwhile = " while " + n.cast.call(waiting[0]) + " and more are under way"
+	if len(n.underWay) == 1 {
+		meanwhile = " while " + n.cast.Call(n.underWay[0]) + " is under way"
+	} else if len(n.underWay) > 1 {
+		meanwhile = " while " + units.Plural(len(n.underWay), "call") + " are under way"
 	}
 	spawn, sleeper := n.cast.tasks[e.Task], n.sleepers[e.Task]
 	delete(n.sleepers, e.Task)
-	if n.cast.role(e.Task) == kernel.TimerRole {
+	if n.cast.Role(e.Task) == kernel.TimerRole {
 		n.lastFlow, n.lastOwner = spawn.Flow, spawn.By
-		n.sayOf(n.cast.timer(e.Task), "fires"+meanwhile, spawn)
-	} else if sleeper.Task != 0 && meanwhile != "" {
-		n.sayOf(n.cast.subject(e.Task, sleeper.Flow), "wakes"+meanwhile, sleeper)
+		n.sayOf(n.cast.Timer(e.Task), "fires"+meanwhile, spawn)
+	} else if sleeper.Task != 0 && meanwhile != "" && n.cast.Role(e.Task) != kernel.CallRole {
+		n.sayOf(n.cast.Subject(e.Task, sleeper.Flow), "wakes"+meanwhile, sleeper)
 	}
 }
 
@@ -61,7 +61,7 @@ func (n *narrator) arrive(e trace.Event) {
 	phrase := "arrives"
 	if next, ok := n.cast.cutsIn(e.Task); ok && !n.cutOff[next] {
 		n.cutOff[next] = true
-		phrase += ", before " + n.cast.caller(next) + "'s " + n.cast.tasks[next].Name + " does"
+		phrase += ", before " + n.cast.Caller(next) + "'s " + n.cast.tasks[next].Name + " does"
 	}
 	n.sayOf(n.whose(e.Task), phrase, e)
 }
@@ -69,9 +69,9 @@ func (n *narrator) arrive(e trace.Event) {
 func (n *narrator) reply(e trace.Event) {
 	earlier := n.underWay[0]
 	n.answered(e.Task)
-	caller, call := n.cast.caller(e.Task), n.cast.call(e.Task)
+	caller, call := n.cast.Caller(e.Task), n.cast.Call(e.Task)
 	if earlier != e.Task && n.cast.tasks[earlier].Name == n.cast.tasks[e.Task].Name {
-		call += " ahead of the earlier " + n.cast.call(earlier)
+		call += " ahead of the earlier " + n.cast.Call(earlier)
 	}
 	switch {
 	case e.Op == "lost":
@@ -92,8 +92,8 @@ func (n *narrator) answered(call int) {
 
 // whose words a call, with its caller unless that is the top level.
 func (n *narrator) whose(call int) string {
-	if spawn := n.cast.tasks[call]; spawn.Flow == 0 && (spawn.By == 0 || n.cast.role(spawn.By) == kernel.MainRole) {
-		return n.cast.call(call)
+	if spawn := n.cast.tasks[call]; spawn.Flow == 0 && (spawn.By == 0 || n.cast.Role(spawn.By) == kernel.MainRole) {
+		return n.cast.Call(call)
 	}
-	return n.cast.caller(call) + "'s " + n.cast.call(call)
+	return n.cast.Caller(call) + "'s " + n.cast.Call(call)
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // MaxMicrotasks bounds those of one turn.
-const MaxMicrotasks = 2_000_000
+const MaxMicrotasks = 1_000_000
 
 // loop is goja's side of the event loop: microtasks, and whose code they are. When timers and
 // events happen is the kernel's business. A program with no async code has none.
@@ -36,11 +36,15 @@ type loop struct {
 	unhandled  []*goja.Promise
 	lastThrow  *throwing
 	used       bool
+	log        *microtaskLog // nil unless the run is traced
 }
 
 type tick struct {
 	job goja.Callable
 	by  *activation
+	// In a traced run: where it was made, and in which step of the turn.
+	place *kernel.Place
+	step  int
 }
 
 // resumption is the context of an await, as against that of a callback which the same code set.
@@ -60,6 +64,10 @@ func (r *Runtime) startLoop() {
 	if fault := r.VM.Try(func() {
 		exports := r.Require("loop")
 		l.frame, l.operation = r.Method(exports, "frame"), exports.Get("operation").(*goja.Object)
+		if r.Kernel.Tracing() {
+			l.log = &microtaskLog{loop: l, marker: exports.Get("marker").(*goja.Object)}
+			r.VM.SetAsyncContextTracker(l.log)
+		}
 	}); fault != nil {
 		panic(fault)
 	}
@@ -85,7 +93,9 @@ func (r *Runtime) AtTopLevel() bool {
 func (l *loop) turn(call func()) {
 	var yieldedAt *kernel.Place
 	returnedAt := l.returnedAt
-	l.microtasks = 0
+	if l.microtasks = 0; l.log != nil {
+		l.log.beginTurn()
+	}
 	l.inFrame(func() {
 		call()
 		// Generators that microtasks drive are not the kernel's.
@@ -115,19 +125,29 @@ func (l *loop) inFrame(work func()) {
 }
 
 func (l *loop) doWork(Call) goja.Value {
+	if l.log != nil {
+		l.log.busy = true
+		defer func() { l.log.busy = false }()
+	}
 	l.work()
 	return nil
 }
 
 func (l *loop) nextTick(c Call) goja.Value {
-	l.ticks = append(l.ticks, tick{c.Argument(0, "job").Callable(), l.running})
+	next := tick{job: c.Argument(0, "job").Callable(), by: l.running}
+	if l.log != nil {
+		next.place, next.step = l.Here(), l.log.steps
+	}
+	l.ticks = append(l.ticks, next)
 	return nil
 }
 
 func (l *loop) runTicks() {
 	for len(l.ticks) > 0 && l.Failure() == nil {
 		next := l.ticks[0]
-		l.ticks = l.ticks[1:]
+		if l.ticks = l.ticks[1:]; l.log != nil {
+			l.log.begin("nextTick", next.by, next.place, next.step)
+		}
 		l.Resumed(next.by)
 		if _, err := l.Call(next.job); err != nil {
 			l.FailWith(err, "a callback of nextTick")

@@ -30,3 +30,8 @@ declare module "hocket" {
   /** A signal that is aborted when the body that this code belongs to is cancelled. */
   export function taskSignal(): AbortSignal;
 }
+
+interface Promise<T> {
+  /** A task can wait for a promise with `yield*`. */
+  [Symbol.iterator](): Iterator<unknown, T, unknown>;
+}

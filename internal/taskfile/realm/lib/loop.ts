@@ -5,16 +5,32 @@ import { starter, work } from "host";
 type Handler = ((value: unknown) => unknown) | null | undefined;
 
 const original = Promise.prototype.then;
-const framed = (handler: Handler): Handler => (typeof handler === "function" ? (value) => handler(value) : handler);
+const framed = (handler: Handler, otherwise: Handler): Handler =>
+  typeof handler === "function" ? (value) => handler(value) : otherwise;
+
+// goja tells of no microtask that lacks a handler.
+const passOn = (value: unknown): unknown => value;
+const throwOn = (error: unknown): never => {
+  throw error;
+};
 
 Object.assign(Promise.prototype, {
   // biome-ignore lint/suspicious/noThenProperty: this is the real one
   then(this: Promise<unknown>, fulfilled: Handler, rejected: Handler): Promise<unknown> {
-    return original.call(this, framed(fulfilled), framed(rejected));
+    return original.call(this, framed(fulfilled, passOn), framed(rejected, throwOn));
   },
 });
 
 export const frame = (): void => work();
+
+const resolved = Promise.resolve();
+
+/** See microtaskLog. */
+export const marker = {
+  get queue(): unknown {
+    return original.call(resolved, passOn);
+  },
+};
 
 /** Tells the Go side how a thenable ends. Neither function may call back. */
 export function watch(value: unknown, fulfilled: Handler, rejected: Handler): void {

@@ -62,6 +62,8 @@ type conn struct {
 	ending   ending
 	// armed: the poller may report it. Whoever clears this must see that it advances again.
 	armed bool
+	// standing: the poller reports input for as long as there is any, armed or not.
+	standing bool
 	// pending: a whole request is queued or being handled.
 	pending bool
 	// idleAtSweep: nothing has happened since the last sweep.
@@ -193,7 +195,19 @@ func (c *conn) await(what awaited, interest poll.Events, timeout time.Duration) 
 		c.awaiting, c.deadline = what, after(c.server.now(), timeout)
 	}
 	c.armed = true
-	if err := c.server.poller.Modify(c.fd, c.tag, interest|poll.OneShot); err != nil {
+	// Under Proactor only the loop reads, so the wait for input can stand from one request to the
+	// next, which saves a system call for each.
+	stands := interest == poll.Read && c.server.config.Model == Proactor
+	if !stands || !c.standing {
+		c.watch(interest, stands)
+	}
+}
+
+func (c *conn) watch(interest poll.Events, standing bool) {
+	if c.standing = standing; !standing {
+		interest |= poll.OneShot
+	}
+	if err := c.server.poller.Modify(c.fd, c.tag, interest); err != nil {
 		c.server.warn(err)
 		c.close()
 	}

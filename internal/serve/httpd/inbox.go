@@ -30,8 +30,7 @@ func (s *Server) fallAsleep() bool {
 	return len(s.posted) == 0
 }
 
-// takePosted sends the responses that workers have finished. By the time that a batch of them has
-// left, busy clients have sent their next requests, and reading those spares arming and polling.
+// takePosted sends the responses that workers have finished.
 func (s *Server) takePosted() {
 	s.inboxMu.Lock()
 	posted := s.posted
@@ -39,12 +38,7 @@ func (s *Server) takePosted() {
 	s.inboxMu.Unlock()
 	for _, c := range posted {
 		c.mu.Lock()
-		c.flush()
-		c.mu.Unlock()
-	}
-	for _, c := range posted {
-		c.mu.Lock()
-		whole := !c.armed && c.advance(len(posted) > 1)
+		whole := !c.armed && c.advance(false)
 		c.mu.Unlock()
 		if whole {
 			s.start(job{c, true, s.now()})

@@ -84,7 +84,10 @@ func (s *Server) wait() (int, error) {
 // ready is where the models differ: the loop either does the I/O, or leaves it to a worker.
 func (s *Server) ready(c *conn, now time.Duration, byLoop bool) {
 	c.mu.Lock()
-	if !c.armed { // a report that was overtaken
+	if !c.armed { // a report that was overtaken, or input that must wait for its turn
+		if c.standing && !c.closed {
+			c.watch(poll.Read, false)
+		}
 		c.mu.Unlock()
 		return
 	}

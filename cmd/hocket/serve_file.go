@@ -31,6 +31,7 @@ const (
 // serveFileOptions are the flags of serve that only a task file takes, and what serves it.
 type serveFileOptions struct {
 	params      paramFlag
+	env         envFlag
 	seed        uint64
 	db, static  string
 	connections int
@@ -42,7 +43,7 @@ type serveFileOptions struct {
 	reloads chan struct{}
 }
 
-var serveFileFlags = []string{"param", "seed", "db", "connections", "static", "watch", "max-memory"}
+var serveFileFlags = []string{"param", "env", "seed", "db", "connections", "static", "watch", "max-memory"}
 
 func (o *serveFileOptions) addFlags(command *cobra.Command) {
 	flags := command.Flags()
@@ -50,7 +51,7 @@ func (o *serveFileOptions) addFlags(command *cobra.Command) {
 	flags.IntVar(&o.connections, "connections", 8, "connections to the database")
 	flags.StringVar(&o.static, "static", "", "serve the files of a `folder`, and leave other requests to the handler")
 	flags.BoolVar(&o.watch, "watch", false, "load the task file again when it or one of its imports changes")
-	o.params = addParamFlag(command)
+	o.params, o.env = addParamFlag(command), addEnvFlag(command)
 	flags.Uint64Var(&o.seed, "seed", 0, "seed of random() in the first worker; the others count on from it")
 	o.maxMemory = defaultServeMemory
 	flags.Var((*units.Size)(&o.maxMemory), "max-memory", "memory that the handlers may hold, before a new process takes over")
@@ -69,7 +70,9 @@ func (o *serveOptions) serveFile(command *cobra.Command, path string) (err error
 		return exitError{status: exitUsage}
 	}
 	o.source, o.reloads = o.program.Source(), make(chan struct{}, 1)
-	o.app = &scripted.App{Params: o.params, Grace: o.Grace, Stdout: os.Stdout, Stderr: os.Stderr, Warn: serveWarning}
+	o.app = &scripted.App{
+		Params: o.params, Env: o.env, Grace: o.Grace, Stdout: os.Stdout, Stderr: os.Stderr, Warn: serveWarning,
+	}
 	if command.Flags().Changed("seed") {
 		o.app.Seed = &o.seed
 	}
@@ -79,10 +82,11 @@ func (o *serveOptions) serveFile(command *cobra.Command, path string) (err error
 		}
 	}
 	if command.Flags().Changed("db") {
-		if o.app.Database, err = o.openDatabase(); err != nil {
+		pool, err := o.openDatabase()
+		if err != nil {
 			return err
 		}
-		o.closers = append(o.closers, o.app.Database.Close)
+		o.app.Database, o.closers = pool, append(o.closers, pool.Close)
 	}
 	if o.app.Board, err = o.child.Board(o.Workers); err != nil {
 		return failed(err)

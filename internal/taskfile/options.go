@@ -1,6 +1,7 @@
 package taskfile
 
 import (
+	"context"
 	"encoding/json"
 	"io"
 	"time"
@@ -21,6 +22,10 @@ type Options struct {
 	Chooser kernel.Chooser
 	// Real makes the run real, which lifts the limits on turns and on output.
 	Real *Outside
+	// Scratch, if set, makes the database of a simulated run.
+	Scratch func() (Scratch, error)
+	// Env is the program's process.env.
+	Env map[string]string
 	// Epoch is what Date gives at the start; the beginning of 1970 if zero.
 	Epoch time.Time
 	// MaxTurns is as in [kernel.Options].
@@ -44,7 +49,11 @@ type Outside struct {
 	Host      kernel.Host
 	Processes kernel.Processes
 	Network   kernel.Network
-	Database  Database
+	// Background gives the operation, called name, that runs a blocking function while its task waits
+	// for what. The parts below need it.
+	Background func(name, what string, function func(context.Context) (any, error)) *kernel.Op
+	Database   Database
+	Passwords  Passwords
 	// SimulateQueries is for a command that takes no database, and runs load tests all the same.
 	SimulateQueries bool
 }
@@ -57,15 +66,8 @@ type PageInputs struct {
 	Files map[string]string `json:"files,omitempty"`
 }
 
-// Database answers the queries of a real run.
-type Database interface {
-	// Query runs one statement and gives [Rows]. Each of args is nil, a bool, an int64, a float64, a
-	// string or a []byte.
-	Query(statement string, args []any) *kernel.Op
-}
-
-// Rows is the result of a statement. Its values have the same types as the arguments.
-type Rows struct {
-	Columns []string
-	Values  [][]any
+// Passwords hashes them, slowly on purpose.
+type Passwords interface {
+	Hash(ctx context.Context, password string) (string, error)
+	Verify(ctx context.Context, password, hash string) (bool, error)
 }

@@ -56,7 +56,7 @@ func (c *Callback) Refresh() {
 	c.timer.callback = c
 	if c.task == nil {
 		options := c.origin.options(TimerRole, c.name)
-		options.Daemon, options.value = options.Daemon || c.released, trace.Millis(c.delay)
+		options.Daemon, options.value = c.daemon(), trace.Millis(c.delay)
 		options.Wait = new(c.wait())
 		c.task = k.Spawn(Lazy(c.turn), options)
 	}
@@ -97,7 +97,7 @@ func (c *Callback) Clear() {
 // Hold says whether the timer keeps the run alive, as ref and unref do.
 func (c *Callback) Hold(held bool) {
 	c.released = !held
-	daemon := !held || c.origin.Owner != nil && c.origin.Owner.Daemon()
+	daemon := c.daemon()
 	if t := c.task; t != nil && !t.Ended() && t.options.Daemon != daemon {
 		if t.options.Daemon = daemon; daemon {
 			c.kernel.needed--
@@ -105,6 +105,14 @@ func (c *Callback) Hold(held bool) {
 			c.kernel.needed++
 		}
 	}
+}
+
+func (c *Callback) daemon() bool {
+	owner := c.origin.Owner
+	if c.kernel.keepsTimers && (owner == nil || owner.options.Role == MainRole || c.name == "setInterval") {
+		return true
+	}
+	return c.released || owner != nil && owner.Daemon()
 }
 
 // Held says whether the timer would keep the run alive.

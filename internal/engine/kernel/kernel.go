@@ -53,10 +53,11 @@ type Kernel struct {
 	lastTask int
 	failed   map[int]*Task // tasks whose error nobody has received
 
-	now       time.Duration
-	timers    timerHeap
-	lastTimer int
-	simulated bool // the clock is virtual
+	now         time.Duration
+	timers      timerHeap
+	keepsTimers bool
+	lastTimer   int
+	simulated   bool // the clock is virtual
 
 	// The event loop.
 	continued      []*Task

@@ -77,5 +77,8 @@ func (k *Kernel) runContinued() {
 	k.current, k.continued = turn, k.continued[:0]
 }
 
+// Origin is the task as the starter of a call, for the operation that it is performing.
+func (t *Task) Origin() Origin { return Origin{Owner: t.Self(), Flow: t.flow, Place: t.place} }
+
 // WorkFor notes the flow whose operation the task performs next, for the trace.
 func (t *Task) WorkFor(flow *Flow) { t.flow = flow }

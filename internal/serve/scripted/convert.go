@@ -3,8 +3,8 @@ package scripted
 import (
 	"io"
 	"maps"
+	"net"
 	"net/http"
-	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,7 +19,11 @@ var (
 )
 
 func convertRequest(request *http.Request) *module.Request {
-	converted := &module.Request{Method: request.Method, Path: request.URL.Path, Query: parseQuery(request.URL.RawQuery)}
+	converted := &module.Request{Method: request.Method, Target: request.RequestURI, Path: request.URL.Path}
+	if request.URL.IsAbs() {
+		converted.Target = request.URL.RequestURI()
+	}
+	converted.Address, _, _ = net.SplitHostPort(request.RemoteAddr) // the server has written it
 	if request.Host != "" {
 		converted.Headers = append(converted.Headers, module.Field{Name: "host", Value: request.Host})
 	}
@@ -32,30 +36,11 @@ func convertRequest(request *http.Request) *module.Request {
 			converted.Headers = append(converted.Headers, module.Field{Name: strings.ToLower(name), Value: strings.Join(request.Header[name], separator)})
 		}
 	}
-	if request.ContentLength != 0 {
-		var body strings.Builder
-		_, _ = io.Copy(&body, request.Body) // it is in memory
-		converted.Body = body.String()
+	if request.ContentLength > 0 {
+		converted.Body = make([]byte, request.ContentLength)
+		_, _ = io.ReadFull(request.Body, converted.Body) // it is in memory
 	}
 	return converted
-}
-
-// parseQuery keeps the order, and as browsers do, keeps a part that it cannot decode.
-func parseQuery(query string) (fields []module.Field) {
-	for pair := range strings.SplitSeq(query, "&") {
-		if pair != "" {
-			name, value, _ := strings.Cut(pair, "=")
-			fields = append(fields, module.Field{Name: unescape(name), Value: unescape(value)})
-		}
-	}
-	return fields
-}
-
-func unescape(text string) string {
-	if decoded, err := url.QueryUnescape(text); err == nil {
-		return decoded
-	}
-	return strings.ReplaceAll(text, "+", " ")
 }
 
 // writeResponse sends the response at once if the worker stays busy with tasks that the handler

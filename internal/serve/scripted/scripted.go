@@ -5,7 +5,6 @@
 package scripted
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -18,7 +17,6 @@ import (
 	"github.com/hocket-dev/hocket/internal/serve/folder"
 	"github.com/hocket-dev/hocket/internal/serve/supervisor"
 	"github.com/hocket-dev/hocket/internal/session"
-	"github.com/hocket-dev/hocket/internal/system/database"
 	"github.com/hocket-dev/hocket/internal/system/host"
 	"github.com/hocket-dev/hocket/internal/taskfile"
 	"github.com/hocket-dev/hocket/internal/taskfile/module"
@@ -27,11 +25,12 @@ import (
 // App is a task file that is being served.
 type App struct {
 	Params map[string]any
+	Env    map[string]string
 	// Seed, if set, seeds the first runtime. Each later one gets the next number, or all workers
 	// would draw the same values.
 	Seed *uint64
 	// Database, if set, answers query.
-	Database *database.Pool
+	Database taskfile.Database
 	// Static, if set, answers the requests for its files.
 	Static *folder.Handler
 	// Board, if set, shows the requests that handlers are running.
@@ -82,45 +81,25 @@ func (a *App) newRuntime(program *session.Program) (*runtime, error) {
 	realHost := host.New()
 	options := taskfile.Options{
 		Seed: rand.Uint64(), Params: a.Params, Epoch: realHost.Epoch(), Stdout: a.Stdout, Stderr: a.Stderr,
-		Real: &taskfile.Outside{
-			Host: realHost, Processes: realHost.Processes(), Network: realHost.Network(), Database: queries{a.Database, realHost},
-		},
+		Env: a.Env, Real: realHost.Outside(),
 	}
+	options.Real.Database = a.Database
 	if a.Seed != nil {
 		options.Seed = *a.Seed + a.runtimes.Add(1) - 1
 	}
-	handler, failure := module.StartHandler(program.Program, options)
-	if failure != nil {
-		realHost.Close()
+	r := &runtime{module.StartHandler(program.Program, options), program, realHost}
+	if failure := r.Failure(); failure != nil {
+		r.close()
 		return nil, failure
 	}
-	return &runtime{handler, program, realHost}, nil
+	return r, nil
 }
 
 func (r *runtime) close() {
 	if r != nil {
+		r.host.Close() // first, since a transaction is rolled back only once its statement has stopped
 		r.Close()
-		r.host.Close()
 	}
-}
-
-// queries is the service behind query.
-type queries struct {
-	pool *database.Pool
-	host *host.Host
-}
-
-func (q queries) Query(statement string, args []any) *kernel.Op {
-	if q.pool == nil {
-		return kernel.Done(nil, kernel.NewError("Error", "query needs a database; start the server with one, as in --db sqlite:data.db"))
-	}
-	return q.host.Go("query", "the database", func(ctx context.Context) (any, error) {
-		rows, err := q.pool.Query(ctx, statement, args)
-		if err != nil {
-			return nil, kernel.NewError("QueryFailed", "%v", err)
-		}
-		return taskfile.Rows{Columns: rows.Columns, Values: rows.Values}, nil
-	})
 }
 
 type worker struct {
@@ -161,7 +140,8 @@ func (w *worker) serve(writer http.ResponseWriter, request *http.Request) (respo
 		responded = true
 		writeResponse(writer, response, busy)
 	})
-	if interrupted := finish(); interrupted || w.runtime.Failure() != nil {
+	// An overdue request has cancelled the timers that packages keep, which do not expect that.
+	if interrupted := finish(); interrupted || w.runtime.Failure() != nil || request.Context().Err() != nil && w.runtime.UsedLoop() {
 		w.Close()
 	}
 	return responded, err

@@ -14,11 +14,11 @@ import (
 
 	"github.com/hocket-dev/hocket/internal/serve/httpd"
 	"github.com/hocket-dev/hocket/internal/session"
-	"github.com/hocket-dev/hocket/internal/system/database"
 	"github.com/hocket-dev/hocket/internal/taskfile/compile"
 )
 
-const imports = `import { all, assert, channel, exec, mutex, param, pool, query, random, shared, sleep, spawn, task } from "hocket";` + "\n"
+const imports = `import { all, assert, channel, exec, execute, hashPassword, mutex, param, pool, query, random, ` +
+	`shared, sleep, spawn, task, timeout, transaction, verifyPassword } from "hocket";` + "\n"
 
 // lines receives what is printed or warned of.
 type lines chan string
@@ -123,7 +123,7 @@ func TestTheRequestAsAHandlerSeesIt(t *testing.T) {
 	must(t, err)
 	request.Host, request.Header = "h", http.Header{"X": {"1", "2"}, "User-Agent": {""}}
 	want := `{"method":"PUT","path":"/a é","query":{"x":"2","y":"a &","flag":"","bad":"%z","__proto__":"p"},` +
-		`"headers":{"host":"h","connection":"close","content-length":"6","x":"1, 2"},"body":"héllo"}`
+		`"headers":{"host":"h","connection":"close","content-length":"6","x":"1, 2"},"body":"héllo","address":"127.0.0.1"}`
 	if _, got := s.do(request); got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
@@ -277,16 +277,11 @@ func TestWorkersHaveTheirOwnVariablesAndRandomNumbers(t *testing.T) {
 
 func TestQueriesAreBoundAndATimeOutReturnsTheLease(t *testing.T) {
 	t.Parallel()
-	url, err := database.ParseURL("sqlite:" + filepath.Join(t.TempDir(), "a.db"))
-	must(t, err)
-	pool, err := database.Open(t.Context(), url, 1)
-	must(t, err)
-	defer pool.Close()
 	s := serve(t, `export function* handle({ path, query: { word } }) {
 		if (path === "/endless") yield* query("with recursive n(i) as (select 1 union all select i+1 from n) select max(i) from n");
 		if (path === "/wrong") try { yield* query("selec") } catch (error) { return error.name }
 		return JSON.stringify(yield* query("select ? as word, ? + 1 as n, ? as absent", [word, 1, null], { simulate: { ms: 1, rows: [] } }));
-	}`, overdueSoon, func(app *App, _ *httpd.Config) { app.Database = pool })
+	}`, overdueSoon, withSQLite(t, 1))
 	s.expect("/endless", 504, "")
 	s.expect("/wrong", 200, "QueryFailed")
 	s.expect("/?word='+or+1", 200, `[{"word":"' or 1","n":2,"absent":null}]`)

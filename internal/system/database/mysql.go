@@ -148,7 +148,7 @@ func (c *mysqlConn) send(ctx context.Context, s Statement) (result Result, err e
 		return Result{}, err
 	}
 	if result.Changes = int64(len(result.Values)); firstWord(s.Text) != "delete" {
-		result.InsertID = result.returnedID()
+		result.InsertID = returnedID(&result)
 	}
 	return result, nil
 }
@@ -191,7 +191,7 @@ func collectMySQL(rows *sql.Rows, result *Result) error {
 		for i, column := range columns {
 			row[i] = mysqlValue(row[i], column.DatabaseTypeName())
 		}
-		if err := result.add(row); err != nil {
+		if err := addRow(result, row); err != nil {
 			return err
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/hocket-dev/hocket/core/pool"
+	"github.com/hocket-dev/hocket/internal/taskfile"
 )
 
 const (
@@ -17,14 +18,11 @@ const (
 	pingAfter = time.Second
 )
 
-// Statement is SQL with the values of its ? marks.
-type Statement struct {
-	Text string
-	// An argument is nil, a bool, an int64, a uint64, a float64, a string, a []byte or a [time.Time].
-	Args []any
-	// Execute asks for what was changed, and not for the rows.
-	Execute bool
-}
+// A pool and a scratch database speak the language of task files.
+type (
+	Statement = taskfile.Statement
+	Result    = taskfile.Rows
+)
 
 // conn is an open connection to one make of database. One goroutine uses it at a time.
 type conn interface {
@@ -103,7 +101,7 @@ func (p *Pool) Run(ctx context.Context, s Statement) (result Result, err error) 
 		result, err = runAlone(ctx, c, s)
 		return err
 	}
-	if err = p.with(ctx, false, run); errors.Is(err, ErrWrites) {
+	if err = p.with(ctx, false, run); errors.Is(err, taskfile.ErrLocked) {
 		err = p.with(ctx, true, run)
 	}
 	return result, err

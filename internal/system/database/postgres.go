@@ -68,7 +68,7 @@ func (c postgresConn) run(ctx context.Context, s Statement) (result Result, err 
 				row[i], err = postgresValue(string(text), fields[i].DataTypeOID)
 			}
 		}
-		if err = errors.Join(err, result.add(row)); err != nil {
+		if err = errors.Join(err, addRow(&result, row)); err != nil {
 			abandon() // or all the other rows would be read first
 		}
 	}
@@ -80,7 +80,7 @@ func (c postgresConn) run(ctx context.Context, s Statement) (result Result, err 
 		result.Changes = tag.RowsAffected()
 	}
 	if tag.Insert() {
-		result.InsertID = result.returnedID()
+		result.InsertID = returnedID(&result)
 	}
 	return result, failure
 }

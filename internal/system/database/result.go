@@ -16,31 +16,17 @@ const (
 
 var errTooBig = errors.New("the result is over 64 MiB; ask for less, as with LIMIT")
 
-// Result is what a statement gave. A value is nil, a bool, an int64, a float64, a string or, from a
-// binary column, a []byte. Times, decimals and integers too big for a float64 are strings.
-type Result struct {
-	Columns []string
-	Values  [][]any
-	// Changes counts the rows that were inserted, matched by an update, or deleted. InsertID is the
-	// id of a new row, or nil; after RETURNING, it is the first column of the last row. Both hold
-	// only for [Statement.Execute].
-	Changes  int64
-	InsertID any
-
-	size int
-}
-
-func (r *Result) add(row []any) error {
+func addRow(r *Result, row []any) error {
 	for _, value := range row {
-		r.size += valueCost
+		r.Size += valueCost
 		switch value := value.(type) {
 		case string:
-			r.size += len(value)
+			r.Size += len(value)
 		case []byte:
-			r.size += len(value)
+			r.Size += len(value)
 		}
 	}
-	if r.size > maxResultBytes {
+	if r.Size > maxResultBytes {
 		return errTooBig
 	}
 	r.Values = append(r.Values, row)
@@ -48,7 +34,7 @@ func (r *Result) add(row []any) error {
 }
 
 // returnedID gives the id that a RETURNING clause names, or nil.
-func (r *Result) returnedID() any {
+func returnedID(r *Result) any {
 	if len(r.Values) == 0 || len(r.Columns) == 0 {
 		return nil
 	}

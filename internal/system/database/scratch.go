@@ -6,25 +6,27 @@ import (
 
 	"modernc.org/libc"
 	sqlite3 "modernc.org/sqlite/lib"
+
+	"github.com/hocket-dev/hocket/internal/taskfile"
 )
 
-// Scratch is an empty SQLite database in memory, for one simulated run. It never waits, and one
+// scratch is an empty SQLite database in memory, for one simulated run. It never waits, and one
 // goroutine uses it. As in a file with a write-ahead log, a transaction holds up other writers, and
 // readers see what was there when it began.
-type Scratch struct {
+type scratch struct {
 	main *sqliteConn
 	// before is a copy from the start of the open transaction, or nil.
 	before *sqliteConn
 }
 
 // NewScratch makes a database, which must be closed.
-func NewScratch() (*Scratch, error) {
+func NewScratch() (taskfile.Scratch, error) {
 	main, err := connectSQLite(context.Background(), URL{Kind: SQLite, Path: inMemory})
-	return &Scratch{main: main}, err
+	return &scratch{main: main}, err
 }
 
-// Run is [Pool.Run]. While a transaction is open, a statement that writes gives [ErrWrites].
-func (s *Scratch) Run(ctx context.Context, statement Statement) (Result, error) {
+// Run is [Pool.Run]. While a transaction is open, a statement that writes gives [taskfile.ErrLocked].
+func (s *scratch) Run(ctx context.Context, statement Statement) (Result, error) {
 	if err := checkAlone(statement.Text); err != nil {
 		return Result{}, err
 	}
@@ -34,10 +36,10 @@ func (s *Scratch) Run(ctx context.Context, statement Statement) (Result, error) 
 	return runAlone(ctx, s.main, statement)
 }
 
-// Begin is [Pool.Begin]. While a transaction is open, it gives [ErrWrites].
-func (s *Scratch) Begin(ctx context.Context) (*Tx, error) {
+// Begin is [Pool.Begin]. While a transaction is open, it gives [taskfile.ErrLocked].
+func (s *scratch) Begin(ctx context.Context) (taskfile.Transaction, error) {
 	if s.before != nil {
-		return nil, ErrWrites
+		return nil, taskfile.ErrLocked
 	}
 	before, err := s.main.copy(ctx)
 	if err != nil {
@@ -52,12 +54,12 @@ func (s *Scratch) Begin(ctx context.Context) (*Tx, error) {
 }
 
 // Close frees the database, which is in no garbage collector's care.
-func (s *Scratch) Close() {
+func (s *scratch) Close() {
 	s.dropCopy()
 	s.main.close()
 }
 
-func (s *Scratch) dropCopy() {
+func (s *scratch) dropCopy() {
 	if s.before != nil {
 		s.before.close()
 		s.before = nil

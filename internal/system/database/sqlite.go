@@ -12,6 +12,8 @@ import (
 	"modernc.org/libc"
 	sqlite3 "modernc.org/sqlite/lib"
 
+	"github.com/hocket-dev/hocket/internal/taskfile"
+
 	_ "modernc.org/sqlite" // sets the library up
 )
 
@@ -22,9 +24,6 @@ const (
 	// noRowID stands for the last inserted id while a statement runs, to see whether it sets one.
 	noRowID = math.MinInt64
 )
-
-// ErrWrites says that a statement has not run, since it needs SQLite's write lock.
-var ErrWrites = errors.New("the statement needs the write lock")
 
 // sqliteConn uses SQLite's C interface. The database/sql driver over it rewrites the text of date
 // columns, binds each statement of a script to the first arguments, and cannot be interrupted after
@@ -179,7 +178,7 @@ func (c *sqliteConn) script(ctx context.Context, sc *script) error {
 func (c *sqliteConn) next(ctx context.Context, sc *script, s sqliteStatement, alone, last bool) error {
 	writes := s.writes()
 	if !c.mayWrite && (writes || !alone) {
-		return ErrWrites
+		return taskfile.ErrLocked
 	}
 	if !alone && (sc.nested || sc.undo != "") && checkInTransaction(s.text, SQLite) != nil {
 		return errors.New("the statements of a query are one transaction; put BEGIN before the first that writes, or leave it out")
@@ -239,7 +238,7 @@ func (c *sqliteConn) write(s sqliteStatement, result *Result) error {
 	}
 	result.Changes += sqlite3.Xsqlite3_changes64(c.tls, c.db)
 	if mayInsert && s.columns() > 0 {
-		result.InsertID = result.returnedID()
+		result.InsertID = returnedID(result)
 	} else if mayInsert && id != noRowID {
 		result.InsertID = signed(id)
 	}

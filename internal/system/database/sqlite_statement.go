@@ -110,7 +110,7 @@ func (s sqliteStatement) collect(result *Result) error {
 		for i := range columns {
 			row[i] = s.value(i)
 		}
-		if err := result.add(row); err != nil {
+		if err := addRow(result, row); err != nil {
 			return err
 		}
 	}

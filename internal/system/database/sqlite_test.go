@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/hocket-dev/hocket/internal/taskfile"
 )
 
 func TestAScriptBindsInOrderAndIsAtomic(t *testing.T) {
@@ -122,7 +124,7 @@ func TestAScratchDatabaseShowsReadersWhatWasCommitted(t *testing.T) {
 	during := execute(t, s, "select n from a").Values[0][0]
 	err = tx.Commit(t.Context())
 	after := execute(t, s, "select n from a").Values[0][0]
-	if !errors.Is(write, ErrWrites) || !errors.Is(second, ErrWrites) || err != nil || during != int64(1) || after != int64(2) {
+	if !errors.Is(write, taskfile.ErrLocked) || !errors.Is(second, taskfile.ErrLocked) || err != nil || during != int64(1) || after != int64(2) {
 		t.Errorf("write: %v, begin: %v, commit: %v, read %v and then %v", write, second, err, during, after)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/hocket-dev/hocket/core/pool"
+	"github.com/hocket-dev/hocket/internal/taskfile"
 )
 
 var (
@@ -14,9 +15,9 @@ var (
 	errFailed = errors.New("the transaction is rolled back, since one of its statements failed")
 )
 
-// Tx is a transaction, which has a connection to itself and on SQLite the write lock. It must be
+// transaction has a connection to itself and on SQLite the write lock. It must be
 // ended. It is safe for concurrent use: statements run one at a time, in order of arrival.
-type Tx struct {
+type transaction struct {
 	kind    Kind
 	conn    *pool.Resources[conn]
 	release func()
@@ -25,8 +26,8 @@ type Tx struct {
 }
 
 // Begin waits for a connection, and starts a transaction on it. ctx bounds only that.
-func (p *Pool) Begin(ctx context.Context) (*Tx, error) {
-	begun, ended, returned := make(chan *Tx), make(chan struct{}), make(chan error)
+func (p *Pool) Begin(ctx context.Context) (taskfile.Transaction, error) {
+	begun, ended, returned := make(chan taskfile.Transaction), make(chan struct{}), make(chan error)
 	go func() {
 		returned <- p.with(ctx, true, func(c conn) error {
 			tx, err := begin(ctx, c, p.url.Kind, func() { close(ended); <-returned })
@@ -45,7 +46,7 @@ func (p *Pool) Begin(ctx context.Context) (*Tx, error) {
 	}
 }
 
-func begin(ctx context.Context, c conn, kind Kind, release func()) (*Tx, error) {
+func begin(ctx context.Context, c conn, kind Kind, release func()) (taskfile.Transaction, error) {
 	command := "BEGIN"
 	if kind == SQLite {
 		// A transaction that reads first could find its snapshot stale when it comes to write.
@@ -54,12 +55,12 @@ func begin(ctx context.Context, c conn, kind Kind, release func()) (*Tx, error) 
 	if _, err := c.run(ctx, Statement{Text: command}); err != nil {
 		return nil, err
 	}
-	return &Tx{kind: kind, conn: pool.NewResources(c), release: release}, nil
+	return &transaction{kind: kind, conn: pool.NewResources(c), release: release}, nil
 }
 
 // Run runs a statement in the transaction. If the database ends the transaction, as it may after a
 // deadlock or a cancelled statement, every later one fails, and so does Commit.
-func (t *Tx) Run(ctx context.Context, s Statement) (result Result, err error) {
+func (t *transaction) Run(ctx context.Context, s Statement) (result Result, err error) {
 	if err := checkInTransaction(s.Text, t.kind); err != nil {
 		return Result{}, err
 	}
@@ -80,7 +81,7 @@ func (t *Tx) Run(ctx context.Context, s Statement) (result Result, err error) {
 
 // Commit ends the transaction. After an error nothing is kept, unless the connection broke or ctx
 // ended while the database was committing: then there is no telling.
-func (t *Tx) Commit(ctx context.Context) error {
+func (t *transaction) Commit(ctx context.Context) error {
 	return t.end(func(c conn) error {
 		if t.lost != nil {
 			return t.lost
@@ -94,9 +95,9 @@ func (t *Tx) Commit(ctx context.Context) error {
 }
 
 // Rollback undoes the transaction, if it is not over. It waits for a statement that is running.
-func (t *Tx) Rollback() { _ = t.end(func(conn) error { return nil }) }
+func (t *transaction) Rollback() { _ = t.end(func(conn) error { return nil }) }
 
-func (t *Tx) end(finish func(conn) error) error {
+func (t *transaction) end(finish func(conn) error) error {
 	return t.conn.With(context.Background(), func(c conn) error {
 		if errors.Is(t.lost, errOver) {
 			return errOver

@@ -7,9 +7,11 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/hocket-dev/hocket/internal/taskfile"
 )
 
-func (s session) begin() *Tx {
+func (s session) begin() taskfile.Transaction {
 	s.t.Helper()
 	tx, err := s.Begin(s.t.Context())
 	if err != nil {

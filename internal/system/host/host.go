@@ -11,7 +11,9 @@ import (
 	"time"
 
 	"github.com/hocket-dev/hocket/internal/engine/kernel"
+	"github.com/hocket-dev/hocket/internal/system/password"
 	"github.com/hocket-dev/hocket/internal/system/poll"
+	"github.com/hocket-dev/hocket/internal/taskfile"
 )
 
 // While tasks are ready, sockets are looked at only this often, since that takes a system call.
@@ -47,9 +49,10 @@ func New() *Host {
 // Epoch is when the clock started.
 func (h *Host) Epoch() time.Time { return h.began }
 
-// Processes and Network are what a task file needs for real exec, listen and connect.
-func (h *Host) Processes() kernel.Processes { return processes{h} }
-func (h *Host) Network() kernel.Network     { return &network{host: h} }
+// Outside gives all that a real task file needs of the host, except a database.
+func (h *Host) Outside() *taskfile.Outside {
+	return &taskfile.Outside{Host: h, Processes: processes{h}, Network: &network{host: h}, Background: h.Go, Passwords: password.Argon2id{}}
+}
 
 // Post has the kernel's goroutine call deliver between two turns. It never blocks.
 func (h *Host) Post(deliver func()) {

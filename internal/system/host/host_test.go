@@ -37,7 +37,7 @@ func runOn(t *testing.T, h *Host, body string) string {
 	options := taskfile.Options{Stdout: &printed}
 	if h != nil {
 		defer h.Close()
-		options.Real = &taskfile.Outside{Host: h, Processes: h.Processes(), Network: h.Network()}
+		options.Real = h.Outside()
 	}
 	if failure := program.Run(options).Failure; failure != nil {
 		printed.WriteString(string(failure.Kind) + ": " + failure.Message)

@@ -21,7 +21,8 @@ func Run(program *session.Program, options taskfile.Options) taskfile.Result {
 	h := host.New()
 	defer h.Close()
 	options.Epoch = h.Epoch()
-	options.Real = &taskfile.Outside{Host: h, Processes: h.Processes(), Network: h.Network(), SimulateQueries: true}
+	options.Real = h.Outside()
+	options.Real.SimulateQueries = true
 	run := program.Start(options)
 	defer run.Close()
 	defer session.StopWhen(ctx, run, session.Stopping{Post: h.Post, GiveUp: atSecondInterrupt})()

@@ -45,7 +45,7 @@ func loadTest(r *Run, c realm.Call) goja.Value {
 
 // simulatedRequest fills in what describe leaves out. A string stands for the path.
 func (r *Run) simulatedRequest(describe goja.Callable, i int) (goja.Value, error) {
-	request := r.Object("method", "GET", "path", "/", "query", r.VM.NewObject(), "headers", r.VM.NewObject(), "body", "")
+	request := r.requestValue(&Request{Method: "GET", Target: "/", Path: "/", Address: "127.0.0.1"})
 	if describe == nil {
 		return request, nil
 	}

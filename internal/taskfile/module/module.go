@@ -12,7 +12,6 @@ import (
 	"github.com/dop251/goja"
 
 	"github.com/hocket-dev/hocket/internal/engine/kernel"
-	"github.com/hocket-dev/hocket/internal/engine/simpool"
 	"github.com/hocket-dev/hocket/internal/taskfile"
 	"github.com/hocket-dev/hocket/internal/taskfile/compile"
 	"github.com/hocket-dev/hocket/internal/taskfile/realm"
@@ -37,10 +36,11 @@ func Declarations() string {
 type functions map[string]func(*Run, realm.Call) goja.Value
 
 var definitions = func() functions {
-	all := functions{"param": declareParam, "query": query, "loadTest": loadTest, "mapReduce": mapReduce}
+	all := functions{"param": declareParam, "loadTest": loadTest, "mapReduce": mapReduce}
 	for _, part := range []functions{
 		taskFunctions, sharingFunctions, checkFunctions, socketFunctions, execFunctions,
 		poolFunctions, loadFunctions, processorFunctions, worldFunctions, asyncFunctions,
+		queryFunctions, passwordFunctions,
 	} {
 		maps.Copy(all, part)
 	}
@@ -60,8 +60,9 @@ type Run struct {
 	stems    map[string]bool // the functions' names that a declared task has taken as its own
 	cpu      cpu
 	sockets  kernel.Network
-	// ownConnections serves the simulated queries that belong to no load test.
-	ownConnections *simpool.Resources
+	db       database
+	// requests is the prototype of what handle is given.
+	requests *goja.Object
 }
 
 // Start makes a runtime and runs the program's top level. A failure there is the result of
@@ -88,6 +89,14 @@ func (r *Run) start() {
 		r.Kernel.RunUntil(main) // only then are the exports there
 	}
 	r.checkParamNames()
+}
+
+// Close ends the run, and rolls back a transaction that it has left. In a real run, no call of
+// [taskfile.Outside.Background] may be under way.
+func (r *Run) Close() {
+	if r.Runtime.Close(); r.db != nil {
+		r.db.close()
+	}
 }
 
 // offered gives a part of the outside, and throws if the command has none.

@@ -4,7 +4,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hocket-dev/hocket/internal/engine/kernel"
 	"github.com/hocket-dev/hocket/internal/taskfile"
 	"github.com/hocket-dev/hocket/internal/taskfile/compile"
 )
@@ -146,7 +145,7 @@ func TestLoadTests(t *testing.T) {
 		},
 		"a request has every field": {
 			`yield* loadTest((r) => console.log(JSON.stringify(r)), { perSecond: 1, count: 1, request: () => ({ method: "PUT" }) })`,
-			`{"method":"PUT","path":"/","query":{},"headers":{},"body":""}`,
+			`{"method":"PUT","path":"/","query":{},"headers":{},"body":"","address":"127.0.0.1"}`,
 		},
 		"side by side, each test has its own connections, also in a handler's children": {
 			`
@@ -169,22 +168,6 @@ func TestLoadTests(t *testing.T) {
 		},
 		"no requests": {`console.log((yield* loadTest(() => "", { perSecond: 1, count: 0 })).response.p99)`, "0"},
 	})
-}
-
-type fakeDatabase struct{}
-
-// Query answers with its own arguments.
-func (fakeDatabase) Query(statement string, args []any) *kernel.Op {
-	return kernel.Done(taskfile.Rows{Columns: strings.Fields(statement), Values: [][]any{args}}, nil)
-}
-
-func TestARealQueryBindsValuesAndGivesObjects(t *testing.T) {
-	got := runPooled(t, `const [row] = yield* query("a b c d e f __proto__", [1, 1.5, "x", undefined, new Date(0), new Uint8Array([7]), true]);
-		console.log(JSON.stringify(row)); try { yield* query("a", [{}]); } catch (error) { console.log(error.name); }`,
-		taskfile.Options{Real: &taskfile.Outside{Database: fakeDatabase{}}})
-	if want := `{"a":1,"b":1.5,"c":"x","d":null,"e":"1970-01-01T00:00:00.000Z","f":{"0":7},"__proto__":true}; TypeError`; got != want {
-		t.Errorf("got  %s\nwant %s", got, want)
-	}
 }
 
 func TestARealRunNeverSimulatesAPartThatItLacks(t *testing.T) {

@@ -5,53 +5,66 @@ import (
 	"math"
 	"math/big"
 	"reflect"
+	"time"
 
 	"github.com/dop251/goja"
 
 	"github.com/hocket-dev/hocket/internal/engine/kernel"
-	"github.com/hocket-dev/hocket/internal/engine/simpool"
 	"github.com/hocket-dev/hocket/internal/taskfile"
 	"github.com/hocket-dev/hocket/internal/taskfile/realm"
 )
 
-const (
-	defaultConnections = 8
-	defaultQueryMillis = 1
-)
+const defaultQueryMillis = 1
+
+var queryFunctions = functions{"query": query, "execute": execute, "transaction": transact}
 
 func query(r *Run, c realm.Call) goja.Value {
-	statement := c.Argument(0, "sql").Text()
-	var args []any
-	if c.Argument(1, "args").Given() {
-		for _, arg := range c.Argument(1, "args").List() {
-			args = append(args, asBindable(arg))
-		}
-	}
 	simulate := c.Argument(2, "options").Settings("simulate").Get("simulate").Settings("ms", "rows")
-	if real := r.Options.Real; real != nil && !real.SimulateQueries {
-		database := offered(r, real.Database, "database")
-		return c.Operation(kernel.AndThen(database.Query(statement, args), func(_ *kernel.Task, rows any) *kernel.Op {
-			return kernel.Done(r.rows(rows.(taskfile.Rows)), nil)
-		}))
+	simulated := simulate.Get("rows").Or([]any{})
+	if object, ok := simulated.Value.(*goja.Object); !ok || object.ClassName() != "Array" {
+		simulated.Refuse("an array")
 	}
-	hold, rows := kernel.Sleep(simulate.Get("ms").Or(defaultQueryMillis).Duration()), simulate.Get("rows").Or([]any{})
-	if object, ok := rows.Value.(*goja.Object); !ok || object.ClassName() != "Array" {
-		rows.Refuse("an array")
-	}
-	return c.Operation(kernel.Lazy(func(t *kernel.Task) *kernel.Op {
-		held := r.connections(t).With(func(int) *kernel.Op { return hold })
-		return kernel.AndThen(held, func(*kernel.Task, any) *kernel.Op { return kernel.Done(rows.Value, nil) })
-	}))
+	return r.statement(c, false, simulate, func(rows *taskfile.Rows) any {
+		if rows == nil {
+			return simulated.Value
+		}
+		return r.rows(rows)
+	})
 }
 
-func (r *Run) connections(t *kernel.Task) *simpool.Resources {
-	if connections := simpool.Connections(t); connections != nil {
-		return connections
+func execute(r *Run, c realm.Call) goja.Value {
+	simulate := c.Argument(2, "options").Settings("simulate").Get("simulate").Settings("ms", "changes", "insertId")
+	changes, id := simulate.Get("changes").Or(1).Integer(0, math.MaxInt), simulate.Get("insertId").Or(1).Value
+	return r.statement(c, true, simulate, func(rows *taskfile.Rows) any {
+		if rows == nil {
+			return r.Object("changes", changes, "insertId", id)
+		}
+		return r.Object("changes", rows.Changes, "insertId", r.column(rows.InsertID))
+	})
+}
+
+// statement makes the operation of a call with SQL and its arguments. result is given nil if no
+// database has answered.
+func (r *Run) statement(c realm.Call, execute bool, simulate realm.Settings, result func(*taskfile.Rows) any) goja.Value {
+	statement := taskfile.Statement{Text: c.Argument(0, "sql").Text(), Execute: execute}
+	if c.Argument(1, "args").Given() {
+		for _, arg := range c.Argument(1, "args").List() {
+			statement.Args = append(statement.Args, asBindable(arg))
+		}
 	}
-	if r.ownConnections == nil {
-		r.ownConnections = simpool.NewResources(r.Kernel, "connections", defaultConnections, r.Options.Measurements)
-	}
-	return r.ownConnections
+	db, takes := r.database(), simulate.Get("ms").Or(defaultQueryMillis).Duration()
+	run := kernel.Lazy(func(t *kernel.Task) *kernel.Op {
+		if tx, ok := t.Inherited.(*transaction); ok {
+			return tx.perform(db.run(tx, statement, takes))
+		}
+		return db.run(nil, statement, takes)
+	})
+	return c.Operation(kernel.AndThen(run, func(_ *kernel.Task, answer any) *kernel.Op {
+		if rows, ok := answer.(taskfile.Rows); ok {
+			return kernel.Done(result(&rows), nil)
+		}
+		return kernel.Done(result(nil), nil)
+	}))
 }
 
 // asBindable reads an argument of a statement. A simulated query checks them too, so that a load test
@@ -62,7 +75,9 @@ func asBindable(a realm.Argument) any {
 		return nil
 	}
 	if isObject && object.ClassName() == "Date" {
-		return a.Runtime.Must(a.Runtime.Method(object, "toISOString")(object)).String()
+		if ms := object.ToFloat(); !math.IsNaN(ms) {
+			return time.UnixMilli(int64(ms)).UTC()
+		}
 	}
 	if !isObject || object.ExportType() == bytesType || object.ExportType() == bufferType {
 		switch value := a.Value.Export().(type) {
@@ -79,6 +94,8 @@ func asBindable(a realm.Argument) any {
 		case *big.Int:
 			if value.IsInt64() {
 				return value.Int64()
+			} else if value.IsUint64() {
+				return value.Uint64()
 			}
 			return value.String()
 		case []byte:
@@ -94,20 +111,24 @@ func asBindable(a realm.Argument) any {
 var bytesType, bufferType = reflect.TypeFor[[]byte](), reflect.TypeFor[goja.ArrayBuffer]()
 
 // rows makes an object of each row, with a property for each column.
-func (r *Run) rows(rows taskfile.Rows) []any {
+func (r *Run) rows(rows *taskfile.Rows) []any {
 	objects := make([]any, len(rows.Values))
 	pairs := make([]any, 2*len(rows.Columns))
 	for i, row := range rows.Values {
 		for column, value := range row {
-			switch v := value.(type) {
-			case nil:
-				value = goja.Null()
-			case []byte:
-				value, _ = r.VM.New(r.Builtin("Uint8Array"), r.VM.ToValue(r.VM.NewArrayBuffer(v)))
-			}
-			pairs[2*column], pairs[2*column+1] = rows.Columns[column], value
+			pairs[2*column], pairs[2*column+1] = rows.Columns[column], r.column(value)
 		}
 		objects[i] = r.Object(pairs...)
 	}
 	return objects
+}
+
+func (r *Run) column(value any) any {
+	switch value := value.(type) {
+	case nil:
+		return goja.Null()
+	case []byte:
+		return r.bytes(value)
+	}
+	return value
 }

@@ -11,13 +11,6 @@ import (
 	"github.com/hocket-dev/hocket/internal/taskfile/compile"
 )
 
-// Request is what a served handler is given. Of fields with one name, the last counts.
-type Request struct {
-	Method, Path   string
-	Query, Headers []Field
-	Body           string
-}
-
 // Handler runs a file's handle function, one request at a time, in a runtime of its own.
 type Handler struct {
 	*Run
@@ -25,7 +18,8 @@ type Handler struct {
 }
 
 // StartHandler runs the program's top level, without its tasks. The options must be real.
-func StartHandler(p *compile.Program, options taskfile.Options) (*Handler, *kernel.Failure) {
+// [Runtime.Failure] tells whether that failed. Either way, the handler must be closed.
+func StartHandler(p *compile.Program, options taskfile.Options) *Handler {
 	options.IgnoreTasks = true
 	h := &Handler{Run: Start(p, options)}
 	if h.Failure() == nil {
@@ -34,14 +28,11 @@ func StartHandler(p *compile.Program, options taskfile.Options) (*Handler, *kern
 			h.Fail(taskfile.Usage, nil, p.Name()+" exports no handle function; add `export function* handle(request) { return \"hello\" }`")
 		}
 	}
-	if failure := h.Failure(); failure != nil {
-		h.Close()
-		return nil, failure
-	}
+	h.Kernel.KeepTimers()
 	h.OnTopLevelUse = func(class, name string) {
 		h.Mistake(h.Here(), taskfile.NotShared(strings.ToLower(class), name))
 	}
-	return h, nil
+	return h
 }
 
 // Handle runs one request, and every task that it starts. It calls respond as soon as handle has
@@ -54,10 +45,14 @@ func (h *Handler) Handle(request *Request, respond func(response Response, busy 
 		}
 	}()
 	defer h.RecoverFault()
-	h.Kernel.Spawn(h.Invoke(h.handle, h.requestValue(request)), kernel.TaskOptions{Name: "handle", OnEnd: func(t *kernel.Task) {
+	body := h.Invoke(h.handle, h.requestValue(request))
+	if handle := body; h.Kernel.Alive() > 0 { // timers that came due while the worker was idle go first
+		body = kernel.AndThen(kernel.Sleep(0), func(*kernel.Task, any) *kernel.Op { return handle })
+	}
+	h.Kernel.Spawn(body, kernel.TaskOptions{Name: "handle", OnEnd: func(t *kernel.Task) {
 		var response Response
 		if response, err = h.responseOf(t); err == nil {
-			respond(response, h.Kernel.Alive() > 0)
+			respond(response, h.Kernel.Busy())
 		}
 	}})
 	h.Kernel.RunAndClear()
@@ -70,7 +65,7 @@ func (h *Handler) Handle(request *Request, respond func(response Response, busy 
 
 func (h *Handler) responseOf(t *kernel.Task) (response Response, err error) {
 	result, err := t.Result()
-	if o := h.Forgotten(); err == nil && o != nil && o.Maker == t {
+	if o := h.ForgottenBy(t); err == nil && o != nil {
 		o.Blame()
 	}
 	if failure := h.Failure(); failure != nil {
@@ -92,17 +87,4 @@ func (h *Handler) responseOf(t *kernel.Task) (response Response, err error) {
 		failure.Place = placed.Place()
 	}
 	return response, failure
-}
-
-func (h *Handler) requestValue(request *Request) goja.Value {
-	return h.Object("method", request.Method, "path", request.Path,
-		"query", h.fieldsValue(request.Query), "headers", h.fieldsValue(request.Headers), "body", request.Body)
-}
-
-func (h *Handler) fieldsValue(fields []Field) goja.Value {
-	object := h.VM.NewObject()
-	for _, f := range fields {
-		_ = object.DefineDataProperty(f.Name, h.VM.ToValue(f.Value), goja.FLAG_TRUE, goja.FLAG_TRUE, goja.FLAG_TRUE)
-	}
-	return object
 }

@@ -54,6 +54,9 @@ func (c Call) Operation(op *kernel.Op) goja.Value {
 	}
 	object := r.VM.NewDynamicObject(o)
 	if r.loop != nil {
+		if owner, _ := r.Running(); owner != nil && !r.resuming {
+			o.Maker = owner // and not the timer or the reply whose turn it is
+		}
 		o.async = r.inAsyncCode()
 		_ = object.SetPrototype(r.loop.operation)
 	}
@@ -96,6 +99,16 @@ func (o *operation) Use() *kernel.Op {
 func (r *Runtime) Forgotten() *operation {
 	for o := r.Unused.First; o != nil; o = o.next {
 		if o.Maker == nil || !o.Maker.Cancelled() && !o.Maker.Daemon() {
+			return o
+		}
+	}
+	return nil
+}
+
+// ForgottenBy gives the oldest operation that a task, or its async code, has made and not used.
+func (r *Runtime) ForgottenBy(t *kernel.Task) *operation {
+	for o := r.Unused.First; o != nil; o = o.next {
+		if o.Maker == t && !t.Cancelled() {
 			return o
 		}
 	}

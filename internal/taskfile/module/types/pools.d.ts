@@ -80,31 +80,6 @@ declare module "hocket" {
   /** Records one measurement. A sweep reports `name.mean`, `name.p50`, `name.p95` and `name.p99`. */
   export function metric(name: string, value: number): void;
 
-  export type SqlValue = string | number | bigint | boolean | null | undefined | Date | Uint8Array;
-
-  /**
-   * Gives the rows of a statement, with `args` bound to its `?` marks. It is real under `hocket serve --db`.
-   * Otherwise it holds a connection for `simulate.ms` (1 by default) and gives `simulate.rows` (none).
-   */
-  export function query<Row = Record<string, unknown>>(
-    sql: string,
-    args?: readonly SqlValue[],
-    options?: { simulate?: { ms?: number; rows?: Row[] } },
-  ): Operation<Row[]>;
-
-  /** What `handle` receives. */
-  export interface Request {
-    method: string;
-    path: string;
-    query: Record<string, string | undefined>;
-    /** By lower-case name. */
-    headers: Record<string, string | undefined>;
-    body: string;
-  }
-
-  /** What `handle` gives: the body, or the parts of an answer. The status is 200 by default. */
-  export type Response = string | { status?: number; headers?: Record<string, string | number | string[]>; body?: string | Uint8Array };
-
   export type Model = "reactor" | "proactor" | "leader-follower";
 
   export interface LoadTestOptions extends Load, Pick<PoolOptions, "workers" | "queue" | "timeout" | "queueTimeout" | "name"> {

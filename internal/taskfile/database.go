@@ -1,0 +1,55 @@
+package taskfile
+
+import (
+	"context"
+	"errors"
+)
+
+// Statement is SQL with the values of its ? marks.
+type Statement struct {
+	Text string
+	// An argument is nil, a bool, an int64, a uint64, a float64, a string, a []byte or a [time.Time].
+	Args []any
+	// Execute asks for what was changed, and not for the rows.
+	Execute bool
+}
+
+// Rows is what a statement gave. A value is nil, a bool, an int64, a float64, a string or, from a
+// binary column, a []byte. Times, decimals and integers too big for a float64 are strings.
+type Rows struct {
+	Columns []string
+	Values  [][]any
+	// Size is about how many bytes the values take.
+	Size int
+	// Changes counts the rows that were inserted, matched by an update, or deleted. InsertID is the
+	// id of a new row, or nil; after RETURNING, it is the first column of the last row. Both hold
+	// only for [Statement.Execute].
+	Changes  int64
+	InsertID any
+}
+
+// Database answers queries. Its calls block, until their context ends at most.
+type Database interface {
+	// Run makes the statement a transaction of its own.
+	Run(context.Context, Statement) (Rows, error)
+	Begin(context.Context) (Transaction, error)
+}
+
+// Transaction has a connection to itself, until it is committed or rolled back.
+type Transaction interface {
+	Run(context.Context, Statement) (Rows, error)
+	Commit(context.Context) error
+	// Rollback does nothing once the transaction is over.
+	Rollback()
+}
+
+// Scratch is the database of one simulated run. Where it would wait for an open transaction, it
+// gives [ErrLocked].
+type Scratch interface {
+	Database
+	// Close also ends a transaction, which must not be used afterwards.
+	Close()
+}
+
+// ErrLocked says that a statement has not run, since it needs the write lock.
+var ErrLocked = errors.New("the statement needs the write lock")

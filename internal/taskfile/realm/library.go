@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"embed"
 	"io/fs"
+	"maps"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -44,6 +46,8 @@ func (r *Runtime) hostFunction(name string) func(Call) goja.Value {
 		return r.loop.nextTick
 	case "uncaught":
 		return r.loop.uncaught
+	case "environment":
+		return r.environment
 	case "inspect":
 		return r.inspectWith
 	case "format":
@@ -54,6 +58,15 @@ func (r *Runtime) hostFunction(name string) func(Call) goja.Value {
 		return r.decodeText
 	}
 	return nil
+}
+
+// environment gives a fresh object with the variables that the run was given.
+func (r *Runtime) environment(Call) goja.Value {
+	var pairs []any
+	for _, name := range slices.Sorted(maps.Keys(r.Options.Env)) {
+		pairs = append(pairs, name, r.Options.Env[name])
+	}
+	return r.Object(pairs...)
 }
 
 var compiledLibrary sync.Map

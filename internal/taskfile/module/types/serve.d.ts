@@ -29,7 +29,7 @@ declare module "hocket" {
    * Runs every query that `body` leads to on one connection, and commits when it returns. An error, a
    * cancel or a time-out rolls them back.
    */
-  export function transaction<T>(body: Body<T>): Operation<T>;
+  export function transaction<T>(body: Body<T> | (() => PromiseLike<T>)): Operation<T>;
 
   /** Gives a salted argon2id hash to store. A simulated run gives a cheap stand-in. */
   export function hashPassword(password: string): Operation<string>;

@@ -9,6 +9,8 @@ declare module "host" {
   /** Calls `fire` in a turn of its own. A delay of `undefined` means now. */
   export function setCallback(name: string, delay: number | undefined, fire: () => void): Callback;
   export function nextTick(job: () => void): void;
+  /** Gives the variables that `--env` names. */
+  export function environment(): Record<string, string>;
   /** Fails the run with an error that nothing can catch any more. */
   export function uncaught(error: unknown): void;
   /** Does what the Go side wants done in this turn. */

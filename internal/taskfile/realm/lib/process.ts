@@ -1,3 +1,4 @@
+import { environment } from "host";
 import { nextTick } from "./timers";
 
-export const process = { nextTick, env: {} as Record<string, string> };
+export const process = { nextTick, env: environment() };

@@ -5,6 +5,7 @@
 package scripted
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -52,6 +53,10 @@ type runtime struct {
 	*module.Handler
 	program *session.Program
 	host    *host.Host
+	// The runtime is stopped when watched ends. A worker's requests share a context until one of them
+	// is overdue, so that is arranged once, and not for each.
+	watched context.Context
+	unwatch func() (interrupted bool)
 }
 
 // Load checks a program and runs its top level, for the first worker. If that succeeds, it answers
@@ -87,7 +92,7 @@ func (a *App) newRuntime(program *session.Program) (*runtime, error) {
 	if a.Seed != nil {
 		options.Seed = *a.Seed + a.runtimes.Add(1) - 1
 	}
-	r := &runtime{module.StartHandler(program.Program, options), program, realHost}
+	r := &runtime{Handler: module.StartHandler(program.Program, options), program: program, host: realHost}
 	if failure := r.Failure(); failure != nil {
 		r.close()
 		return nil, failure
@@ -95,8 +100,19 @@ func (a *App) newRuntime(program *session.Program) (*runtime, error) {
 	return r, nil
 }
 
+// stopWatching reports whether the runtime has been stopped in a way that leaves it of no more use.
+func (r *runtime) stopWatching() (spoilt bool) {
+	if r.watched != nil {
+		// A stop also cancels the timers that packages keep, which do not expect that.
+		spoilt = r.unwatch() || r.watched.Err() != nil && r.UsedLoop()
+		r.watched = nil
+	}
+	return spoilt
+}
+
 func (r *runtime) close() {
 	if r != nil {
+		r.stopWatching()
 		r.host.Close() // first, since a transaction is rolled back only once its statement has stopped
 		r.Close()
 	}
@@ -127,24 +143,35 @@ func (w *worker) ServeHTTP(writer http.ResponseWriter, request *http.Request) {
 var errCancelled = &kernel.Error{Name: "Cancelled"}
 
 func (w *worker) serve(writer http.ResponseWriter, request *http.Request) (responded bool, err error) {
-	if program := w.app.program.Load(); w.runtime == nil || w.runtime.program != program {
-		w.Close()
-		if w.runtime = w.app.spare.Swap(nil); w.runtime == nil {
-			if w.runtime, err = w.app.newRuntime(program); err != nil {
-				return false, err
-			}
-		}
+	ctx := request.Context()
+	if err := w.prepare(ctx); err != nil {
+		return false, err
 	}
-	finish := session.StopWhen(request.Context(), w.runtime.Run, session.Stopping{Post: w.runtime.host.Post, GiveUp: w.app.giveUp})
 	err = w.runtime.Handle(convertRequest(request), func(response module.Response, busy bool) {
 		responded = true
 		writeResponse(writer, response, busy)
 	})
-	// An overdue request has cancelled the timers that packages keep, which do not expect that.
-	if interrupted := finish(); interrupted || w.runtime.Failure() != nil || request.Context().Err() != nil && w.runtime.UsedLoop() {
+	if w.runtime.Failure() != nil || ctx.Err() != nil && w.runtime.stopWatching() {
 		w.Close()
 	}
 	return responded, err
+}
+
+// prepare sees that the worker has a sound runtime of the latest program, which stops when ctx ends.
+func (w *worker) prepare(ctx context.Context) (err error) {
+	program := w.app.program.Load()
+	if r := w.runtime; r == nil || r.program != program || r.watched != ctx && r.stopWatching() {
+		w.Close()
+		if w.runtime = w.app.spare.Swap(nil); w.runtime == nil {
+			if w.runtime, err = w.app.newRuntime(program); err != nil {
+				return err
+			}
+		}
+	}
+	if r := w.runtime; r.watched == nil {
+		r.watched, r.unwatch = ctx, session.StopWhen(ctx, r.Run, session.Stopping{Post: r.host.Post, GiveUp: w.app.giveUp})
+	}
+	return nil
 }
 
 func (w *worker) Close() error {

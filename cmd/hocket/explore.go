@@ -22,6 +22,7 @@ import (
 
 type exploreFlags struct {
 	params      paramFlag
+	world       *worldFlags
 	seed        uint64
 	budget      time.Duration
 	dpor        bool
@@ -60,7 +61,7 @@ file that does not compile; 3 the budget ran out first, which proves nothing.`,
 			return exploreTaskFile(args[0], f, how)
 		},
 	}
-	f.params = addParamFlag(command)
+	f.params, f.world = addParamFlag(command), addWorldFlags(command)
 	flags := command.Flags()
 	flags.Var((*units.Duration)(&f.budget), "budget", "search for this `TIME`")
 	flags.IntVar(&f.schedules, "schedules", 0, "stop after `N` schedules")
@@ -117,7 +118,8 @@ func exploreTaskFile(path string, f exploreFlags, how search.Options) error {
 		return console.Status{Text: "searching, " + spent + ": " + text}
 	})
 	how.Progress = func(report search.Report) { latest.Store(&report) }
-	report, misuse := program.Explore(ctx, taskfile.Options{Seed: f.seed, Params: f.params, MaxTurns: f.maxTurns}, how)
+	options := f.world.apply(taskfile.Options{Seed: f.seed, Params: f.params, MaxTurns: f.maxTurns})
+	report, misuse := program.Explore(ctx, options, how)
 	progress.Stop()
 	if misuse != nil {
 		return reportFailure(program, misuse)
@@ -127,7 +129,7 @@ func exploreTaskFile(path string, f exploreFlags, how search.Options) error {
 		encoder.SetEscapeHTML(false)
 		err = encoder.Encode(report)
 	} else {
-		_, err = fmt.Print(formatReport(program, path, report, console.Colours(os.Stdout)))
+		_, err = fmt.Print(formatReport(program, path+f.world.words(), report, console.Colours(os.Stdout)))
 	}
 	if status := map[string]int{search.Failed: exitFailed, search.Inconclusive: exitInconclusive}[report.Verdict]; err == nil && status != 0 {
 		return exitError{status: status}

@@ -25,7 +25,10 @@ const (
 	maxConnections     = 1000
 	connectTime        = 10 * time.Second
 	defaultServeMemory = 2 << 30
-	leastServeMemory   = 64 << 20
+	// A handler makes garbage fast and keeps little, so the collector would run hundreds of times a
+	// second. Memory that is never touched spaces that out, and does not multiply a big heap.
+	ballastSize      = 12 << 20
+	leastServeMemory = 64 << 20
 )
 
 // serveFileOptions are the flags of serve that only a task file takes, and what serves it.
@@ -41,6 +44,7 @@ type serveFileOptions struct {
 	app     *scripted.App
 	program *session.Program // the first
 	reloads chan struct{}
+	ballast []byte
 }
 
 var serveFileFlags = []string{"param", "env", "seed", "db", "connections", "static", "watch", "max-memory"}
@@ -118,6 +122,7 @@ func (o *serveOptions) checkFileFlags(command *cobra.Command, path string) error
 // startSupervised begins what goes on beside the server, once that has its sockets.
 func (o *serveOptions) startSupervised(path string) {
 	o.child.Ready()
+	o.ballast = make([]byte, ballastSize)
 	go o.child.WatchMemory(o.maxMemory, o.renew)
 	go o.reloadForever(path, o.program)
 }

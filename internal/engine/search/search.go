@@ -60,6 +60,8 @@ type Options struct {
 	Budget time.Duration
 	// Schedules, unless 0, bounds the number of runs, apart from those that cut a failure down.
 	Schedules int
+	// FirstTurnLimit, unless 0, is where the first run counts as endless.
+	FirstTurnLimit int
 	// Preemptions, unless nil, limits the search to the schedules that cost no more. Once it has covered
 	// those, the verdict is [Bounded]. Such a search is neither random nor reduced.
 	Preemptions *int
@@ -150,7 +152,7 @@ func Run(ctx context.Context, program Program, options Options) Report {
 	s := &search{ctx: ctx, program: program, options: options, reported: time.Now()}
 	s.changed.L = &s.lock
 	s.allow(options.Budget)
-	s.scale.maxTurns = cmp.Or(options.Inputs.MaxTurns, firstTurnLimit)
+	s.scale.maxTurns = cmp.Or(options.Inputs.MaxTurns, options.FirstTurnLimit, firstTurnLimit)
 	first := s.perform(&trial{}, true)
 	if first == nil {
 		return s.report(true)

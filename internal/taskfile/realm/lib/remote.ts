@@ -1,7 +1,17 @@
-// The caller's side of remote(): what is copied, and which properties are calls.
+// The caller's side of remote(): what is copied, and which properties are calls. The npm package shares it.
 
 type Method = (...args: unknown[]) => unknown;
 type Send = (name: string, method: Method, self: unknown, args: unknown[]) => Promise<unknown>;
+
+/** Names the built-in class of a value, or gives "". Under Jest, Node's own modules have other built-ins. */
+function builtInClass(value: object): string {
+  const prototype = Object.getPrototypeOf(value);
+  if (prototype === Object.prototype || prototype === null) return "Object";
+  if (prototype === Array.prototype) return "Array";
+  const made = Object.getOwnPropertyDescriptor(prototype, "constructor")?.value;
+  const known = typeof made === "function" && /^(Object|Array|Map|Set|Date|ArrayBuffer)$/.test(made.name);
+  return known && String(made).includes("[native code]") ? made.name : "";
+}
 
 /** Copies plain data, as a network would. Functions, errors and instances of classes stay as they are. */
 export function copy(value: unknown, seen = new Map<object, unknown>()): unknown {
@@ -11,31 +21,33 @@ export function copy(value: unknown, seen = new Map<object, unknown>()): unknown
     seen.set(value, made);
     return made;
   };
-  const prototype = Object.getPrototypeOf(value);
-  if (prototype === Object.prototype || prototype === null || prototype === Array.prototype) {
+  const kind = builtInClass(value);
+  if (kind === "Object" || kind === "Array") {
+    const prototype = Object.getPrototypeOf(value);
     const made = note(Array.isArray(value) ? value.slice() : Object.setPrototypeOf({ ...value }, prototype));
     for (const key of Object.keys(made)) if (typeof made[key] === "object") made[key] = copy(made[key], seen);
     return made;
   }
-  if (prototype === Map.prototype) {
+  if (kind === "Map") {
     const made = note(new Map());
     for (const [key, item] of value as Map<unknown, unknown>) made.set(copy(key, seen), copy(item, seen));
     return made;
   }
-  if (prototype === Set.prototype) {
+  if (kind === "Set") {
     const made = note(new Set());
     for (const item of value as Set<unknown>) made.add(copy(item, seen));
     return made;
   }
-  if (prototype === Date.prototype) return note(new Date(value as Date));
-  const isBytes = prototype === ArrayBuffer.prototype || (ArrayBuffer.isView(value) && "slice" in value);
-  return isBytes ? note((value as Uint8Array).slice()) : value;
+  if (kind === "Date") return note(new Date(value as Date));
+  if (kind === "ArrayBuffer") return note((value as ArrayBuffer).slice(0));
+  // A Buffer's own slice would share its bytes.
+  return ArrayBuffer.isView(value) && "slice" in value ? note(Uint8Array.prototype.slice.call(value)) : value;
 }
 
 /** Says whether a property holds more methods, as db.users does in db.users.find(). */
 function hasMethods(value: object, depth = 0): boolean {
   if (Object.prototype.toString.call(value) !== "[object Object]") return false;
-  if (![Object.prototype, null].includes(Object.getPrototypeOf(value))) return true;
+  if (builtInClass(value) !== "Object") return true;
   return Object.values(value).some(
     (part) => typeof part === "function" || (depth < 3 && Object(part) === part && hasMethods(part, depth + 1)),
   );

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -139,15 +138,12 @@ func (f *sweepFlags) sweep(ctx context.Context, program *session.Program) (capac
 }
 
 func (f *sweepFlags) print(report *capacity.Report) error {
-	figures, err := f.chosenFigures(report)
+	figures, err := chooseFigures(report.Figures, f.figures, f.csv)
 	switch {
 	case err != nil:
 		return err
 	case f.json:
-		encoder := json.NewEncoder(os.Stdout)
-		encoder.SetEscapeHTML(false)
-		encoder.SetIndent("", "  ")
-		err = encoder.Encode(report)
+		err = printJSON(report)
 	case f.csv:
 		err = writeSweepCSV(os.Stdout, report, figures)
 	default:
@@ -162,14 +158,4 @@ func (f *sweepFlags) print(report *capacity.Report) error {
 		fmt.Fprintln(answers, console.Colours(answers).Bold(console.Safe(answer.Message)))
 	}
 	return failed(err)
-}
-
-func (f *sweepFlags) chosenFigures(report *capacity.Report) ([]capacity.Figure, error) {
-	switch {
-	case slices.Contains(f.figures, "all") || f.csv && f.figures == nil || len(report.Figures) == 0:
-		return report.Figures, nil
-	case f.figures == nil:
-		return slices.DeleteFunc(slices.Clone(report.Figures), func(figure capacity.Figure) bool { return figure.Minor }), nil
-	}
-	return capacity.Named(report.Figures, f.figures...)
 }

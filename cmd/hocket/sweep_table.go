@@ -9,60 +9,26 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/mattn/go-runewidth"
-
 	"github.com/hocket-dev/hocket/internal/cli/console"
 	"github.com/hocket-dev/hocket/internal/engine/capacity"
 	"github.com/hocket-dev/hocket/internal/engine/units"
 )
 
-// sweepColumn has a heading and a cell for each point.
-type sweepColumn []string
-
-func (c sweepColumn) width() int {
-	width := 0
-	for _, cell := range c {
-		width = max(width, runewidth.StringWidth(cell))
-	}
-	return width + 2
-}
-
-func sweepWidth(columns []sweepColumn) int {
-	width := 0
-	for _, column := range columns {
-		width += column.width()
-	}
-	return width
-}
-
-// printSweepTable prints the figures side by side, and begins another table where the next group of
-// them would not fit.
 func printSweepTable(w io.Writer, report *capacity.Report, figures []capacity.Figure) {
-	settings := settingColumns(report)
-	columns := settings
-	if len(report.Targets) > 0 {
-		columns = append(slices.Clip(columns), columnOf(report, "target", func(p capacity.Point) string { return p.Target }))
-	}
-	for _, group := range figureGroups(report, figures) {
-		if len(columns) > len(settings) && sweepWidth(columns)+sweepWidth(group) > max(console.Width(w), 100) {
-			printSweepColumns(w, report, columns)
-			columns = settings
-		}
-		columns = append(slices.Clip(columns), group...)
-	}
-	printSweepColumns(w, report, columns)
+	verdicts := columnOf(report, "target", func(p capacity.Point) string { return p.Target })
+	printTable(w, settingColumns(report), verdicts, figureGroups(report, figures))
 }
 
-func columnOf(report *capacity.Report, heading string, cell func(capacity.Point) string) sweepColumn {
-	column := sweepColumn{console.Safe(heading)}
+func columnOf(report *capacity.Report, heading string, cell func(capacity.Point) string) tableColumn {
+	column := tableColumn{console.Safe(heading)}
 	for _, point := range report.Points {
 		column = append(column, console.Safe(cell(point)))
 	}
 	return column
 }
 
-func settingColumns(report *capacity.Report) []sweepColumn {
-	var columns []sweepColumn
+func settingColumns(report *capacity.Report) []tableColumn {
+	var columns []tableColumn
 	for _, axis := range report.Axes {
 		if len(axis.Values) > 1 || axis.Name == report.Minimise {
 			columns = append(columns, columnOf(report, axis.Name, func(p capacity.Point) string { return capacity.FormatValue(p.Params[axis.Name]) }))
@@ -72,11 +38,12 @@ func settingColumns(report *capacity.Report) []sweepColumn {
 }
 
 // figureGroups keeps the figures of one distribution together.
-func figureGroups(report *capacity.Report, figures []capacity.Figure) [][]sweepColumn {
-	var groups [][]sweepColumn
+func figureGroups(report *capacity.Report, figures []capacity.Figure) [][]tableColumn {
+	var groups [][]tableColumn
 	previous := ""
 	for _, figure := range figures {
-		column := columnOf(report, figure.Name, func(p capacity.Point) string { return sweepCell(p, figure) })
+		targeted := slices.ContainsFunc(report.Targets, func(t capacity.Target) bool { return t.Figure == figure.Name })
+		column := columnOf(report, figure.Name, func(p capacity.Point) string { return sweepCell(p, figure, targeted) })
 		if figure.Distribution == "" || figure.Distribution != previous {
 			groups = append(groups, nil)
 		}
@@ -85,31 +52,9 @@ func figureGroups(report *capacity.Report, figures []capacity.Figure) [][]sweepC
 	return groups
 }
 
-func printSweepColumns(w io.Writer, report *capacity.Report, columns []sweepColumn) {
-	colours, widths := console.Colours(w), make([]int, len(columns))
-	for i, column := range columns {
-		widths[i] = column.width()
-	}
-	for row := range len(report.Points) + 1 {
-		line := ""
-		for i, column := range columns {
-			line += runewidth.FillLeft(column[row], widths[i])
-		}
-		switch line = strings.TrimPrefix(line, "  "); {
-		case row == 0:
-			line = colours.Bold(line)
-		case report.Points[row-1].Target == capacity.Meets:
-			line = colours.Green(line)
-		case report.Points[row-1].Target == capacity.Unclear:
-			line = colours.Yellow(line)
-		}
-		fmt.Fprintln(w, line)
-	}
-	fmt.Fprintln(w)
-}
-
-// sweepCell gives three digits of a figure, and the longer arm of its interval.
-func sweepCell(point capacity.Point, figure capacity.Figure) string {
+// sweepCell gives three digits of a figure, and the longer arm of its interval. It gives both ends
+// where a target is judged by them.
+func sweepCell(point capacity.Point, figure capacity.Figure, targeted bool) string {
 	e, ok := point.Figures[figure.Name]
 	switch {
 	case !ok && (point.Status == capacity.StatusUnstable || point.Status == capacity.StatusFailed):
@@ -134,6 +79,9 @@ func sweepCell(point capacity.Point, figure capacity.Figure) string {
 	}
 	arm := max(*e.High-e.Value, e.Value-*e.Low) * scale
 	digit := math.Pow10(-decimals)
+	if targeted {
+		return fmt.Sprintf("%s%s (%.*f..%.*f)", text, unit, decimals, *e.Low*scale, decimals, *e.High*scale)
+	}
 	return text + unit + " ±" + strconv.FormatFloat(math.Ceil(arm/digit)*digit, 'f', decimals, 64)
 }
 
@@ -147,7 +95,7 @@ func printSweepRemarks(w io.Writer, report *capacity.Report) {
 			continue
 		}
 		setting := report.Setting(point.Params, "")
-		if point.Status != capacity.StatusUnstable && point.Status != capacity.StatusUnsettled {
+		if point.OfOneRun {
 			setting = strings.TrimSpace(fmt.Sprintf("%s seed=%d", setting, point.Seed))
 		}
 		if remarks++; remarks <= maxSweepRemarks {

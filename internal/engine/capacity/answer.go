@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 )
@@ -23,8 +24,11 @@ type Answer struct {
 	// Smallest holds all parameters of the smallest setting that clearly meets the targets.
 	Smallest map[string]any `json:"smallest,omitempty"`
 	// Undecided lists the values below that which the data cannot rule out.
-	Undecided []any  `json:"undecided,omitempty"`
-	Message   string `json:"message"`
+	Undecided []any `json:"undecided,omitempty"`
+	// Untried is the first and the last of the whole numbers just below the smallest setting that the
+	// sweep passed over, and which may meet the targets too.
+	Untried []float64 `json:"untried,omitempty"`
+	Message string    `json:"message"`
 }
 
 // answers gives one answer for each setting of the parameters that are not being minimised.
@@ -77,7 +81,32 @@ func (r *Report) answer(points []Point) Answer {
 		a.Verdict = Unclear
 	}
 	a.Message = r.words(a)
+	if a.Verdict == Met {
+		r.noteUntried(&a, points)
+	}
 	return a
+}
+
+// noteUntried names the gap between the smallest setting that meets the targets and those below it.
+func (r *Report) noteUntried(a *Answer, below []Point) {
+	smallest, numeric := a.Smallest[r.Minimise].(float64)
+	if !numeric {
+		return
+	}
+	previous := 0.0
+	if len(below) > 0 {
+		previous = below[len(below)-1].Params[r.Minimise].(float64)
+	}
+	switch first, last := previous+1, smallest-1; {
+	case smallest != math.Floor(smallest) || previous != math.Floor(previous):
+		a.Message += "; nothing between " + FormatValue(previous) + " and " + FormatValue(smallest) + " was tried"
+	case first == last:
+		a.Untried = []float64{first, last}
+		a.Message += fmt.Sprintf("; %s=%s was not tried, and may do", r.Minimise, FormatValue(first))
+	case first < last:
+		a.Untried = []float64{first, last}
+		a.Message += fmt.Sprintf("; %s=%s..%s were not tried, and may do", r.Minimise, FormatValue(first), FormatValue(last))
+	}
 }
 
 func (r *Report) words(a Answer) string {

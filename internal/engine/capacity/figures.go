@@ -43,15 +43,16 @@ func (f Figure) under(station string) Figure {
 	return f
 }
 
+// The units of figures.
 const (
-	unitMillis = "ms"
-	unitShare  = "share"
-	unitRate   = "/s"
-	unitJobs   = "jobs"
+	UnitMillis = "ms"
+	UnitShare  = "share"
+	UnitRate   = "/s"
+	UnitJobs   = "jobs"
 )
 
 var unitWords = map[string]string{
-	unitMillis: "a time, such as 200ms", unitShare: "a share, such as 5%", unitRate: "a rate, such as 100/s", unitJobs: "a number of jobs",
+	UnitMillis: "a time, such as 200ms", UnitShare: "a share, such as 5%", UnitRate: "a rate, such as 100/s", UnitJobs: "a number of jobs",
 }
 
 // measure says how to read a figure from a tally.
@@ -75,14 +76,14 @@ func utilisation(t *tally) float64  { return t.busy / t.staffed }
 func responses(t *tally) *histogram { return &t.response }
 
 var stationMeasures = append(append([]measure{
-	{Figure: Figure{Name: "throughput", Unit: unitRate}, of: throughput},
-	{Figure: Figure{Name: "utilisation", Unit: unitShare}, of: utilisation},
-	{Figure: Figure{Name: "queue", Unit: unitJobs}, of: func(t *tally) float64 { return t.waiting / t.span }},
-	{Figure: Figure{Name: "blocked", Unit: unitShare}, of: func(t *tally) float64 { return t.blocked / t.span }},
-	{Figure: Figure{Name: "waited", Unit: unitShare}, of: func(t *tally) float64 { return t.wait.above(0) / t.wait.count }, perJob: true},
+	{Figure: Figure{Name: "throughput", Unit: UnitRate}, of: throughput},
+	{Figure: Figure{Name: "utilisation", Unit: UnitShare}, of: utilisation},
+	{Figure: Figure{Name: "queue", Unit: UnitJobs}, of: func(t *tally) float64 { return t.waiting / t.span }},
+	{Figure: Figure{Name: "blocked", Unit: UnitShare}, of: func(t *tally) float64 { return t.blocked / t.span }},
+	{Figure: Figure{Name: "waited", Unit: UnitShare}, of: func(t *tally) float64 { return t.wait.above(0) / t.wait.count }, perJob: true},
 	shareThat("rejected", Rejected), shareThat("timedOut", TimedOut), shareThat("errors", Failed), shareThat("cancelled", Cancelled),
-}, distribution("wait", unitMillis, func(t *tally) *histogram { return &t.wait })...),
-	distribution("response", unitMillis, responses)...)
+}, distribution("wait", UnitMillis, func(t *tally) *histogram { return &t.wait })...),
+	distribution("response", UnitMillis, responses)...)
 
 // minor says whether a summary can leave out a station's figure, which has been seen to have value.
 func (m measure) minor(s *sample, value float64) bool {
@@ -100,7 +101,7 @@ func (m measure) minor(s *sample, value float64) bool {
 }
 
 func shareThat(name string, outcome Outcome) measure {
-	return measure{Figure: Figure{Name: name, Unit: unitShare}, of: func(t *tally) float64 { return t.ended[outcome] / t.over() }, perJob: true}
+	return measure{Figure: Figure{Name: name, Unit: UnitShare}, of: func(t *tally) float64 { return t.ended[outcome] / t.over() }, perJob: true}
 }
 
 func distribution(name, unit string, values func(*tally) *histogram) []measure {

@@ -1,6 +1,7 @@
 package capacity
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -19,6 +20,8 @@ type Point struct {
 	Theory map[string]float64 `json:"theory,omitempty"`
 	// Target is [Meets], [Misses] or [Unclear], if the sweep has targets.
 	Target string `json:"target,omitempty"`
+	// OfOneRun says that Message is about the run with that Seed.
+	OfOneRun bool `json:"-"`
 
 	names []Figure // in order, also those withheld for instability
 	lossy bool
@@ -55,25 +58,57 @@ func resultOf(run *Run, seed uint64, plan *Plan) result {
 }
 
 func newPoint(params map[string]any, results []result, plan *Plan) Point {
-	p := Point{Params: params, Status: StatusWhole, Seed: results[0].seed, Figures: map[string]Estimate{}}
-	var readings map[string]reading
-	var main *sample
 	if i := slices.IndexFunc(results, func(r result) bool { return r.fatal }); i >= 0 {
-		p.Status, p.Message, p.Seed = StatusFailed, results[i].failure, results[i].seed
-	} else {
-		p.warn(results)
-		readings, main = p.measure(results, plan.Warmup)
+		p := Point{Params: params, Status: StatusFailed, Message: results[i].failure, Seed: results[i].seed, Figures: map[string]Estimate{}}
+		if p.OfOneRun = true; len(plan.Targets) > 0 {
+			p.Target = Misses
+		}
+		return p
 	}
+	var runs [][]*sample
+	for _, r := range results {
+		runs = append(runs, r.samples)
+	}
+	samples := gather(runs)
+	p, _ := pointOf(params, samples, results, plan)
+	if p.Status != StatusSteady {
+		return p
+	}
+	// A warm-up must not throw away the very peak that the pool is for.
+	early := slices.ContainsFunc(samples, (*sample).peaksEarly)
+	for i, s := range samples {
+		samples[i] = s.entire()
+	}
+	whole, breaks := pointOf(params, samples, results, plan)
+	if early || p.Target == Meets && slices.ContainsFunc(plan.Targets, breaks) {
+		whole.Message = cmp.Or(whole.Message, fmt.Sprintf(
+			"the first %.3g%% of the run is worse than the rest, so it is not discarded as a warm-up", 100*plan.Warmup))
+		return whole
+	}
+	return p
+}
+
+// pointOf measures and judges the samples. breaks reports whether their jobs are beyond a target.
+func pointOf(params map[string]any, samples []*sample, results []result, plan *Plan) (p Point, breaks func(Target) bool) {
+	p = Point{Params: params, Status: StatusWhole, Seed: results[0].seed, Figures: map[string]Estimate{}}
+	p.warn(results)
+	readings, main := p.measure(samples, results, plan.Warmup)
+	p.OfOneRun = p.OfOneRun && p.Status != StatusUnstable && p.Status != StatusUnsettled
 	if len(plan.Targets) > 0 {
 		p.Target = p.judge(plan.Targets, readings, main)
 	}
-	return p
+	return p, func(t Target) bool {
+		r := readings[t.Figure]
+		ofJobs := r.measure.values != nil || r.measure.perJob
+		return ofJobs && (!t.Holds(r.Value) || p.judge([]Target{t}, readings, main) == Misses)
+	}
 }
 
 func (p *Point) warn(results []result) {
 	for _, r := range slices.Backward(results) {
 		if r.failure != "" {
 			p.Message, p.Seed = "counted as a lost job, though it fails `hocket run`: "+r.failure, r.seed
+			p.OfOneRun = true
 		} else if r.overflow {
 			p.Message = fmt.Sprintf("only the first %d pools and metrics were measured", maxStations)
 		}
@@ -81,14 +116,12 @@ func (p *Point) warn(results []result) {
 }
 
 // measure fills in the figures. The main station's go by plain names, unless a metric has taken one.
-func (p *Point) measure(results []result, warmup float64) (readings map[string]reading, main *sample) {
-	runs, durations := make([][]*sample, len(results)), make([]float64, len(results))
-	mean := 0.0
+func (p *Point) measure(samples []*sample, results []result, warmup float64) (readings map[string]reading, main *sample) {
+	durations, mean := make([]float64, len(results)), 0.0
 	for i, r := range results {
-		runs[i], durations[i] = r.samples, r.duration
+		durations[i] = r.duration
 		mean += r.duration
 	}
-	samples := gather(runs)
 	slices.SortStableFunc(samples, func(a, b *sample) int { return int(a.shape.Kind - b.shape.Kind) })
 	own := map[string]bool{}
 	for _, s := range samples {
@@ -126,7 +159,7 @@ func (p *Point) measure(results []result, warmup float64) (readings map[string]r
 		p.Theory = main.theory()
 		maps.DeleteFunc(p.Theory, func(name string, _ float64) bool { return own[name] })
 	}
-	p.names = append(p.names, Figure{Name: "duration", Unit: unitMillis})
+	p.names = append(p.names, Figure{Name: "duration", Unit: UnitMillis})
 	readings["duration"] = reading{Estimate: estimate(mean/float64(len(results)), durations).positive()}
 	if p.Status != StatusUnstable {
 		p.Figures["duration"] = readings["duration"].Estimate

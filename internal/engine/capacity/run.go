@@ -31,6 +31,8 @@ type Run struct {
 	Uncaught bool
 	// Limit says that the run hit a limit, as one does whose backlog grows without end.
 	Limit bool
+	// Whole says that the load is a log, which has no steady state: no part of the run is discarded.
+	Whole bool
 }
 
 // Station adds a station. A name that is taken gets a number.

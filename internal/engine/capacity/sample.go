@@ -18,6 +18,8 @@ type sample struct {
 	sections []*tally
 	trend    trend
 	sum      *tally // of the sections, once they are all there
+	// wholes has each run from its first arrival to its last departure, and warmups what was discarded.
+	wholes, warmups []*tally
 }
 
 // condense keeps only what is needed of a run.
@@ -29,15 +31,18 @@ func condense(run *Run, warmup float64, alone bool) []*sample {
 		if s.arrivals == 0 {
 			continue
 		}
-		one := &sample{name: s.name, shape: s.shape, main: s == main}
-		if s.paced && !batch {
+		one := &sample{name: s.name, shape: s.shape, main: s == main, wholes: []*tally{s.whole()}}
+		if s.paced && !batch && !run.Whole {
 			one.trend, one.steady = s.trend(), s.arrivals >= fewestForSteady
 		}
 		// What bounds the main station also bounds those behind it.
 		one.trend.capped = one.trend.capped || capped
+		if one.steady {
+			one.warmups = []*tally{total(s.part(0, warmup))}
+		}
 		switch {
 		case !one.steady:
-			one.sections = []*tally{s.whole()}
+			one.sections = slices.Clone(one.wholes)
 		case alone:
 			step := (1 - warmup) / batches
 			for i := 0.0; i < batches; i++ {
@@ -62,6 +67,8 @@ func gather(runs [][]*sample) []*sample {
 			continue
 		}
 		samples[i].sections = append(samples[i].sections, one.sections...)
+		samples[i].wholes = append(samples[i].wholes, one.wholes...)
+		samples[i].warmups = append(samples[i].warmups, one.warmups...)
 		samples[i].trend.merge(one.trend)
 		samples[i].steady = samples[i].steady && one.steady
 	}
@@ -69,6 +76,20 @@ func gather(runs [][]*sample) []*sample {
 		s.sum = total(s.sections)
 	}
 	return samples
+}
+
+// entire is the sample with nothing discarded.
+func (s *sample) entire() *sample {
+	return &sample{name: s.name, shape: s.shape, main: s.main, sections: s.wholes, sum: total(s.wholes)}
+}
+
+// peaksEarly reports whether the discarded part of every run was far worse than the rest: its jobs
+// waited twice as long as the others took in all, or were lost over twice as often. A run that only
+// warms up starts better than it goes on.
+func (s *sample) peaksEarly() bool {
+	return s.steady && s.shape.Kind != metric && !slices.ContainsFunc(s.warmups, func(t *tally) bool {
+		return !(t.wait.mean() > 2*s.sum.response.mean()) && !(lostShare(t) > 2*lostShare(s.sum)+0.01)
+	})
 }
 
 func (s *sample) unstable() bool { return s.trend.unstable(s.shape.Kind) }
@@ -98,7 +119,7 @@ func (s *sample) estimate(m measure) (Estimate, bool) {
 		e.High = new(3 / max(s.sum.over(), s.sum.response.count)) // the rule of three
 	}
 	switch {
-	case m.Unit == unitShare:
+	case m.Unit == UnitShare:
 		e = e.share()
 	case s.shape.Kind != metric || s.sum.response.quantile(0) >= 0:
 		e = e.positive()

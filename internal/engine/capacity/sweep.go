@@ -183,7 +183,7 @@ func (r Report) checkFigures() error {
 	for _, target := range r.Targets {
 		named, err := Named(r.Figures, target.Figure)
 		if err == nil {
-			err = target.fits(named[0])
+			err = target.Fits(named[0])
 		}
 		if err != nil {
 			return err

@@ -32,8 +32,8 @@ var endings = map[string]struct {
 	unit           string
 	times, divisor float64
 }{
-	"": {"", 1, 1}, "%": {unitShare, 1, 100}, "/s": {unitRate, 1, 1},
-	"ms": {unitMillis, 1, 1}, "s": {unitMillis, 1e3, 1}, "m": {unitMillis, 60e3, 1}, "h": {unitMillis, 3600e3, 1},
+	"": {"", 1, 1}, "%": {UnitShare, 1, 100}, "/s": {UnitRate, 1, 1},
+	"ms": {UnitMillis, 1, 1}, "s": {UnitMillis, 1e3, 1}, "m": {UnitMillis, 60e3, 1}, "h": {UnitMillis, 3600e3, 1},
 }
 
 var targetPattern = regexp.MustCompile(`^([^<>=]+?)\s*([<>]=?)\s*(-?[0-9.]+(?:[eE][-+]?[0-9]+)?)\s*(ms|s|m|h|%|/s|)$`)
@@ -42,7 +42,7 @@ var targetPattern = regexp.MustCompile(`^([^<>=]+?)\s*([<>]=?)\s*(-?[0-9.]+(?:[e
 // it ends in s, m or h, and a share may be a percentage.
 func (p *Plan) AddTargets(texts ...string) error {
 	for _, text := range texts {
-		target, err := parseTarget(text)
+		target, err := ParseTarget(text)
 		if err != nil {
 			return err
 		}
@@ -51,7 +51,8 @@ func (p *Plan) AddTargets(texts ...string) error {
 	return nil
 }
 
-func parseTarget(text string) (Target, error) {
+// ParseTarget reads one target, as [Plan.AddTargets] does.
+func ParseTarget(text string) (Target, error) {
 	text = strings.TrimSpace(text)
 	if match := targetPattern.FindStringSubmatch(text); match != nil {
 		if limit, err := strconv.ParseFloat(match[3], 64); err == nil && math.Abs(limit) < 1e300 {
@@ -62,19 +63,20 @@ func parseTarget(text string) (Target, error) {
 	return Target{}, fmt.Errorf("the target %q is not a figure, < or >, and a number; write it like 'response.p99<200' or 'rejected<1%%', in quotes in a shell", text)
 }
 
-// fits refuses a limit that cannot be meant for the figure. A metric may have any unit.
-func (t Target) fits(figure Figure) error {
+// Fits refuses a limit that cannot be meant for the figure. A metric may have any unit.
+func (t Target) Fits(figure Figure) error {
 	switch {
 	case figure.Unit == "":
 	case t.unit != "" && t.unit != figure.Unit:
 		return fmt.Errorf("the target %q has the wrong unit: %s is %s", t.Text, t.Figure, unitWords[figure.Unit])
-	case t.unit == "" && figure.Unit == unitShare && t.Limit > 1:
+	case t.unit == "" && figure.Unit == UnitShare && t.Limit > 1:
 		return fmt.Errorf("the target %q is beyond a share, which runs from 0 to 1; for a percentage, write '%s%%'", t.Text, t.Text)
 	}
 	return nil
 }
 
-func (t Target) holds(value float64) bool {
+// Holds reports whether a value of the figure is within the bound.
+func (t Target) Holds(value float64) bool {
 	// Sums of times carry rounding, which must not decide a tie.
 	if math.Abs(value-t.Limit) <= 1e-9*math.Abs(t.Limit) {
 		return strings.HasSuffix(t.Op, "=")
@@ -85,9 +87,9 @@ func (t Target) holds(value float64) bool {
 // verdict is clear only if the whole interval is on one side of the limit.
 func (t Target) verdict(e Estimate) string {
 	switch {
-	case e.Low == nil || t.holds(*e.Low) != t.holds(*e.High):
+	case e.Low == nil || t.Holds(*e.Low) != t.Holds(*e.High):
 		return Unclear
-	case t.holds(e.Value):
+	case t.Holds(e.Value):
 		return Meets
 	}
 	return Misses
@@ -98,7 +100,7 @@ func (p *Point) judge(targets []Target, readings map[string]reading, main *sampl
 	switch {
 	case p.tooShort: // its figures can show a miss, and no more
 		verdict = Unclear
-	case p.Status == StatusUnstable || p.Status == StatusFailed:
+	case p.Status == StatusUnstable:
 		return Misses
 	}
 	for _, target := range targets {
@@ -110,44 +112,45 @@ func (p *Point) judge(targets []Target, readings map[string]reading, main *sampl
 		if r.measure.values != nil && target.Op[0] == '<' {
 			one = r.judgeWithLosses(target, one, main)
 		}
-		if one == Misses {
-			return Misses
-		}
-		if one == Unclear {
-			verdict = Unclear
-		}
+		verdict = worse(verdict, one)
 	}
 	return verdict
 }
 
+func worse(a, b string) string {
+	if a == Misses || b == Meets {
+		return a
+	}
+	return b
+}
+
 // judgeWithLosses judges an upper bound on a mean or a percentile, with each lost job as infinitely
-// slow. A metric answers for the losses of the main station. plain is the verdict without them.
+// slow. A metric answers for the losses of the main station. plain is the verdict on the interval that
+// is reported, and losses can only make it worse.
 func (r reading) judgeWithLosses(target Target, plain string, main *sample) string {
-	losses := r.sample
+	losses, percentile := r.sample, r.measure.percentile
 	if r.sample.shape.Kind == metric && main != nil {
 		losses = main
 	}
 	switch {
-	case r.measure.percentile == 0 && losses.sum.lost() > 0:
+	case percentile == 0 && losses.sum.lost() > 0:
 		return Misses
-	case r.measure.percentile == 0:
+	case percentile == 0:
 		return plain
-	}
-	// The 99th percentile is within a limit exactly when at most 1% of jobs are beyond it. That share
-	// is finite whatever is lost, so it can have an interval.
-	allowance := 1e-9*math.Abs(target.Limit) + math.SmallestNonzeroFloat64
-	if target.Op == "<" {
-		allowance = -allowance
 	}
 	lost := map[*tally]float64{r.sample.sum: lostShare(losses.sum)}
 	for i, section := range r.sample.sections {
 		lost[section] = lostShare(losses.sections[i%len(losses.sections)])
 	}
-	beyond, _ := r.sample.estimate(measure{Figure: Figure{Unit: unitShare}, perJob: true, of: func(t *tally) float64 {
-		values := r.measure.values(t)
-		return lost[t] + (1-lost[t])*values.above(target.Limit+allowance)/max(1, values.count)
+	// The 99th percentile is finite only if at most 1% are lost, which few jobs cannot show. Then it is
+	// a higher percentile of the jobs that were done.
+	share, _ := r.sample.estimate(measure{
+		Figure: Figure{Unit: UnitShare}, perJob: true, of: func(t *tally) float64 { return lost[t] },
+	})
+	raised, _ := r.sample.estimate(measure{of: func(t *tally) float64 {
+		return r.measure.values(t).quantile(min(1, percentile/(1-lost[t])))
 	}})
-	return Target{Op: "<=", Limit: 1 - r.measure.percentile}.verdict(beyond)
+	return worse(worse(plain, target.verdict(raised)), Target{Op: "<=", Limit: 1 - percentile}.verdict(share))
 }
 
 func lostShare(t *tally) float64 { return t.lost() / max(1, t.over()) }

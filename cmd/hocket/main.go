@@ -72,7 +72,7 @@ search their schedules for races, size their pools, then run the same file for r
 		return fmt.Errorf("%w; see `%s --help`", flagError(err), command.CommandPath())
 	})
 	root.AddCommand(
-		runCommand(), exploreCommand(), sweepCommand(), playCommand(),
+		runCommand(), exploreCommand(), sweepCommand(), sizeCommand(), playCommand(),
 		parallelCommand(), serveCommand(), mapreduceCommand(), workerCommand(), jobsCommand(),
 		initCommand(), examplesCommand(), versionCommand(),
 	)

@@ -2,7 +2,8 @@ package main
 
 import "testing"
 
-func TestTheManualShowsWhatSweepPrints(t *testing.T) {
+func TestTheManualShowsWhatSweepAndSizePrint(t *testing.T) {
 	t.Parallel()
 	follow(t, "docs/sweep.md")
+	follow(t, "docs/size.md")
 }

@@ -1,0 +1,80 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/spf13/pflag"
+
+	"github.com/hocket-dev/hocket/internal/cli/console"
+	"github.com/hocket-dev/hocket/internal/engine/traffic"
+	"github.com/hocket-dev/hocket/internal/engine/units"
+	"github.com/hocket-dev/hocket/internal/mapjob/dataset"
+)
+
+// addLogFlags adds the flags that say how to read a log.
+func addLogFlags(flags *pflag.FlagSet, o *traffic.Options) {
+	flags.StringVar(&o.At, "at", "", "the `column` of arrival times, by name or number")
+	flags.StringVar(&o.Took, "took", "", "the `column` of durations, or one duration for all, such as 50ms")
+	flags.StringVar(&o.End, "end", "", "the `column` of end times, in place of --took")
+	flags.StringVar(&o.Unit, "unit", "", "the `unit` of plain numbers: ns, us, ms, s, m, h or d")
+	flags.StringVar(&o.AtUnit, "at-unit", "", "the `unit` of plain numbers in --at, if it differs")
+	flags.StringVar(&o.Stamp, "stamp", "", "the `moment` of a request that its time marks: start or end")
+	flags.StringVar(&o.Dates, "dates", "", "the `order` of a date such as 01/02/2026: dmy or mdy")
+	flags.StringVar(&o.Decimal, "decimal", "", "the decimal `mark` in a number such as 1,234: point or comma")
+	flags.StringVar(&o.Zone, "zone", "", "the `zone` of times that name none, such as UTC, +02:00 or Europe/Paris")
+	flags.StringVar(&o.Spread, "spread", "", "`how` requests fall within a whole second: random, even or none")
+	flags.StringVar(&o.Waited, "waited", "", "the `column` of time in a queue, which the durations include")
+	flags.IntVar(&o.HadWorkers, "had-workers", 0, "take the queue of a pool of `N` workers out of the durations")
+	flags.StringVar(&o.Pool, "pool", "", "the `name` of the pool, in a trace that has several")
+	flags.BoolVar(&o.Batch, "batch", false, "take all jobs to be there from the start")
+}
+
+// readLog reads the files, folders and patterns that arguments name, as one log.
+func readLog(ctx context.Context, arguments []string, options traffic.Options) (*traffic.Log, error) {
+	reader, err := traffic.NewReader(options)
+	if err != nil {
+		return nil, err
+	}
+	var input dataset.Input
+	if input.Files, err = dataset.Find(arguments); err != nil {
+		return nil, err
+	}
+	if !slices.ContainsFunc(input.Files, func(file dataset.File) bool { return file.IsStdin }) {
+		progress := console.StartProgress(func() console.Status {
+			return console.Status{Done: input.Consumed() >> 20, Total: max(0, input.Size()>>20), Text: "MB read"}
+		})
+		defer progress.Stop()
+	}
+	for _, file := range input.Files {
+		text, err := input.Open(ctx, file)
+		if err == nil {
+			err = errors.Join(reader.Read(file.Name, text), text.Close())
+		}
+		if err != nil {
+			return nil, errors.New(safeLines(err.Error()))
+		}
+	}
+	log, err := reader.Log()
+	if err != nil {
+		return nil, errors.New(safeLines(err.Error()))
+	}
+	return log, nil
+}
+
+// printLogNotes says which rows were left out, and what was assumed.
+func printLogNotes(w io.Writer, log *traffic.Log) {
+	colours := console.Colours(w)
+	if log.Skipped > 0 {
+		fmt.Fprintln(w, colours.Yellow(units.Plural(log.Skipped, "row")+" left out:"))
+		for _, problem := range log.Problems {
+			fmt.Fprintln(w, "  "+console.Safe(problem))
+		}
+	}
+	for _, note := range log.Notes {
+		fmt.Fprintln(w, colours.Dim("note: "+console.Safe(note)))
+	}
+}

@@ -1,0 +1,158 @@
+package sizing
+
+import (
+	"time"
+
+	"github.com/hocket-dev/hocket/core/pool"
+	"github.com/hocket-dev/hocket/internal/engine/traffic"
+)
+
+// stream is the requests of a replay, in order of arrival.
+type stream struct {
+	count int
+	get   func(i int) (at, took time.Duration)
+}
+
+func scaled(log *traffic.Log, scale float64) stream {
+	requests := log.Requests
+	if scale == 1 {
+		return stream{len(requests), func(i int) (at, took time.Duration) { return requests[i].At, requests[i].Took }}
+	}
+	return stream{log.Count(scale), func(i int) (at, took time.Duration) {
+		at, original := log.Arrival(i, scale)
+		return at, requests[original].Took
+	}}
+}
+
+// lost stands for the wait of a request that was rejected or timed out.
+const lost time.Duration = -1
+
+// outcome is what became of a stream in a pool of one size.
+type outcome struct {
+	workers int
+	// waits has one for each request. It is the replayer's, and lasts until its next replay.
+	waits                    []time.Duration
+	done, rejected, timedOut int
+	// busy and queued sum the time on workers and in the queue, of lost requests too.
+	busy, queued float64
+	duration     time.Duration
+	// peak is the most workers that were busy at once, first at peakAt.
+	peak   int
+	peakAt time.Duration
+}
+
+// replayer drives the pool's rules from a stream. It is not safe for concurrent use.
+type replayer struct {
+	stream
+	config pool.Config
+	space  []time.Duration // for waits
+	// pulse is called now and then, and ends the replay with its error.
+	pulse func() error
+	// steps counts the requests that all replays have offered.
+	steps int
+
+	outcome
+	rules *pool.Rules[int32]
+	ends  traffic.Heap[pool.Ticket]
+	// blocked says that a request waits for a worker, and holds back those behind it.
+	blocked bool
+	alarms  []alarm
+	alarmed bool
+}
+
+// replay runs the stream on so many workers. It gives up, with false, as soon as an alarm goes off.
+//
+// A pool without a bound on its queue is replayed as one without a queue, whose submitter blocks. The
+// order of starts is the same, and the requests that wait take no memory.
+func (r *replayer) replay(workers int, alarms []alarm) (result outcome, finished bool, err error) {
+	if cap(r.space) < r.count {
+		r.space = make([]time.Duration, r.count)
+	}
+	r.config.Workers = workers
+	r.outcome, r.rules = outcome{workers: workers, waits: r.space[:r.count]}, pool.NewRules[int32](r.config)
+	r.ends, r.blocked, r.alarms, r.alarmed = r.ends[:0], false, alarms, false
+	for i := 0; i < r.count && !r.alarmed; i++ {
+		if r.steps++; r.steps%(1<<16) == 0 {
+			if err := r.pulse(); err != nil {
+				return outcome{}, false, err
+			}
+		}
+		at, _ := r.get(i)
+		// A worker that becomes free at the very moment of an arrival is there for it.
+		for len(r.ends) > 0 && (r.blocked || r.ends[0].At <= at) {
+			r.finishFirst()
+		}
+		r.duration = max(r.duration, at)
+		r.obey(r.rules.Offer(int32(i), r.duration))
+	}
+	for len(r.ends) > 0 && !r.alarmed {
+		r.finishFirst()
+	}
+	return r.outcome, !r.alarmed, nil
+}
+
+func (r *replayer) finishFirst() {
+	end := r.ends.Pop()
+	if r.duration = end.At; r.config.Timeout > 0 {
+		r.settle() // so that the rules see an attempt that is overdue
+	}
+	r.obey(r.rules.Finish(end.Value, true, end.At))
+	r.settle()
+}
+
+func (r *replayer) settle() {
+	for d := r.rules.Next(r.duration); d.Action != pool.None; d = r.rules.Next(r.duration) {
+		r.obey(d)
+	}
+}
+
+func (r *replayer) obey(d pool.Decision[int32]) {
+	switch now := r.duration; d.Action {
+	case pool.Start:
+		at, took := r.get(int(d.Job))
+		if r.config.Timeout > 0 {
+			took = min(took, r.config.Timeout)
+		}
+		r.ends.Push(traffic.Due[pool.Ticket]{At: now + took, Value: d.Ticket})
+		r.waits[d.Job], r.blocked = now-at, false
+		r.busy, r.queued = r.busy+float64(took), r.queued+float64(now-at)
+		if len(r.ends) > r.peak {
+			r.peak, r.peakAt = len(r.ends), now
+		}
+	case pool.Block:
+		r.blocked = true
+	case pool.Done:
+		r.done++
+		r.sound(d)
+	case pool.TimeOut:
+		r.timedOut, r.waits[d.Job] = r.timedOut+1, lost
+		r.sound(d)
+	case pool.Reject:
+		r.rejected, r.waits[d.Job] = r.rejected+1, lost
+		r.sound(d)
+	}
+}
+
+// alarm counts the requests that break a target, to end a replay that can no longer meet it.
+type alarm struct {
+	// A request counts if it is lost in one of these ways, or if its time is over the limit.
+	rejected, timedOut bool
+	limit              time.Duration
+	// response says that the time includes the work.
+	response bool
+	allowed  int
+}
+
+func (r *replayer) sound(d pool.Decision[int32]) {
+	for i := range r.alarms {
+		a, spent := &r.alarms[i], r.waits[d.Job]
+		if a.response {
+			_, took := r.get(int(d.Job))
+			spent += took
+		}
+		if d.Action == pool.Done && spent > a.limit || d.Action == pool.Reject && a.rejected || d.Action == pool.TimeOut && a.timedOut {
+			a.allowed--
+			r.alarmed = r.alarmed || a.allowed < 0
+		}
+	}
+}

@@ -1,0 +1,206 @@
+package traffic
+
+import (
+	"cmp"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/hocket-dev/hocket/internal/engine/units"
+)
+
+func sortRequests(requests []Request) {
+	slices.SortFunc(requests, func(a, b Request) int {
+		if a.At != b.At {
+			return cmp.Compare(a.At, b.At)
+		}
+		return int(a.order - b.order)
+	})
+}
+
+// arrange turns the times that were logged into arrivals, and the durations into work.
+func (r *Reader) arrange() error {
+	l := &r.log
+	sortRequests(l.Requests)
+	if l.Batch {
+		for i := range l.Requests {
+			l.Requests[i].At = 0
+		}
+		l.basis = offset
+		l.note("this is a batch: all jobs are there from the start, and run in the order of the input")
+		return nil
+	}
+	l.spread(r.options.Spread)
+	if r.files[0].atEnd {
+		for i := range l.Requests {
+			l.Requests[i].At -= l.Requests[i].Took
+		}
+	} else if r.options.Stamp == "" && r.options.End == "" && l.Timed && l.Format != formatAccess && l.Format != formatTrace {
+		l.note("times are taken to mark the start of a request; if they mark its end, add --stamp end")
+	}
+	sortRequests(l.Requests)
+	l.origin = l.Requests[0].At
+	for i := range l.Requests {
+		l.Requests[i].At -= l.origin
+	}
+	if r.options.HadWorkers > 0 {
+		if err := l.unqueue(r.options.HadWorkers); err != nil {
+			return err
+		}
+	} else if r.options.Waited == "" && l.Format != formatTrace {
+		l.suspectQueue()
+	}
+	l.fillTurnedAway()
+	l.suspectGaps()
+	return nil
+}
+
+// spread gives the requests of each whole second their own moments within it, in the order of their
+// rows. By default they fall as independent arrivals would, from a fixed seed: even steps would hide
+// the waits that chance causes, and no steps would invent a burst every second.
+func (l *Log) spread(how string) {
+	whole := func(of func(Request) time.Duration) bool {
+		return !slices.ContainsFunc(l.Requests, func(r Request) bool { return of(r)%time.Second != 0 })
+	}
+	wholeTimes := whole(func(r Request) time.Duration { return r.At })
+	coarse := slices.ContainsFunc(l.Requests, func(r Request) bool { return r.tick > 0 })
+	// Whole seconds are no coarser than durations in whole seconds, and zeros after a point may be exact.
+	exact := !coarse || l.Timed && l.Requests[0].tick == 1 && whole(func(r Request) time.Duration { return r.Took })
+	if how == "none" || exact && (how == "" || !wholeTimes) {
+		if wholeTimes && len(l.Requests) > 1 && how == "" && l.Format != formatTrace {
+			l.note("all times are whole seconds, and are taken as exact; if they were cut, add --spread random")
+		}
+		return
+	}
+	random := rand.New(rand.NewPCG(1, 2))
+	var shares []float64
+	for rest := l.Requests; len(rest) > 0; rest = rest[len(shares):] {
+		tick := time.Duration(rest[0].tick) * time.Second
+		if !coarse {
+			tick = time.Second
+		}
+		for shares = shares[:0]; len(shares) < len(rest) && rest[len(shares)].At == rest[0].At; {
+			shares = append(shares, random.Float64())
+		}
+		slices.Sort(shares)
+		for i, share := range shares {
+			if how == "even" {
+				share = (float64(i) + 0.5) / float64(len(shares))
+			}
+			rest[i].At += time.Duration(share * float64(tick))
+		}
+		l.Tick = max(l.Tick, tick)
+	}
+	unit := map[bool]string{true: "second", false: "minute"}[l.Tick == time.Second]
+	manner := map[bool]string{true: "evenly", false: "at random (always alike)"}[how == "even"]
+	l.note("times are only to the %s, so the requests of each are spread over it %s; see --spread", unit, manner)
+}
+
+// unqueue takes the waits out of the durations. In a first-come pool of that size, a request started
+// when it came, or else when all but workers-1 of the requests before it had ended.
+func (l *Log) unqueue(workers int) error {
+	var ends Heap[struct{}]
+	var waited, all float64
+	served, overtaking := 0, 0
+	for i := range l.Requests {
+		request := &l.Requests[i]
+		if request.turnedAway {
+			continue
+		}
+		start, end := request.At, request.At+request.Took
+		if served++; len(ends) == workers {
+			start = max(start, ends.Pop().At)
+		}
+		// Logged times are rounded, so a short request may seem to end just before it can start.
+		if start > end+max(l.Tick, 2*time.Millisecond) {
+			overtaking++
+		}
+		ends.Push(Due[struct{}]{At: max(start, end)})
+		all += float64(request.Took)
+		waited += float64(min(start, end) - request.At)
+		request.Took = max(0, end-start)
+	}
+	if overtaking > served/20 {
+		return fmt.Errorf("the log does not fit --had-workers %d: %s ended before a worker could have been free; "+
+			"count the workers of all servers that wrote it", workers, units.Plural(overtaking, "request"))
+	}
+	roughly := map[bool]string{true: ", roughly, since the times are coarse"}[l.Tick > 0]
+	l.note("with %s, %.0f%% of the logged time was spent in the queue, and is taken out%s",
+		units.Plural(workers, "worker"), 100*waited/max(all, 1), roughly)
+	return nil
+}
+
+// suspectQueue warns if requests took far longer when they found many others under way.
+func (l *Log) suspectQueue() {
+	const fewest, factor = 50, 2
+	var ends Heap[struct{}]
+	var counts, sums []float64 // by the number of requests found
+	total := 0.0
+	for _, request := range l.Requests {
+		if request.turnedAway {
+			continue
+		}
+		for len(ends) > 0 && ends[0].At <= request.At {
+			ends.Pop()
+		}
+		if len(ends) == len(counts) {
+			counts, sums = append(counts, 0), append(sums, 0)
+		}
+		counts[len(ends)]++
+		sums[len(ends)] += float64(request.Took)
+		total++
+		ends.Push(Due[struct{}]{At: request.At + request.Took})
+	}
+	// tenth is the mean duration of the first tenth of the requests, from one end of the lists.
+	tenth := func(i, step int) float64 {
+		count, sum := 0.0, 0.0
+		for ; count < total/10; i += step {
+			count, sum = count+counts[i], sum+sums[i]
+		}
+		return sum / count
+	}
+	if total < 10*fewest {
+		return
+	}
+	if calm, crowded := tenth(0, 1), tenth(len(counts)-1, -1); calm > 0 && crowded > factor*calm {
+		l.note("requests took %.1f times as long in a crowd, so the durations seem to include a queue, and the answer "+
+			"to be too high; add --had-workers N, or --waited COLUMN", crowded/calm)
+	}
+}
+
+// fillTurnedAway gives requests that were refused the durations of those that were served, in turn.
+func (l *Log) fillTurnedAway() {
+	if !l.Timed || !slices.ContainsFunc(l.Requests, func(r Request) bool { return !r.turnedAway }) {
+		return
+	}
+	count, next := 0, 0
+	for i := range l.Requests {
+		if l.Requests[i].turnedAway {
+			for next = (next + 1) % len(l.Requests); l.Requests[next].turnedAway; {
+				next = (next + 1) % len(l.Requests)
+			}
+			l.Requests[i].Took = l.Requests[next].Took
+			count++
+		}
+	}
+	if count > 0 {
+		l.note("%s got 503 or 429 at once; they count as demand, with the durations of others", units.Plural(count, "request"))
+	}
+}
+
+// suspectGaps warns of a stray time or a missing file, and of durations that were rounded away.
+func (l *Log) suspectGaps() {
+	instant := 0
+	for i, request := range l.Requests {
+		if request.Took == 0 {
+			instant++
+		}
+		if before := l.Requests[max(0, i-1)].At; request.At-before > max(time.Hour, l.Span()/2) && len(l.Requests) > 10 {
+			l.note("nothing came from %s to %s, which is most of the log, and lowers its rate", l.When(before), l.When(request.At))
+		}
+	}
+	if l.Timed && instant > len(l.Requests)/2 {
+		l.note("most durations are 0; if they were rounded down, the answer is too low")
+	}
+}

@@ -20,6 +20,8 @@ func main() {
 	workers.Serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body := newStreamedBody(w)
 		defer body.close()
-		handler.ServeHTTP(body, r)
+		member, leave := joinTeam()
+		defer leave()
+		handler.ServeHTTP(body, api.WithTeam(r, member))
 	}))
 }

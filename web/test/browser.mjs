@@ -11,7 +11,7 @@ import axe from "axe-core";
 import { executablePath, launch, press, settled } from "./chromium.mjs";
 import { root, startHost } from "./host.mjs";
 
-export { openExample, openFile, press, setSource, settled } from "./chromium.mjs";
+export { claimCores, openExample, openFile, press, setSource, settled } from "./chromium.mjs";
 
 if (!executablePath) {
   console.log("SKIP: the browser tests, since chromium is not installed");

@@ -4,15 +4,22 @@ import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { chromium } from "playwright-core";
 
-/** $CHROMIUM, or the first one on the PATH. */
-export const executablePath =
-  process.env.CHROMIUM ??
-  ["chromium", "chromium-browser", "google-chrome"]
+/** The first of these that is on the PATH. */
+export function findProgram(...names) {
+  return names
     .flatMap((name) => process.env.PATH.split(delimiter).map((folder) => join(folder, name)))
     .find(existsSync);
+}
+
+export const executablePath = process.env.CHROMIUM ?? findProgram("chromium", "chromium-browser", "google-chrome");
 
 export function launch() {
   return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+}
+
+/** Has the page take the machine to have so many cores, from its next load on. */
+export function claimCores(page, cores) {
+  return page.addInitScript((value) => Object.defineProperty(navigator, "hardwareConcurrency", { value }), cores);
 }
 
 /** Waits until no run or search is under way, and gives the verdict's sentence. */

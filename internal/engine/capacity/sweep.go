@@ -1,6 +1,7 @@
 package capacity
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"runtime"
@@ -9,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/hocket-dev/hocket/core/pool"
+	"github.com/hocket-dev/hocket/internal/engine/team"
 )
 
 // The defaults of a plan.
@@ -37,6 +39,8 @@ type Plan struct {
 	Minimise string `json:"minimise,omitempty"`
 	// Wanted lists more figures that the program must have, beside those of the targets.
 	Wanted []string `json:"-"`
+	// Team, unless nil, has its helpers make the runs. A helper's report is empty.
+	Team *team.Team `json:"-"`
 }
 
 // Report is the result of a sweep, and what `hocket sweep --json` prints.
@@ -77,20 +81,16 @@ func Sweep(ctx context.Context, plan Plan, simulate Simulate, progress func(Prog
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	s := sweep{plan: &plan, points: make([]*Point, len(settings)), progress: progress, total: len(settings) * plan.Seeds}
-	workers := pool.New(pool.Config{Workers: runtime.GOMAXPROCS(0)})
-	for i := 0; i < len(settings) && ctx.Err() == nil; i++ {
-		runs := &pending{index: i, params: settings[i], results: make([]result, plan.Seeds)}
-		for n := range plan.Seeds {
-			// Go fails only once ctx has ended.
-			_ = workers.Go(ctx, func(context.Context) error {
-				if err := s.run(ctx, simulate, runs, n); err != nil {
-					cancel(err)
-				}
-				return nil
-			})
-		}
+	switch {
+	case plan.Team == nil:
+		err = s.runAll(ctx, cancel, simulate, settings)
+	case plan.Team.Helping:
+		s.help(ctx, simulate, settings)
+		return Report{}, nil
+	default:
+		err = s.lead(ctx, settings)
 	}
-	if err := workers.Close(); err != nil {
+	if err != nil {
 		cancel(err)
 	}
 	report := s.report()
@@ -149,29 +149,56 @@ type pending struct {
 	done    int
 }
 
-func (s *sweep) run(ctx context.Context, simulate Simulate, runs *pending, n int) error {
+func (s *sweep) runAll(ctx context.Context, cancel func(error), simulate Simulate, settings []map[string]any) error {
+	workers := pool.New(pool.Config{Workers: runtime.GOMAXPROCS(0)})
+	for i := 0; i < len(settings) && ctx.Err() == nil; i++ {
+		runs := &pending{index: i, params: settings[i], results: make([]result, s.plan.Seeds)}
+		for n := range s.plan.Seeds {
+			// Go fails only once ctx has ended.
+			_ = workers.Go(ctx, func(context.Context) error {
+				if err := s.run(ctx, simulate, runs, n); err != nil {
+					cancel(err)
+				}
+				return nil
+			})
+		}
+	}
+	return workers.Close()
+}
+
+// measure makes the nth run of a setting.
+func (s *sweep) measure(ctx context.Context, simulate Simulate, params map[string]any, n int) (result, error) {
 	var run Run
 	seed := s.plan.FirstSeed + uint64(n)
-	if err := simulate(ctx, runs.params, seed, &run); err != nil || ctx.Err() != nil {
+	if err := cmp.Or(simulate(ctx, params, seed, &run), context.Cause(ctx)); err != nil {
+		return result{}, err
+	}
+	return resultOf(&run, seed, s.plan), nil
+}
+
+func (s *sweep) run(ctx context.Context, simulate Simulate, runs *pending, n int) (err error) {
+	if runs.results[n], err = s.measure(ctx, simulate, runs.params, n); err != nil {
 		return err
 	}
-	runs.results[n] = resultOf(&run, seed, s.plan)
-
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.done++
 	if runs.done++; runs.done == s.plan.Seeds {
-		point := newPoint(runs.params, runs.results, s.plan)
-		s.points[runs.index] = &point
-		// A point where all went well has every figure, so a misspelt one need not wait for the end.
-		if !s.checked && (point.Message == "" || point.Status == StatusUnsettled) && !point.lossy {
-			s.checked = true
-			if err := s.report().checkFigures(); err != nil {
-				return err
-			}
+		if err := s.add(runs.index, new(newPoint(runs.params, runs.results, s.plan))); err != nil {
+			return err
 		}
 	}
 	s.progress(Progress{s.done, s.total, s.report})
+	return nil
+}
+
+func (s *sweep) add(index int, point *Point) error {
+	s.points[index] = point
+	// A point where all went well has every figure, so a misspelt one need not wait for the end.
+	if !s.checked && (point.Message == "" || point.Status == StatusUnsettled) && !point.lossy {
+		s.checked = true
+		return s.report().checkFigures()
+	}
 	return nil
 }
 

@@ -18,6 +18,7 @@ import (
 
 	"github.com/hocket-dev/hocket/core/trace"
 	"github.com/hocket-dev/hocket/internal/engine/kernel"
+	"github.com/hocket-dev/hocket/internal/engine/team"
 )
 
 const (
@@ -65,12 +66,12 @@ type Options struct {
 	// Preemptions, unless nil, limits the search to the schedules that cost no more. Once it has covered
 	// those, the verdict is [Bounded]. Such a search is neither random nor reduced.
 	Preemptions *int
-	// Stream, unless 0, makes a search that only assists another: all its runs are random, and differ
-	// from those of any other stream. It can find a failure, and never passes.
-	Stream int
 	// Reduce skips the schedules that only swap turns which touch nothing in common.
 	Reduce  bool
 	Workers int
+	// Team, unless nil, has its helpers make the runs in place of Workers. A reduced search does without them,
+	// and a helper's report is empty.
+	Team *team.Team
 	// Progress and Pulse are called on the caller's goroutine: the one five times a second, the
 	// other often. An error from Pulse stops the search.
 	Progress func(Report)
@@ -93,6 +94,8 @@ type trial struct {
 	// random run has neither.
 	analyse func()
 	done    func(*Recorder)
+	// random is the number of a random run.
+	random int
 }
 
 type coverage struct {
@@ -151,6 +154,11 @@ var errOver = errors.New("the search is over")
 func Run(ctx context.Context, program Program, options Options) Report {
 	s := &search{ctx: ctx, program: program, options: options, reported: time.Now()}
 	s.changed.L = &s.lock
+	if options.Team != nil && options.Team.Helping {
+		s.options.Progress = nil
+		s.help()
+		return Report{}
+	}
 	s.allow(options.Budget)
 	s.scale.maxTurns = cmp.Or(options.Inputs.MaxTurns, options.FirstTurnLimit, firstTurnLimit)
 	first := s.perform(&trial{}, true)
@@ -160,12 +168,11 @@ func Run(ctx context.Context, program Program, options Options) Report {
 	s.scale = scaleOf(first.turns, options.Inputs.MaxTurns)
 	s.order = s.newOrder()
 	s.count(&trial{}, first)
-	var workers sync.WaitGroup
-	for range options.Workers - 1 {
-		workers.Go(func() { s.work(false) })
+	if options.Team != nil && !options.Reduce {
+		s.lead()
+	} else {
+		s.workTogether()
 	}
-	s.work(true)
-	workers.Wait()
 	for _, late := range slices.Concat(s.order.planned, s.order.drawn) {
 		if !s.settled && late.result != nil && late.result.Failure != nil {
 			s.count(late.trial, late.result) // a search that is stopped still tells all that it knows
@@ -190,10 +197,9 @@ func (s *search) newOrder() order {
 	// The first run has been made, and is no part of the order.
 	o := order{limit: cmp.Or(s.options.Schedules, math.MaxInt) - 1, lookAhead: 8 * max(s.options.Workers, 1)}
 	o.random = func(n int) *trial {
-		return &trial{chooser: randomChooser(uint64(s.options.Stream)<<40+uint64(n), s.scale)}
+		return &trial{chooser: randomChooser(uint64(n), s.scale), random: n}
 	}
 	switch {
-	case s.options.Stream > 0:
 	case s.options.Preemptions != nil:
 		o.strategy, o.random = newSystematic(s.scale, *s.options.Preemptions), nil
 	case s.options.Reduce:
@@ -202,6 +208,15 @@ func (s *search) newOrder() order {
 		o.strategy = newSystematic(s.scale, math.MaxInt)
 	}
 	return o
+}
+
+func (s *search) workTogether() {
+	var workers sync.WaitGroup
+	for range s.options.Workers - 1 {
+		workers.Go(func() { s.work(false) })
+	}
+	s.work(true)
+	workers.Wait()
 }
 
 func (s *search) work(isCaller bool) {

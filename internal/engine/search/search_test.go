@@ -204,9 +204,3 @@ func TestABoundOnPreemptionsCoversExactlyTheSchedulesWithinIt(t *testing.T) {
 		}
 	}
 }
-
-func TestAnAssistingSearchNeverPasses(t *testing.T) {
-	if report := explore(t, compiled(t, race), search.Options{Stream: 1, Schedules: 60}); report.Verdict != search.Inconclusive || len(report.Outcomes) != 2 {
-		t.Errorf("%s: %v", report.Message, report.Outcomes)
-	}
-}

@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/hocket-dev/hocket/internal/engine/team"
 	"github.com/hocket-dev/hocket/internal/session"
 	"github.com/hocket-dev/hocket/internal/taskfile"
 	"github.com/hocket-dev/hocket/internal/taskfile/compile"
@@ -40,6 +41,18 @@ type importsKey struct{}
 // WithImports lets the program of a request import files, as [compile.Options.Read] does.
 func WithImports(r *http.Request, read func(path string) ([]byte, error)) *http.Request {
 	return r.WithContext(context.WithValue(r.Context(), importsKey{}, read))
+}
+
+type teamKey struct{}
+
+// WithTeam has a search or a sweep share its work with other instances, which get the same request.
+func WithTeam(r *http.Request, member *team.Team) *http.Request {
+	return r.WithContext(context.WithValue(r.Context(), teamKey{}, member))
+}
+
+func (s *stream) team() *team.Team {
+	member, _ := s.request.Context().Value(teamKey{}).(*team.Team)
+	return member
 }
 
 // route adds POST /api/name, whose body is the JSON of a T.

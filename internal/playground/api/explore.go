@@ -22,6 +22,7 @@ func explore(s *stream, request ExploreRequest) {
 		Budget:  time.Duration(min(cmp.Or(request.Budget, defaultBudget), maxBudget) * float64(time.Millisecond)),
 		Reduce:  request.DPOR,
 		Workers: runtime.GOMAXPROCS(0),
+		Team:    s.team(),
 		Pulse:   s.pulse,
 		Progress: func(progress search.Report) {
 			s.send("progress", progress)

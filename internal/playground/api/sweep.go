@@ -56,7 +56,7 @@ func streamSweep(s *stream, program *session.Program, request SweepRequest) (cap
 	if err != nil {
 		return capacity.Report{}, err
 	}
-	plan.FirstSeed = options.Seed
+	plan.FirstSeed, plan.Team = options.Seed, s.team()
 	var progressed, reported time.Time
 	return capacity.Sweep(s.request.Context(), plan, program.Simulator(options, func(taskfile.Problem) {}), func(p capacity.Progress) {
 		streaming.Lock()

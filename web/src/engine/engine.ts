@@ -1,4 +1,4 @@
-import type { FromWorker, ToWorker } from "./messages.ts";
+import type { EngineRequest, FromWorker, ToWorker } from "./messages.ts";
 import type { Bytes } from "./transport.ts";
 
 /** The Go side writes at least once a second while a program makes progress. */
@@ -32,10 +32,10 @@ export class Engine {
     this.send({ module });
   }
 
-  async *request(route: string, body: Blob | string, signal: AbortSignal): AsyncGenerator<Bytes> {
+  async *request(request: EngineRequest, signal: AbortSignal): AsyncGenerator<Bytes> {
     this.inbox = [];
     this.guard();
-    this.send({ route, body });
+    this.send(request, request.team?.ports);
     signal.addEventListener("abort", () => this.notify(), { once: true });
     for (;;) {
       signal.throwIfAborted();
@@ -57,8 +57,8 @@ export class Engine {
     this.finish();
   }
 
-  private send(message: ToWorker): void {
-    this.worker.postMessage(message);
+  private send(message: ToWorker, ports: MessagePort[] = []): void {
+    this.worker.postMessage(message, ports);
   }
 
   private receive(message: FromWorker): void {

@@ -2,7 +2,14 @@
 
 import type { Bytes } from "./transport.ts";
 
-export type ToWorker = { module: WebAssembly.Module } | { route: string; body: Blob | string };
+export interface EngineRequest {
+  route: string;
+  body: Blob | string;
+  /** The lines to the other workers that share the request: to each helper, or to the lead. */
+  team?: { helping: boolean; ports: MessagePort[] };
+}
+
+export type ToWorker = { module: WebAssembly.Module } | EngineRequest;
 
 /** An answer is any number of chunks, then one of the other messages. */
 export type FromWorker =

@@ -1,7 +1,7 @@
 // The Web Worker: one instance of the Go program, which serves internal/playground/api through syumai/workers.
 
 import { chunksOf } from "./lines.ts";
-import type { FromWorker, ToWorker } from "./messages.ts";
+import type { EngineRequest, FromWorker, ToWorker } from "./messages.ts";
 import { jsonPost } from "./transport.ts";
 
 interface Binding {
@@ -11,7 +11,7 @@ interface Binding {
 /** From wasm_exec.js, which the bundler puts in front of this file. */
 declare class Go {
   importObject: { gojs: Record<string, (stackPointer: number) => void> };
-  run(instance: WebAssembly.Instance, context: { binding: Partial<Binding> }): Promise<void>;
+  run(instance: WebAssembly.Instance, given: typeof context): Promise<void>;
 }
 
 const memoryLimit = 1.5 * 2 ** 30;
@@ -20,6 +20,8 @@ const outOfMemory =
 const crashed =
   "The engine crashed, most likely on very deep recursion or deeply nested data. Change the program and press Run.";
 
+/** What the Go side sees of this worker, and adds to. */
+const context: { binding: Partial<Binding>; team?: EngineRequest["team"] } = { binding: {} };
 let memory: WebAssembly.Memory | undefined;
 let server: Promise<Binding> | undefined;
 
@@ -51,16 +53,16 @@ async function start(module: WebAssembly.Module): Promise<Binding> {
   });
   const instance = await WebAssembly.instantiate(module, { ...go.importObject, workers: { ready } });
   memory = instance.exports.mem as WebAssembly.Memory;
-  const binding = {};
-  go.run(instance, { binding }).then(die, die);
+  go.run(instance, context).then(die, die);
   await serving;
-  return binding as Binding;
+  return context.binding as Binding;
 }
 
-async function serve(route: string, body: Blob | string): Promise<void> {
+async function serve({ route, body, team }: EngineRequest): Promise<void> {
   const binding = (await server) as Binding;
   // A first sign of life: from here on, the watchdog is strict.
   send({ type: "chunk", bytes: new Uint8Array() });
+  context.team = team;
   const request = new Request(`${origin}/api/${route}`, jsonPost);
   // Go reads `request.body`, which Firefox does not have.
   Object.defineProperty(request, "body", { value: new Blob([body]).stream() });
@@ -72,7 +74,7 @@ async function serve(route: string, body: Blob | string): Promise<void> {
 
 addEventListener("message", ({ data }: MessageEvent<ToWorker>) => {
   if ("module" in data) server = start(data.module);
-  else serve(data.route, data.body).catch(die);
+  else serve(data).catch(die);
 });
 addEventListener("error", (event) => {
   event.preventDefault();

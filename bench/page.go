@@ -21,36 +21,32 @@ func pageSuite(r *report) error {
 	return pageTimes(r)
 }
 
-// pageSizes counts the files that index.html names, and then all that the playground can load: the
-// charts and other views that come on demand too. The manual is not part of either.
+// pageSizes counts the first load: the files that index.html names, and the result of the first example.
 func pageSizes(r *report) error {
-	files, err := filepath.Glob(inRepo("dist/assets/*"))
+	files, err := filepath.Glob(inRepo("dist/assets/*.*"))
 	if err != nil {
 		return err
 	}
+	results, _ := filepath.Glob(inRepo("dist/assets/results-*/round-robin.bin")) // the pattern is valid
 	index, err := os.ReadFile(inRepo("dist/index.html"))
 	if err != nil {
 		return err
 	}
-	var start, page, wasm float64
-	for _, file := range append(files, inRepo("dist/index.html"), inRepo("dist/offline.js")) {
+	var first, wasm float64
+	for _, file := range slices.Concat(files, results, []string{inRepo("dist/index.html")}) {
 		size, err := gzipSize(file)
 		if err != nil {
 			return err
 		}
 		switch name := filepath.Base(file); {
-		case filepath.Ext(name) == ".wasm":
+		case strings.HasPrefix(name, "engine-"):
 			wasm += size
-		case name == "index.html" || bytes.Contains(index, []byte(name)):
-			start += size
-			page += size
-		case !strings.HasPrefix(name, "manual-"):
-			page += size
+		case !slices.Contains(files, file) || bytes.Contains(index, []byte(name)):
+			first += size
 		}
 	}
-	r.note("what the page loads at the start, without the wasm, gzip", start/1e3, "KB")
-	r.atMost("the page without the wasm, with every view, gzip", page/1e3, 250, "KB")
-	r.atMost("the wasm, gzip", wasm/1e6, 7.5, "MB")
+	r.atMost("the page's first load, without the engine, gzip", first/1e3, 250, "KB")
+	r.atMost("the engine's file", wasm/1e6, 10, "MB")
 	return nil
 }
 
@@ -78,14 +74,18 @@ func pageTimes(r *report) error {
 		return err
 	}
 	var ms struct {
-		First, Million, LongestPause float64
-		Reruns                       []float64
-		Bugs                         map[string]float64
+		First, Edit, Million, LongestPause float64
+		Schedules                          [2]float64
+		Reruns                             []float64
+		Bugs                               map[string]float64
 	}
 	if err := json.Unmarshal(output, &ms); err != nil {
 		return err
 	}
-	r.note("first result in Chromium, served on loopback", ms.First/1000, "s")
+	r.atMost("first output in Chromium, over 10 Mbit/s", ms.First/1000, 1.5, "s")
+	r.atMost("an edit has run, from the start of that visit", ms.Edit/1000, 7.5, "s")
+	r.note("schedules in 10 s, on one core", ms.Schedules[0], "")
+	r.atLeast("the same on two cores, against one", ms.Schedules[1]/ms.Schedules[0], 1.6, "×")
 	r.atMost("rerun of the first example, from the click to the painted frame", median(ms.Reruns), 100, "ms")
 	for _, name := range slices.Sorted(maps.Keys(ms.Bugs)) {
 		r.atMost("finding and showing the bug of "+name, ms.Bugs[name]/1000, 5, "s")

@@ -2,13 +2,52 @@
 
 import { readFile } from "node:fs/promises";
 import { basename } from "node:path";
-import { launch, openFile, settled } from "./chromium.mjs";
+import { claimCores, launch, openFile, press, settled } from "./chromium.mjs";
 import { startHost } from "./host.mjs";
 
 const [browser, host] = [await launch(), await startHost()];
-const page = await browser.newPage({ viewport: { width: 1440, height: 900 }, serviceWorkers: "block" });
+const page = await newPage();
 
-page.setDefaultTimeout(120_000);
+async function newPage() {
+  const fresh = await browser.newPage({ viewport: { width: 1440, height: 900 }, serviceWorkers: "block" });
+  fresh.setDefaultTimeout(120_000);
+  return fresh;
+}
+
+/** A first visit over 10 Mbit/s, to a host that compresses nothing. The edit is made as soon as there is output. */
+async function firstVisit() {
+  const visitor = await newPage();
+  const network = await visitor.context().newCDPSession(visitor);
+  const link = { offline: false, latency: 20, downloadThroughput: 10e6 / 8, uploadThroughput: 10e6 / 8 };
+  await network.send("Network.emulateNetworkConditions", link);
+  await visitor.goto(host.url, { waitUntil: "commit" });
+  const whenPrinted = async (text) => {
+    const isThere = (text) => document.querySelector(".log > div")?.textContent.includes(text) && performance.now();
+    return (await visitor.waitForFunction(isThere, text)).jsonValue();
+  };
+  const first = await whenPrinted("");
+  await visitor.getByRole("textbox", { name: "Task file" }).fill(`console.log("edited");`);
+  const edit = await whenPrinted("edited");
+  await visitor.close();
+  return { first, edit };
+}
+
+/** How many schedules of a three-task program the page tries in its usual 10 s, starting its helpers included. */
+async function schedulesOn(cores) {
+  const searcher = await newPage();
+  await claimCores(searcher, cores);
+  await searcher.goto(host.url);
+  await settled(searcher);
+  const source = `import { outcome, shared, task } from "hocket";
+const total = shared(0);
+for (let t = 0; t < 3; t++) task(function* () { for (let i = 0; i < 4; i++) yield* total.set((yield* total.get()) + 1); });
+outcome(() => total.peek());`;
+  await openFile(searcher, "three.js", source);
+  await press(searcher, "Find bugs");
+  const [, tried] = /([\d,]+) schedules/.exec(await settled(searcher));
+  await searcher.close();
+  return Number(tried.replaceAll(",", ""));
+}
 
 /** Milliseconds from a click to the painted frame that has its result. */
 function time(label) {
@@ -25,9 +64,11 @@ function time(label) {
 }
 
 try {
+  const figures = { ...(await firstVisit()), reruns: [], bugs: {} };
+  figures.schedules = [await schedulesOn(1), await schedulesOn(2)];
   await page.goto(host.url);
   await settled(page);
-  const figures = { first: await page.evaluate(() => performance.now()), reruns: [], bugs: {} };
+  await page.waitForSelector("progress[hidden]", { state: "attached" });
   for (let round = 0; round < 15; round++) figures.reruns.push(await time("Run"));
   for (const file of process.argv.slice(2)) {
     await openFile(page, basename(file), await readFile(file));

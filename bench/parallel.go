@@ -15,6 +15,7 @@ import (
 func init() {
 	register("parallel", shortJobsAgainstXargs)
 	register("parallel-memory", inTemporaryFolder(runnerMemory))
+	register("pipepart", inTemporaryFolder(pipepartAgainstGNU))
 	register("real", realRuns)
 }
 
@@ -46,6 +47,36 @@ func shortJobsAgainstXargs(r *report) error {
 		return err
 	}
 	r.note("GNU parallel -j2, against xargs", gnu[0]/times[1], "×")
+	return nil
+}
+
+func pipepartAgainstGNU(r *report, folder string) error {
+	const lines = 10_000_000
+	data := filepath.Join(folder, "data")
+	script := `yes "$(printf %099d 0)" | head -n "$1" > "$2"`
+	if err := exec.Command("sh", "-c", script, "sh", strconv.Itoa(lines), data).Run(); err != nil {
+		return err
+	}
+	counting := func(command ...string) func() error {
+		return func() error {
+			output, err := exec.Command(command[0], append(command[1:], "-j2", "--pipepart", "-a", data, "wc", "-l")...).Output()
+			total := 0
+			for _, word := range strings.Fields(string(output)) {
+				count, _ := strconv.Atoi(word) // anything else shows in the total
+				total += count
+			}
+			if err != nil || total != lines {
+				return fmt.Errorf("%s counted %d lines of %d: %w", command[0], total, lines, err)
+			}
+			return nil
+		}
+	}
+	times, err := medians(5, counting(inRepo("bin/hocket"), "parallel"), counting("parallel"))
+	if err != nil {
+		return err
+	}
+	r.note("wc -l on 1 GB in parts, two at once: GNU parallel", times[1], "s")
+	r.atMost("hocket parallel --pipepart, against GNU", times[0]/times[1], 1, "×")
 	return nil
 }
 

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/hocket-dev/hocket/internal/cli/console"
 	"github.com/hocket-dev/hocket/internal/parallel"
@@ -31,23 +32,39 @@ In the command:
   {}   the input, added at the end if there is no placeholder
   {.}  without extension   {/}  file name   {//}  folder   {/.}  name without extension
   {2}, {-1}, {2/.}  by position     {name}  by --header     {#}  job number     {%}  slot
+  With --plus also {..}, {+/}, {+.}, {##}, {%.gz}, {/old/new} and others.
 
 The exit status is the number of jobs that failed, up to 101, or 255 for any other error.`,
 		Example: `  hocket parallel gzip ::: *.log
   hocket parallel -j8 --dates 2015-01-01..2015-12-31 --joblog run.log --resume ./report.sh {}
   find . -name '*.png' -print0 | hocket parallel -0 convert {} {.}.jpg
   hocket parallel --csv --header : 'curl -so {name}.html {url}' :::: sites.csv
+  hocket parallel --pipepart -a big.fasta --recstart '>' grep -c GATTACA
   hocket parallel --pipe -k --block 10M gzip < big.txt > big.txt.gz`,
 		DisableFlagsInUseLine: true,
+		DisableFlagParsing:    true,      // those of $PARALLEL come first
 		Version:               version(), // scripts look for GNU parallel with --version
 	}
-	command.SetVersionTemplate("hocket version {{.Version}}\n")
 	flags := addParallelFlags(command.Flags())
-	command.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
-		return exitError{parallel.StatusError, explainParallelFlag(err)}
-	})
 	command.RunE = func(command *cobra.Command, args []string) error {
-		status, err := runParallel(command.Context(), flags, args)
+		if err := flags.set.Parse(args); err != nil {
+			return exitError{parallel.StatusError, explainParallelFlag(err)}
+		}
+		switch {
+		case flags.set.Changed("help"):
+			return pflag.ErrHelp
+		case flags.set.Changed("version"):
+			_, err := fmt.Println("hocket version", command.Version)
+			return err
+		case flags.countCores:
+			_, err := fmt.Println(runtime.NumCPU())
+			return err
+		}
+		flags, words, err := withDefaults(flags, args)
+		if err != nil {
+			return exitError{parallel.StatusError, err}
+		}
+		status, err := runParallel(command.Context(), flags, words)
 		if status == 0 && err == nil {
 			return nil
 		}
@@ -73,15 +90,14 @@ func runParallel(ctx context.Context, flags *parallelFlags, args []string) (int,
 	options := flags.options
 	options.Stdout, options.Stderr = os.Stdout, os.Stderr
 	options.Title = strings.TrimSpace("hocket parallel " + strings.Join(plan.Command, " "))
-	if slices.ContainsFunc(plan.Sources, func(s input.Source) bool { return s.File == input.Stdin }) && console.IsTerminal(os.Stdin) {
+	readsStdin := slices.ContainsFunc(plan.Sources, func(s input.Source) bool { return s.File == input.Stdin }) ||
+		plan.Pipe != nil && !plan.Pipe.InPlace && plan.Pipe.Files[0] == input.Stdin
+	if readsStdin && console.IsTerminal(os.Stdin) {
 		if len(args) == 0 {
 			return parallel.StatusError, errors.New("there is no command and no input; see `hocket parallel --help`")
 		}
 		fmt.Fprintln(os.Stderr, "hocket: reading the input from the terminal, a value a line; end it with Ctrl+D")
 		options.Quiet = true
-	}
-	if os.Getenv("PARALLEL") != "" {
-		fmt.Fprintln(os.Stderr, "hocket: the flags in $PARALLEL are not read; give them on the command line")
 	}
 	plan.Warn = func(doubt error) { fmt.Fprintln(os.Stderr, "hocket: warning:", doubt) }
 	work, err := plan.Open()
@@ -90,7 +106,12 @@ func runParallel(ctx context.Context, flags *parallelFlags, args []string) (int,
 	}
 	ctx, stop := signals.Interruptible(ctx, signals.Children)
 	defer stop()
-	onBroker, err := flags.broker.wanted([]string{"tokens", "jobserver"}, []string{"halt", "delay", "joblog", "resume", "resume-failed", "trace"})
+	onBroker, err := flags.broker.wanted(
+		[]string{"tokens", "jobserver", "load", "memfree", "nice", "process-slot-var"},
+		[]string{"halt", "delay", "joblog", "resume", "resume-failed", "trace", "files"})
+	if onBroker && (options.Table != "" || options.TimeoutFactor > 0) {
+		err = errors.New("--results as a table and --timeout as a percentage cannot go with --broker; see `hocket jobs results --json`")
+	}
 	if err != nil {
 		return parallel.StatusError, err
 	} else if !onBroker || options.DryRun {

@@ -3,8 +3,11 @@ package main
 import (
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/pflag"
 
@@ -12,6 +15,7 @@ import (
 	"github.com/hocket-dev/hocket/internal/engine/units"
 	"github.com/hocket-dev/hocket/internal/parallel"
 	"github.com/hocket-dev/hocket/internal/parallel/input"
+	"github.com/hocket-dev/hocket/internal/parallel/template"
 )
 
 // parallelFlags is the flags of `hocket parallel`. Those that need no interpreting go straight into
@@ -23,15 +27,21 @@ type parallelFlags struct {
 	broker  *submitFlags
 	env     []string
 
+	pipeFlags
 	delimiter, columns, header, trim string
-	null, csv, pipe, tag             bool
+	listMark, fileMark               string
+	null, csv, tag                   bool
 	multiple, context, xargs         bool
 	maxArgs, maxReplace, maxLines    int
-	block                            int64
+	// renamed has the flags' texts for {}, {.} and the like.
+	renamed map[string]*string
+
+	plain, countCores bool
+	profiles          []string
 }
 
 func addParallelFlags(set *pflag.FlagSet) *parallelFlags {
-	f := &parallelFlags{set: set, block: 1 << 20}
+	f := &parallelFlags{set: set, renamed: map[string]*string{}}
 	set.SetInterspersed(false)
 	set.SortFlags = false
 	set.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
@@ -39,13 +49,18 @@ func addParallelFlags(set *pflag.FlagSet) *parallelFlags {
 	})
 	f.addControl()
 	f.addInput()
+	f.addPipe()
 	f.addTemplates()
 	f.addOutput()
+	set.StringArrayVarP(&f.profiles, "profile", "J", nil, "read flags from `FILE` in ~/.parallel, in place of its config")
+	set.BoolVar(&f.plain, "plain", false, "read no flags from $PARALLEL or ~/.parallel")
+	set.BoolVar(&f.countCores, "number-of-threads", false, "print how many jobs run at once by default")
 	// GNU parallel's other spelling of -j, and its switches for what Hocket does anyway.
 	set.VarP(&f.options.Workers, "max-procs", "P", "")
 	set.Bool("will-cite", false, "")
+	set.Bool("compress", false, "") // only GNU's temporary files show it
 	set.BoolVar(&f.options.Progress, "eta", false, "the same as --bar")
-	for _, name := range []string{"max-procs", "will-cite"} {
+	for _, name := range []string{"max-procs", "will-cite", "compress"} {
 		set.Lookup(name).Hidden = true
 	}
 	f.broker = addSubmitFlags(set)
@@ -58,7 +73,20 @@ func (f *parallelFlags) addControl() {
 	set.VarP(&options.Workers, "jobs", "j", "run N jobs at once: 8, 200% of the cores, or 0 for no limit (default one a core)")
 	set.Var(&options.Halt, "halt", "stop early: now or soon, then fail, success or done, as in now,fail=1 or soon,fail=20%")
 	set.IntVar(&options.Attempts, "retries", 0, "run a failing job up to `N` times in all")
-	set.Var((*units.Duration)(&options.Timeout), "timeout", "stop a job, and all it started, after this long")
+	set.Func("timeout", "stop a job, and all it started, after this `TIME`, or a share of the median such as 200%", func(text string) (err error) {
+		if options.Timeout, options.TimeoutFactor = 0, 0; !strings.HasSuffix(text, "%") {
+			return (*units.Duration)(&options.Timeout).Set(text)
+		}
+		options.TimeoutFactor, err = parseAmount(text, 1)
+		return err
+	})
+	set.Func("load", "start no job while `N` processes are busy; 100% is one a core", func(text string) (err error) {
+		options.Limits.Load, err = parseAmount(text, runtime.NumCPU())
+		return err
+	})
+	set.Var((*units.Size)(&options.Limits.Memory), "memfree", "start no job while less memory is available")
+	set.IntVar(&options.Nice, "nice", 0, "add `N` to the niceness of jobs")
+	set.StringVar(&options.SlotVariable, "process-slot-var", "", "give jobs their slot, counted from 0, in the variable `NAME`")
 	set.Var((*units.Duration)(&options.Delay), "delay", "leave this long between starts")
 	set.StringVar(&f.plan.Dir, "workdir", "", "run jobs in `DIR`, which may have placeholders")
 	set.BoolVar(&options.DryRun, "dry-run", false, "print the commands, and run none")
@@ -75,21 +103,38 @@ func (f *parallelFlags) addControl() {
 	set.Lookup("jobserver").NoOptDefVal = "fds"
 }
 
+// parseAmount reads a number above 0, or a percentage of whole.
+func parseAmount(text string, whole int) (float64, error) {
+	digits, isShare := strings.CutSuffix(text, "%")
+	amount, err := strconv.ParseFloat(digits, 64)
+	if err != nil || !(amount > 0 && amount < 1e7) || strings.HasPrefix(digits, "+") {
+		return 0, fmt.Errorf("%q is no number or percentage above 0, such as 4 or 200%%", text)
+	}
+	if isShare {
+		amount *= float64(whole) / 100
+	}
+	return amount, nil
+}
+
 func (f *parallelFlags) addInput() {
 	set, format := f.set, &f.plan.Format
 	set.FuncP("arg-file", "a", "read a list from `FILE`", func(path string) error {
 		f.plan.Sources = append(f.plan.Sources, input.Source{File: path})
 		return nil
 	})
-	set.Func("dates", "a list of the days in `A..B`, both included, as YYYY-MM-DD", func(text string) error {
-		first, last, isRange := strings.Cut(text, "..")
-		if !isRange {
-			return errors.New("write the first and the last day, such as 2015-01-01..2015-12-31")
+	set.Func("dates", "a list of the days in `A..B`, both included; A..B..1month gives each period's {date} and {end}", func(text string) error {
+		starts, ends, err := dates.Periods(text, time.Now())
+		source := input.Source{Names: []string{"date"}, Columns: [][]string{starts}}
+		if ends != nil {
+			source = input.Source{Names: []string{"date", "end"}, Columns: [][]string{starts, ends}}
 		}
-		days, err := dates.Range(strings.TrimSpace(first), strings.TrimSpace(last))
-		f.plan.Sources = append(f.plan.Sources, input.Source{Name: "date", Values: days})
+		f.plan.Sources = append(f.plan.Sources, source)
 		return err
 	})
+	set.StringVar(&f.listMark, "arg-sep", ":::", "write `TEXT` before a list of values")
+	set.StringVar(&f.fileMark, "arg-file-sep", "::::", "write `TEXT` before a list of files")
+	set.StringVarP(&format.Last, "eof", "E", "", "a list ends at the value `TEXT`")
+	set.BoolVar(&f.plan.Shuffle, "shuf", false, "take the input in random order")
 	set.BoolVar(&format.Link, "link", false, "pair the lists, repeating the shorter ones")
 	set.BoolVarP(&f.null, "null", "0", false, "values end in a NUL byte")
 	set.StringVarP(&f.delimiter, "delimiter", "d", "", "values end in `TEXT`")
@@ -99,13 +144,22 @@ func (f *parallelFlags) addInput() {
 	set.StringVar(&f.header, "header", "", "with `:`, the first line names the columns")
 	set.BoolVar(&format.SkipFirst, "skip-first-line", false, "drop the first line")
 	set.StringVar(&f.trim, "trim", "", "remove white space from values on this `SIDE`: l, r, lr or n")
-	set.BoolVar(&f.pipe, "pipe", false, "cut the input into blocks, and give each to a job's standard input")
-	set.Var((*units.Size)(&f.block), "block", "the size of a block for --pipe")
 }
 
 func (f *parallelFlags) addTemplates() {
 	set := f.set
-	set.StringVarP(&f.plan.Placeholder, "replace-with", "I", "", "write `TEXT` instead of {}")
+	f.renamed[""] = set.StringP("replace-with", "I", "", "write `TEXT` instead of {}")
+	for name, flag := range map[string]string{".": "er", "/": "bnr", "//": "dnr", "/.": "bner", "#": "seqreplace", "%": "slotreplace"} {
+		f.renamed[name] = set.String(flag, "", "")
+		set.Lookup(flag).Hidden = true
+	}
+	set.BoolVar(&f.plan.Syntax.Plus, "plus", false, "add placeholders such as {..}, {+/}, {##}, {%.gz} and {/old/new}")
+	set.Func("rpl", "make a placeholder of a Perl expression: '`TAG EXPRESSION`'", func(text string) error {
+		shorthand, err := template.ParseShorthand(text)
+		f.plan.Syntax.Shorthands = append(f.plan.Syntax.Shorthands, shorthand)
+		return err
+	})
+	set.StringVar(&f.plan.Syntax.Parens, "parens", "", "write the two halves of `TEXT` around a Perl expression, instead of {= and =}")
 	set.BoolVarP(&f.plan.Style.Quoted, "quote", "q", false, "take the command's words literally, not as shell code")
 	set.IntVarP(&f.maxArgs, "max-args", "n", 0, "give each job `N` values")
 	set.IntVarP(&f.maxReplace, "max-replace-args", "N", 0, "give each job `N` values, as {1}, {2}…; with --pipe, N lines")
@@ -113,6 +167,7 @@ func (f *parallelFlags) addTemplates() {
 	set.BoolVarP(&f.multiple, "multiple", "m", false, "give each job as many values as fit, spread over the slots")
 	set.BoolVarP(&f.context, "context", "X", false, "like -m, and repeat the word around {} for each value")
 	set.BoolVar(&f.xargs, "xargs", false, "like -m, without spreading")
+	set.IntVarP(&f.plan.Batch.Length, "max-chars", "s", 0, "give a job only as many values as fit in `N` bytes of command")
 }
 
 func (f *parallelFlags) addOutput() {
@@ -129,7 +184,8 @@ func (f *parallelFlags) addOutput() {
 	grouping("ungroup", "u", parallel.Ungrouped, "print output as it comes")
 	set.BoolVar(&f.tag, "tag", false, "begin each line with the job's input")
 	set.StringVar(&f.plan.Tag, "tagstring", "", "begin each line with `TEXT`, which may have placeholders")
-	set.StringVar(&f.plan.Results, "results", "", "save each job's output under `DIR`, which may have placeholders")
+	set.StringVar(&f.plan.Results, "results", "", "save each job's output under `DIR`, which may have placeholders, or in a table FILE.csv")
+	set.BoolVar(&options.Files, "files", false, "save each job's standard output in a temporary file, and print its name")
 	set.StringVar(&options.TempDir, "tmpdir", "", "keep waiting output in `DIR` (default $TMPDIR)")
 	set.BoolVarP(&options.Echo, "show-command", "v", false, "print each command before its output")
 	set.BoolVarP(&options.Announce, "verbose", "t", false, "print each command on standard error as it starts")
@@ -145,7 +201,11 @@ var flagSpellings = map[string]string{
 	"line-buffer": "lb linebuffer line-buffered linebuffered", "max-args": "maxargs", "max-lines": "maxlines",
 	"max-procs": "maxprocs", "max-replace-args": "maxreplaceargs", "no-run-if-empty": "norunifempty", "pipe": "spreadstdin",
 	"results": "result res", "resume-failed": "resumefailed", "tagstring": "tag-string", "tmpdir": "tempdir",
-	"will-cite": "willcite no-notice nonotice nn gnu plain", "workdir": "work-dir wd",
+	"will-cite": "willcite no-notice nonotice nn gnu", "workdir": "work-dir wd",
+	"arg-sep": "argsep", "arg-file-sep": "argfilesep", "files": "output-as-files outputasfiles", "max-chars": "maxchars",
+	"er": "extensionreplace", "bnr": "basenamereplace", "dnr": "dirnamereplace", "bner": "basenameextensionreplace",
+	"group-by": "groupby", "pipepart": "pipe-part", "regexp": "regex", "remove-rec-sep": "removerecsep rrs", "round-robin": "roundrobin round",
+	"number-of-threads": "number-of-cores numberofthreads numberofcores", "process-slot-var": "processslotvar",
 }
 
 func canonicalFlag(name string) string {
@@ -160,14 +220,12 @@ func canonicalFlag(name string) string {
 // insteadOfFlags has advice for those of GNU parallel's flags whose purpose Hocket serves otherwise.
 var insteadOfFlags = map[string]string{
 	"-S --sshlogin --sshloginfile --slf --onall --nonall --sqlmaster --sqlworker": "use --broker to run jobs on other machines",
-	"--pipepart --pipe-part":    "use --pipe -a FILE",
-	"--retry-failed":            "run the same command with --resume-failed",
-	"--semaphore --id --fg":     "use --tokens FIFO to share a limit",
-	"--files --output-as-files": "use --results DIR",
-	"-i --replace":              "use -I",
-	"--shuf":                    "pipe the input through shuf",
-	"-l":                        "use -L",
-	"--nice":                    "start hocket under nice",
+	"--retry-failed":        "run the same command with --resume-failed",
+	"--semaphore --id --fg": "use --tokens FIFO to share a limit",
+	"--cat --fifo":          "name /dev/stdin as the file in the command",
+	"--noswap --memsuspend": "use --memfree",
+	"-i --replace":          "use -I",
+	"-l":                    "use -L",
 }
 
 func explainParallelFlag(err error) error {

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/hocket-dev/hocket/internal/mapjob/dataset"
 	"github.com/hocket-dev/hocket/internal/parallel"
 	"github.com/hocket-dev/hocket/internal/parallel/input"
 )
@@ -17,25 +19,66 @@ import (
 // planFor interprets the flags, with the words that followed them.
 func (f *parallelFlags) planFor(args []string) (parallel.Plan, error) {
 	plan := f.plan
-	command, lists := splitLists(args)
+	command, lists := splitLists(args, f.listMark, f.fileMark)
 	plan.Command, plan.Sources = command, append(plan.Sources, lists...)
 	if len(plan.Sources) == 0 {
 		plan.Sources = []input.Source{{File: input.Stdin}}
 	}
-	for _, source := range plan.Sources {
-		if sameFile(source.File, f.options.JobLog) || sameFile(source.File, f.options.Trace) {
-			return plan, fmt.Errorf("the input file %s would be overwritten; name another file for --joblog or --trace", source.File)
-		}
+	plan.Syntax.Slots, plan.Syntax.Renamed = f.options.Workers.OrCores(), map[string]string{}
+	for name, text := range f.renamed {
+		plan.Syntax.Renamed[name] = *text
 	}
 	if plan.Tag = unescape(plan.Tag); f.tag {
-		plan.Tag = cmp.Or(plan.Tag, plan.Placeholder, "{}")
+		plan.Tag = cmp.Or(plan.Tag, *f.renamed[""], "{}")
 	}
-	return plan, cmp.Or(f.check(), f.readFormat(&plan.Format), f.readBatch(&plan))
+	if tableName.MatchString(plan.Results) && !strings.Contains(plan.Results, "{") {
+		f.options.Table, plan.Results = plan.Results, ""
+	}
+	plan.Sent = f.set.Changed("broker")
+	plan.Unlogged = !plan.Sent && f.options.JobLog == ""
+	if err := cmp.Or(f.check(), f.checkPipe(), f.protect(plan), f.readFormat(&plan.Format)); err != nil {
+		return plan, err
+	}
+	if f.pipe || f.inPlace {
+		err := f.readPipe(&plan)
+		if err != nil || !f.tee {
+			return plan, err
+		}
+	}
+	f.readBatch(&plan)
+	return plan, nil
+}
+
+// protect refuses to write over a list or the command's own script, or two things to one file.
+func (f *parallelFlags) protect(plan parallel.Plan) error {
+	var read []dataset.File
+	if f.tee {
+		read = append(read, dataset.File{Name: dataset.StdinName, IsStdin: true})
+	}
+	for _, source := range plan.Sources {
+		read = append(read, dataset.File{Name: source.File, IsStdin: source.File == input.Stdin})
+	}
+	if words := strings.Fields(strings.Join(plan.Command, " ")); len(words) > 0 && strings.Contains(words[0], "/") {
+		read = append(read, dataset.File{Name: words[0]})
+	}
+	written := []string{strings.TrimPrefix(f.options.JobLog, "+"), f.options.Trace, f.options.Table}
+	for i, path := range written {
+		isFile := path != "" && path != "-" && !strings.HasPrefix(path, "/dev/")
+		if isFile && slices.ContainsFunc(written[:i], func(other string) bool { return filepath.Clean(other) == filepath.Clean(path) || sameFile(other, path) }) {
+			return fmt.Errorf("%s is named twice; --joblog, --trace and --results each need a file of their own", path)
+		}
+	}
+	if err := dataset.Protect(read, written...); err != nil {
+		return fmt.Errorf("%w; name another file for --joblog, --trace or --results", err)
+	}
+	return nil
 }
 
 // splitLists separates the command from the lists that ::: and its like begin.
-func splitLists(args []string) (command []string, lists []input.Source) {
-	isMark := func(word string) bool { return slices.Contains([]string{":::", ":::+", "::::", "::::+"}, word) }
+func splitLists(args []string, listMark, fileMark string) (command []string, lists []input.Source) {
+	isMark := func(word string) bool {
+		return slices.Contains([]string{listMark, listMark + "+", fileMark, fileMark + "+"}, word)
+	}
 	upToMark := func() []string {
 		end := slices.IndexFunc(args, isMark)
 		if end < 0 {
@@ -47,10 +90,10 @@ func splitLists(args []string) (command []string, lists []input.Source) {
 	}
 	command = upToMark()
 	for len(args) > 0 {
-		mark, linked := strings.CutSuffix(args[0], "+")
+		linked, ofValues := args[0] != listMark && args[0] != fileMark, args[0] == listMark || args[0] == listMark+"+"
 		args = args[1:]
 		words := upToMark()
-		if mark == ":::" || len(words) == 0 {
+		if ofValues || len(words) == 0 {
 			lists = append(lists, input.Source{Values: words, Linked: linked})
 			continue
 		}
@@ -61,32 +104,41 @@ func splitLists(args []string) (command []string, lists []input.Source) {
 	return command, lists
 }
 
-var tableResults = regexp.MustCompile(`(?i)\.(csv|tsv|json)$`)
+var (
+	tableName    = regexp.MustCompile(`(?i)\.[ct]sv$`)
+	variableName = regexp.MustCompile(`^([A-Za-z_]\w*)?$`)
+)
 
 func (f *parallelFlags) check() error {
 	switch {
-	case min(f.options.Attempts, f.maxArgs, f.maxReplace, f.maxLines) < 0:
-		return errors.New("--retries, -n, -N and -L cannot be negative")
-	case !slices.Contains([]string{"", ":", "1"}, f.header):
+	case min(f.options.Attempts, f.maxArgs, f.maxReplace, f.maxLines, f.plan.Batch.Length) < 0:
+		return errors.New("--retries, -n, -N, -L and -s cannot be negative")
+	case !variableName.MatchString(f.options.SlotVariable):
+		return errors.New("--process-slot-var takes the name of a variable, such as SLOT")
+	case len(f.plan.Syntax.Parens)%2 != 0:
+		return errors.New("--parens takes two halves of the same length, such as {==} or ,,,,")
+	case f.set.Changed("compress") && (f.options.Files || f.plan.Results != ""):
+		return errors.New("--compress is not supported for saved output; end the command with | gzip")
+	case f.options.Files && f.plan.Results != "":
+		return errors.New("--files and --results both save the output; choose one")
+	case !slices.Contains([]string{"", ":", "0", "1"}, f.header) && !f.pipe && !f.inPlace:
 		return fmt.Errorf("--header %s is not supported; write --header : to take the first line as the header", f.header)
 	case !slices.Contains([]string{"", "n", "l", "r", "lr", "rl"}, f.trim):
 		return errors.New("--trim takes l, r, lr or n")
 	case f.plan.Dir == "...":
 		return errors.New("--workdir ... is not supported; name a folder, such as work/{#}")
-	case f.plan.Results == "-" || tableResults.MatchString(f.plan.Results) && !strings.Contains(f.plan.Results, "{"):
-		return errors.New("--results as one table is not supported; name a folder, and use --joblog for a table of the jobs")
-	case f.set.Changed("block") && (!f.pipe || f.block < 1):
-		return errors.New("--block needs --pipe, and a size of at least one byte")
+	case f.plan.Results == "-" || strings.HasSuffix(f.plan.Results, ".json") && !strings.Contains(f.plan.Results, "{"):
+		return fmt.Errorf("--results %s is not supported; name a folder, a table such as jobs.csv, or -.csv to print that", f.plan.Results)
 	case f.set.Changed("delimiter") && f.delimiter == "":
 		return errors.New("-d needs a delimiter; use -0 for the NUL byte")
-	case f.csv && (f.null || f.delimiter != ""):
-		return errors.New("--csv reads lines, so -0 and -d cannot go with it; name its separator with --colsep")
+	case f.csv && (f.null || f.delimiter != "" || f.plan.Format.Last != ""):
+		return errors.New("--csv reads lines, so -0, -d and -E cannot go with it; name its separator with --colsep")
 	}
 	return nil
 }
 
 func (f *parallelFlags) readFormat(format *input.Format) (err error) {
-	format.Header, format.Trim = f.header != "", f.trim
+	format.Header, format.Trim, format.Continued = f.header != "" && f.header != "0", f.trim, f.maxLines > 0
 	if format.Delimiter = unescape(f.delimiter); f.null {
 		format.Delimiter = "\x00"
 	}
@@ -111,41 +163,21 @@ func (f *parallelFlags) readFormat(format *input.Format) (err error) {
 	return nil
 }
 
-func (f *parallelFlags) readBatch(plan *parallel.Plan) error {
+func (f *parallelFlags) readBatch(plan *parallel.Plan) {
 	records := cmp.Or(f.maxReplace, f.maxArgs)
-	if f.pipe {
-		return f.readPipe(plan, records)
-	}
 	if f.maxLines > 0 {
 		records = max(records, 1) * f.maxLines
 	}
 	plan.Style.Repeat = f.context || f.maxReplace > 0 || f.maxLines > 0 && !f.multiple
 	plan.Batch = parallel.Batch{
 		Records: records,
+		Length:  plan.Batch.Length,
 		Fill:    f.multiple || f.context || f.xargs,
 		Silent:  records == 0 && (f.set.Changed("max-args") || f.set.Changed("max-replace-args")),
 	}
 	if f.multiple || f.context {
 		plan.Batch.Spread = f.options.Workers.OrCores()
 	}
-	return nil
-}
-
-func (f *parallelFlags) readPipe(plan *parallel.Plan, records int) error {
-	for _, name := range []string{"colsep", "csv", "trim", "link", "multiple", "context", "xargs"} {
-		if f.set.Changed(name) {
-			return fmt.Errorf("--%s is about arguments, and with --pipe jobs have none", name)
-		}
-	}
-	delimiter := cmp.Or(plan.Format.Delimiter, "\n")
-	if len(delimiter) != 1 {
-		return errors.New("with --pipe, the delimiter is one byte")
-	}
-	plan.Pipe = &input.Blocks{
-		Delimiter: delimiter[0], Lines: f.maxLines, Records: records, Size: f.block,
-		Header: plan.Format.Header, SkipFirst: plan.Format.SkipFirst,
-	}
-	return nil
 }
 
 var escapes = regexp.MustCompile(`\\([tnr\\]|[0-7]{3}|x[[:xdigit:]]{2}|0)`)

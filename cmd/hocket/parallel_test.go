@@ -13,18 +13,25 @@ import (
 func parallelIn(t *testing.T, dir string, args ...string) *exec.Cmd {
 	command := exec.CommandContext(t.Context(), "hocket", append([]string{"parallel"}, args...)...)
 	command.Dir = dir
-	command.Env = append(os.Environ(), "PARALLEL_SHELL=/bin/sh", "MAKEFLAGS=", "GORACE=atexit_sleep_ms=0")
+	command.Env = append(os.Environ(), "PARALLEL_SHELL=/bin/sh", "PARALLEL=", "PARALLEL_HOME="+dir, "MAKEFLAGS=", "GORACE=atexit_sleep_ms=0")
 	return command
 }
 
-func TestParallelCases(t *testing.T) {
+func TestParallelCases(t *testing.T) { checkParallelCases(t, "testdata/parallel/cases.json") }
+
+// The answers were recorded from GNU parallel 20221122, as Debian 12 has it.
+func TestParallelGivesWhatGNUParallelGave(t *testing.T) {
+	checkParallelCases(t, "testdata/parallel/recorded.json")
+}
+
+func checkParallelCases(t *testing.T, path string) {
 	var cases []struct {
 		Name, Stdin, Stdout string
 		Args                []string
 		Files               map[string]string
 		Exit                int
 	}
-	text, err := os.ReadFile("testdata/parallel/cases.json")
+	text, err := os.ReadFile(path)
 	if err == nil {
 		err = json.Unmarshal(text, &cases)
 	}

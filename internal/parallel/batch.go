@@ -1,6 +1,7 @@
 package parallel
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 
@@ -16,6 +17,8 @@ type Batch struct {
 	// that many jobs, so that no slot stays idle.
 	Fill   bool
 	Spread int
+	// Length, if not 0, is how long a command may get.
+	Length int
 	// Silent: the job takes a record, but is not told of it.
 	Silent bool
 }
@@ -30,7 +33,7 @@ func (b Batch) of(records iter.Seq2[input.Record, error], command *template.Temp
 	}
 	return func(yield func([]string, error) bool) {
 		var batch []input.Record
-		room := maxCommand - command.Length()
+		room := min(cmp.Or(b.Length, maxCommand), maxCommand) - command.Length()
 		size := 0
 		flush := func() bool {
 			full := batch

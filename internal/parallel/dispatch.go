@@ -13,11 +13,19 @@ func (l *loop) admit() bool {
 	now := l.report.now()
 	stats := l.rules.Stats()
 	full := stats.Running+stats.Retrying >= l.workers // a job that will be retried keeps its place and its token
-	if l.next == nil || full || now < l.nextStart || l.printer.behind() || l.open.Err() != nil || !l.takeToken() {
+	if l.next == nil && len(l.evicted) == 0 || full || now < l.nextStart || l.printer.behind() && len(l.evicted) == 0 || l.open.Err() != nil {
 		return false
 	}
-	t := &task{Job: *l.next, sent: int64(len(l.next.Stdin))}
-	l.next, l.nextStart = nil, now+l.options.Delay
+	if !l.machineAllows(now) || !l.takeToken() {
+		return false
+	}
+	var t *task
+	if len(l.evicted) > 0 {
+		t, l.evicted = l.evicted[0], l.evicted[1:]
+	} else {
+		t, l.next = &task{Job: *l.next, sent: max(l.next.Size, int64(len(l.next.Stdin)))}, nil
+	}
+	l.nextStart = now + l.options.Delay
 	l.active[t] = struct{}{}
 	l.act(l.rules.Offer(t, now))
 	return true
@@ -70,9 +78,10 @@ func (l *loop) act(decision pool.Decision[*task]) {
 func (l *loop) start(decision pool.Decision[*task]) {
 	t := decision.Job
 	t.ticket, t.slot = decision.Ticket, decision.Worker
-	if decision.Attempt == 1 {
+	if t.cancel == nil {
 		l.printer.begin(t)
 	}
+	t.began, t.running = l.report.now(), true
 	l.report.started(t)
 	var ctx context.Context
 	ctx, t.cancel = context.WithCancelCause(context.Background())
@@ -108,7 +117,13 @@ func (l *loop) finish(t *task) {
 	l.fail(t.err)
 	l.report.attempted(t)
 	t.slot = cmp.Or(t.outcome.Slot, t.slot)
-	l.act(l.rules.Finish(t.ticket, t.err == nil && t.outcome.OK(), l.report.now()))
+	succeeded := t.err == nil && t.outcome.OK()
+	if succeeded && l.options.TimeoutFactor > 0 {
+		l.runtimes.add(l.report.now() - t.began)
+	}
+	// To the rules an evicted job is over, and it comes back as a new one.
+	t.running, t.evicted = false, t.evicted && t.outcome.Stopped
+	l.act(l.rules.Finish(t.ticket, succeeded || t.evicted, l.report.now()))
 	if l.advance(); l.next == nil || len(l.printer.outbox) > 0 {
 		select {
 		case l.changed <- struct{}{}:
@@ -120,10 +135,18 @@ func (l *loop) finish(t *task) {
 // settle ends a job. One that did not finish is neither counted, printed nor logged.
 func (l *loop) settle(t *task, finished bool) {
 	delete(l.active, t)
-	t.finished, t.Stdin = finished, nil
 	if l.tokens != nil {
 		l.fail(l.tokens.Release())
 	}
+	if t.evicted && !l.stopped {
+		t.evicted, l.evicted = false, append(l.evicted, t)
+		return
+	}
+	l.conclude(t, finished && !t.evicted)
+}
+
+func (l *loop) conclude(t *task, finished bool) {
+	t.finished, t.Stdin = finished, nil
 	l.printer.end(t)
 	if halt := l.report.settled(t); halt {
 		l.stop(l.options.Halt.now)
@@ -140,7 +163,11 @@ func (l *loop) fail(err error) {
 
 // stop starts nothing more and, if now, also stops the jobs that run.
 func (l *loop) stop(now bool) {
-	l.input, l.next = nil, nil
+	evicted := l.evicted
+	l.input, l.next, l.evicted, l.stopped = nil, nil, nil, true
+	for _, t := range evicted {
+		l.conclude(t, false)
+	}
 	l.rules.Stop()
 	if now {
 		for t := range l.active {

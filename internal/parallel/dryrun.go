@@ -4,6 +4,8 @@ import (
 	"bufio"
 	"context"
 	"errors"
+
+	"github.com/hocket-dev/hocket/internal/parallel/template"
 )
 
 // dryRun prints each command. The slots are those of jobs that all take equally long.
@@ -28,7 +30,7 @@ func dryRun(ctx context.Context, f *feed, work Work, options Options) error {
 			if job.Refusal != "" {
 				line = job.Tag + "false # " + job.Refusal
 			}
-			if _, err := out.WriteString(inSlot(line, n%options.Workers.OrCores()+1) + "\n"); err != nil {
+			if _, err := out.WriteString(template.InSlot(line, n%options.Workers.OrCores()+1) + "\n"); err != nil {
 				return err
 			}
 		}

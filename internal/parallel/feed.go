@@ -1,15 +1,20 @@
 package parallel
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"iter"
 	"math"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/hocket-dev/hocket/internal/cli/console"
+	"github.com/hocket-dev/hocket/internal/engine/units"
 	"github.com/hocket-dev/hocket/internal/parallel/joblog"
 )
 
@@ -19,6 +24,9 @@ const (
 	aheadBytes = 8 << 20
 )
 
+// doubtAfter is how many jobs beyond the log's last may pass before it is said that none matches.
+const doubtAfter = 1000
+
 // feed reads jobs on its own goroutine, so that a slow input holds up nothing that already runs.
 type feed struct {
 	// jobs is closed at the end of the input. err may be read from then on.
@@ -27,6 +35,9 @@ type feed struct {
 	room *semaphore.Weighted
 	// total is 0 until it is known. It includes the jobs that were skipped.
 	total, skipped atomic.Int64
+	// failedBefore counts the skipped jobs that the log lists as failed.
+	failedBefore atomic.Int64
+	warn         func(string)
 }
 
 // prepare counts the work if the halting rule needs that, and takes out what the log lists as done.
@@ -56,7 +67,7 @@ func (f *feed) prepare(ctx context.Context, work Work, options Options) (Work, e
 		return work, errors.New("there is nothing to resume from; add --joblog FILE")
 	}
 	history, err := joblog.ReadHistory(strings.TrimPrefix(options.JobLog, "+"), options.ResumeFailed)
-	work.Jobs = undone(work.Jobs, history, &f.skipped)
+	work.Jobs = f.undone(work.Jobs, history)
 	return work, err
 }
 
@@ -93,6 +104,7 @@ func counted(work Work) Work {
 	var kept []Job
 	var failure error
 	return Work{
+		Columns: work.Columns,
 		Count: func() (int, error) {
 			for job, err := range work.Jobs {
 				if failure = err; err != nil {
@@ -116,7 +128,7 @@ func counted(work Work) Work {
 //
 // Of several jobs that look the same, the one with the logged number is taken to be the one that
 // ran. So a job whose only entry has a later number is held until the input has come that far.
-func undone(jobs iter.Seq2[Job, error], history *joblog.History, skipped *atomic.Int64) iter.Seq2[Job, error] {
+func (f *feed) undone(jobs iter.Seq2[Job, error], history *joblog.History) iter.Seq2[Job, error] {
 	return func(yield func(Job, error) bool) {
 		var held []Job
 		var weight int64
@@ -127,14 +139,25 @@ func undone(jobs iter.Seq2[Job, error], history *joblog.History, skipped *atomic
 				held[0] = Job{}
 				held, weight = held[1:], weight-job.weight()
 				if history.Claim(job.identity()) {
-					skipped.Add(1)
+					f.skipped.Add(1)
 				} else if !yield(job, nil) {
 					return false
 				}
 			}
 			return true
 		}
+		example := ""
+		doubt := sync.OnceFunc(func() {
+			if f.skipped.Load() == 0 && history.Example != "" && example != "" {
+				f.warn(fmt.Sprintf("warning: no entry of the job log matches a job so far, so those all run; jobs are matched "+
+					"by their command and input\n  logged: %q\n  now:    %q", console.Fit(history.Example, 200), console.Fit(example, 200)))
+			}
+		})
 		for job, err := range jobs {
+			// A long input is not left to its end: by then, all would have run again.
+			if example = cmp.Or(example, job.Command); job.Seq > history.LastSeq+doubtAfter {
+				doubt()
+			}
 			if err != nil {
 				if release(math.MaxInt) {
 					yield(Job{}, err)
@@ -142,7 +165,7 @@ func undone(jobs iter.Seq2[Job, error], history *joblog.History, skipped *atomic
 				return
 			}
 			if history.ClaimAt(job.identity(), job.Seq) {
-				skipped.Add(1)
+				f.skipped.Add(1)
 			} else {
 				held, weight = append(held, job), weight+job.weight()
 			}
@@ -150,6 +173,12 @@ func undone(jobs iter.Seq2[Job, error], history *joblog.History, skipped *atomic
 				return
 			}
 		}
-		release(math.MaxInt)
+		if !release(math.MaxInt) {
+			return
+		}
+		doubt()
+		if f.failedBefore.Store(int64(history.Failed)); history.Failed > 0 {
+			f.warn("--resume skips " + units.Plural(history.Failed, "logged job") + " that failed; to try again, use --resume-failed")
+		}
 	}
 }

@@ -8,11 +8,13 @@ package parallel
 import (
 	"bytes"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"iter"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"syscall"
@@ -23,15 +25,19 @@ import (
 	"github.com/hocket-dev/hocket/internal/system/proc"
 )
 
-// Job is one command with its input. It is plain data, but its strings need not be UTF-8, and have
-// a NUL byte wherever the slot number belongs.
+// Job is one command with its input. Its strings need not be UTF-8, and have a NUL byte wherever the slot number belongs.
 type Job struct {
 	// Seq counts from 1, in the order of the input.
 	Seq     int
 	Command string
 	Dir     string
-	// Stdin is nil unless the job was cut from a stream by --pipe.
+	// Args are the values of which the command was made.
+	Args []string
+	// Stdin is nil unless the job was cut from a stream by --pipe. Open, if set, gives its input
+	// instead, from the start. Size is that of either, if it is known.
 	Stdin []byte
+	Open  func() io.Reader
+	Size  int64
 	// Tag begins each line of the output.
 	Tag string
 	// Results says where the output is saved instead: in a folder, if it ends in a slash.
@@ -43,17 +49,19 @@ type Job struct {
 }
 
 func (j *Job) identity() joblog.Identity {
-	return joblog.Identity{Command: j.Command, Digest: j.Digest, Piped: j.Stdin != nil}
+	return joblog.Identity{Command: j.Command, Digest: j.Digest, Piped: j.piped()}
 }
+
+func (j *Job) piped() bool { return j.Stdin != nil || j.Open != nil }
 
 // weight is roughly the memory that the job takes.
 func (j *Job) weight() int64 {
-	const fixed = 200
-	return int64(fixed + len(j.Command) + len(j.Dir) + cap(j.Stdin) + len(j.Tag) + len(j.Results))
-}
-
-func inSlot(text string, slot int) string {
-	return strings.ReplaceAll(text, template.Slot, strconv.Itoa(slot))
+	const fixed, perValue = 260, 16
+	size := fixed
+	for _, value := range j.Args {
+		size += perValue + len(value)
+	}
+	return int64(size + len(j.Command) + len(j.Dir) + cap(j.Stdin) + len(j.Tag) + len(j.Results))
 }
 
 // Work is the jobs of one run.
@@ -62,6 +70,8 @@ type Work struct {
 	Jobs iter.Seq2[Job, error]
 	// Count, if set, counts the jobs without using them up.
 	Count func() (int, error)
+	// Columns are the names of the jobs' Args, if the lists have headers.
+	Columns []string
 }
 
 // Outcome is the end of one attempt at a job.
@@ -84,12 +94,18 @@ type Executor func(ctx context.Context, job Job, slot int, stdout, stderr io.Wri
 // A deadline on its ctx is a time-out.
 func Local(shell string, env ...string) Executor {
 	pid := "PARALLEL_PID=" + strconv.Itoa(os.Getpid())
+	scratch := scratchNames(env)
 	return func(ctx context.Context, job Job, slot int, stdout, stderr io.Writer) (Outcome, error) {
 		command := proc.Command{
-			Line: inSlot(job.Command, slot), Shell: shell, Dir: inSlot(job.Dir, slot), Stdout: stdout, Stderr: stderr,
+			Line: template.InSlot(job.Command, slot), Shell: shell, Dir: template.InSlot(job.Dir, slot), Stdout: stdout, Stderr: stderr,
 			Env: append([]string{"PARALLEL_SEQ=" + strconv.Itoa(job.Seq), "PARALLEL_JOBSLOT=" + strconv.Itoa(slot), pid}, env...),
 		}
-		if job.Stdin != nil {
+		temporary := scratch()
+		defer os.RemoveAll(temporary)
+		command.Env = append(command.Env, "PARALLEL_TMP="+temporary)
+		if job.Open != nil {
+			command.Stdin = job.Open()
+		} else if job.Stdin != nil {
 			command.Stdin = bytes.NewReader(job.Stdin)
 		}
 		if job.Refusal != "" {
@@ -105,6 +121,32 @@ func Local(shell string, env ...string) Executor {
 			return refuse(job, err.Error(), stderr)
 		}
 		return Outcome{Result: result}, err
+	}
+}
+
+// scratchNames returns a source of names for $PARALLEL_TMP, in the jobs' own $TMPDIR.
+func scratchNames(env []string) func() string {
+	folder := os.TempDir()
+	for _, entry := range env {
+		if value, found := strings.CutPrefix(entry, "TMPDIR="); found {
+			folder = value
+		}
+	}
+	folder, _ = filepath.Abs(folder) // jobs may run in another folder; without a current one, none can run
+	return func() string { return filepath.Join(folder, "par"+rand.Text()) }
+}
+
+// adjusted is execute with what Options.Nice and Options.SlotVariable add to each command.
+func adjusted(execute Executor, shell string, options Options) Executor {
+	return func(ctx context.Context, job Job, slot int, stdout, stderr io.Writer) (Outcome, error) {
+		if options.SlotVariable != "" { // it counts from 0, as in xargs
+			job.Command = fmt.Sprintf("export %s=%d; %s", options.SlotVariable, slot-1, job.Command)
+		}
+		if options.Nice != 0 {
+			script := template.Quote(" " + template.InSlot(job.Command, slot))
+			job.Command = fmt.Sprintf("exec nice -n %d %s -c %s", options.Nice, template.Quote(shell), script)
+		}
+		return execute(ctx, job, slot, stdout, stderr)
 	}
 }
 

@@ -30,6 +30,13 @@ type loop struct {
 	slots     []chan func()
 	nextStart time.Duration
 	alarm     *time.Timer
+	// evicted are the jobs that made way for others, and start again before next.
+	evicted []*task
+	stopped bool
+	// These serve Limits and TimeoutFactor.
+	nextLook, idleSince time.Duration
+	saidWaiting         bool
+	runtimes            median
 	// changed tells the waiting goroutine that it has something else to wait for.
 	changed chan struct{}
 	// Jobs whose output is stuck never report their end, so an interrupted run abandons them.
@@ -66,20 +73,26 @@ func (l *loop) run(ctx context.Context) {
 	}
 }
 
-func (l *loop) over() bool { return l.input == nil && l.rules.Drained() || l.abandoned }
+func (l *loop) over() bool {
+	return l.input == nil && len(l.evicted) == 0 && l.rules.Drained() || l.abandoned
+}
 
 // advance does all that can be done now.
 func (l *loop) advance() {
+	now := l.report.now() // from before any job is held back, so that no wake-up is missed
 	l.obey()
 	// While there is a next job, nobody waits for the input, so reading on here keeps the order.
 	for l.admit() {
+		if l.next != nil {
+			continue
+		}
 		select {
 		case job, more := <-l.input:
 			l.receive(job, more)
 		default:
 		}
 	}
-	l.setAlarm()
+	l.setAlarm(now)
 }
 
 // await handles one event. It gives up the mutex while it waits.
@@ -127,11 +140,20 @@ func (l *loop) receive(job *Job, more bool) {
 	}
 }
 
-func (l *loop) setAlarm() {
+// setAlarm looks after the running jobs, and sets when there is next something to do.
+func (l *loop) setAlarm(now time.Duration) {
 	due, set := l.rules.Deadline()
-	if l.next != nil && l.nextStart > l.report.now() && (!set || l.nextStart < due) {
-		due, set = l.nextStart, true
+	wakeBy := func(at time.Duration) {
+		if at > now && (!set || at < due) {
+			due, set = at, true
+		}
 	}
+	if l.next != nil || len(l.evicted) > 0 {
+		wakeBy(l.nextStart)
+	}
+	l.watchMemory(now)
+	wakeBy(l.nextLook)
+	wakeBy(l.stopStragglers(now))
 	if set {
 		l.alarm.Reset(due - l.report.now())
 	} else {

@@ -18,7 +18,13 @@ type Options struct {
 	// Attempts counts all runs of a failing job, and Timeout bounds each. Delay spaces the starts.
 	Attempts       int
 	Timeout, Delay time.Duration
-	Halt           Halt
+	// TimeoutFactor, if not 0, bounds an attempt by so many times the median runtime of those that succeeded.
+	TimeoutFactor float64
+	Halt          Halt
+	Limits        Limits
+	// Nice is added to the niceness of local jobs, and SlotVariable names a variable for their slot.
+	Nice         int
+	SlotVariable string
 	// Tokens is the path of a FIFO whose tokens limit the jobs. Jobserver, "fds" or "fifo", offers
 	// the run's tokens to its jobs in that style.
 	Tokens, Jobserver string
@@ -28,6 +34,10 @@ type Options struct {
 	KeepOrder      bool
 	// TempDir is where output waits; by default $TMPDIR.
 	TempDir string
+	// Table is the path of a CSV or TSV file that takes the output instead, or "-.csv" for Stdout.
+	// Files puts each standard output in a file in TempDir, and prints its name.
+	Table string
+	Files bool
 	// DryRun prints the commands instead of running them. Echo prints each before its output, and
 	// Announce on Stderr as it starts.
 	DryRun, Echo, Announce bool

@@ -2,12 +2,12 @@ package parallel
 
 import (
 	"errors"
+	"io"
 	"iter"
+	"math/rand/v2"
 	"slices"
-	"strings"
 
 	"github.com/hocket-dev/hocket/internal/parallel/input"
-	"github.com/hocket-dev/hocket/internal/parallel/joblog"
 	"github.com/hocket-dev/hocket/internal/parallel/template"
 )
 
@@ -16,38 +16,33 @@ type Plan struct {
 	// Command is the words of the command's template.
 	Command []string
 	Style   template.Style
-	// Placeholder is written instead of {}, if it is set.
-	Placeholder string
+	// Syntax says which placeholders there are. The plan adds what the lists say of their columns.
+	Syntax template.Syntax
 	// Dir, Tag and Results are templates for the fields of a Job; each may be empty.
 	Dir, Tag, Results string
 
 	Sources []input.Source
 	Format  input.Format
 	Batch   Batch
-	// Pipe, if set, gives jobs the one source as their standard input, instead of as arguments.
-	Pipe *input.Blocks
+	// Shuffle puts the records in random order.
+	Shuffle bool
+	// Pipe, if set, gives jobs their standard input. Unless it is a Tee, there are no Sources.
+	Pipe *Pipe
+	// Unlogged spares the jobs their digests, which take a reading of all their input. Sent says that
+	// they must carry that input with them.
+	Unlogged, Sent bool
 	// Warn, if set, is told of likely mistakes.
 	Warn func(error)
 }
 
-// Open checks the plan and opens its input. Errors that come later in the input end the jobs.
-func (p Plan) Open() (Work, error) {
-	jobs, err := p.open()
-	work := Work{Jobs: jobs}
-	if p.Pipe == nil && input.Repeatable(p.Sources) {
-		work.Count = p.count
-	}
-	return work, err
-}
-
 func (p Plan) count() (int, error) {
-	p.Warn = nil // it has been said
-	jobs, err := p.open()
+	p.Warn, p.Unlogged, p.Sent = nil, true, false // it has been said, and no input is needed
+	work, err := p.Open()
 	if err != nil {
 		return 0, err
 	}
 	count := 0
-	for _, err := range jobs {
+	for _, err := range work.Jobs {
 		if err != nil {
 			return 0, err
 		}
@@ -56,101 +51,94 @@ func (p Plan) count() (int, error) {
 	return count, nil
 }
 
-func (p Plan) open() (iter.Seq2[Job, error], error) {
+// Open checks the plan and opens its input. Errors that come later in the input end the jobs.
+func (p Plan) Open() (work Work, err error) {
+	inputs := func(yield func(stdin, error) bool) { yield(stdin{}, nil) }
 	if p.Pipe != nil {
-		return p.openPipe()
+		if len(p.Command) == 0 {
+			return work, errors.New("--pipe needs a command")
+		}
+		if inputs, err = p.Pipe.open(); err != nil {
+			return work, err
+		}
 	}
-	if len(p.Command) > 0 { // as a command of its own, a blank line does no harm
-		p.Format.Warn = p.Warn
-	}
+	p.Format.Warn, p.Format.Commands = p.Warn, len(p.Command) == 0
 	table, err := input.Open(p.Sources, p.Format)
 	if err != nil {
-		return nil, err
+		return work, err
 	}
 	maker, err := p.newMaker(table.Names)
 	if err != nil {
 		table.Close()
-		return nil, err
+		return work, err
 	}
-	return func(yield func(Job, error) bool) {
+	work.Columns = maker.names
+	if (p.Pipe == nil || p.Pipe.InPlace) && input.Repeatable(p.Sources) && !maker.perl.Used { // Perl may have side effects
+		work.Count = p.count
+	}
+	work.Jobs = func(yield func(Job, error) bool) {
 		defer table.Close()
-		for args, err := range p.Batch.of(table.Records(), maker.command) {
-			if !yield(maker.next(args, nil), err) {
+		defer maker.perl.Close()
+		for in, err := range inputs {
+			if err == nil && p.Sent && in.open != nil {
+				in.text, err = io.ReadAll(in.open())
+				in.open = nil
+			}
+			if err != nil {
+				yield(Job{}, err)
+				return
+			}
+			for args, err := range p.arguments(table, maker) {
+				var job Job
+				if err == nil {
+					job, err = maker.next(args, in)
+				}
+				if job.Seq == 0 && err == nil {
+					continue
+				}
+				if !yield(job, err) || err != nil {
+					return
+				}
+			}
+		}
+	}
+	return work, nil
+}
+
+// arguments gives the values of each job.
+func (p Plan) arguments(table *input.Table, m *maker) iter.Seq2[[]string, error] {
+	if len(p.Sources) == 0 {
+		return func(yield func([]string, error) bool) { yield(nil, nil) }
+	}
+	records := table.Records()
+	if p.Shuffle {
+		records = gathered(records, func(all []input.Record) {
+			rand.Shuffle(len(all), func(i, j int) { all[i], all[j] = all[j], all[i] })
+		})
+	}
+	batches := p.Batch.of(records, m.command)
+	if slices.ContainsFunc(m.templates(), (*template.Template).NeedsTotal) {
+		return gathered(batches, func(all [][]string) { m.place.Total = len(all) })
+	}
+	return batches
+}
+
+// gathered reads all of records into memory, and shows them to use before it gives the first.
+func gathered(records iter.Seq2[[]string, error], use func([][]string)) iter.Seq2[[]string, error] {
+	return func(yield func([]string, error) bool) {
+		var all [][]string
+		for record, err := range records {
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			all = append(all, record)
+		}
+		use(all)
+		for _, record := range all {
+			if !yield(record, nil) {
 				return
 			}
 		}
-	}, nil
-}
-
-func (p Plan) openPipe() (iter.Seq2[Job, error], error) {
-	if len(p.Command) == 0 || len(p.Sources) != 1 || p.Sources[0].File == "" {
-		return nil, errors.New("--pipe needs a command, and reads standard input or one file")
 	}
-	maker, err := p.newMaker(nil)
-	if err != nil {
-		return nil, err
-	}
-	file, err := input.OpenFile(p.Sources[0].File)
-	if err != nil {
-		return nil, err
-	}
-	return func(yield func(Job, error) bool) {
-		defer file.Close()
-		for block, err := range p.Pipe.Cut(file) {
-			if !yield(maker.next(nil, block), err) {
-				return
-			}
-		}
-	}, nil
-}
-
-// maker fills a plan's templates for one job after another.
-type maker struct {
-	command, dir, tag, results *template.Template
-	plan                       Plan
-	names                      []string
-	seq                        int
-}
-
-func (p Plan) newMaker(names []string) (*maker, error) {
-	syntax := template.Syntax{Whole: p.Placeholder, Names: names}
-	m := &maker{plan: p, names: names}
-	style := p.Style
-	style.Bare = p.Pipe != nil || p.Batch.Silent
-	var errs [4]error
-	m.command, errs[0] = syntax.Command(p.Command, style)
-	m.dir, errs[1] = syntax.Text(p.Dir)
-	m.tag, errs[2] = syntax.Text(p.Tag)
-	m.results, errs[3] = syntax.Text(p.Results)
-	if errs[0] == nil && m.command.Doubt != nil && p.Warn != nil {
-		p.Warn(m.command.Doubt)
-	}
-	return m, errors.Join(errs[:]...)
-}
-
-func (m *maker) next(args []string, stdin []byte) Job {
-	m.seq++
-	shown := args
-	if m.plan.Batch.Silent {
-		shown = nil
-	}
-	text := func(t *template.Template) string {
-		text, _ := t.Expand(shown, m.seq) // only shell code can be refused
-		return text
-	}
-	job := Job{Seq: m.seq, Stdin: stdin, Dir: text(m.dir), Tag: text(m.tag), Results: text(m.results)}
-	var err error
-	if job.Command, err = m.command.Expand(shown, m.seq); err != nil {
-		job.Refusal = err.Error()
-	}
-	if m.plan.Tag != "" {
-		job.Tag += "\t"
-	}
-	if m.plan.Results != "" && !m.results.Varies() {
-		job.Results = resultsFolder(job.Results, m.names, shown, m.seq)
-	}
-	if stdin != nil || m.dir.Varies() || !m.command.Shows(len(args)) || strings.Contains(job.Command, template.Slot) {
-		job.Digest = joblog.Digest(stdin, slices.Concat([]string{job.Command, job.Dir}, args)...)
-	}
-	return job
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/hocket-dev/hocket/internal/parallel/joblog"
+	"github.com/hocket-dev/hocket/internal/parallel/template"
 )
 
 // maxWaiting bounds the jobs that wait under KeepOrder for an earlier one to finish.
@@ -16,8 +17,9 @@ const maxWaiting = 20_000
 // Its methods need the loop's mutex. The loop passes outbox on to errands.
 type printer struct {
 	outlet
-	log             *joblog.Log
-	keepOrder, echo bool
+	log                    *joblog.Log
+	table                  *table
+	keepOrder, echo, files bool
 
 	// inOrder is the jobs that have started and not yet had their turn, under KeepOrder.
 	inOrder []*task
@@ -68,7 +70,17 @@ func (p *printer) say(line string) {
 	})
 }
 
-// begin is called before a job's first attempt.
+// warnNow is for other goroutines than the loop's, and needs no mutex. It waits for a job's output to be out.
+func (p *printer) warnNow(text string) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	_ = p.deliver(p.stderr, []byte("hocket: "+text+"\n")) // the run can do without
+}
+
+// saves tells whether a job's output goes to files.
+func (p *printer) saves(t *task) bool { return t.Results != "" || p.table != nil || p.files }
+
+// begin is called once for a job, before its first attempt.
 func (p *printer) begin(t *task) {
 	t.stdout.init(&p.outlet, p.stdout)
 	t.stderr.init(&p.outlet, p.stderr)
@@ -82,10 +94,10 @@ func (p *printer) begin(t *task) {
 
 // open lets a job's output out while it runs, if the grouping allows that.
 func (p *printer) open(t *task) {
-	if p.grouping == ByJob || t.Results != "" {
+	if p.grouping == ByJob || p.saves(t) {
 		return
 	}
-	command := inSlot(t.Tag+t.Command, t.slot)
+	command := template.InSlot(t.Tag+t.Command, t.slot)
 	t.opened = true
 	p.post(func() error {
 		p.mutex.Lock()
@@ -121,7 +133,7 @@ func (p *printer) end(t *task) {
 
 // postPrint does not wake the printer for a job that leaves nothing to print, save or log.
 func (p *printer) postPrint(t *task) {
-	if t.stdout.size+t.stderr.size > 0 || t.opened || t.Results != "" || p.echo || p.log != nil {
+	if t.stdout.size+t.stderr.size > 0 || t.opened || p.saves(t) || p.echo || p.log != nil {
 		p.post(func() error { return p.print(t) })
 	}
 }
@@ -135,17 +147,23 @@ func (p *printer) print(t *task) (err error) {
 	}
 	if t.Results != "" {
 		err = saveResults(t)
+	} else if p.files {
+		err = saveInFile(t, p.store.Dir)
+	}
+	entry := joblog.Entry{
+		Seq: t.Seq, Host: t.outcome.Host, Result: t.outcome.Result, Sent: t.sent, Received: t.stdout.size,
+		Command: t.command(), Digest: t.Digest,
 	}
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
+	if p.table != nil {
+		err = cmp.Or(err, p.table.add(t, entry))
+	}
 	if !t.opened {
-		err = cmp.Or(err, p.echoCommand(inSlot(t.Tag+t.Command, t.slot)))
+		err = cmp.Or(err, p.echoCommand(template.InSlot(t.Tag+t.Command, t.slot)))
 	}
 	if err = cmp.Or(err, t.stdout.flush(), t.stderr.flush()); err != nil || p.log == nil {
 		return err
 	}
-	return p.log.Add(joblog.Entry{
-		Seq: t.Seq, Host: t.outcome.Host, Result: t.outcome.Result, Sent: t.sent, Received: t.stdout.size,
-		Command: t.command(), Digest: t.Digest,
-	})
+	return p.log.Add(entry)
 }

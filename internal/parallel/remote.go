@@ -2,6 +2,7 @@ package parallel
 
 import (
 	"context"
+	"fmt"
 	"strings"
 )
 
@@ -12,7 +13,8 @@ func Undone(ctx context.Context, work Work, options Options) (Work, Options, err
 	if !options.Resume && !options.ResumeFailed {
 		return work, options, nil
 	}
-	work, err := new(feed).prepare(ctx, work, Options{JobLog: options.JobLog, Resume: options.Resume, ResumeFailed: options.ResumeFailed})
+	f := &feed{warn: func(text string) { _, _ = fmt.Fprintln(options.Stderr, "hocket:", text) }} // the run can do without
+	work, err := f.prepare(ctx, work, Options{JobLog: options.JobLog, Resume: options.Resume, ResumeFailed: options.ResumeFailed})
 	options.Resume, options.ResumeFailed, options.JobLog = false, false, "+"+strings.TrimPrefix(options.JobLog, "+")
 	return Work{Jobs: work.Jobs}, options, err
 }

@@ -147,6 +147,9 @@ func (r *report) summarise(out io.Writer) {
 	if skipped := r.feed.skipped.Load(); skipped > 0 {
 		text = colours.Dim("Skipped "+units.Plural(skipped, "job")+" already in the log.") + "\n"
 	}
+	if failed := r.feed.failedBefore.Load(); failed > 0 {
+		text += colours.Red(units.Count(failed)+" of those had failed") + "; --resume-failed tries them again.\n"
+	}
 	if failed := r.failed.Load(); failed > 0 {
 		text += colours.Red(fmt.Sprintf("%s of %s failed", units.Count(failed), units.Plural(r.done.Load(), "job"))) +
 			" in " + units.FormatDuration(r.now()) + ":\n"

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/hocket-dev/hocket/internal/parallel/joblog"
+	"github.com/hocket-dev/hocket/internal/parallel/template"
 )
 
 var escapeName = strings.NewReplacer(`\`, `\\`, "/", `\_`)
@@ -49,7 +50,7 @@ func fileName(value string) string {
 		return `\` + name
 	}
 	if len(name) > maxName {
-		digest := `\#` + joblog.Digest(nil, value)
+		digest := `\#` + joblog.Digest(value)
 		return strings.ToValidUTF8(name[:maxName-len(digest)], "") + digest
 	}
 	return name
@@ -57,7 +58,7 @@ func fileName(value string) string {
 
 // saveResults writes a finished job's output to its files.
 func saveResults(t *task) error {
-	base := inSlot(t.Results, t.slot)
+	base := template.InSlot(t.Results, t.slot)
 	stdout, stderr, seq := base, base+".err", base+".seq"
 	if strings.HasSuffix(base, "/") {
 		stdout, stderr, seq = base+"stdout", base+"stderr", base+"seq"
@@ -70,6 +71,19 @@ func saveResults(t *task) error {
 		return fmt.Errorf("cannot save the results of job %d: %w", t.Seq, err)
 	}
 	return nil
+}
+
+// saveInFile moves a job's standard output to a new file, and leaves the name of that in its place.
+func saveInFile(t *task, folder string) error {
+	file, err := os.CreateTemp(folder, "par*.par")
+	if err == nil {
+		err = errors.Join(t.stdout.held.Drain(file), file.Close())
+	}
+	if err != nil {
+		return fmt.Errorf("cannot save the output of job %d: %w", t.Seq, err)
+	}
+	_, err = t.stdout.held.Write([]byte(file.Name() + "\n"))
+	return err
 }
 
 func (s *stream) save(path string) error {

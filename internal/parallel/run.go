@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -30,7 +31,7 @@ func Run(ctx context.Context, work Work, options Options) (int, error) {
 	case options.DryRun:
 		r.fail(dryRun(ctx, l.feed, work, options))
 	default:
-		r.fail(l.setUp())
+		r.fail(l.setUp(work.Columns))
 		if r.err == nil {
 			l.perform(ctx, work)
 		}
@@ -43,15 +44,16 @@ func newLoop(options Options, fail func(error)) *loop {
 	l := &loop{
 		options: options, feed: &feed{}, active: map[*task]struct{}{},
 		changed: make(chan struct{}, 1), tokenNews: make(chan error, 1),
-		printer: &printer{keepOrder: options.KeepOrder, echo: options.Echo, errands: make(chan func() error, 8)},
+		printer: &printer{keepOrder: options.KeepOrder, echo: options.Echo, files: options.Files, errands: make(chan func() error, 8)},
 	}
 	l.printer.grouping, l.printer.store.Dir, l.printer.fail = options.Grouping, options.TempDir, fail
+	l.printer.stderr, l.feed.warn = options.Stderr, l.printer.warnNow
 	l.report = &report{options: options, began: time.Now(), feed: l.feed, say: l.printer.say}
 	return l
 }
 
 // setUp opens what the run needs. The job log comes last, since opening it may empty it.
-func (l *loop) setUp() (err error) {
+func (l *loop) setUp(columns []string) (err error) {
 	warn := func(text string) { _, _ = fmt.Fprintln(l.options.Stderr, "hocket:", text) } // the run can do without
 	l.workers = l.options.Workers.OrCores()
 	if l.options.Execute == nil {
@@ -64,6 +66,11 @@ func (l *loop) setUp() (err error) {
 	})
 	if l.options.Trace != "" {
 		if l.report.tracer, err = openTracer(l.options.Trace, l.options.Title, l.workers); err != nil {
+			return err
+		}
+	}
+	if l.options.Table != "" {
+		if l.printer.table, err = openTable(l.options, columns); err != nil {
 			return err
 		}
 	}
@@ -82,10 +89,17 @@ func (l *loop) setUpLocal(warn func(string)) error {
 	if err != nil {
 		return err
 	}
+	if err := l.options.Limits.check(); err != nil {
+		return err
+	}
 	if l.tokens, err = openTokens(l.options, warn); err != nil {
 		return err
 	}
 	var env []string
+	if l.options.TempDir != "" {
+		folder, _ := filepath.Abs(l.options.TempDir) // without a current folder, no job can run
+		env = append(env, "TMPDIR="+folder)
+	}
 	if l.options.Jobserver != "" {
 		offer, err := l.tokens.Offer(os.Getenv("MAKEFLAGS"), l.options.Jobserver == "fifo")
 		if err != nil {
@@ -93,7 +107,7 @@ func (l *loop) setUpLocal(warn func(string)) error {
 		}
 		env = append(env, offer)
 	}
-	l.options.Execute = Local(shell, env...)
+	l.options.Execute = adjusted(Local(shell, env...), shell, l.options)
 	wanted := Workers(l.workers)
 	if l.tokens != nil && l.options.Workers == 0 {
 		wanted = Unlimited
@@ -109,6 +123,7 @@ func (l *loop) tearDown() {
 	if l.printer.log != nil {
 		l.report.fail(l.printer.log.Close())
 	}
+	l.report.fail(l.printer.table.close())
 	l.printer.store.Close()
 	l.report.fail(l.report.tracer.close(l.report))
 }

@@ -29,7 +29,7 @@ var workersPattern = regexp.MustCompile(`^([-+]?)(\d{1,9})(%?)$`)
 func (w *Workers) Set(text string) error {
 	match := workersPattern.FindStringSubmatch(text)
 	if match == nil {
-		return errors.New("write a number such as 8, a share of the cores such as 200%, or 0 for no limit")
+		return errors.New("write a number such as 8, a share of the cores such as 200%, or 0 for no limit; a file is not supported")
 	}
 	count, _ := strconv.Atoi(match[2]) // the pattern allows only what fits
 	if match[3] == "%" {

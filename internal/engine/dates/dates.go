@@ -10,6 +10,8 @@ import (
 // MaxDays bounds a range. It is over a thousand years.
 const MaxDays = 400_000
 
+const secondsADay = 24 * 60 * 60
+
 var isoShape = regexp.MustCompile(`^\d{4}-\d\d-\d\d$`)
 
 // Range returns every day from first to last, both included, as YYYY-MM-DD.
@@ -22,8 +24,7 @@ func Range(first, last string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	const day = 24 * 60 * 60
-	count := (to.Unix()-from.Unix())/day + 1
+	count := (to.Unix()-from.Unix())/secondsADay + 1
 	if count < 1 {
 		return nil, fmt.Errorf("the range runs backwards, from %s to %s; put the earlier date first", first, last)
 	}

@@ -1,87 +1,146 @@
 package input
 
 import (
-	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"iter"
+	"regexp"
 	"slices"
 )
 
-// Blocks says how a stream is cut into the standard inputs of jobs. Its bytes pass unchanged, and
-// cuts fall only after a Delimiter.
+// Blocks says how a stream is cut into the standard inputs of jobs. Cuts fall only between records.
 type Blocks struct {
-	Delimiter byte
-	// Lines is how many delimiters make one record; 0 means 1.
+	Marks Marks
+	// Groups, if set, takes the place of Marks.
+	Groups *Groups
+	// Lines is how many marks make one record; 0 means 1.
 	Lines int
 	// A block has this many Records or, if that is 0, as many as fit in Size bytes, and at least one.
 	Records int
 	Size    int64
-	// Header repeats the first line at the top of every block. SkipFirst drops it.
-	Header, SkipFirst bool
+	// Strip removes the marks from each block. Otherwise its bytes pass unchanged.
+	Strip bool
+
+	// SkipFirst drops the first line. Then so many HeaderLines, or what Header matches, are repeated
+	// at the top of every block. Such lines end in LineEnd.
+	SkipFirst   bool
+	HeaderLines int
+	Header      *regexp.Regexp
+	LineEnd     string
 }
 
-// Cut gives each block as soon as it is complete. An error ends them.
-func (b Blocks) Cut(stream io.Reader) iter.Seq2[[]byte, error] {
-	return func(yield func([]byte, error) bool) {
-		text := bufio.NewReaderSize(stream, 64<<10)
-		var header, rest []byte
-		var err error
-		if b.Header || b.SkipFirst {
-			header, err = text.ReadBytes(b.Delimiter)
+// Cut gives the header and the body of each block, as soon as it is complete. An error ends them.
+func (b Blocks) Cut(stream io.Reader) iter.Seq2[Block, error] {
+	return func(yield func(Block, error) bool) {
+		w := &window{stream: stream}
+		header := b.readHeader(w)
+		if b.Groups != nil && w.err == nil && (len(header) > 0 || b.HeaderLines == 0) {
+			b.Marks, w.err = b.Groups.marks(header)
 		}
-		if !b.Header {
-			header = nil
-		}
-		for err == nil {
-			block := slices.Concat(header, rest)
-			if b.Records > 0 {
-				block, err = b.appendLines(block, text, b.Records*max(b.Lines, 1))
-			} else {
-				block, rest, err = b.fill(block, len(header), text)
+		for {
+			body := w.take(b.blockSize(w))
+			if w.err != nil {
+				yield(Block{}, w.err)
+				return
+			} else if len(body) == 0 {
+				return
 			}
-			if (err == nil || errors.Is(err, io.EOF)) && len(block) > len(header) && !yield(block, nil) {
+			if b.Strip {
+				body = b.Marks.strip(body)
+			}
+			if len(body) > 0 && !yield(Block{append(slices.Clip(header), body...), len(header)}, nil) {
 				return
 			}
 		}
-		if !errors.Is(err, io.EOF) {
-			yield(nil, err)
+	}
+}
+
+// Block is the input of a job. The first Header bytes of its Text are the stream's header.
+type Block struct {
+	Text   []byte
+	Header int
+}
+
+// readHeader takes in what comes before the first record.
+func (b Blocks) readHeader(w *window) []byte {
+	const longestMatch = 64 << 10
+	lines := Marks{end: b.LineEnd}
+	if b.SkipFirst {
+		w.take(w.through(lines, 1))
+	}
+	size := w.through(lines, b.HeaderLines)
+	if b.Header != nil {
+		w.fill(longestMatch)
+		match := b.Header.FindIndex(w.Bytes())
+		if match != nil && (match[1] < w.Len() || w.ended) {
+			size = match[1]
+		} else if w.Len() > 0 {
+			w.err = cmp.Or(w.err, fmt.Errorf("the pattern of --header matches no start of the input within %d KiB", longestMatch>>10))
+		}
+	}
+	return append([]byte{}, w.take(size)...)
+}
+
+// blockSize reads until the next block is in the window.
+func (b Blocks) blockSize(w *window) int {
+	perRecord := max(b.Lines, 1)
+	if b.Records > 0 {
+		return w.through(b.Marks, b.Records*perRecord)
+	}
+	if w.fill(int(b.Size)); w.Len() < int(b.Size) {
+		return w.Len()
+	}
+	if size := b.Marks.last(w.Bytes()[:b.Size], perRecord); size > 0 {
+		return size
+	}
+	return w.through(b.Marks, perRecord)
+}
+
+// window is the part of a stream that has been read and not yet taken.
+type window struct {
+	bytes.Buffer
+	stream io.Reader
+	taken  int64
+	ended  bool
+	err    error
+}
+
+const readSize = 64 << 10
+
+// take gives bytes that stay valid until the next read.
+func (w *window) take(size int) []byte {
+	w.taken += int64(size)
+	return w.Next(size)
+}
+
+// fill reads until the window has size bytes, or the stream ends.
+func (w *window) fill(size int) {
+	for w.Len() < size && !w.ended {
+		w.Grow(readSize)
+		room := w.AvailableBuffer()
+		n, err := w.stream.Read(room[:cap(room)])
+		w.Write(room[:n])
+		if w.ended = err != nil; w.ended && !errors.Is(err, io.EOF) {
+			w.err = err
 		}
 	}
 }
 
-func (b Blocks) appendLines(block []byte, text *bufio.Reader, count int) ([]byte, error) {
+// through reads as far as so many marks, or to the end, and returns how far that is.
+func (w *window) through(marks Marks, count int) (size int) {
 	for count > 0 {
-		piece, err := text.ReadSlice(b.Delimiter)
-		block = append(block, piece...)
-		if err == nil {
-			count--
-		} else if !errors.Is(err, bufio.ErrBufferFull) {
-			return block, err
+		if next := marks.next(w.Bytes()[size:], w.ended); next > 0 {
+			size, count = size+next, count-1
+		} else if w.ended {
+			return w.Len()
+		} else if pending := w.Len() - size; pending > readSize {
+			w.fill(w.Len() + pending) // a long record is searched anew only each time that it doubles
+		} else {
+			w.fill(w.Len() + 1)
 		}
 	}
-	return block, nil
-}
-
-// fill reads until there are Size bytes after start, and splits off an unfinished last record.
-func (b Blocks) fill(begun []byte, start int, text *bufio.Reader) (block, rest []byte, err error) {
-	const mostInAdvance = 16 << 20
-	buffer := bytes.NewBuffer(begun)
-	buffer.Grow(int(min(b.Size, mostInAdvance)) + bytes.MinRead)
-	_, err = io.CopyN(buffer, text, b.Size-int64(len(begun)-start))
-	block = buffer.Bytes()
-	if err != nil {
-		return block, nil, err
-	}
-	lines, perRecord := bytes.Count(block[start:], []byte{b.Delimiter}), max(b.Lines, 1)
-	if lines < perRecord {
-		block, err = b.appendLines(block, text, perRecord-lines)
-		return block, nil, err
-	}
-	last := len(block)
-	for range lines%perRecord + 1 {
-		last = bytes.LastIndexByte(block[:last], b.Delimiter)
-	}
-	return block[:last+1], block[last+1:], nil
+	return size
 }

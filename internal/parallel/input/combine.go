@@ -6,14 +6,29 @@ import (
 	"slices"
 )
 
-func each(values []string) reader {
-	return func() (Record, error) {
-		if len(values) == 0 {
+func rows(columns [][]string) reader {
+	row := -1
+	return func() (record Record, _ error) {
+		if row++; row >= len(columns[0]) {
 			return nil, io.EOF
 		}
-		record := values[:1:1]
-		values = values[1:]
+		for _, column := range columns {
+			record = append(record, column[row])
+		}
 		return record, nil
+	}
+}
+
+// ifEmpty is next, and calls say if that ends before its first record.
+func ifEmpty(next reader, say func()) reader {
+	first := true
+	return func() (Record, error) {
+		record, err := next()
+		if first && errors.Is(err, io.EOF) {
+			say()
+		}
+		first = false
+		return record, err
 	}
 }
 

@@ -23,7 +23,9 @@ func (d *doubts) warn(line int, format string, args ...any) {
 }
 
 func (d *doubts) blank(line int) {
-	d.warn(line, "the line is blank, and counts as a value; -r skips such lines")
+	if !d.Commands {
+		d.warn(line, "the line is blank, and counts as a value; -r skips such lines")
+	}
 }
 
 func (d *doubts) row(line int, record Record) {

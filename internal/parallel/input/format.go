@@ -80,14 +80,25 @@ func (f Format) split(raw io.Reader) reader {
 		values.Split(endedBy([]byte(f.Delimiter)))
 	}
 	values.Buffer(nil, maxValue)
+	ended := false
 	return func() (Record, error) {
-		switch {
-		case !values.Scan():
+		if ended = ended || !values.Scan() || f.Last != "" && values.Text() == f.Last; ended {
 			return nil, cmp.Or(values.Err(), io.EOF)
-		case f.Columns == nil:
-			return Record{values.Text()}, nil
 		}
-		return f.Columns.Split(values.Text(), -1), nil
+		text := values.Text()
+		if f.Continued && strings.TrimRight(text, " \t") != text {
+			joined := []byte(text)
+			for bytes.ContainsAny(joined[len(joined)-1:], " \t") && len(joined) <= maxValue && values.Scan() {
+				joined = append(joined, values.Bytes()...)
+			}
+			if text = string(joined); len(text) > maxValue {
+				return nil, bufio.ErrTooLong
+			}
+		}
+		if f.Columns == nil {
+			return Record{text}, nil
+		}
+		return f.Columns.Split(text, -1), nil
 	}
 }
 

@@ -21,8 +21,9 @@ const Stdin = "-"
 type Source struct {
 	File   string
 	Values []string
-	// Name is the column's name for generated Values, which have no header of their own.
-	Name string
+	// Columns, if set, are generated values in place of those. Names has a name for each.
+	Columns [][]string
+	Names   []string
 	// Linked pairs this list with the one before it, instead of combining each with each.
 	Linked bool
 }
@@ -43,6 +44,11 @@ type Format struct {
 	SkipEmpty bool
 	// Link pairs all lists, and repeats the shorter ones.
 	Link bool
+	// Continued joins a line that ends in a blank with the next. Last, if set, is a value that ends its list.
+	Continued bool
+	Last      string
+	// Commands says that each value is one, so that a blank line does no harm.
+	Commands bool
 	// Warn, if set, is told of likely mistakes in a file, such as a blank line.
 	Warn func(error)
 }
@@ -55,7 +61,8 @@ type reader func() (Record, error)
 
 // Table is the combination of some lists.
 type Table struct {
-	// Names are the columns' names, if the lists have headers.
+	// Names are the columns' names, if the lists have headers, and otherwise those of any generated ones
+	// that come first.
 	Names []string
 	next  reader
 	files []*os.File
@@ -70,7 +77,7 @@ func Open(sources []Source, format Format) (*Table, error) {
 			table.Close()
 			return nil, errors.New("standard input is named twice, and can be read only once")
 		}
-		next, err := table.open(source, format)
+		next, err := table.open(source, format, sources[:i], len(sources) == 1)
 		if err != nil {
 			table.Close()
 			return nil, err
@@ -84,17 +91,20 @@ func Open(sources []Source, format Format) (*Table, error) {
 	for i, group := range groups {
 		factors[i] = zip(group, format.Link)
 	}
-	table.next = product(factors)
+	if len(factors) > 0 {
+		table.next = product(factors)
+	}
 	return table, nil
 }
 
-func (t *Table) open(source Source, format Format) (reader, error) {
-	if source.Name != "" {
-		if format.Header {
-			t.Names = append(t.Names, source.Name)
+func (t *Table) open(source Source, format Format, earlier []Source, alone bool) (reader, error) {
+	if source.Columns != nil {
+		if format.Header || !slices.ContainsFunc(earlier, func(s Source) bool { return s.Columns == nil }) {
+			t.Names = append(t.Names, source.Names...)
 		}
-		return each(source.Values), nil
+		return rows(source.Columns), nil
 	}
+	warn := format.Warn
 	text, place := format.joined(source.Values), "the list after :::"
 	if source.File == "" {
 		format.Warn = nil // a blank argument is no accident
@@ -121,7 +131,10 @@ func (t *Table) open(source Source, format Format) (reader, error) {
 			}
 		}
 	}
-	return next, nil
+	if warn == nil || format.SkipEmpty || alone && source.File == Stdin { // a filter may well have nothing to do
+		return next, nil
+	}
+	return ifEmpty(next, func() { warn(fmt.Errorf("%s has no values, so there are no jobs", place)) }), nil
 }
 
 // OpenFile opens a list by its name, which may be Stdin.

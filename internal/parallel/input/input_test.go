@@ -2,11 +2,14 @@ package input
 
 import (
 	"bytes"
+	"io"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
+	"testing/iotest"
 
 	"pgregory.net/rapid"
 
@@ -84,19 +87,60 @@ func TestCombinations(t *testing.T) {
 func TestBlocksAreWholeRecordsAndLoseNothing(t *testing.T) {
 	property.Check(t, func(t *rapid.T) {
 		text := rapid.StringMatching(`[ab\r\n]{0,60}`).Draw(t, "text")
-		blocks := Blocks{Delimiter: '\n', Size: rapid.Int64Range(1, 20).Draw(t, "size"), Records: rapid.IntRange(0, 2).Draw(t, "records"), Header: true}
+		blocks := Blocks{Marks: Marks{end: "\n"}, LineEnd: "\n", Size: rapid.Int64Range(1, 20).Draw(t, "size"), Records: rapid.IntRange(0, 2).Draw(t, "records"), HeaderLines: 1}
 		var joined []byte
 		for block, err := range blocks.Cut(strings.NewReader("head\n" + text)) {
-			body, hasHeader := bytes.CutPrefix(block, []byte("head\n"))
+			body, hasHeader := bytes.CutPrefix(block.Text, []byte("head\n"))
 			joined = append(joined, body...)
 			lines := bytes.Count(bytes.TrimSuffix(body, []byte("\n")), []byte("\n")) + 1
 			tooBig := blocks.Records == 0 && int64(len(body)) > blocks.Size && lines > 1 || blocks.Records > 0 && lines > blocks.Records
 			if err != nil || !hasHeader || tooBig || len(joined) < len(text) && !bytes.HasSuffix(body, []byte("\n")) {
-				t.Fatalf("block %q, %v", block, err)
+				t.Fatalf("block %q, %v", block.Text, err)
 			}
 		}
 		if string(joined) != text {
 			t.Fatalf("%q", joined)
 		}
 	})
+}
+
+func TestBlocksAndPartsBeginAtRecords(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "data")
+	property.Check(t, func(t *rapid.T) {
+		text := rapid.StringMatching(`(>[ab\n]{0,9};;){0,9}`).Draw(t, "text")
+		texts := rapid.SampledFrom([][2]string{{";;", ""}, {"", ">"}, {";", ">"}, {";+", ""}, {";+", ">"}}).Draw(t, "marks")
+		marks, _ := NewMarks(texts[0], texts[1], strings.HasSuffix(texts[0], "+"))
+		blocks := Blocks{Marks: marks, Size: rapid.Int64Range(1, 30).Draw(t, "size")}
+		var parts, cuts []string
+		_ = os.WriteFile(path, []byte(text), 0o600)
+		file, _ := os.Open(path)
+		defer file.Close()
+		whole, _ := Whole(file)
+		for part := range blocks.Parts(whole) {
+			read, _ := io.ReadAll(part.Open())
+			parts = append(parts, string(read))
+		}
+		blocks.Records = rapid.IntRange(0, 2).Draw(t, "records")
+		for block := range blocks.Cut(iotest.OneByteReader(strings.NewReader(text))) {
+			cuts = append(cuts, string(block.Text))
+			if count := bytes.Count(block.Text, []byte(">")); blocks.Records > 0 && count > blocks.Records {
+				t.Fatalf("%d records in %q", count, block.Text)
+			}
+		}
+		for _, pieces := range [][]string{parts, cuts} {
+			if strings.Join(pieces, "") != text || slices.ContainsFunc(pieces, func(piece string) bool { return !strings.HasPrefix(piece, ">") }) {
+				t.Fatalf("%q", pieces)
+			}
+		}
+	})
+}
+
+func TestAPartOfAFileThatShrankIsAnError(t *testing.T) {
+	file, _ := os.Open(file(t, "one\ntwo\n")[0].File)
+	defer file.Close()
+	whole, _ := Whole(file)
+	_ = os.Truncate(file.Name(), 4)
+	if _, err := io.ReadAll(whole.Open()); err == nil || !strings.Contains(err.Error(), "got shorter") {
+		t.Error(err)
+	}
 }

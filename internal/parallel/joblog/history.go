@@ -7,8 +7,10 @@ import (
 	"encoding/hex"
 	"fmt"
 	"hash/maphash"
+	"io"
 	"regexp"
 	"slices"
+	"strings"
 	"syscall"
 )
 
@@ -22,13 +24,19 @@ type Identity struct {
 }
 
 // Digest sums up a job's command and input. Logs store it, so it must never change.
-func Digest(stdin []byte, texts ...string) string {
+func Digest(texts ...string) string {
+	digest, _ := DigestOf(strings.NewReader(""), texts...)
+	return digest
+}
+
+// DigestOf is [Digest] for a job with a standard input.
+func DigestOf(stdin io.Reader, texts ...string) (string, error) {
 	sum := sha256.New()
 	for _, text := range texts {
 		_, _ = fmt.Fprintf(sum, "%d:%s", len(text), text) // a hash takes every write
 	}
-	sum.Write(stdin)
-	return hex.EncodeToString(sum.Sum(nil)[:8])
+	_, err := io.Copy(sum, stdin)
+	return hex.EncodeToString(sum.Sum(nil)[:8]), err
 }
 
 // History is the jobs that a log lists as done. Each entry excuses one job, so a job that occurs
@@ -39,6 +47,12 @@ type History struct {
 	seed    maphash.Seed
 	// passed has, for a key with several entries, how many at their front are known to be claimed.
 	passed map[uint64]int
+
+	// Example is the command of one entry, if there is any, and LastSeq the highest number.
+	Example string
+	LastSeq int
+	// Failed counts the entries that have been claimed and are of jobs that failed.
+	Failed int
 }
 
 type done struct {
@@ -68,6 +82,7 @@ func ReadHistory(path string, againIfFailed bool) (*History, error) {
 		if tail := len(l.command) - len(digestMark) - 16; tail >= 0 && digestSuffix.MatchString(l.command[tail:]) {
 			key = digestKey(l.command[tail+len(digestMark):])
 		}
+		h.Example, h.LastSeq = cmp.Or(h.Example, l.command), max(h.LastSeq, l.seq)
 		h.entries = append(h.entries, done{key: key, seq: uint32(l.seq), failed: failed})
 	})
 	slices.SortStableFunc(h.entries, byKeyAndSeq)
@@ -124,15 +139,21 @@ func (h *History) ClaimAt(job Identity, seq int) bool {
 	if !found || entries[i].claimed {
 		return false
 	}
-	entries[i].claimed = true
+	h.claim(&entries[i])
 	return true
+}
+
+func (h *History) claim(entry *done) {
+	if entry.claimed = true; entry.failed {
+		h.Failed++
+	}
 }
 
 // Claim uses up any entry with the job's identity, if one is left.
 func (h *History) Claim(job Identity) bool {
 	entry := h.firstUnclaimed(job)
 	if entry != nil {
-		entry.claimed = true
+		h.claim(entry)
 	}
 	return entry != nil
 }

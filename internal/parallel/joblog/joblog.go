@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"strconv"
 	"strings"
 	"syscall"
 
@@ -85,18 +86,31 @@ func (l *Log) prepare(keep bool) error {
 	return l.write(header + "\n")
 }
 
-// Add logs a job with one write, so that a kill can cut off at most the last line.
-func (l *Log) Add(entry Entry) error {
-	result := entry.Result
+// Columns returns the names of the log's columns.
+func Columns() []string { return strings.Split(header, "\t") }
+
+// Columns returns the entry's texts for those, without its digest.
+func (e Entry) Columns() []string {
+	result := e.Result
 	if result.TimedOut {
 		result.Code, result.Signal = timedOut, cmp.Or(result.Signal, syscall.SIGTERM)
 	}
-	command := oneLine(entry.Command)
-	if entry.Digest != "" {
-		command += digestMark + entry.Digest
+	return []string{
+		strconv.Itoa(e.Seq), cmp.Or(e.Host, ":"), fmt.Sprintf("%.3f", float64(result.Started.UnixMilli())/1000),
+		fmt.Sprintf("%.3f", result.Runtime.Seconds()), fmt.Sprint(e.Sent), fmt.Sprint(e.Received),
+		strconv.Itoa(result.Code), strconv.Itoa(int(result.Signal)), e.Command,
 	}
-	return l.write(fmt.Sprintf("%d\t%s\t%.3f\t%10.3f\t%d\t%d\t%d\t%d\t%s\n", entry.Seq, cmp.Or(entry.Host, ":"),
-		float64(result.Started.UnixMilli())/1000, result.Runtime.Seconds(), entry.Sent, entry.Received, result.Code, result.Signal, command))
+}
+
+// Add logs a job with one write, so that a kill can cut off at most the last line.
+func (l *Log) Add(entry Entry) error {
+	columns := entry.Columns()
+	columns[3] = fmt.Sprintf("%10s", columns[3])
+	line := oneLine(strings.Join(columns, "\t"))
+	if entry.Digest != "" {
+		line += digestMark + entry.Digest
+	}
+	return l.write(line + "\n")
 }
 
 // oneLine writes line ends as GNU parallel does.

@@ -2,7 +2,6 @@ package template
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -20,8 +19,6 @@ type Style struct {
 	Bare bool
 }
 
-var bracedName = regexp.MustCompile(`(?:^|[^$])(\{\pL[\pL\pN_]*[./]{0,2}\})`)
-
 // Command reads a template for a shell command. With no words, or where the first word is just a
 // placeholder, that input is the command, and so is code.
 func (s Syntax) Command(words []string, style Style) (*Template, error) {
@@ -29,9 +26,9 @@ func (s Syntax) Command(words []string, style Style) (*Template, error) {
 	if err != nil {
 		return nil, err
 	}
-	doubt := s.checkNames(script)
-	if doubt != nil && len(fields) == 0 {
-		return nil, doubt
+	doubt, err := s.checkNames(script)
+	if err != nil {
+		return nil, err
 	}
 	if len(fields) == 0 && !style.Bare {
 		script, fields = strings.TrimLeft(script+" "+marker, " "), []field{{}}
@@ -54,21 +51,6 @@ func (s Syntax) Command(words []string, style Style) (*Template, error) {
 		t.repeats = repeats(fields, spots)
 	}
 	return t, nil
-}
-
-// checkNames finds a {name} that the header lacks. In single quotes it is more likely awk's or jq's.
-func (s Syntax) checkNames(script string) error {
-	if len(s.Names) == 0 {
-		return nil
-	}
-	for _, match := range bracedName.FindAllStringSubmatchIndex(script, -1) {
-		before, name, after := script[:match[2]], script[match[2]:match[3]], script[match[3]:]
-		spots, err := locate(before + marker + after)
-		if err == nil && spots[strings.Count(before, marker)].places[0].quoting != singleQuoted {
-			return fmt.Errorf("%s names no column; the header has %q. Check the spelling, and --colsep", name, s.Names)
-		}
-	}
-	return nil
 }
 
 // mark joins words into a script, with a marker for each placeholder.

@@ -5,12 +5,13 @@
 package template
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 )
 
-// Template is a text with placeholders. It is safe for concurrent use.
+// Template is a text with placeholders.
 type Template struct {
 	// Doubt, if set, is a likely mistake that does not keep the template from being used.
 	Doubt error
@@ -35,6 +36,9 @@ type repeat struct{ first, last, before, after int }
 // Text reads a template for plain text, such as a tag or a path. Nothing in it is quoted.
 func (s Syntax) Text(text string) (*Template, error) {
 	literals, fields, err := s.scan(text)
+	if name := bracedName.FindString(strings.Join(literals, marker)); err == nil && s.Header && name != "" {
+		err = s.unknown(name)
+	}
 	t := &Template{literals: literals}
 	for _, f := range fields {
 		t.holes = append(t.holes, hole{field: f})
@@ -69,7 +73,7 @@ func (t *Template) Length() int {
 
 // Growth returns about how much longer a command gets by taking args as well, and never too little.
 func (t *Template) Growth(args []string) int {
-	text, _ := t.Expand(args, 0) // the job will report the error
+	text, _ := t.Expand(args, Position{}) // the job will report the error
 	growth := len(text) + len(t.holes) - t.Length()
 	for _, r := range t.repeats {
 		growth += r.before + r.after + len(strings.Join(t.literals[r.first+1:r.last+1], ""))
@@ -77,10 +81,10 @@ func (t *Template) Growth(args []string) int {
 	return growth
 }
 
-// Expand fills the template for job number seq. It fails, giving the text as far as it is safe, if
-// a value cannot be kept from being taken as code.
-func (t *Template) Expand(args []string, seq int) (string, error) {
-	e := expansion{Template: t, args: args, seq: seq}
+// Expand fills the template for one job. It fails, giving the text as far as it is safe, if
+// a value cannot be kept from being taken as code. Its other errors are [ErrSkip] and [PerlError].
+func (t *Template) Expand(args []string, at Position) (string, error) {
+	e := expansion{Template: t, args: args, at: at}
 	repeats := t.repeats
 	rest := t.literals[0]
 	for i := 0; i < len(t.holes); i++ {
@@ -103,7 +107,7 @@ func (t *Template) Expand(args []string, seq int) (string, error) {
 type expansion struct {
 	*Template
 	args    []string
-	seq     int
+	at      Position
 	text    strings.Builder
 	exports []string
 	err     error
@@ -131,12 +135,19 @@ func (e *expansion) fill(i int, all []string) {
 	if h.column != 0 {
 		all = e.args
 	}
-	for n, value := range h.values(all, e.seq) {
+	for n, value := range h.values(all, e.at) {
 		if n > 0 {
 			e.text.WriteByte(' ')
 		}
 		value = h.edited(value)
-		for _, place := range h.places {
+		places := h.places
+		if h.perl != nil {
+			result, unquoted, err := h.perl.evaluate(h.code, value, e.args, e.at)
+			if value, e.err = result, cmp.Or(err, e.err); unquoted {
+				places = nil
+			}
+		}
+		for _, place := range places {
 			if h.takesInput() {
 				value = e.encode(value, place)
 			}

@@ -17,7 +17,7 @@ func expanded(t rapid.TB, syntax Syntax, style Style, words []string, args ...st
 	if err != nil {
 		t.Fatalf("%q: %v", words, err)
 	}
-	text, err := template.Expand(args, 7)
+	text, err := template.Expand(args, Position{Seq: 7})
 	if err != nil {
 		t.Fatalf("%q: %v", words, err)
 	}
@@ -90,18 +90,18 @@ func TestValuesThatNoQuotingProtectsAreRefused(t *testing.T) {
 		if err != nil {
 			t.Fatalf("%q: %v", command, err)
 		}
-		if got, err := template.Expand([]string{"12"}, 1); err != nil || got != strings.Replace(command, "{}", "12", 1) {
+		if got, err := template.Expand([]string{"12"}, Position{}); err != nil || got != strings.Replace(command, "{}", "12", 1) {
 			t.Errorf("%q gives %q, %v", command, got, err)
 		}
-		if got, err := template.Expand([]string{"a[$(echo run)]\nE"}, 1); err == nil {
+		if got, err := template.Expand([]string{"a[$(echo run)]\nE"}, Position{}); err == nil {
 			t.Errorf("%q gives %q", command, got)
 		}
 	}
 }
 
 func TestBadCommands(t *testing.T) {
-	for command, want := range map[string]string{"echo 'a": "not valid shell", "echo {= s/a/b/ =}": "Perl", "echo {cty}": `{cty} names no column; the header has ["city"]`} {
-		if _, err := (Syntax{Names: []string{"city"}}).Command([]string{command}, Style{}); err == nil || !strings.Contains(err.Error(), want) {
+	for command, want := range map[string]string{"echo 'a": "not valid shell", "echo {cty}": `{cty} names no column; the header has ["city"]`} {
+		if _, err := (Syntax{Names: []string{"city"}, Header: true, Columns: true}).Command([]string{command}, Style{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: %v", command, err)
 		}
 	}

@@ -17,14 +17,14 @@ import (
 
 // taskCase is a task file with the answer of an independent model, or of a queueing formula.
 type taskCase struct {
-	File, Command, Verdict, Kind string
-	Exit                         []int
-	Stdout                       *string
-	Stderr, Flags                []string
-	Near, Within                 float64
-	Outcomes                     []any
-	OutcomeCount                 int `json:"outcome_count"`
-	MaxSchedules                 int `json:"max_schedules"`
+	File, Command, Verdict, Kind, Says string
+	Exit                               []int
+	Stdout                             *string
+	Stderr, Flags                      []string
+	Near, Within                       float64
+	Outcomes                           []any
+	OutcomeCount                       int `json:"outcome_count"`
+	MaxSchedules                       int `json:"max_schedules"`
 }
 
 func runInCases(args ...string) (status int, stdout, stderr string) {
@@ -42,7 +42,7 @@ func TestTaskFilesGiveTheirKnownAnswers(t *testing.T) {
 		t.Fatal("no cases: ", err)
 	}
 	for _, c := range cases {
-		t.Run(c.File, func(t *testing.T) {
+		t.Run(strings.Join(append([]string{c.File}, c.Flags...), " "), func(t *testing.T) {
 			t.Parallel()
 			if c.Command == "run" {
 				c.checkRun(t)
@@ -65,6 +65,12 @@ func (c taskCase) checkRun(t *testing.T) {
 
 func (c taskCase) checkExplore(t *testing.T) {
 	status, stdout, stderr := runInCases(append([]string{"explore", c.File, "--json", "--budget", "5m"}, c.Flags...)...)
+	if c.Verdict == search.Refused {
+		if status != 1 && status != 2 || !strings.Contains(stdout+stderr, c.Says) {
+			t.Errorf("status %d\n%.500s%s", status, stdout, stderr)
+		}
+		return
+	}
 	var report search.Report
 	if err := json.Unmarshal([]byte(stdout), &report); err != nil || report.Verdict != c.Verdict || (status == 0) != (c.Verdict == search.Pass) {
 		t.Fatalf("status %d\n%.500s%s", status, stdout, stderr)
@@ -79,7 +85,8 @@ func (c taskCase) checkExplore(t *testing.T) {
 	for _, outcome := range report.Outcomes {
 		values = append(values, strings.Trim(string(outcome.Value), `"`))
 	}
-	if c.Outcomes != nil && fmt.Sprint(values) != fmt.Sprint(c.Outcomes) || c.OutcomeCount > 0 && (len(values) != c.OutcomeCount || report.Schedules > c.MaxSchedules) {
+	if c.Outcomes != nil && fmt.Sprint(values) != fmt.Sprint(c.Outcomes) ||
+		c.OutcomeCount > 0 && len(values) != c.OutcomeCount || c.MaxSchedules > 0 && report.Schedules > c.MaxSchedules {
 		t.Errorf("%d schedules gave %v", report.Schedules, values)
 	}
 }

@@ -28,9 +28,32 @@ type exploreFlags struct {
 	dpor        bool
 	json        bool
 	jobs        int
+	seeds       int
+	timers      timersFlag
 	maxTurns    int
 	schedules   int
 	preemptions int
+}
+
+const maxSeeds = 100_000
+
+// timersFlag is --timers, and says whether they may be early.
+type timersFlag bool
+
+func (f *timersFlag) addTo(command *cobra.Command) {
+	command.Flags().Var(f, "timers", "whether a timer may fire while tasks are ready: `idle|early`")
+	_ = command.RegisterFlagCompletionFunc("timers", cobra.FixedCompletions([]string{"idle", "early"}, cobra.ShellCompDirectiveNoFileComp))
+}
+
+func (f *timersFlag) Type() string   { return "string" }
+func (f *timersFlag) String() string { return map[timersFlag]string{false: "idle", true: "early"}[*f] }
+
+func (f *timersFlag) Set(text string) error {
+	if text != "early" && text != "idle" {
+		return errors.New("use early or idle")
+	}
+	*f = text == "early"
+	return nil
 }
 
 func exploreCommand() *cobra.Command {
@@ -50,7 +73,7 @@ file that does not compile; 3 the budget ran out first, which proves nothing.`,
 		Example: `  hocket explore bank.ts
   hocket explore bank.ts --budget 2m --param accounts=3
   hocket explore bank.ts --dpor --json
-  hocket explore bank.ts --preemptions 2`,
+  hocket explore bank.ts --preemptions 2 --timers early`,
 		Args:              oneTaskFile,
 		ValidArgsFunction: completeTaskFile,
 		RunE: func(command *cobra.Command, args []string) error {
@@ -69,6 +92,8 @@ file that does not compile; 3 the budget ran out first, which proves nothing.`,
 	flags.BoolVar(&f.dpor, "dpor", false, "skip equivalent schedules; sound only if tasks share nothing but Hocket's objects")
 	flags.BoolVar(&f.json, "json", false, "print the report as one JSON object")
 	flags.Uint64Var(&f.seed, "seed", 1, "start random() from `N`")
+	flags.IntVar(&f.seeds, "seeds", 1, "cover `N` seeds, from that one up")
+	f.timers.addTo(command)
 	flags.IntVarP(&f.jobs, "jobs", "j", runtime.GOMAXPROCS(0), "run `N` schedules at once")
 	flags.IntVar(&f.maxTurns, "max-turns", 0, "count a run as endless after `N` turns (default: from the first run's length)")
 	return command
@@ -76,12 +101,14 @@ file that does not compile; 3 the budget ran out first, which proves nothing.`,
 
 // searchOptions checks the flags, of which given says which were set.
 func (f exploreFlags) searchOptions(given func(flag string) bool) (search.Options, error) {
-	how := search.Options{Budget: f.budget, Schedules: f.schedules, Reduce: f.dpor, Workers: f.jobs}
+	how := search.Options{Budget: f.budget, Schedules: f.schedules, Seeds: f.seeds, Reduce: f.dpor, Workers: f.jobs}
 	switch {
 	case f.budget <= 0 || f.jobs < 1 || f.jobs > 4096 || f.maxTurns < 0:
 		return how, errors.New("--budget and --max-turns must be more than 0, and --jobs from 1 to 4096")
 	case given("schedules") && f.schedules < 1:
 		return how, errors.New("--schedules must be 1 or more")
+	case f.seeds < 1 || f.seeds > maxSeeds:
+		return how, errors.New("--seeds must be from 1 to " + units.Count(maxSeeds))
 	case f.preemptions < 0:
 		return how, errors.New("--preemptions must be 0 or more")
 	}
@@ -118,7 +145,7 @@ func exploreTaskFile(path string, f exploreFlags, how search.Options) error {
 		return console.Status{Text: "searching, " + spent + ": " + text}
 	})
 	how.Progress = func(report search.Report) { latest.Store(&report) }
-	options := f.world.apply(taskfile.Options{Seed: f.seed, Params: f.params, MaxTurns: f.maxTurns})
+	options := f.world.apply(taskfile.Options{Seed: f.seed, Params: f.params, MaxTurns: f.maxTurns, EarlyTimers: bool(f.timers)})
 	report, misuse := program.Explore(ctx, options, how)
 	progress.Stop()
 	if misuse != nil {

@@ -27,6 +27,7 @@ type runFlags struct {
 	lanes    bool
 	real     bool
 	maxTurns int
+	timers   timersFlag
 }
 
 func runCommand() *cobra.Command {
@@ -46,7 +47,7 @@ Exit status: 0 fine; 1 the program failed; 2 bad usage, or a file that does not 
 		Args:              oneTaskFile,
 		ValidArgsFunction: completeTaskFile,
 		RunE: func(command *cobra.Command, args []string) error {
-			for _, other := range []string{"seed", "policy", "param", "real", "max-turns"} {
+			for _, other := range []string{"seed", "policy", "param", "real", "max-turns", "timers"} {
 				if command.Flags().Changed("replay") && command.Flags().Changed(other) {
 					return fmt.Errorf("a replay token fixes the whole run, so --%s cannot go with it; leave one out", other)
 				}
@@ -59,6 +60,7 @@ Exit status: 0 fine; 1 the program failed; 2 bad usage, or a file that does not 
 	flags := command.Flags()
 	flags.Uint64Var(&f.seed, "seed", 1, "start random() and the random policy from `N`")
 	flags.StringVar(&f.policy, "policy", "fifo", "which ready task goes next: `fifo|random`")
+	f.timers.addTo(command)
 	flags.StringVar(&f.replay, "replay", "", "repeat the run of this `TOKEN`, with its seed and parameters")
 	flags.StringVar(&f.trace, "trace", "", "write the trace to `FILE`, for the playground to open")
 	flags.BoolVar(&f.lanes, "lanes", false, "show the turns on standard error, in a column for each task")
@@ -72,6 +74,9 @@ func runTaskFile(path string, f runFlags) error {
 	if f.policy != "fifo" && f.policy != "random" {
 		return fmt.Errorf("there is no policy %q; use fifo or random", f.policy)
 	}
+	if bool(f.timers) && (f.policy != "random" || f.real) {
+		return errors.New("only a simulated run with --policy random fires timers early; to try every order, use hocket explore")
+	}
 	if f.maxTurns < 0 {
 		return errors.New("--max-turns must be 1 or more")
 	}
@@ -79,7 +84,7 @@ func runTaskFile(path string, f runFlags) error {
 	if err != nil {
 		return err
 	}
-	options := taskfile.Options{Seed: f.seed, Params: f.params, MaxTurns: f.maxTurns}
+	options := taskfile.Options{Seed: f.seed, Params: f.params, MaxTurns: f.maxTurns, EarlyTimers: bool(f.timers)}
 	if f.real && !f.seeded {
 		options.Seed = rand.Uint64()
 	}

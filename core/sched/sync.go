@@ -46,7 +46,7 @@ func (i item[T]) String() string { return fmt.Sprint(i.value) }
 
 // NewChannel returns a channel that holds capacity values. With 0, a sender waits for a receiver.
 func NewChannel[T any](p *Program, capacity int, name string) *Channel[T] {
-	return &Channel[T]{p.kernel().NewChannel(name, capacity)}
+	return &Channel[T]{p.kernel().NewChannel(name, capacity, kernel.Faults{})}
 }
 
 // Send waits for room or a receiver. It returns [ErrClosed] if the channel is closed, also meanwhile.

@@ -34,7 +34,8 @@ const (
 	Wake Kind = "wake"
 	// Cancel: By cancelled Task, which goes on to clean up.
 	Cancel Kind = "cancel"
-	// End: Task is over. Op is "done", "failed" or "cancelled"; Text is the error.
+	// End: Task is over. Op is "done", "failed" or "cancelled"; Text is the error. With Op "crashed",
+	// By ended it in a turn of its own, and Task leaves the ready queue if it was in it.
 	End Kind = "end"
 	// Print: Task printed Text, without its last newline.
 	Print Kind = "print"
@@ -51,14 +52,18 @@ const (
 	// Release: Task gave up Object, or one permit of it. Value permits are left.
 	Release Kind = "release"
 	// Send: Task put Text at the back of the channel or socket Object. With Op "return", a cancelled
-	// Task put back at the front what it had just received.
+	// Task put back at the front what it had just received. With Op "repeat", it is a second copy.
 	Send Kind = "send"
-	// Recv: Task took Text from the front of Object. By had sent it.
+	// Recv: Task took Text from Object, where Value messages were ahead of it. By had sent it.
 	Recv Kind = "recv"
 	// Close: Task closed Object.
 	Close Kind = "close"
-	// Set: Task changed the shared value Object to Text.
+	// Set: Task changed the shared value Object to Text. With Op "changed" it did so in place, and
+	// Task is 0 if that was noticed only later.
 	Set Kind = "set"
+	// Fault: the message Text, which Task sends or receives on the channel Object, is "lost",
+	// "repeated" or "reordered", as Op says. A lost one has no Send.
+	Fault Kind = "fault"
 )
 
 // Workers and measurements. A real run may consist of these alone.

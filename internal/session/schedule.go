@@ -40,6 +40,7 @@ func (p *Program) Follow(options *taskfile.Options, schedule Schedule) error {
 			return err
 		}
 		options.Seed, options.Params, options.MaxTurns = token.Seed, token.Params, token.MaxTurns
+		options.EarlyTimers = token.EarlyTimers
 		replay := token.Replay()
 		if !p.rehearse(*options, replay) && !replay.Fits() {
 			return search.ErrMisfit
@@ -74,7 +75,7 @@ func (p *Program) rehearse(options taskfile.Options, chooser judge) (interrupted
 }
 
 // Explore searches the program's schedules. Of options it uses the seed, the parameters, the limit
-// of turns and the page's inputs. Its error is a failure of kind [taskfile.Usage].
+// of turns, early timers and the page's inputs. Its error is a failure of kind [taskfile.Usage].
 func (p *Program) Explore(ctx context.Context, options taskfile.Options, how search.Options) (search.Report, *kernel.Failure) {
 	options.Pulse = how.Pulse
 	probe := p.Start(options)
@@ -94,11 +95,14 @@ func (p *Program) Explore(ctx context.Context, options taskfile.Options, how sea
 	report := search.Run(ctx, func(attempt search.Attempt) search.Ending {
 		options := options
 		options.Chooser, options.MaxTurns, options.Trace, options.Pulse = attempt.Chooser, attempt.MaxTurns, attempt.Trace, attempt.Pulse
+		options.Seed = attempt.Seed
 		result := p.Run(options)
-		return search.Ending{Failure: result.Failure, Outcome: string(result.Outcome), Async: result.Async}
+		return search.Ending{Failure: result.Failure, Outcome: string(result.Outcome), Facts: result.Facts}
 	}, how)
 	if report.Failure != nil && report.Failure.Kind == taskfile.Usage {
 		return search.Report{}, report.Failure.Cause
+	} else if report.Verdict == search.Refused {
+		return search.Report{}, &kernel.Failure{Kind: taskfile.Usage, Message: p.Name() + ": " + report.Message}
 	}
 	return report, nil
 }

@@ -20,6 +20,8 @@ type Options struct {
 	LenientParams bool
 
 	Chooser kernel.Chooser
+	// EarlyTimers lets the chooser fire the next timer although tasks are ready.
+	EarlyTimers bool
 	// Real makes the run real, which lifts the limits on turns and on output.
 	Real *Outside
 	// Scratch, if set, makes the database of a simulated run.

@@ -28,8 +28,7 @@ type Result struct {
 
 	Tasks      int
 	HasOutcome bool
-	// Async says that async code ran.
-	Async bool
+	kernel.Facts
 }
 
 // Verdict is "ok", or the kind of the failure.
@@ -80,7 +79,7 @@ func (r Result) Event() trace.Event {
 
 // Inputs are what a token of this run has to carry: the parameters that were given and taken.
 func (r Result) Inputs(options Options) search.Inputs {
-	inputs := search.Inputs{Seed: options.Seed, MaxTurns: options.MaxTurns, Params: map[string]any{}}
+	inputs := search.Inputs{Seed: options.Seed, MaxTurns: options.MaxTurns, EarlyTimers: options.EarlyTimers, Params: map[string]any{}}
 	for _, p := range r.Params {
 		if p.Value != p.Default {
 			inputs.Params[p.Name] = p.Value

@@ -13,7 +13,7 @@ var ErrUnwind = errors.New("the task is being cancelled")
 // from its next turn on. It does not wait. A second call, or one after the end, does nothing.
 func (t *Task) Cancel() {
 	k := t.kernel
-	k.touch(taskKey(t), true)
+	k.touch(taskKey(t), Write)
 	if t.cancelled || t.Ended() {
 		return
 	}
@@ -21,6 +21,7 @@ func (t *Task) Cancel() {
 	k.Emit(trace.Event{Kind: trace.Cancel, Task: t.id, By: k.current.ID()})
 	wait, giveBack := t.wait, t.giveBack
 	t.Return(nil, ErrUnwind)
+	t.touchAction()
 	wait.Object.Touch()
 	if wait.Abort != nil {
 		wait.Abort()
@@ -30,7 +31,17 @@ func (t *Task) Cancel() {
 	}
 }
 
-// Cancelled says whether [Task.Cancel] reached the task before its end.
+// touchAction is for cutting the task's action short, which matters to whatever has ended or would
+// have ended its wait.
+func (t *Task) touchAction() {
+	if o := t.op.Object; o != nil && o.sided {
+		o.Touch()
+	} else if t.op.joins != nil {
+		t.kernel.touch(endKey(t.op.joins), Read)
+	}
+}
+
+// Cancelled says whether [Task.Cancel] or [Crash] reached the task before its end.
 func (t *Task) Cancelled() bool { return t.cancelled }
 
 // CancelAll cancels every task, as Ctrl+C does. Call it between turns.
@@ -41,16 +52,19 @@ func (k *Kernel) CancelAll() {
 }
 
 // Kill cancels the task with this id. It fails for an id that never existed.
-func Kill(id int) *Op {
-	return &Op{Name: "kill", Do: func(t *Task) {
+func Kill(id int) *Op { return strike("kill", id, (*Task).Cancel) }
+
+// strike applies end to the task with this id, if that is alive.
+func strike(name string, id int, end func(*Task)) *Op {
+	return &Op{Name: name, Do: func(t *Task) {
 		k := t.kernel
-		k.touch(taskIDs, false)
+		k.touch(taskIDs, Read)
 		if victim := k.live[id]; victim != nil {
-			victim.Cancel()
+			end(victim)
 		} else if id < 1 || id > k.lastTask {
 			t.Return(nil, NewError("Error", "there is no task %d; pass the task that spawn gave you, or its id", id))
 		} else {
-			k.touch(taskKey(&Task{id: id}), true)
+			k.touch(taskKey(&Task{id: id}), Write)
 		}
 	}}
 }

@@ -13,11 +13,23 @@ type Channel struct {
 	closed             bool
 	buffer             queue[message]
 	senders, receivers queue[*party]
+	faults             Faults // that may still happen
+	freed              stamps
+}
+
+// Faults are what may go wrong on a channel. Each is the chooser's choice, so a plain run has none.
+type Faults struct {
+	// Lose is how many messages may vanish, and Repeat how many may come twice.
+	Lose, Repeat int
+	// Reorder lets any message in the buffer come next.
+	Reorder bool
 }
 
 type message struct {
 	value any
 	from  int
+	turn  int       // of the send
+	reach []*Shared // of the sender
 }
 
 // offer is what a task is willing to do: send on a channel, receive from one, or, with no channel,
@@ -35,6 +47,7 @@ type party struct {
 	task      *Task
 	selection *selection
 	index     int
+	turn      int            // in which it came
 	entry     *entry[*party] // in the channel's queue, while it waits there
 }
 
@@ -43,8 +56,10 @@ var channelPhrases = map[string]string{
 }
 
 // NewChannel returns an open, empty channel.
-func (k *Kernel) NewChannel(name string, capacity int) *Channel {
-	return newChannel(k.NewObject("channel", name, capacity), capacity)
+func (k *Kernel) NewChannel(name string, capacity int, faults Faults) *Channel {
+	c := newChannel(k.NewObject("channel", name, capacity), capacity)
+	c.faults, c.sided = faults, faults.Repeat == 0 && !faults.Reorder
+	return c
 }
 
 func newChannel(object *Object, capacity int) *Channel {
@@ -64,9 +79,15 @@ func (c *Channel) Recv() *Op { return c.op("recv", &offer{channel: c}) }
 func (c *Channel) Close() *Op { return &Op{Name: "close", Object: c.Object, Do: c.close} }
 
 func (c *Channel) op(name string, o *offer) *Op {
-	return &Op{Name: name, Object: c.Object, offer: o, Do: func(t *Task) {
-		p := &party{offer: o, task: t}
-		if o.possible() {
+	side := asks
+	if o.send {
+		side = supplies
+	}
+	return &Op{Name: name, Object: c.Object, part: side, steady: c.sided, offer: o, Do: func(t *Task) {
+		p := &party{offer: o, task: t, turn: c.kernel.turns}
+		if p.lost() {
+			return
+		} else if o.possible() {
 			p.perform()
 			return
 		}
@@ -98,6 +119,21 @@ func (o *offer) possible() bool {
 	return c.closed || c.buffer.len() > 0 || c.senders.len() > 0
 }
 
+// lost lets the chooser end a send by losing its message, which needs neither room nor a receiver.
+func (p *party) lost() bool {
+	c := p.channel
+	if !p.send || c.closed || !c.kernel.spend(&c.faults.Lose) {
+		return false
+	}
+	c.emitFault(p.task, "lost", p.value)
+	p.finish(nil, nil)
+	return true
+}
+
+func (c *Channel) emitFault(t *Task, how string, value any) {
+	c.kernel.emitValue(t.place.Mark(trace.Event{Kind: trace.Fault, Op: how, Task: t.id, Object: c.id}), value)
+}
+
 // perform carries out an offer that is possible.
 func (p *party) perform() {
 	c := p.channel
@@ -106,7 +142,8 @@ func (p *party) perform() {
 	case p.send && c.closed:
 		p.finish(nil, NewError("Closed", "%s is closed, so nothing more can be sent", c.Name()))
 	case p.send:
-		c.put(p.task, p.value)
+		c.put(p.task, p.value, p.turn)
+		c.freed.trim(p.task, c.capacity-c.buffer.len())
 		p.finish(nil, nil)
 	case c.buffer.len() > 0:
 		p.take()
@@ -118,26 +155,49 @@ func (p *party) perform() {
 	default:
 		c.senders.first.value.perform()
 		p.take()
+		c.freed.trim(p.task, c.capacity-c.buffer.len())
 	}
 }
 
-func (c *Channel) put(from *Task, value any) {
-	c.Touch()
-	c.buffer.push(message{value, from.id})
-	c.kernel.emitValue(trace.Event{Kind: trace.Send, Task: from.id, Object: c.id}, value)
+// put adds the message of a send that was made in turn.
+func (c *Channel) put(from *Task, value any, turn int) {
+	if !c.sided {
+		c.Touch()
+	}
+	m := message{value, from.id, turn, from.reach}
+	sent := trace.Event{Kind: trace.Send, Task: from.id, Object: c.id}
+	c.buffer.push(m)
+	c.kernel.emitValue(sent, value)
+	if c.kernel.spend(&c.faults.Repeat) {
+		c.emitFault(from, "repeated", value)
+		c.buffer.push(m)
+		sent.Op = "repeat"
+		c.kernel.emitValue(sent, value)
+		c.serveReceiver()
+	}
 	c.serveReceiver()
 }
 
 func (c *Channel) serveReceiver() {
-	if c.receivers.len() > 0 {
+	if c.receivers.len() > 0 && c.buffer.len() > 0 {
 		c.receivers.first.value.perform()
 	}
 }
 
 func (p *party) take() {
 	c := p.channel
-	m := c.buffer.pop()
-	c.kernel.emitValue(trace.Event{Kind: trace.Recv, Task: p.task.id, By: m.from, Object: c.id}, m.value)
+	k, index := c.kernel, 0
+	if c.faults.Reorder {
+		index = k.Choose(FaultChoice, c.buffer.len())
+	}
+	m := c.buffer.remove(c.buffer.at(index))
+	if index > 0 {
+		c.emitFault(p.task, "reordered", m.value)
+	}
+	k.emitValue(trace.Event{Kind: trace.Recv, Task: p.task.id, By: m.from, Object: c.id, Value: float64(index)}, m.value)
+	k.follow(p.task, m.turn)
+	c.freed.push(k, p.turn)
+	p.task.inherit(m.reach)
 	p.finish(m.value, nil)
 	p.task.OnUnused(func() {
 		c.Touch()
@@ -148,10 +208,14 @@ func (p *party) take() {
 }
 
 func (p *party) finish(value any, err error) {
-	if p.selection != nil && err == nil {
-		value = Selected{p.index, value}
+	switch {
+	case p.selection == nil:
+		p.channel.hand(p.task, value, err)
+	case err != nil:
+		p.task.Return(nil, err)
+	default:
+		p.task.Return(Selected{p.index, value}, nil)
 	}
-	p.task.Return(value, err)
 }
 
 func (p *party) waiters() *queue[*party] {
@@ -165,7 +229,9 @@ func (p *party) enqueue() { p.entry = p.waiters().push(p) }
 
 func (p *party) dequeue() {
 	if p.entry != nil {
-		p.channel.Touch()
+		if p.selection != nil || !p.channel.sided {
+			p.channel.Touch()
+		}
 		p.waiters().remove(p.entry)
 		p.entry = nil
 	}
@@ -179,3 +245,14 @@ func (p *party) withdraw() {
 		p.dequeue()
 	}
 }
+
+// channelEnd is what a select with a default finds unready.
+type channelEnd struct {
+	channel *Channel
+	send    bool
+}
+
+func (e channelEnd) look() any          { return (&offer{channel: e.channel, send: e.send}).possible() }
+func (e channelEnd) same(a, b any) bool { return a == b }
+func (e channelEnd) touchRead()         { e.channel.Touch() }
+func (e channelEnd) object() *Object    { return e.channel.Object }

@@ -23,6 +23,7 @@ const (
 	TimerChoice                    // option 1 lets the next timer fire before what is ready
 	FaultChoice                    // each option but the first is a fault
 	ValueChoice                    // a value that the program left open
+	SeedChoice                     // the seed of the run, which a search picks before the run begins
 )
 
 // Choice is a point where a run can go several ways.
@@ -57,15 +58,23 @@ type OptionSet uint32
 // Has says whether option is in the set.
 func (s OptionSet) Has(option int) bool { return s>>min(option, 31)&1 != 0 }
 
+// candidates are the tasks that may have the next turn. After an early timer they are those that it
+// woke, since the others could have gone before it.
+func (k *Kernel) candidates() []*Task {
+	tasks := k.ready.tasks()
+	if k.woken > 0 {
+		return tasks[len(tasks)-k.woken:]
+	}
+	return tasks
+}
+
 func (k *Kernel) pick() *Task {
 	if k.options.Chooser == nil {
 		return k.ready.take(0)
 	}
-	tasks, skipped := k.ready.tasks(), 0
-	if k.woken > 0 { // the others could have gone before the timer
-		skipped = len(tasks) - k.woken
-		tasks, k.woken = tasks[skipped:], 0
-	}
+	tasks := k.candidates()
+	skipped := k.ready.len() - len(tasks)
+	k.woken, k.narrowed = 0, skipped > 0
 	choice := Choice{Options: len(tasks), Ready: tasks, Running: -1}
 	if last := k.previous; last != nil && !last.Ended() {
 		choice.LastOp = last.op.Name
@@ -92,16 +101,26 @@ func (k *Kernel) Choose(kind ChoiceKind, options int) int {
 	if k.options.Chooser == nil || options == 1 {
 		return 0
 	}
+	k.step.Steady = false
 	choice := Choice{Kind: kind, Options: options, Running: -1}
 	switch {
 	case kind == TimerChoice:
-		choice.Unusual, choice.Overtaken = ^OptionSet(1), k.ready.tasks()
+		choice.Unusual, choice.Overtaken = ^OptionSet(1), k.candidates()
 	case kind == FaultChoice:
 		choice.Unusual = ^OptionSet(1)
 	case kind == WaiterChoice && k.current == nil:
 		return 0 // tokens of version 1 hold no such choice
 	}
 	return k.options.Chooser.Choose(choice)
+}
+
+// spend lets the chooser make a fault happen, if any of its budget is left.
+func (k *Kernel) spend(budget *int) bool {
+	if *budget == 0 || k.Choose(FaultChoice, 2) == 0 {
+		return false
+	}
+	*budget--
+	return true
 }
 
 // Draw picks at random. The unusual options together have the given chance, and the others share

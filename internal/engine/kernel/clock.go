@@ -50,9 +50,9 @@ type Timer struct {
 }
 
 // After calls fire between turns, once delay has passed. On the virtual clock that is only when no
-// task is ready, also for a delay of 0. A timer keeps no run alive.
+// task is ready, also for a delay of 0, unless timers may be early. A timer keeps no run alive.
 func (k *Kernel) After(delay time.Duration, fire func()) *Timer {
-	k.touch(timerOrder, true)
+	k.touch(timerOrder, Write)
 	return k.setTimer(delay, fire)
 }
 
@@ -112,11 +112,12 @@ func (k *Kernel) idle() {
 // holds says whether the run goes on to the timer when nothing else is left.
 func (t *Timer) holds() bool { return t.due != Never && (t.callback == nil || t.callback.Held()) }
 
-// offerTimer lets the chooser fire timers although something is ready, until one wakes a task.
+// offerTimer lets the chooser fire timers although something is ready. Unless timers may be early,
+// it stops at the first that wakes a task.
 func (k *Kernel) offerTimer() {
-	for before := k.ready.len(); k.simulated && k.woken <= 0 && len(k.timers) > 0 && k.failure == nil; {
-		due := k.timers[0].due
-		if due == Never || k.overdue(due) != nil {
+	for k.simulated && (k.woken == 0 || k.options.EarlyTimers) && len(k.timers) > 0 && k.failure == nil {
+		due, before := k.timers[0].due, k.ready.len()
+		if due == Never || k.callback != nil && k.callback.state == ready || k.overdue(due) != nil {
 			return
 		}
 		if k.Emit(trace.Event{Kind: trace.Note, Op: "timer", Due: trace.Millis(due)}); k.Choose(TimerChoice, 2) == 0 {
@@ -125,9 +126,14 @@ func (k *Kernel) offerTimer() {
 		k.overtaken++
 		k.options.Host.Wait(due)
 		k.advance(due)
-		k.woken = k.ready.len() - before
+		if k.woken = max(k.ready.len()-before, 0); k.woken > 0 && k.options.EarlyTimers {
+			k.Emit(trace.Event{Kind: trace.Note, Op: "early"})
+		}
 	}
 }
+
+// AllowEarlyTimers sets [Options.EarlyTimers]. Call it before the first turn.
+func (k *Kernel) AllowEarlyTimers() { k.options.EarlyTimers = true }
 
 // advance fires the timers that are due, but not those that they set. A callback fires alone, and
 // not before the last one has had its turn.

@@ -22,7 +22,6 @@ func (k *Kernel) NewCondition(name string, mutex *Mutex) *Condition {
 // another task can get in between, as with real threads.
 func (c *Condition) Wait() *Op {
 	sleep := &Op{Name: "wait", Object: c.Object, Do: func(t *Task) {
-		c.mutex.Touch()
 		if c.mutex.heldBy(t, "waits on "+c.Name()+", and so unlocks") {
 			c.mutex.permit.release(t)
 			entry := c.waiters.push(t)

@@ -12,7 +12,15 @@ import (
 const maxReportedTasks = 20
 
 func (k *Kernel) deadlock() *Failure {
-	return k.blame(&Failure{Kind: Deadlock, Message: "deadlock after " + units.Plural(k.turns, "turn") + ":" + k.describeWaits(true)})
+	failure := &Failure{Kind: Deadlock, Message: "deadlock"}
+	if failure.Livelock = slices.ContainsFunc(k.spinners, func(s *spinner) bool { return !s.task.Daemon() }); failure.Livelock {
+		failure.Message = "livelock"
+	}
+	failure.Message += " after " + units.Plural(k.turns, "turn") + ":" + k.describeWaits(true)
+	if failure.Livelock {
+		failure.Message += "\nnothing is left that could make such a change; spin() does not see plain variables"
+	}
+	return k.blame(failure)
 }
 
 // describeWaits gives a line for each waiting task: what it holds, what it waits for, and where.
@@ -51,6 +59,7 @@ func (k *Kernel) describeWaits(emit bool) string {
 	if rest := len(stuck) - maxReportedTasks; rest > 0 {
 		report.WriteString("\n  and " + units.Plural(rest, "more task"))
 	}
+	k.forgetCrashedFlows()
 	for e, n := k.awaiting.first, 0; e != nil && n < maxReportedTasks; e, n = e.next, n+1 {
 		flow := e.value
 		report.WriteString("\n  " + flow.describeWait())
@@ -77,7 +86,11 @@ func (t *Task) describeWait(held []*Object, blockers []*Task) string {
 	if len(blockers) == 1 && blockers[0] == t.standsFor && t.wait.Object.kind == "mutex" {
 		line += ", which it already holds: a mutex is not re-entrant"
 	} else if gone := slices.IndexFunc(blockers, (*Task).Ended); gone >= 0 {
-		line += fmt.Sprintf(", which %s still held when it ended", blockers[gone].Name())
+		how := "ended"
+		if blockers[gone].crashed {
+			how = "crashed"
+		}
+		line += fmt.Sprintf(", which %s still held when it %s", blockers[gone].Name(), how)
 	}
 	if t.place != nil {
 		line += " (" + t.place.Short() + ")"

@@ -99,6 +99,8 @@ type Failure struct {
 	Cause error
 	// Hung says that the error was followed by a deadlock or an endless run.
 	Hung bool
+	// Livelock says that in this deadlock some task spins.
+	Livelock bool
 }
 
 // Error gives the place and the message.
@@ -162,7 +164,7 @@ func (k *Kernel) outOfTurns() *Failure {
 	case busy != nil && busy.options.Role == TimerRole:
 		failure.Message += "this " + busy.Name() + " keeps firing: clear it when the work is done, or call its unref()"
 	case len(k.timers) > 0 && k.ready.len() > 0 && k.now == 0:
-		failure.Message += fmt.Sprintf("the clock moves only when no task is ready, and %s always is: let it sleep, or wait with until()", busy.Name())
+		failure.Message += fmt.Sprintf("the clock moves only when no task is ready, and %s always is: let it sleep, or end each idle round with spin()", busy.Name())
 	case busy != nil && busy.Daemon():
 		failure.Message += "daemons go on while other tasks wait:" + k.describeWaits(false)
 	default:

@@ -8,7 +8,8 @@ import (
 )
 
 // Flow is one call of an async function, or the code of a task outside any such call. Flows only
-// describe a run, for its trace and its reports: they decide nothing. A nil Flow does nothing.
+// describe a run, for its trace and its reports: they decide nothing but which reads a
+// [Spin] waits on. A nil Flow does nothing.
 type Flow struct {
 	kernel *Kernel
 	id     int // 0 for a root
@@ -24,6 +25,7 @@ type Flow struct {
 	children int
 	// inline is its one child, for as long as nothing else of it has gone on beside that.
 	inline *Flow
+	reads  round
 }
 
 // RootFlow returns the flow of a task's own code. A nil task is the top level.
@@ -76,6 +78,7 @@ func (f *Flow) End() {
 	if f.caller.children--; f.caller.inline == f {
 		f.caller.inline = nil
 	}
+	f.caller.round().absorb(&f.reads)
 	if f.kernel.Tracing() {
 		f.kernel.Emit(trace.Event{Kind: trace.Finish, Flow: f.id, Task: f.owner.ID()})
 	}

@@ -18,7 +18,7 @@ type Child struct {
 // have ended, whether it succeeds, fails or is cancelled.
 type group struct {
 	name      string
-	key       int
+	key       Key
 	caller    *Task
 	children  []*Task
 	alive     int
@@ -81,7 +81,7 @@ func (g *group) run(children []Child, limit time.Duration, result func() *Op) *O
 			task := k.Spawn(child.Body, TaskOptions{Stem: child.Stem, Daemon: t.Daemon(), OnEnd: g.childEnded})
 			g.children = append(g.children, task)
 		}
-		g.alive = len(children)
+		g.alive, t.group = len(children), g
 		if g.name == "timeout" {
 			g.children[0].standsFor = t.standsFor
 			g.timer = k.setTimer(limit, g.wakeCaller)
@@ -99,7 +99,7 @@ func (g *group) run(children []Child, limit time.Duration, result func() *Op) *O
 
 // settle waits for the children's clean-up, even if the caller is cancelled meanwhile.
 func (g *group) settle(result func() *Op) *Op {
-	g.caller.kernel.touch(g.key, true)
+	g.caller.kernel.touch(g.key, Write)
 	switch {
 	case g.alive > 0:
 		return Then(&Op{Name: g.name, Do: g.wait}, func(_ *Task, _ any, err error) *Op {
@@ -107,8 +107,10 @@ func (g *group) settle(result func() *Op) *Op {
 			return g.settle(result)
 		})
 	case g.abandoned:
+		g.caller.group = nil
 		return Nothing
 	}
+	g.caller.group = nil
 	return result()
 }
 
@@ -138,7 +140,7 @@ func (g *group) wakeCaller() {
 }
 
 func (g *group) decide(decider *Task) {
-	g.caller.kernel.touch(g.key, true)
+	g.caller.kernel.touch(g.key, Write)
 	if g.decided {
 		return
 	}
@@ -155,11 +157,12 @@ func (g *group) decide(decider *Task) {
 
 func (g *group) childEnded(child *Task) {
 	k := child.kernel
-	k.touch(g.key, false)
+	k.touch(g.key, Read)
 	if g.waiting {
 		k.enable(g.caller)
 	}
 	g.alive--
+	g.caller.inherit(child.reach)
 	if !g.decided && g.decides(child) {
 		g.decide(child)
 	}
@@ -169,7 +172,7 @@ func (g *group) childEnded(child *Task) {
 	g.wakeCaller()
 	if decider := g.decider; decider != nil && decider.giveBack != nil {
 		// The child was a single action, so what it took has not been used yet.
-		k.touch(taskKey(g.caller), true)
+		k.touch(taskKey(g.caller), Write)
 		if g.abandoned {
 			decider.giveBack()
 		} else {

@@ -37,6 +37,8 @@ type Options struct {
 	MaxTurns int
 	// Pulse is called every few hundred turns. It may call [Kernel.Fail].
 	Pulse func()
+	// EarlyTimers lets the chooser fire the next timer although tasks are ready.
+	EarlyTimers bool
 }
 
 // Kernel is one run. Nothing in it is safe for concurrent use.
@@ -64,8 +66,10 @@ type Kernel struct {
 	callback       *Task // the timer that is due, until it has had its turn
 	callbackStreak int
 	deadlines      []deadline
-	overtaken      int // how many timers have fired early
-	woken          int // how many tasks the last of those made ready, until one of them has a turn
+	overtaken      int  // how many timers have fired early
+	woken          int  // how many tasks the last of those made ready, until one of them has a turn
+	narrowed       bool // this turn could go only to one of those
+	hasLoop        bool // some task is the event loop's
 	awaiting       queue[*Flow]
 	lastFlow       int
 	topLevel       *Task // stands for the strands that have no owner
@@ -73,7 +77,13 @@ type Kernel struct {
 	lastObject int
 	holds      map[hold]int
 	watchers   []*watcher
+	spinners   []*spinner
 	invariants []invariant
+	evaluating bool // a predicate is running
+	// watched says that some task has waited in a way that adds to the footprints of other tasks' turns.
+	watched bool
+	checks  int
+	remains []frame // of crashed tasks
 
 	turns   int
 	ticks   int // turns, and wake-ups of the clock that gave nobody a turn
@@ -101,6 +111,24 @@ func New(options Options) *Kernel {
 // Turns returns the number of turns begun so far.
 func (k *Kernel) Turns() int { return k.turns }
 
+// Facts are what a verdict on a run has to take into account.
+type Facts struct {
+	// Checks counts the calls of [Kernel.Checked].
+	Checks int
+	// Timers says that a timer was set, and EarlyTimers that it could have fired before what was ready.
+	Timers, EarlyTimers bool
+	// Async says that the event loop took part.
+	Async bool
+}
+
+// Facts describes the run so far.
+func (k *Kernel) Facts() Facts {
+	return Facts{Checks: k.checks, Timers: k.lastTimer > 0, EarlyTimers: k.options.EarlyTimers, Async: k.hasLoop || k.lastFlow > 0}
+}
+
+// Checked notes that the program has made an assertion, whether or not it held.
+func (k *Kernel) Checked() { k.checks++ }
+
 // Current returns the task whose turn it is, or nil between turns.
 func (k *Kernel) Current() *Task { return k.current }
 
@@ -116,9 +144,11 @@ func (k *Kernel) Run() *Failure {
 		if now := k.options.Host.Poll(); now != k.now {
 			k.advance(now)
 		}
-		if k.ready.len() == 0 {
+		idle := k.ready.len() == 0
+		if idle {
 			k.idle()
-		} else if k.ready.events == k.ready.len() {
+		}
+		if k.ready.len() > 0 && (k.options.EarlyTimers || !idle && k.ready.events == k.ready.len()) {
 			k.offerTimer()
 		}
 		if len(k.continued) > 0 {
@@ -141,12 +171,14 @@ func (k *Kernel) Run() *Failure {
 func (k *Kernel) Close() {
 	k.Fail(&Failure{Kind: Interrupted, Message: "the run is over"})
 	for _, t := range k.liveTasks() {
-		for _, frame := range t.frames {
-			if body, ok := frame.body.(interface{ close() }); ok {
-				body.close()
-			}
+		k.remains = append(k.remains, t.frames...)
+	}
+	for _, frame := range k.remains {
+		if body, ok := frame.body.(interface{ close() }); ok {
+			body.close()
 		}
 	}
+	k.remains = nil
 }
 
 func (k *Kernel) turn(t *Task) {
@@ -161,7 +193,12 @@ func (k *Kernel) turn(t *Task) {
 	if k.observer != nil {
 		k.beginStep(t)
 	}
-	if op := t.resume(); op != nil {
+	own := len(k.step.Accesses)
+	if r := t.round(); r.snapshots {
+		r.reread(t)
+	}
+	op := t.resume()
+	if op != nil {
 		t.perform(op)
 	}
 	if len(k.continued) > 0 {
@@ -171,11 +208,13 @@ func (k *Kernel) turn(t *Task) {
 		k.checkInvariants()
 		k.checkWatchers()
 	}
-	k.current, k.previous = nil, t
-	if k.observer != nil {
-		k.observer.AfterTurn(&k.step)
-		k.step.AfterClock = false
+	if len(k.spinners) > 0 {
+		k.wakeSpinners()
 	}
+	if k.observer != nil {
+		k.endStep(t, op, own)
+	}
+	k.current, k.previous = nil, t
 }
 
 // Tracing says whether events are wanted, so that callers can skip wording them.

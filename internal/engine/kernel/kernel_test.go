@@ -40,7 +40,7 @@ func TestACancelledTaskPassesOnTheLockThatWasOnItsWay(t *testing.T) {
 
 func TestAClosedChannelGivesWhatIsLeft(t *testing.T) {
 	r := newRig(t, nil)
-	c := r.NewChannel("c", 1)
+	c := r.NewChannel("c", 1, Faults{})
 	r.task("only", func(do func(*Op) any) {
 		r.note(do(c.Send(1)), do(c.Close()), do(c.Recv()), do(c.Recv()), do(c.Send(2)))
 	})
@@ -58,7 +58,7 @@ func TestATimeoutReturnsOnlyAfterItsChildHasCleanedUp(t *testing.T) {
 func TestAnErrorIsBlamedForTheDeadlockThatFollows(t *testing.T) {
 	r := newRig(t, nil)
 	r.Spawn(Done(nil, NewError("Error", "early")), TaskOptions{})
-	r.Spawn(r.NewChannel("c", 0).Recv(), TaskOptions{})
+	r.Spawn(r.NewChannel("c", 0, Faults{}).Recv(), TaskOptions{})
 	if failure := r.Run(); failure.Kind != Uncaught || !failure.Hung || failure.Task != 1 {
 		t.Errorf("%+v", *failure)
 	}

@@ -52,7 +52,7 @@ func (n *simulatedNetwork) stream(format string, args ...any) *Channel {
 
 func (n *simulatedNetwork) Listen(wanted int) *Op {
 	return &Op{Name: "listen", Do: func(t *Task) {
-		n.kernel.touch(ports, true)
+		n.kernel.touch(ports, Write)
 		port := wanted
 		for port == 0 || wanted == 0 && n.listeners[port] != nil {
 			n.lastPort++
@@ -71,7 +71,7 @@ func (n *simulatedNetwork) Listen(wanted int) *Op {
 
 func (n *simulatedNetwork) Connect(port int) *Op {
 	return &Op{Name: "connect", Do: func(t *Task) {
-		n.kernel.touch(ports, true)
+		n.kernel.touch(ports, Write)
 		l := n.listeners[port]
 		if l == nil {
 			t.Return(nil, NewError("ConnectionRefused", "nothing listens on port %d; start the server first", port))
@@ -80,7 +80,7 @@ func (n *simulatedNetwork) Connect(port int) *Op {
 		n.count++
 		up, down := n.stream("client %d", n.count), n.stream("server %d", n.count)
 		client := &simulatedConn{n.count, down, up}
-		l.backlog.put(t, &simulatedConn{n.count, up, down})
+		l.backlog.put(t, &simulatedConn{n.count, up, down}, n.kernel.turns)
 		t.Return(client, nil)
 		t.OnUnused(func() { client.close(t) })
 	}}
@@ -108,7 +108,7 @@ func (l *simulatedListener) Close() *Op {
 }
 
 func (l *simulatedListener) close(t *Task) {
-	l.network.kernel.touch(ports, true)
+	l.network.kernel.touch(ports, Write)
 	if l.network.listeners[l.port] == l {
 		delete(l.network.listeners, l.port)
 	}
@@ -132,7 +132,7 @@ func (c *simulatedConn) Write(text string) *Op {
 		if c.out.closed {
 			t.Return(nil, NewError("Closed", "%v is closed, so nothing more can be written", c))
 		} else if text != "" {
-			c.out.put(t, text)
+			c.out.put(t, text, t.kernel.turns)
 		}
 	}}
 }

@@ -15,7 +15,22 @@ type Object struct {
 	kind, name  string
 	waitPhrases map[string]string // by action: how a wait on the object is worded
 	unowned     bool              // permits are given back by others than their takers
+	// key is even, and the next one is the object's too.
+	key Key
+	// sided says that those who ask and those who supply have a key each. See [Edge].
+	sided    bool
+	spinners int
 }
+
+// part is what an action uses of its object.
+type part uint8
+
+const (
+	whole    part = iota
+	looks         // it changes nothing
+	asks          // for a permit or a message
+	supplies      // one
+)
 
 type hold struct {
 	task   *Task
@@ -36,7 +51,12 @@ func (k *Kernel) NewObject(kind, name string, size int) *Object {
 
 func (k *Kernel) newObject(kind, name string) *Object {
 	k.lastObject++
-	return &Object{kernel: k, id: k.lastObject, kind: kind, name: name}
+	o := &Object{kernel: k, id: k.lastObject, kind: kind, name: name, key: 2 * Key(k.lastObject)}
+	if t := k.current; t != nil { // ids depend on the order of turns
+		t.made++
+		o.key = 2 * (Key(t.id)<<32 + Key(t.made))
+	}
+	return o
 }
 
 func (o *Object) announcement() trace.Event {
@@ -66,7 +86,47 @@ func (o *Object) Kind() string { return o.kind }
 // action and of an aborted wait; any other use of its state, such as from OnEnd, needs this call.
 func (o *Object) Touch() {
 	if o != nil {
-		o.kernel.touch(o.id, true)
+		o.touchPart(whole)
+	}
+}
+
+func (o *Object) touchPart(p part) {
+	switch k := o.kernel; {
+	case p == looks:
+		k.touch(o.key, Read)
+	case !o.sided:
+		k.touch(o.key, Write)
+	case p == whole || o.spinners > 0: // a spinner sees the state between a supply and a request
+		k.touch(o.key, Write)
+		k.touch(o.key+1, Write)
+	default:
+		k.touch(o.key+Key(p-asks), Write)
+	}
+}
+
+// hand ends t's action on the object.
+func (o *Object) hand(t *Task, value any, err error) {
+	if o.sided {
+		t.hand(value, err)
+	} else {
+		t.Return(value, err)
+	}
+}
+
+// stamps are the turns in which permits, or places in a buffer, became free: the oldest first. Those
+// that were free from the start have none. They are kept only for an [Observer].
+type stamps []int
+
+func (s *stamps) push(k *Kernel, turn int) {
+	if k.observer != nil {
+		*s = append(*s, turn)
+	}
+}
+
+// trim has t follow the turns that freed what it has just used up, which leaves so many free.
+func (s *stamps) trim(t *Task, free int) {
+	for ; len(*s) > max(free, 0); *s = (*s)[1:] {
+		t.kernel.follow(t, (*s)[0])
 	}
 }
 
@@ -79,7 +139,7 @@ func (o *Object) taken(t *Task, left int) {
 }
 
 func (o *Object) given(t *Task, left int) {
-	o.Touch()
+	o.touchPart(supplies)
 	holds, key := o.kernel.holds, hold{t, o}
 	switch count := holds[key]; {
 	case count > 1:
@@ -91,51 +151,4 @@ func (o *Object) given(t *Task, left int) {
 		maps.DeleteFunc(holds, func(h hold, _ int) bool { return h.object == o })
 	}
 	o.kernel.Emit(trace.Event{Kind: trace.Release, Task: t.id, Object: o.id, Value: float64(left)})
-}
-
-// Shared is a value whose every use ends a turn.
-type Shared struct {
-	*Object
-	value any
-}
-
-// NewShared returns a shared value.
-func (k *Kernel) NewShared(name string, value any) *Shared {
-	s := &Shared{k.newObject("shared", name), value}
-	if k.Tracing() {
-		k.emitValue(s.announcement(), value)
-	}
-	return s
-}
-
-// Peek reads the value without ending the turn.
-func (s *Shared) Peek() any {
-	s.kernel.touch(s.id, false)
-	return s.value
-}
-
-// Get gives the value.
-func (s *Shared) Get() *Op {
-	return &Op{Name: "get", Object: s.Object, Reads: true, Do: func(t *Task) { t.Return(s.value, nil) }}
-}
-
-// Set replaces the value.
-func (s *Shared) Set(value any) *Op {
-	return &Op{Name: "set", Object: s.Object, Do: func(t *Task) { s.store(t, value) }}
-}
-
-// Update replaces the value by what change makes of it, in one step, and gives the new value.
-func (s *Shared) Update(change func(any) (any, error)) *Op {
-	return &Op{Name: "update", Object: s.Object, Do: func(t *Task) {
-		value, err := change(s.value)
-		if err == nil {
-			s.store(t, value)
-		}
-		t.Return(value, err)
-	}}
-}
-
-func (s *Shared) store(t *Task, value any) {
-	s.value = value
-	s.kernel.emitValue(trace.Event{Kind: trace.Set, Task: t.id, Object: s.id}, value)
 }

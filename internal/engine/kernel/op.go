@@ -8,11 +8,14 @@ type Op struct {
 	// Name and Object go into the trace.
 	Name   string
 	Object *Object
-	// Reads says that the action leaves Object as it is, so that two such actions commute.
-	Reads bool
 	// Do performs the action for t, the current task. It gives a result by [Task.Return], or calls
 	// [Task.Wait] and leaves the Return to whatever ends the wait. The default result is nil.
 	Do func(t *Task)
+
+	part part
+	// steady says that what the action touches does not depend on the state of Object.
+	steady bool
+	joins  *Task
 
 	form  form
 	body  Body

@@ -1,5 +1,7 @@
 package kernel
 
+import "slices"
+
 // Observer is a chooser that also learns what each turn touched. Partial-order reduction rests on
 // it: two turns that touch nothing in common, or only read it, may swap places.
 type Observer interface {
@@ -9,62 +11,110 @@ type Observer interface {
 
 // Step is the footprint of a turn.
 type Step struct {
-	Task     int
+	Task int
+	// Turn counts from 1.
+	Turn     int
 	Accesses []Access
-	// Enabled lists the tasks whose next turn cannot come before this one.
-	Enabled []int
+	Edges    []Edge
+	// Steady says that the turn has this footprint whatever other tasks have done since its task's last.
+	Steady bool
 	// AfterClock says that timers fired just before, so that no earlier turn can follow this one.
 	AfterClock bool
+	// EarlyTimers says that a timer may fire although tasks are ready.
+	EarlyTimers bool
 }
 
-// Access is a use of something shared. Keys from 1 up are objects.
+// Edge says that the next turn of Task cannot come before Turn.
+//
+// Asking for a lock and giving it up leave the same state in either order, and so do a join and an
+// end, or a send and a receive. So those turns do not conflict. It is the turn after the wait that
+// depends on both, whether or not there was a wait.
+type Edge struct{ Task, Turn int }
+
+// Key names something shared. It is the same in runs that differ only in the order of independent turns.
+type Key int64
+
+// Access is a use of something shared.
 type Access struct {
-	Key   int
-	Write bool
+	Key  Key
+	Mode Mode
 }
 
-// Global is shared state that belongs to no object.
-type Global int
+// Mode is a way to use something. Two uses commute if they have the same mode, and that is not Write.
+type Mode uint8
 
-// The globals that a driver may touch.
+// The modes.
 const (
-	Output     Global = -1
-	Randomness Global = -2
+	Write Mode = iota
+	Read
+	Add
+)
+
+// The shared state that belongs to no object, and that a driver may touch.
+const (
+	Output     Key = -1
+	Randomness Key = -2
 	// Everything is read by every turn, so the turn that writes it commutes with no other.
-	Everything Global = -3
+	Everything Key = -3
 )
 
 const (
-	taskIDs    = -4
-	timerOrder = -5 // of the timers with callbacks, whose order at one instant can matter
-	runAlive   = -6 // the end of the last other task cuts the daemons off
-	ports      = -7
-	firstTask  = -8
+	taskIDs    Key = -4
+	timerOrder Key = -5 // of the timers with callbacks, whose order at one instant can matter
+	runAlive   Key = -6 // the end of the last other task cuts the daemons off
+	ports      Key = -7
+	firstTask  Key = -8
 )
 
-func taskKey(t *Task) int { return firstTask - 2*t.id }
-func endKey(t *Task) int  { return taskKey(t) - 1 }
+func taskKey(t *Task) Key { return firstTask - 2*Key(t.id) }
+func endKey(t *Task) Key  { return taskKey(t) - 1 }
 
 // Touch records that the current turn changes global.
-func (k *Kernel) Touch(global Global) { k.touch(int(global), true) }
+func (k *Kernel) Touch(global Key) { k.touch(global, Write) }
 
-func (k *Kernel) touch(key int, write bool) {
+func (k *Kernel) touch(key Key, mode Mode) {
 	if k.observer != nil && k.current != nil {
-		k.step.Accesses = append(k.step.Accesses, Access{key, write})
+		k.step.Accesses = append(k.step.Accesses, Access{key, mode})
 	}
 }
 
-func (k *Kernel) enable(t *Task) {
-	if k.observer != nil && k.current != nil {
-		k.step.Enabled = append(k.step.Enabled, t.id)
+// enable records that the next turn of t cannot come before this one.
+func (k *Kernel) enable(t *Task) { k.follow(t, k.turns) }
+
+// follow records that the next turn of t cannot come before turn, unless that is 0.
+func (k *Kernel) follow(t *Task, turn int) {
+	if k.observer != nil && k.current != nil && turn != 0 {
+		k.step.Edges = append(k.step.Edges, Edge{t.id, turn})
 	}
 }
 
 func (k *Kernel) beginStep(t *Task) {
-	k.step.Task, k.step.Accesses, k.step.Enabled = t.id, k.step.Accesses[:0], k.step.Enabled[:0]
-	k.touch(taskKey(t), true)
-	k.touch(int(Everything), false)
+	step := &k.step
+	step.Task, step.Turn, step.Accesses, step.Edges = t.id, k.turns, step.Accesses[:0], step.Edges[:0]
+	step.Steady, step.EarlyTimers = true, k.options.EarlyTimers
+	k.touch(taskKey(t), Write)
+	k.touch(Everything, Read)
 	if t.Daemon() {
-		k.touch(runAlive, true)
+		k.touch(runAlive, Add)
 	}
+	for _, cell := range t.reach {
+		k.touch(cell.contents(), Write)
+	}
+	if k.narrowed {
+		k.Touch(Everything)
+	}
+}
+
+// endStep reports the turn of t, whose action was op, if it had one. The first own accesses are
+// those that every turn of t makes.
+func (k *Kernel) endStep(t *Task, op *Op, own int) {
+	if k.needed == 0 && k.ready.len() > 0 {
+		k.Touch(Everything) // had any other task been the last to end, a daemon might have gone first
+	}
+	step := &k.step
+	step.Steady = step.Steady && op != nil && op.steady && !k.watched && !slices.ContainsFunc(step.Accesses[own:], func(a Access) bool {
+		return a.Key != Output && a.Key != taskKey(t) && a.Key&^1 != op.Object.key
+	})
+	k.observer.AfterTurn(step)
+	step.AfterClock = false
 }

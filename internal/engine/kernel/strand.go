@@ -65,6 +65,9 @@ func (k *Kernel) runContinued() {
 	turn := k.current
 	for i := 0; i < len(k.continued) && k.failure == nil; i++ {
 		t := k.continued[i]
+		if t.Ended() {
+			continue // it crashed
+		}
 		k.current = t
 		k.Touch(Everything)
 		k.enable(t)

@@ -44,6 +44,18 @@ type Task struct {
 	err      error
 	giveBack func()
 
+	// stopWaiting is for a wait that outlasts the task's waking, as that of a select does.
+	stopWaiting func()
+	group       *group // whose children work for it
+
+	reads   round
+	hasSpun bool
+	// reach lists the cells whose objects it may have, and so may change in any turn.
+	reach   []*Shared
+	made    int // objects
+	endedIn int // which turn
+
+	crashed    bool
 	cancelled  bool
 	cleanUpErr error
 	joiners    queue[*Task]
@@ -82,10 +94,11 @@ func (k *Kernel) Spawn(body *Op, options TaskOptions) *Task {
 	t.standsFor, t.isEvent = t, options.Role == CallRole
 	by := k.current
 	if origin := options.origin; origin != nil {
-		t.flow, by = origin.Flow, origin.Owner
+		t.flow, by, k.hasLoop = origin.Flow, origin.Owner, true
 	}
 	if parent := k.current; parent != nil {
 		t.place, t.Inherited = cmp.Or(t.place, parent.place), parent.Inherited
+		t.inherit(parent.reach)
 	}
 	if len(k.live) >= MaxTasks {
 		t.Fail(Limit, "more than "+units.Plural(MaxTasks, "task")+" are alive at once; let some end first, or bound them with a pool")
@@ -94,7 +107,7 @@ func (k *Kernel) Spawn(body *Op, options TaskOptions) *Task {
 	if !options.Daemon {
 		k.needed++
 	}
-	k.touch(taskIDs, true)
+	k.touch(taskIDs, Write)
 	k.enable(t)
 	if k.Tracing() {
 		event := t.event(trace.Spawn)
@@ -145,14 +158,18 @@ func (t *Task) Ended() bool { return t.state == ended }
 // Place returns where the task stands in the source, or nil.
 func (t *Task) Place() *Place { return t.place }
 
+// Action gives the name and the object of the task's latest action.
+func (t *Task) Action() (string, *Object) { return t.op.Name, t.op.Object }
+
 // MoveTo records where the task stands. A [Body] calls it before it yields.
 func (t *Task) MoveTo(place *Place) { t.place = place }
 
 func (t *Task) perform(op *Op) {
 	k := t.kernel
 	t.op, t.parked = op, false
+	t.showChanges()
 	if op.Object != nil {
-		k.touch(op.Object.id, !op.Reads)
+		op.Object.touchPart(op.part)
 	}
 	if op.Do != nil {
 		op.Do(t)
@@ -160,6 +177,8 @@ func (t *Task) perform(op *Op) {
 	if t.state == waiting {
 		t.park()
 		return
+	} else if t.Ended() {
+		return // it crashed itself
 	}
 	t.state = ready
 	k.ready.push(t)
@@ -172,13 +191,7 @@ func (t *Task) perform(op *Op) {
 
 func (t *Task) end() {
 	k := t.kernel
-	t.state, t.frames = ended, nil
-	delete(k.live, t.id)
-	if !t.Daemon() {
-		k.needed--
-		k.touch(runAlive, false)
-	}
-	k.touch(endKey(t), true)
+	t.showChanges()
 	event := trace.Event{Kind: trace.End, Task: t.id, Op: "done"}
 	if t.err = cmp.Or(t.cleanUpErr, t.err); errors.Is(t.err, ErrUnwind) {
 		t.err, event.Op = NewError("Cancelled", "%s was cancelled", t.Name()), "cancelled"
@@ -186,6 +199,19 @@ func (t *Task) end() {
 		k.failed[t.id] = t
 		event.Op, event.Text = "failed", t.err.Error()
 	}
+	t.finish(event)
+}
+
+// finish takes the task out of the run, and hands on its result.
+func (t *Task) finish(event trace.Event) {
+	k := t.kernel
+	t.state, t.frames, t.wait, t.group, t.reads, t.endedIn = ended, nil, Wait{}, nil, round{}, k.turns
+	delete(k.live, t.id)
+	if !t.Daemon() {
+		k.needed--
+		k.touch(runAlive, Read)
+	}
+	k.touch(endKey(t), Write)
 	if t.options.OnEnd != nil {
 		t.options.OnEnd(t)
 	}
@@ -204,10 +230,12 @@ func (t *Task) Result() (any, error) {
 }
 
 func (t *Task) handResultTo(joiner *Task) {
-	joiner.Return(t.Result())
+	t.kernel.follow(joiner, t.endedIn)
+	joiner.inherit(t.reach)
+	joiner.hand(t.Result())
 	if t.err != nil && (!t.cancelled || t.cleanUpErr != nil) {
 		joiner.OnUnused(func() {
-			t.kernel.touch(endKey(t), true)
+			t.kernel.touch(endKey(t), Write)
 			if t.receivers--; t.receivers == 0 {
 				t.kernel.failed[t.id] = t
 			}
@@ -217,8 +245,7 @@ func (t *Task) handResultTo(joiner *Task) {
 
 // Join waits for the task to end, and gives its result.
 func (t *Task) Join() *Op {
-	return &Op{Name: "join", Do: func(joiner *Task) {
-		t.kernel.touch(endKey(t), false)
+	return &Op{Name: "join", joins: t, Do: func(joiner *Task) {
 		switch {
 		case t == joiner:
 			joiner.Return(nil, NewError("Error", "%s joins itself, and would wait for ever; join it from another task", t.Name()))
@@ -226,10 +253,7 @@ func (t *Task) Join() *Op {
 			t.handResultTo(joiner)
 		default:
 			entry := t.joiners.push(joiner)
-			joiner.Wait(Wait{Tasks: []*Task{t}, Abort: func() {
-				t.kernel.touch(endKey(t), false)
-				t.joiners.remove(entry)
-			}})
+			joiner.Wait(Wait{Tasks: []*Task{t}, Abort: func() { t.joiners.remove(entry) }})
 		}
 	}}
 }

@@ -31,9 +31,14 @@ func (t *Task) Wait(wait Wait) {
 
 // Return sets the result of the task's action, and wakes the task if it waits.
 func (t *Task) Return(value any, err error) {
+	t.kernel.touch(taskKey(t), Write)
+	t.hand(value, err)
+}
+
+// hand is [Task.Return] for a result that is the same whether or not the task had to wait for it.
+func (t *Task) hand(value any, err error) {
 	k := t.kernel
 	t.value, t.err, t.giveBack = value, err, nil
-	k.touch(taskKey(t), true)
 	if t.state != waiting {
 		return
 	}

@@ -24,24 +24,27 @@ func Until(holds Predicate) *Op {
 	return &Op{Name: "until", Do: func(t *Task) {
 		k := t.kernel
 		w := &watcher{task: t, holds: holds}
-		if w.check() {
+		if k.watched = true; w.check() {
 			return
 		}
 		k.watchers = append(k.watchers, w)
-		t.Wait(Wait{For: "its until() condition", Abort: func() { w.task = nil }})
+		t.Wait(Wait{For: "its until() condition", Abort: w.stop})
 	}}
 }
 
 // Invariant fails the run with message as soon as holds is false after a turn.
 func (k *Kernel) Invariant(holds Predicate, message string, place *Place) {
 	k.Touch(Everything)
+	k.watched = true
 	k.invariants = append(k.invariants, invariant{holds, message, place})
 }
 
 func (k *Kernel) checkWatchers() {
 	for _, w := range k.watchers {
 		if t := w.task; t != nil && t != k.current && k.failure == nil {
-			w.check()
+			if before := len(k.step.Accesses); !w.check() {
+				k.forgetIfUnaffected(before)
+			}
 		}
 	}
 	k.watchers = slices.DeleteFunc(k.watchers, func(w *watcher) bool { return w.task == nil })
@@ -56,17 +59,32 @@ func (w *watcher) check() bool {
 		w.read = append(w.read[:0], k.step.Accesses[before:]...)
 		return false
 	}
-	for _, access := range w.read {
-		k.touch(access.Key, access.Write)
-	}
 	w.task.Return(nil, err)
-	w.task = nil
+	w.stop()
 	return true
+}
+
+func (w *watcher) stop() {
+	for _, access := range w.read {
+		w.task.kernel.touch(access.Key, access.Mode)
+	}
+	w.task = nil
+}
+
+// forgetIfUnaffected drops a predicate's reads, which begin at from, if the turn wrote none of them:
+// then the predicate has only said again what it said before.
+func (k *Kernel) forgetIfUnaffected(from int) {
+	turn, predicate := k.step.Accesses[:from], k.step.Accesses[from:]
+	if !slices.ContainsFunc(predicate, func(a Access) bool { return a.Mode == Write || slices.Contains(turn, Access{a.Key, Write}) }) {
+		k.step.Accesses = turn
+	}
 }
 
 func (k *Kernel) checkInvariants() {
 	for _, inv := range k.invariants {
-		if ok, err := k.evaluate(inv.holds); err != nil {
+		before := len(k.step.Accesses)
+		ok, err := k.evaluate(inv.holds)
+		if k.forgetIfUnaffected(before); err != nil {
 			k.Fail(&Failure{Kind: Uncaught, Message: "an invariant threw " + err.Error(), Place: placeOf(err, inv.place), Task: k.current.id})
 		} else if !ok {
 			k.Fail(&Failure{Kind: Assert, Message: "invariant broken by " + k.current.Name() + ": " + inv.message, Place: inv.place, Task: k.current.id})
@@ -78,7 +96,9 @@ func (k *Kernel) checkInvariants() {
 // must depend on state that the kernel cannot see, so the turn then commutes with no other.
 func (k *Kernel) evaluate(holds Predicate) (bool, error) {
 	before := len(k.step.Accesses)
+	k.evaluating = true
 	ok, err := holds()
+	k.evaluating = false
 	if len(k.step.Accesses) == before {
 		k.Touch(Everything)
 	}

@@ -56,13 +56,30 @@ var statements = []string{
 	`yield* timeout(1, m.lock())`,
 	`log.push(yield* race([x.get(), open.recv()]))`,
 	`log.push(yield* all([x.get(), y.set(7)]))`,
+	`yield* crash(1 + ME % 2)`,
+	`yield* lossy.send(ME)`,
+	`log.push(yield* lossy.recv())`,
+	`yield* wild.send(ME)`,
+	`log.push(yield* wild.recv())`,
+	`log.push(yield* tight.recv())`,
+	`log.push(yield* select([open.recv(), lossy.send(ME)], { default: 0 }))`,
+	`while ((yield* x.get()) === 0 && y.peek() === 0) yield* spin()`,
+	`while (!(yield* m.tryLock())) yield* spin(); yield* m.unlock()`,
+	`while ((yield* select([open.recv()], { default: 0 })).index < 0) yield* spin()`,
+	`log.push((yield* list.get()).push(ME))`,
+	`log.push(list.peek().length)`,
+	`if (yield* x.get()) yield* y.set(ME)`,
+	`yield* (x.peek() ? y : x).set(ME)`,
+	`log.push(choose([1, 2]) === 1 ? yield* x.get() : yield* y.set(4))`,
+	`log.push(now())`,
 	`assert(x.peek() !== 2 || y.peek() !== 1)`,
 }
 
 func drawProgram(t *rapid.T) string {
 	source := `import { task, spawn, kill, join, sleep, work, until, all, race, timeout, shared, mutex, semaphore, condition,
-	channel, select, now, random, assert, invariant, outcome } from "hocket";
+	channel, select, now, random, assert, invariant, outcome, crash, spin, choose, config } from "hocket";
 const x = shared(0), y = shared(0), m = mutex(), c = condition(m), s = semaphore(1), open = channel(1), tight = channel(0);
+const lossy = channel(1, "", { lose: 1 }), wild = channel(2, "", { repeat: 1, reorder: true }), list = shared([]);
 const logs = [[], [], []], tasks = [];
 `
 	// A palette of few statements makes it likely that tasks meet.
@@ -72,6 +89,9 @@ const logs = [[], [], []], tasks = [];
 		body := rapid.SliceOfN(rapid.SampledFrom(palette), 1, 5-count).Draw(t, "body")
 		source += fmt.Sprintf("tasks.push(task(function* () { const log = logs[%d], ME = %d; try { %s } catch (e) { log.push(e.name) } }, { daemon: %v }));\n",
 			i, i+1, strings.Join(body, "; "), i > 0 && rapid.IntRange(0, 2).Draw(t, "daemon") == 0)
+	}
+	if rapid.IntRange(0, 2).Draw(t, "early") == 0 {
+		source += "config({ timers: 'early' });\n"
 	}
 	if rapid.IntRange(0, 5).Draw(t, "invariant") == 0 {
 		source += "invariant(() => !(x.peek() === 1 && y.peek() === 2));\n"

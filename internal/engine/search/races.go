@@ -1,102 +1,93 @@
 package search
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/hocket-dev/hocket/internal/engine/kernel"
 )
 
-// maxCells bounds turns × tasks of a run, which is what its analysis costs in memory.
-const maxCells = 20_000_000
+const (
+	// maxCells bounds turns × tasks of a run, which is what its analysis costs in memory, and turns ×
+	// races, which is what it costs in time.
+	maxCells = 20_000_000
+	// maxPlanned bounds the memory of the wakeup trees.
+	maxPlanned = 2_000_000
+)
 
-// merged sorts accesses by key, and keeps one for each: a write, if there is one.
-func merged(accesses []kernel.Access) []kernel.Access {
-	sorted := slices.Clone(accesses)
-	slices.SortFunc(sorted, func(a, b kernel.Access) int {
-		if a.Key != b.Key || a.Write == b.Write {
-			return cmp.Compare(a.Key, b.Key)
-		} else if a.Write {
-			return -1
-		}
-		return 1
-	})
-	return slices.CompactFunc(sorted, func(a, b kernel.Access) bool { return a.Key == b.Key })
-}
-
-// conflict says whether two merged lists share a key that either writes.
-func conflict(a, b []kernel.Access) bool {
-	for len(a) > 0 && len(b) > 0 {
-		switch {
-		case a[0].Key < b[0].Key:
-			a = a[1:]
-		case a[0].Key > b[0].Key:
-			b = b[1:]
-		case a[0].Write || b[0].Write:
-			return true
-		default:
-			a, b = a[1:], b[1:]
-		}
-	}
-	return false
-}
-
-// findRaces asks, for each race that ends at or after path[fresh], for a run that reverses it. It
-// returns false if the run is too large. Turns race only between two moves of the clock.
-func findRaces(path []*node, fresh int) bool {
-	for end := len(path); end > fresh; {
+// planReversals plans a run that reverses each race of the path. It returns false if that is too
+// much. Turns race only between two moves of the clock.
+func (d *reduced) planReversals() bool {
+	budget := maxCells
+	for end := len(d.path); end >= max(d.fresh, 1); {
 		start := end - 1
-		for start > 0 && !path[start].step.AfterClock {
+		for start > 0 && !d.path[start].step.AfterClock && d.path[start-1].event.task > 0 {
 			start--
 		}
-		h := newHistory(path[start:end])
+		h := newHistory(d.path[start:end])
 		if h == nil {
 			return false
 		}
-		for i := range h.nodes {
-			h.add(i, start+i >= fresh)
+		races := h.races()
+		if end < len(d.path) && h.nodes[0].step.EarlyTimers {
+			races = append(races, h.racesWithClock()...)
+		}
+		for _, r := range races {
+			// A race that was there in the last run matters again if later turns can join its reversal.
+			if h.nodes[r.first].event.exclusive() || start+r.second < d.fresh && !h.steady(r.second) {
+				continue
+			}
+			if budget -= len(h.nodes) - r.first; budget < 0 || d.planned > maxPlanned {
+				return false
+			}
+			d.want(h.nodes[r.first], h.reversal(r))
 		}
 		end = start
 	}
 	return true
 }
 
+// race is a pair of conflicting turns that nothing else keeps in their order. If second is beyond
+// the last turn, it is the next move of the clock.
+type race struct{ first, second int }
+
 // history is the happens-before order of the turns at one instant, as vector clocks.
 type history struct {
-	nodes  []*node
-	column map[int]int // by task
+	nodes   []*node
+	columns []int // of each turn's task
+	width   int
 	// clocks has a row for each turn: for each task, 1 + its last turn that happens before this one.
-	clocks []int32
-	after  map[int][]int // by task: the turns that its next one has to follow
-	users  map[int]*users
+	clocks   []int32
+	users    map[kernel.Key]*users
+	sequence []*event // is used again by each reversal
 }
 
-// users are the turns that the next access of a key can conflict with.
+// users are the turns that the next access of a key can conflict with: the latest, which have one
+// mode and commute with each other, and those that the latest conflicted with.
 type users struct {
-	writer  int // -1 if none
-	readers []int
+	mode           kernel.Mode
+	latest, before []int
 }
 
 func newHistory(nodes []*node) *history {
-	h := &history{nodes: nodes, column: map[int]int{}, after: map[int][]int{}, users: map[int]*users{}}
-	for _, n := range nodes {
-		if _, known := h.column[n.step.Task]; !known {
-			h.column[n.step.Task] = len(h.column)
+	h := &history{nodes: nodes, columns: make([]int, len(nodes)), users: map[kernel.Key]*users{}}
+	column := map[int]int{}
+	for i, n := range nodes {
+		if _, known := column[n.event.task]; !known {
+			column[n.event.task] = len(column)
 		}
+		h.columns[i] = column[n.event.task]
 	}
-	if len(nodes)*len(h.column) > maxCells {
+	if h.width = len(column); len(nodes)*h.width > maxCells {
 		return nil
 	}
-	h.clocks = make([]int32, len(nodes)*len(h.column))
+	h.clocks = make([]int32, len(nodes)*h.width)
 	return h
 }
 
-func (h *history) clock(turn int) []int32 {
-	return h.clocks[turn*len(h.column):][:len(h.column)]
-}
+func (h *history) clock(turn int) []int32 { return h.clocks[turn*h.width:][:h.width] }
 
 func (h *history) precedes(earlier, later int) bool {
-	return int(h.clock(later)[h.column[h.nodes[earlier].step.Task]]) > earlier
+	return later == len(h.nodes) || int(h.clock(later)[h.columns[earlier]]) > earlier
 }
 
 func (h *history) follow(earlier, later int) {
@@ -106,77 +97,85 @@ func (h *history) follow(earlier, later int) {
 	}
 }
 
-func (h *history) add(turn int, isNew bool) {
-	step := h.nodes[turn].step
-	for _, earlier := range h.after[step.Task] {
-		h.follow(earlier, turn)
-	}
-	var races []int
-	for _, rival := range slices.Backward(h.rivals(turn)) {
-		if !h.precedes(rival, turn) {
-			races = append(races, rival)
-			h.follow(rival, turn)
+func (h *history) steady(turn int) bool { return turn < len(h.nodes) && h.nodes[turn].step.Steady }
+
+// races fills in the clocks, and lists the races.
+func (h *history) races() []race {
+	var races []race
+	after := map[int][]int{} // by task: the turns that its next one has to follow
+	for turn, n := range h.nodes {
+		task := n.event.task
+		for _, earlier := range after[task] {
+			h.follow(earlier, turn)
+		}
+		for _, rival := range slices.Backward(h.rivals(turn)) {
+			if !h.precedes(rival, turn) {
+				races = append(races, race{rival, turn})
+				h.follow(rival, turn)
+			}
+		}
+		h.clock(turn)[h.columns[turn]] = int32(turn + 1)
+		after[task] = append(after[task][:0], turn)
+		for _, edge := range n.step.Edges {
+			if earlier := turn - (n.step.Turn - edge.Turn); earlier >= 0 {
+				after[edge.Task] = append(after[edge.Task], earlier)
+			}
 		}
 	}
-	h.clock(turn)[h.column[step.Task]] = int32(turn + 1)
-	h.after[step.Task] = append(h.after[step.Task][:0], turn)
-	for _, task := range step.Enabled {
-		h.after[task] = append(h.after[task], turn)
-	}
-	if isNew {
-		for _, rival := range races {
-			h.reverse(rival, turn)
+	return races
+}
+
+// racesWithClock lists the turns that no other follows: an early timer could have fired before each.
+func (h *history) racesWithClock() []race {
+	var races []race
+	followed := make([]int32, h.width)
+	for turn := range slices.Backward(h.nodes) {
+		if int(followed[h.columns[turn]]) <= turn {
+			races = append(races, race{turn, len(h.nodes)})
+			for i, value := range h.clock(turn) {
+				followed[i] = max(followed[i], value)
+			}
 		}
 	}
+	return races
 }
 
 // rivals lists, in order, the latest turns that this one conflicts with, and notes its accesses.
 func (h *history) rivals(turn int) []int {
 	var rivals []int
-	for _, access := range h.nodes[turn].step.Accesses {
+	for _, access := range h.nodes[turn].event.touched {
 		u := h.users[access.Key]
 		if u == nil {
-			u = &users{writer: -1}
+			u = new(users)
 			h.users[access.Key] = u
 		}
-		if u.writer >= 0 {
-			rivals = append(rivals, u.writer)
+		if access.Mode != u.mode || access.Mode == kernel.Write {
+			u.mode, u.before, u.latest = access.Mode, u.latest, u.before[:0]
 		}
-		if access.Write {
-			rivals = append(rivals, u.readers...)
-			u.writer, u.readers = turn, u.readers[:0]
-		} else {
-			u.readers = append(u.readers, turn)
-		}
+		rivals, u.latest = append(rivals, u.before...), append(u.latest, turn)
 	}
 	slices.Sort(rivals)
 	return rivals
 }
 
-// reverse makes sure that some task is tried in place of the turn first, such that second can come
-// before it. Any task will do that can begin the turns between them that do not depend on first.
-func (h *history) reverse(first, second int) {
-	n := h.nodes[first]
-	var openers []int // each task's first turn among those
-	starter := 0
-	for turn := first + 1; turn <= second; turn++ {
-		task := h.nodes[turn].step.Task
-		if turn < second && h.precedes(first, turn) || slices.ContainsFunc(openers, func(o int) bool { return h.nodes[o].step.Task == task }) {
-			continue
+// reversal lists turns that can take the place of the race's first, and ends with its second. For a
+// steady second, they are all that do not depend on the first; otherwise only those that it needs.
+func (h *history) reversal(r race) []*event {
+	steady, end := h.steady(r.second), r.second
+	if h.sequence = h.sequence[:0]; steady {
+		end = len(h.nodes)
+	}
+	for turn := r.first + 1; turn < end; turn++ {
+		if !h.precedes(r.first, turn) && (steady || h.precedes(turn, r.second)) {
+			h.sequence = append(h.sequence, h.nodes[turn].event)
 		}
-		if !slices.ContainsFunc(openers, func(o int) bool { return h.precedes(o, turn) }) && slices.Contains(n.ready, task) {
-			if slices.Contains(n.wanted, task) || n.sleeps(task) {
-				return
-			}
-			starter = task
-		}
-		openers = append(openers, turn)
 	}
-	if starter != 0 {
-		n.want(starter)
-		return
+	last := &event{task: clock, unsure: true}
+	if steady {
+		last = h.nodes[r.second].event
+	} else if r.second < len(h.nodes) {
+		last.task = h.nodes[r.second].event.task
 	}
-	for _, task := range n.ready {
-		n.want(task)
-	}
+	h.sequence = append(h.sequence, last)
+	return h.sequence
 }

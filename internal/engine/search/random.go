@@ -27,12 +27,14 @@ func randomChooser(n uint64, s scale) kernel.Chooser {
 	if n%16 == 15 { // now and then, let a loop go on for much longer
 		s.patience = min(s.patience<<random.IntN(8), max(s.maxTurns/16, 1))
 	}
-	p := &priorities{fairness: s.fairness(0), random: random, rare: 1 / float64(int(4)<<(n/3%4))}
-	switch n % 3 {
+	p := &priorities{fairness: s.fairness(0), random: random, rare: 1 / float64(int(4)<<(n/5%4))}
+	switch n % 5 {
 	case 0:
 		p.drops = p.atRandomTurns(s)
 	case 1:
 		p.drops = p.afterSomeOperations()
+	case 3, 4:
+		return &sampler{fairness: p.fairness, random: random, rare: p.rare, bySite: n%5 == 3, sites: map[site]*siteRecord{}}
 	default:
 		// A random walk, from short strides to long ones.
 		chance := 1 / float64(int(1)<<random.IntN(5))

@@ -1,50 +1,57 @@
 package search
 
 import (
+	"encoding/binary"
 	"slices"
 
 	"github.com/hocket-dev/hocket/internal/engine/kernel"
 )
 
-// reduced is dynamic partial-order reduction with source sets and sleep sets (Abdulla et al.,
-// 2014). It runs one schedule, finds the pairs of turns that race, and tries only the orders that
-// reverse a race. It goes depth first, one run at a time.
+// reduced is optimal dynamic partial-order reduction, with sleep sets and wakeup trees (Abdulla et
+// al., 2014 and 2017). It runs one schedule, finds the pairs of turns that race, and plans only the
+// orders that reverse a race. It goes depth first, one run at a time.
+//
+// The algorithm assumes that a turn does the same wherever it is moved to, and that no turn keeps
+// another from happening. Three rules cover the rest:
+//   - A turn whose footprint may depend on the race is planned as unsure, and conflicts with all.
+//   - Each way to make the choices within a turn is an event of its own.
+//   - Where a timer can fire, or a turn conflicts with all, every ready task is tried.
 type reduced struct {
 	scale    scale
-	path     []*node // a node for each turn
-	fresh    int     // the first node whose turn differs from the last run's
+	path     []*node
+	fresh    int // the first node whose event differs from the last run's
+	planned  int // branches in all wakeup trees
 	busy     bool
 	finished bool
 	gap      string
 }
 
-// node is the state before a turn, and the turn now being tried there.
+// node is a state of the run, and the event now being tried there.
 type node struct {
 	ready []int
-	// wanted lists the tasks that have to be tried here.
-	wanted []int
+	timer bool // could fire here
 	// asleep holds the turns that need no trying, here or until something that they conflict with
 	// has happened, because an equivalent order has been tried.
-	asleep []sleeper
+	asleep []*event
+	// root has the wakeup tree: what has yet to be tried here.
+	root branch
+	// opened holds the choices within a turn whose other options are in the tree.
+	opened map[string]bool
 
+	plan    *branch // what is being tried, and what is to follow it
+	event   *event  // what came of that
+	options []int32 // for each of the event's picks
 	step    kernel.Step
-	inner   []point         // the choices within the turn
-	touched []kernel.Access // by the turn, over all of those choices
-}
-
-type sleeper struct {
-	task    int
-	touched []kernel.Access
+	touched []kernel.Access // by the event's task, over all of its picks
 }
 
 func (n *node) sleeps(task int) bool {
-	return slices.ContainsFunc(n.asleep, func(s sleeper) bool { return s.task == task })
+	return slices.ContainsFunc(n.asleep, func(e *event) bool { return e.task == task })
 }
 
-func (n *node) want(task int) {
-	if !slices.Contains(n.wanted, task) {
-		n.wanted = append(n.wanted, task)
-	}
+// allows says whether the task can go here, and needs to.
+func (n *node) allows(task int) bool {
+	return !n.sleeps(task) && (slices.Contains(n.ready, task) || task == clock && n.timer || task == nobody)
 }
 
 func (d *reduced) next() *trial {
@@ -52,30 +59,68 @@ func (d *reduced) next() *trial {
 		return nil
 	}
 	d.busy = true
-	// Only this run touches the path, so the analysis needs no lock.
-	walker := &walker{fairness: d.scale.fairness(len(d.path)), path: d.path, limit: d.scale.maxTurns / 2}
+	// Only this run touches the path, so neither it nor the analysis needs a lock.
+	w := &walker{reduced: d, fairness: d.scale.fairness(len(d.path))}
 	more := false
 	return &trial{
-		chooser: walker, observer: walker,
+		chooser: w, observer: w,
 		analyse: func() {
-			d.path = walker.path[:walker.depth]
-			if walker.gap == "" && !findRaces(d.path, d.fresh) {
-				walker.gap = gapTooLong
+			if w.gap == "" && w.depth < len(d.path) {
+				w.gap = gapUnsteady
 			}
-			// The end of a run cuts off the daemons, which could have gone first.
-			if last := len(d.path) - 1; last >= 0 && !walker.redundant {
-				for _, task := range d.path[last].ready {
-					d.path[last].want(task)
-				}
+			if w.gap != "" {
+				return
+			}
+			for _, n := range d.path[min(d.fresh, len(d.path)):] {
+				d.widen(n)
+			}
+			if !d.planReversals() {
+				w.gap = gapTooLong
 			}
 			more = d.backtrack()
 		},
-		done: func(*Recorder) {
-			d.busy, d.finished = false, !more
-			if walker.gap != "" {
-				d.gap, d.finished = walker.gap, true
+		done: func(*Recorder) { d.busy, d.gap, d.finished = false, w.gap, !more || w.gap != "" },
+	}
+}
+
+// widen plans the events at n that no race would ask for.
+func (d *reduced) widen(n *node) {
+	e := n.event
+	n.touched = merged(slices.Concat(n.touched, e.touched))
+	key := binary.AppendVarint(nil, int64(e.task))
+	for i, pick := range e.picks {
+		if !n.opened[string(key)] {
+			if n.opened == nil {
+				n.opened = map[string]bool{}
 			}
-		},
+			n.opened[string(key)] = true
+			d.planOtherPicks(n, i)
+		}
+		key = binary.AppendVarint(key, int64(pick))
+	}
+	if !n.timer && !e.exclusive() {
+		return
+	}
+	for _, task := range append(slices.Clip(n.ready), clock) {
+		if task != e.task && n.allows(task) && !slices.ContainsFunc(n.root.next, func(b *branch) bool { return b.task == task }) {
+			d.graft(&n.root, []*event{{task: task, unsure: true}})
+		}
+	}
+}
+
+// planOtherPicks plans the other options of the ith choice within n's event.
+func (d *reduced) planOtherPicks(n *node, i int) {
+	e := n.event
+	taken := map[int32]bool{e.picks[i]: true}
+	for _, b := range n.root.next {
+		if b.task == e.task && b.begins(e.picks[:i]) {
+			taken[b.pick(i)] = true
+		}
+	}
+	for option := range n.options[i] {
+		if !taken[option] {
+			d.graft(&n.root, []*event{{task: e.task, picks: append(e.picks[:i:i], option), unsure: true}})
+		}
 	}
 }
 
@@ -84,103 +129,43 @@ func (d *reduced) backtrack() bool {
 	for ; len(d.path) > 0; d.path = d.path[:len(d.path)-1] {
 		d.fresh = len(d.path) - 1
 		n := d.path[d.fresh]
-		for ; len(n.inner) > 0; n.inner = n.inner[:len(n.inner)-1] {
-			if last := &n.inner[len(n.inner)-1]; last.pick+1 < last.options {
-				last.pick++
-				return true
-			}
+		d.planned -= n.plan.size() - 1
+		// A task goes to sleep only once it has been tried with all its picks.
+		if i := slices.IndexFunc(n.root.next, func(b *branch) bool { return b.task == n.event.task }); i >= 0 {
+			d.begin(n, i)
+			return true
 		}
-		n.asleep = append(n.asleep, sleeper{n.step.Task, n.touched})
-		for _, task := range n.wanted {
-			if !n.sleeps(task) {
-				n.step.Task, n.touched = task, nil
-				return true
-			}
+		n.asleep, n.touched = append(n.asleep, &event{task: n.event.task, touched: n.touched}), nil
+		if d.beginNext(n) {
+			return true
 		}
 	}
 	return false
 }
 
-func (d *reduced) progress() coverage { return coverage{finished: d.finished, gap: d.gap} }
-
-// walker follows the path, and extends it to the end of the run.
-type walker struct {
-	fairness
-	path  []*node
-	depth int // nodes entered
-	inner int // choices made within this turn
-	limit int
-	cells int // of all ready lists
-	// redundant says that every ready task is asleep: the rest repeats an order already tried.
-	redundant bool
-	gap       string
-}
-
-func (w *walker) offPath() bool { return w.redundant || w.gap != "" }
-
-func (w *walker) Choose(choice kernel.Choice) int {
-	switch {
-	case w.offPath():
-		return w.made(choice, w.usual(choice))
-	case choice.Ready == nil:
-		return w.chooseWithin(choice)
-	case w.depth == len(w.path) && !w.extend(choice):
-		return w.Choose(choice)
-	}
-	n := w.path[w.depth]
-	pick := slices.Index(n.ready, n.step.Task)
-	if len(n.ready) != choice.Options || choice.Ready[pick].ID() != n.step.Task {
-		w.gap = gapUnsteady
-		return 0
-	}
-	w.depth, w.inner = w.depth+1, 0
-	return w.made(choice, pick)
-}
-
-func (w *walker) chooseWithin(choice kernel.Choice) int {
-	n := w.path[w.depth-1]
-	if w.inner == len(n.inner) {
-		n.inner = append(n.inner, point{options: int32(choice.Options)})
-	}
-	w.inner++
-	return min(int(n.inner[w.inner-1].pick), choice.Options-1)
-}
-
-func (w *walker) extend(choice kernel.Choice) bool {
-	if w.cells += choice.Options; w.depth >= w.limit || w.cells > maxCells {
-		w.gap = gapTooLong
-		return false
-	}
-	n := new(node)
-	for _, t := range choice.Ready {
-		n.ready = append(n.ready, t.ID())
-	}
-	if w.depth > 0 {
-		parent := w.path[w.depth-1]
-		for _, s := range parent.asleep {
-			if !conflict(s.touched, parent.step.Accesses) {
-				n.asleep = append(n.asleep, s)
-			}
+// beginNext takes the first branch of n's tree that can and need be tried.
+func (d *reduced) beginNext(n *node) bool {
+	for ; len(n.root.next) > 0; n.root.next = n.root.next[1:] {
+		if n.allows(n.root.next[0].task) {
+			d.begin(n, 0)
+			return true
 		}
+		d.planned -= n.root.next[0].size()
 	}
-	pick := w.usual(choice)
-	if n.sleeps(n.ready[pick]) {
-		pick = slices.IndexFunc(n.ready, func(task int) bool { return !n.sleeps(task) })
-	}
-	if w.redundant = pick < 0; w.redundant {
-		return false
-	}
-	n.step.Task, n.wanted = n.ready[pick], []int{n.ready[pick]}
-	w.path = append(w.path, n)
-	return true
+	return false
 }
 
-// AfterTurn implements [kernel.Observer].
-func (w *walker) AfterTurn(step *kernel.Step) {
-	if w.offPath() || w.depth < len(w.path) {
-		return // the turn is known from the last run
-	}
-	n := w.path[w.depth-1]
-	n.step.Accesses, n.step.Enabled, n.step.AfterClock = merged(step.Accesses), slices.Clone(step.Enabled), step.AfterClock
-	n.touched = merged(slices.Concat(n.touched, step.Accesses))
+func (d *reduced) begin(n *node, i int) {
+	d.planned--
+	n.try(n.root.next[i])
+	n.root.next = slices.Delete(n.root.next, i, i+1)
 }
+
+func (n *node) try(plan *branch) {
+	n.plan, n.event, n.options, n.step = plan, &event{task: plan.task}, nil, kernel.Step{}
+	if plan.task < 0 {
+		n.event.touched, n.step.AfterClock = []kernel.Access{exclusion}, true
+	}
+}
+
+func (d *reduced) progress() coverage { return coverage{finished: d.finished, gap: d.gap} }

@@ -14,6 +14,8 @@ const (
 	Bounded      = "bounded"
 	Failed       = "failure"
 	Inconclusive = "inconclusive"
+	// Refused stands in for a pass that would mean nothing. A driver reports it as a mistake.
+	Refused = "refused"
 )
 
 // progressOutcomes keeps a report of progress small.
@@ -71,6 +73,10 @@ func (s *search) report(final bool) Report {
 	case s.failed != nil:
 		report.Verdict, report.Failure = Failed, s.describe(s.failed, final)
 		report.Message = failureMessage(report.Schedules, s.failed)
+	case passed && !s.seen.tested:
+		report.Verdict = Refused
+		report.Message = "there is nothing to search: no task took a turn, and no check ran; " +
+			"declare a task that is no daemon, as with task(main)"
 	case passed && reached.bounded:
 		report.Verdict, report.Message = Bounded, s.boundedMessage(report.Schedules, reached)+s.assumptions()
 	case passed:
@@ -80,16 +86,15 @@ func (s *search) report(final bool) Report {
 		report.Message = fmt.Sprintf("inconclusive: the first schedule was still going after %s\n"+
 			"if it is that long, give the search more time; if not, a loop waits for something that never comes", units.Plural(s.first.turns, "turn"))
 	default:
-		report.Verdict, report.Message = Inconclusive, inconclusiveMessage(report.Schedules, reached)
+		report.Verdict, report.Message = Inconclusive, s.inconclusiveMessage(report.Schedules, reached)
+	}
+	if s.failed == nil && s.seen.tested {
+		report.Message += s.timerAdvice()
 	}
 	if s.tally.unlisted {
 		report.Message += fmt.Sprintf("\nonly the first %s are listed", units.Plural(len(s.tally.outcomes), "outcome"))
 	}
 	return report
-}
-
-var failureWords = map[kernel.FailureKind]string{
-	kernel.Deadlock: "a deadlock", kernel.Assert: "a failed check", kernel.Uncaught: "an error", kernel.Limit: "a run that passes a limit",
 }
 
 func (s *search) token(r *run) string {
@@ -109,72 +114,4 @@ func (s *search) describe(r *run, withStory bool) *Failure {
 		failure.Story = s.tell(r)
 	}
 	return failure
-}
-
-func failureMessage(schedules int, failed *run) string {
-	tried, turns := units.Plural(schedules, "schedule"), units.Plural(failed.turns, "turn")
-	if failed.endless() {
-		return fmt.Sprintf("found a run that seems never to end after %s: it was stopped at %s", tried, turns)
-	}
-	cost := units.Plural(failed.cost, "preemption")
-	if failed.events {
-		cost = units.Plural(failed.cost-failed.faults, "step") + " out of order"
-	}
-	if failed.faults > 0 && failed.faults == failed.cost {
-		cost = units.Plural(failed.faults, "fault")
-	} else if failed.faults > 0 {
-		cost += " and " + units.Plural(failed.faults, "fault")
-	}
-	return fmt.Sprintf("found %s after %s, and cut it down to %s with %s", failureWords[failed.Failure.Kind], tried, turns, cost)
-}
-
-func (s *search) passMessage(schedules int) string {
-	message := "no schedule fails: covered the only one"
-	if schedules > 1 {
-		message = "no schedule fails: covered all " + units.Plural(schedules, "schedule")
-	}
-	if s.reducing() {
-		message = "no schedule fails: " + units.Plural(schedules, "schedule") + " stood for all, assuming that tasks share state only through Hocket's objects"
-	}
-	return message
-}
-
-func (s *search) boundedMessage(schedules int, reached coverage) string {
-	cost := "no preemption"
-	if bound := *s.options.Preemptions; bound > 0 {
-		cost = "up to " + units.Plural(bound, "preemption")
-	}
-	message := fmt.Sprintf("bounded: no schedule with %s fails: covered %s, and left out those with more", cost, units.Count(schedules))
-	if s.first.events || s.first.Async {
-		message += "\nan event out of order, an early timer and a fault each count as one"
-	}
-	if reached.spun {
-		message += "\na loop that seems to spin was followed for only so long"
-	}
-	if s.options.Reduce {
-		message += "\npartial-order reduction was off, since it would skip schedules within the bound"
-	}
-	return message
-}
-
-// assumptions words what a pass rests on.
-func (s *search) assumptions() string {
-	if s.first.events || s.first.Async {
-		return fmt.Sprintf("\nthat holds for seed %d and these parameters, if only remote calls, timers and tasks vary, "+
-			"and the clock stops only at timers", s.options.Inputs.Seed)
-	}
-	return fmt.Sprintf("\nthat holds for seed %d, these parameters, and turns that take no time: a sleep can hide a race", s.options.Inputs.Seed)
-}
-
-func inconclusiveMessage(schedules int, reached coverage) string {
-	message := "inconclusive: no failure in " + units.Plural(schedules, "schedule") + ", but there are more"
-	switch {
-	case reached.gap != "":
-		return message + "\n" + reached.gap
-	case reached.levels == 1:
-		message += "\nall those with no preemption are covered"
-	case reached.levels > 1:
-		message += "\nall those with up to " + units.Plural(reached.levels-1, "preemption") + " are covered"
-	}
-	return message + "\nto finish, use fewer tasks or rounds, more time, or partial-order reduction; a loop that spins has endless schedules, and until() has not"
 }

@@ -25,6 +25,8 @@ type Recorder struct {
 	shape   shape
 	// cost adds up that of each choice, and faults is the part of it that faults make.
 	turns, cost, faults int
+	// timers is the part of cost that early timers make.
+	timers int
 	// events says that the run had calls of a service.
 	events bool
 	limit  int
@@ -54,9 +56,13 @@ func (r *Recorder) Choose(choice kernel.Choice) int {
 	}
 	if r.cost += choice.Cost(pick); choice.Kind == kernel.FaultChoice {
 		r.faults += choice.Cost(pick)
+	} else if choice.Kind == kernel.TimerChoice {
+		r.timers += choice.Cost(pick)
 	}
 	r.events = r.events || choice.Kind == kernel.EventChoice
-	r.shape.add(choice, pick)
+	if choice.Kind != kernel.SeedChoice {
+		r.shape.add(choice, pick)
+	}
 	r.points = append(r.points, p)
 	return pick
 }

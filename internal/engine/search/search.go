@@ -38,6 +38,7 @@ type Program func(Attempt) Ending
 // Attempt is what a [Program] passes on to its kernel.
 type Attempt struct {
 	Chooser  kernel.Chooser
+	Seed     uint64
 	MaxTurns int
 	Trace    func(trace.Event)
 	// Pulse is to be called many times a second. An error means: fail as [kernel.Interrupted].
@@ -49,8 +50,7 @@ type Ending struct {
 	Failure *kernel.Failure
 	// Outcome is JSON.
 	Outcome string
-	// Async says that the program has an event loop, which changes what a pass assumes.
-	Async bool
+	kernel.Facts
 }
 
 // Options configure a search.
@@ -66,6 +66,10 @@ type Options struct {
 	// Preemptions, unless nil, limits the search to the schedules that cost no more. Once it has covered
 	// those, the verdict is [Bounded]. Such a search is neither random nor reduced.
 	Preemptions *int
+	// Seeds, if more than 1, has the search cover so many seeds, from that of Inputs up.
+	Seeds int
+	// EarlyTimersName is what a verdict calls the setting for those: by default, the flag.
+	EarlyTimersName string
 	// Reduce skips the schedules that only swap turns which touch nothing in common.
 	Reduce  bool
 	Workers int
@@ -98,6 +102,17 @@ type trial struct {
 	random int
 }
 
+// watching gives the chooser for the kernel, which records in r.
+func (t *trial) watching(r *Recorder) kernel.Chooser {
+	if t.observer == nil {
+		return r
+	}
+	return struct {
+		kernel.Chooser
+		kernel.Observer
+	}{r, t.observer}
+}
+
 type coverage struct {
 	finished bool
 	// levels counts the numbers of preemptions, from 0, that have been covered.
@@ -107,17 +122,22 @@ type coverage struct {
 	// bounded says that schedules above the bound on cost were left out, and spun that some below it
 	// were, because a task seemed to spin.
 	bounded, spun bool
+	// otherCosts says that some choice has a cost and is no preemption.
+	otherCosts bool
 }
 
 const (
 	gapTooLong  = "some runs are too long to branch from"
-	gapUnsteady = "the program went another way under the same choices, so it depends on something besides the schedule"
-	gapHidden   = "a random schedule gave an outcome that the reduction missed, so tasks share a plain variable; search without it"
+	gapUnsteady = "the program went another way under the same choices, " +
+		"so it depends on something besides the schedule"
+	gapHidden = "a random schedule gave an outcome that the reduction missed, so tasks share a plain variable; " +
+		"search without it"
 )
 
 type run struct {
 	*Recorder
 	Ending
+	seed     uint64
 	maxTurns int
 	// void says that the schedule cannot happen, so that it has neither a failure nor an outcome.
 	void bool
@@ -143,6 +163,7 @@ type search struct {
 	changed sync.Cond
 	order   order
 	tally   tally
+	seen    seen
 	failed  *run
 	// settled says that the search came to its own end, and was not stopped.
 	settled bool
@@ -203,7 +224,7 @@ func (s *search) newOrder() order {
 	case s.options.Preemptions != nil:
 		o.strategy, o.random = newSystematic(s.scale, *s.options.Preemptions), nil
 	case s.options.Reduce:
-		o.strategy = &fallback{strategy: &reduced{scale: s.scale}, scale: s.scale}
+		o.strategy = &reduced{scale: s.scale}
 	default:
 		o.strategy = newSystematic(s.scale, math.MaxInt)
 	}
@@ -267,16 +288,13 @@ func (s *search) perform(t *trial, isCaller bool) *run {
 		s.first = r
 	}
 	r.points = make([]point, 0, s.scale.turns+s.scale.turns/8)
-	attempt := Attempt{Chooser: r.Recorder, MaxTurns: r.maxTurns, Pulse: func() error {
+	if r.seed = s.options.Inputs.Seed; s.options.Seeds > 1 {
+		r.seed += uint64(r.Choose(kernel.Choice{Kind: kernel.SeedChoice, Options: s.options.Seeds, Running: -1}))
+	}
+	attempt := Attempt{Chooser: t.watching(r.Recorder), Seed: r.seed, MaxTurns: r.maxTurns, Pulse: func() error {
 		s.changed.Broadcast() // a caller that waits has its own pulse to keep
 		return s.stopped(isCaller)
 	}}
-	if t.observer != nil {
-		attempt.Chooser = struct {
-			kernel.Chooser
-			kernel.Observer
-		}{r.Recorder, t.observer}
-	}
 	r.Ending = s.program(attempt)
 	if r.chooser = nil; r.Failure != nil && r.Failure.Kind == kernel.Interrupted {
 		return nil
@@ -289,6 +307,7 @@ func (s *search) perform(t *trial, isCaller bool) *run {
 
 func (s *search) count(t *trial, r *run) {
 	s.tally.add(r, t.done != nil)
+	s.seen.add(r)
 	if r.Failure == nil && t.done != nil {
 		t.done(r.Recorder)
 	} else if r.Failure != nil && s.failed == nil {

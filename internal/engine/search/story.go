@@ -41,17 +41,18 @@ func (e *ends[T]) add(item T, first, last int) {
 
 // narrator turns the events of a run into steps.
 type narrator struct {
-	cast            *Cast
-	objects, values map[int]string
-	steps           ends[Step]
-	step            Step
-	phrases         ends[phrase]
-	acting          int    // the task of the turn, or one that goes on within it
-	subject         string // of its latest action
-	yields          int    // bare ones, not yet worded
-	detail          string // of the current turn's action
-	canGoOn         bool
-	began, now      float64
+	cast              *Cast
+	objects, values   map[int]string
+	steps             ends[Step]
+	step              Step
+	phrases           ends[phrase]
+	acting            int           // the task of the turn, or one that goes on within it
+	subject           string        // of its latest action
+	yields            int           // bare ones, not yet worded
+	detail            string        // of the current turn's action
+	faults            []trace.Event // of the current turn
+	canGoOn, overtook bool
+	began, now        float64
 
 	underWay            []int // calls, oldest first
 	cutOff              map[int]bool
@@ -72,7 +73,7 @@ func (s *search) narrate(r *run, known *Cast, whole bool) *narrator {
 			n.add(e)
 		}
 	}
-	s.program(Attempt{Chooser: r.Token(Inputs{}).Replay(), MaxTurns: r.maxTurns, Trace: listen, Pulse: func() error {
+	s.program(Attempt{Chooser: r.Token(Inputs{}).Replay(), Seed: r.seed, MaxTurns: r.maxTurns, Trace: listen, Pulse: func() error {
 		if s.options.Pulse != nil {
 			return s.options.Pulse()
 		}
@@ -104,7 +105,14 @@ func (n *narrator) add(e trace.Event) {
 	case trace.Turn:
 		n.beginTurn(e)
 	case trace.Set:
-		n.values[e.Object] = e.Text
+		if n.values[e.Object] = e.Text; e.Op == "changed" && e.Task == n.acting {
+			n.say(fmt.Sprintf("changes %s in place to %s", n.objects[e.Object], e.Text))
+		}
+	case trace.Fault:
+		n.faults = append(n.faults, e)
+		if e.Op == "lost" {
+			n.detail = e.Text
+		}
 	case trace.Send, trace.Recv:
 		if e.Task == n.acting {
 			n.detail = e.Text
@@ -113,12 +121,19 @@ func (n *narrator) add(e trace.Event) {
 		n.detail = "it"
 	case trace.Wake, trace.Cancel:
 		n.detail = cmp.Or(n.detail, n.cast.tasks[e.Task].Name)
+	case trace.Note:
+		n.overtook = n.overtook || e.Op == "early"
 	case trace.Print:
 		if n.step.Turn > 0 || n.cast.async {
 			n.sayOf(n.cast.Subject(e.Task, e.Flow), fmt.Sprintf("prints %.60q", e.Text), trace.Event{})
 		}
 	case trace.Yield, trace.Wait, trace.End:
-		if e.Task == n.acting {
+		if e.Op == "crashed" && e.Kind == trace.End {
+			n.detail = n.cast.tasks[e.Task].Name // its own End comes after those of its helpers
+			if e.Task == n.acting {
+				n.say("crashes")
+			}
+		} else if e.Task == n.acting {
 			n.endTurn(e)
 		}
 	}
@@ -127,7 +142,7 @@ func (n *narrator) add(e trace.Event) {
 func (n *narrator) beginTurn(e trace.Event) {
 	role := n.cast.Role(e.Task)
 	if e.Task != n.step.Task || e.At != n.now || role == kernel.CallRole || role == kernel.TimerRole {
-		if n.canGoOn {
+		if n.canGoOn && !n.overtook {
 			n.say("is preempted")
 		}
 		n.endStep()
@@ -139,7 +154,10 @@ func (n *narrator) beginTurn(e trace.Event) {
 	if n.lastFlow, n.lastOwner = 0, e.Task; n.yields == 0 {
 		n.subject = n.cast.Subject(e.Task, 0)
 	}
-	n.beginAsyncTurn(e)
+	if n.beginAsyncTurn(e); n.overtook && len(n.underWay) == 0 && role != kernel.TimerRole {
+		n.say("is woken by an early timer")
+	}
+	n.overtook = false
 }
 
 func (n *narrator) endTurn(e trace.Event) {
@@ -155,6 +173,8 @@ func (n *narrator) endTurn(e trace.Event) {
 	case e.Kind == trace.Wait && e.Op == "sleep":
 		n.sleepers[e.Task] = e
 		n.say("sleeps")
+	case e.Kind == trace.Wait && e.Op == "spin":
+		n.say("spins until " + e.Text)
 	case e.Kind == trace.Wait:
 		n.say("waits for " + e.Text)
 	case e.Op == "":
@@ -162,7 +182,13 @@ func (n *narrator) endTurn(e trace.Event) {
 	default:
 		n.say(n.action(e))
 	}
+	for _, fault := range n.faults {
+		n.sayOf(n.objects[fault.Object], fmt.Sprintf(faultWords[fault.Op], fault.Text), trace.Event{})
+	}
+	n.faults = nil
 }
+
+var faultWords = map[string]string{"lost": "loses %s", "repeated": "delivers %s twice", "reordered": "lets %s overtake"}
 
 func (n *narrator) action(e trace.Event) string {
 	object := n.objects[e.Object]
@@ -186,6 +212,12 @@ func (n *narrator) action(e trace.Event) string {
 		return "notifies all on " + object
 	case "spawn", "kill":
 		return e.Op + "s " + cmp.Or(n.detail, "a task that has ended")
+	case "crash":
+		return "crashes " + cmp.Or(n.detail, "a task that has ended")
+	case "spin":
+		return "spins"
+	case "select":
+		return "selects " + cmp.Or(n.detail, "a case")
 	case "lock", "unlock", "acquire", "release", "close":
 		return e.Op + "s " + object
 	case "until":

@@ -67,6 +67,7 @@ func (s *systematic) next() *trial {
 			s.gap = gapUnsteady
 		}
 		s.spun = s.spun || chooser.spun || len(run.points) > 8*s.scale.patience
+		s.otherCosts = s.otherCosts || slices.ContainsFunc(run.points, func(p point) bool { return p.unusual != 0 })
 		s.branch(run.points, len(chooser.prefix), level)
 	}}
 }

@@ -106,3 +106,19 @@ func compareValues(a, b string) int {
 	}
 	return cmp.Compare(a, b)
 }
+
+// seen is what a verdict has to say of all runs together.
+type seen struct {
+	// tested says that some task took a turn, or some check ran.
+	tested bool
+	// lateTimers says that there were timers, and none could fire before a ready task.
+	lateTimers, earlyTimers bool
+	async                   bool
+}
+
+func (s *seen) add(r *run) {
+	s.tested = s.tested || r.turns > 0 || r.Checks > 0
+	s.lateTimers = s.lateTimers || r.Timers && !r.EarlyTimers
+	s.earlyTimers = s.earlyTimers || r.Timers && r.EarlyTimers
+	s.async = s.async || r.Async
+}

@@ -13,11 +13,17 @@ import (
 	"math"
 	"regexp"
 	"strings"
+
+	"github.com/hocket-dev/hocket/internal/engine/kernel"
 )
 
 // The version covers the bytes of a token and the rules of turns: a change in how many turns an
-// operation takes needs a new one, and the old rules kept for old tokens.
-const tokenPrefix = "v1."
+// operation takes needs a new one, and the old rules kept for old tokens. A token has the lowest
+// version that can hold it. Version 2 adds the flag of early timers.
+const (
+	version1 = "v1."
+	version2 = "v2."
+)
 
 const maxTokenBytes = 64 << 20 // once inflated
 
@@ -27,6 +33,7 @@ const (
 	hasSeed
 	hasMaxTurns
 	hasParams
+	earlyTimers
 )
 
 // Inputs are what a run depends on besides its source and its choices.
@@ -35,6 +42,8 @@ type Inputs struct {
 	Params map[string]any
 	// MaxTurns is 0 for the default.
 	MaxTurns int
+	// EarlyTimers is as in [kernel.Options].
+	EarlyTimers bool
 }
 
 // Token is all that is needed to repeat a run.
@@ -52,8 +61,12 @@ type stretch struct{ symbol, count uint64 }
 
 // Token returns the token of what was recorded.
 func (r *Recorder) Token(inputs Inputs) Token {
-	t := Token{Inputs: inputs, choices: uint64(len(r.points)), shape: r.shape}
-	for _, p := range r.points {
+	points := r.points
+	if len(points) > 0 && points[0].kind == kernel.SeedChoice {
+		inputs.Seed, points = inputs.Seed+uint64(points[0].pick), points[1:]
+	}
+	t := Token{Inputs: inputs, choices: uint64(len(points)), shape: r.shape}
+	for _, p := range points {
 		symbol := uint64(p.pick) + 1
 		switch {
 		case p.options == 1:
@@ -78,6 +91,10 @@ func (r *Recorder) Token(inputs Inputs) Token {
 func (t Token) String() string {
 	var flags byte
 	var body []byte
+	version := version1
+	if t.EarlyTimers {
+		flags, version = earlyTimers, version2
+	}
 	if t.Seed != 1 {
 		flags, body = flags|hasSeed, binary.AppendUvarint(body, t.Seed)
 	}
@@ -104,30 +121,33 @@ func (t Token) String() string {
 		flags, body = flags|deflated, packed.Bytes()
 	}
 	data := append([]byte{flags}, body...)
-	return tokenPrefix + base64.RawURLEncoding.EncodeToString(binary.BigEndian.AppendUint16(data, uint16(crc32.ChecksumIEEE(data))))
+	return version + base64.RawURLEncoding.EncodeToString(binary.BigEndian.AppendUint16(data, uint16(crc32.ChecksumIEEE(data))))
 }
 
 var (
 	errDamaged  = errors.New("the replay token is damaged or cut short; copy it again, whole")
 	anyVersion  = regexp.MustCompile(`^v\d+\.`)
-	errNotToken = errors.New(`that is not a replay token; one begins with "v1.", and a search prints it`)
+	errNotToken = errors.New(`that is not a replay token; one begins with "v1." or "v2.", and a search prints it`)
 )
 
 // ParseToken reads a token of this or any earlier version.
 func ParseToken(text string) (Token, error) {
-	text, ok := strings.CutPrefix(strings.TrimSpace(text), tokenPrefix)
-	if version := anyVersion.FindString(text); !ok && version != "" {
-		return Token{}, fmt.Errorf("the replay token is of version %s; upgrade Hocket to replay it", version[1:len(version)-1])
-	} else if !ok {
+	text = strings.TrimSpace(text)
+	version := anyVersion.FindString(text)
+	if version == "" {
 		return Token{}, errNotToken
+	} else if version != version1 && version != version2 {
+		return Token{}, fmt.Errorf("the replay token is of version %s; upgrade Hocket to replay it", version[1:len(version)-1])
 	}
-	data, err := base64.RawURLEncoding.DecodeString(text)
+	data, err := base64.RawURLEncoding.DecodeString(text[len(version):])
 	end := len(data) - 2
 	if err != nil || end < 1 || binary.BigEndian.Uint16(data[end:]) != uint16(crc32.ChecksumIEEE(data[:end])) {
 		return Token{}, errDamaged
 	}
 	flags, body := data[0], data[1:end]
-	if flags&deflated != 0 {
+	if (flags&earlyTimers != 0) != (version == version2) {
+		return Token{}, errDamaged
+	} else if flags&deflated != 0 {
 		if body, err = io.ReadAll(io.LimitReader(flate.NewReader(bytes.NewReader(body)), maxTokenBytes)); err != nil {
 			return Token{}, errDamaged
 		}
@@ -141,7 +161,7 @@ type tokenReader struct {
 }
 
 func (r *tokenReader) read(flags byte) (Token, error) {
-	t := Token{Inputs: Inputs{Seed: 1}}
+	t := Token{Inputs: Inputs{Seed: 1, EarlyTimers: flags&earlyTimers != 0}}
 	if flags&hasSeed != 0 {
 		t.Seed = r.number()
 	}

@@ -69,6 +69,9 @@ func Compile(name string, source []byte, options Options) (*Program, error) {
 	return p, nil
 }
 
+// Imports says whether the program may use this export of the hocket module.
+func (p *Program) Imports(name string) bool { return p.Mentions[own+name] }
+
 // Name is the task file's base name.
 func (p *Program) Name() string { return p.name }
 

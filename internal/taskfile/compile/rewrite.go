@@ -116,6 +116,7 @@ func (p *Program) rewrite(b bundle) []taskfile.Problem {
 	}
 	top := tree.Body[0].(*ast.ExpressionStatement).Expression.(*ast.FunctionLiteral)
 	w.restoreTopLevel(top)
+	w.checkCells(top.Body)
 	if walk(top.Body, w.visit); len(w.problems) > 0 {
 		return w.problems
 	}

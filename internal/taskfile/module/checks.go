@@ -1,6 +1,7 @@
 package module
 
 import (
+	"reflect"
 	"strings"
 
 	"github.com/dop251/goja"
@@ -13,10 +14,10 @@ import (
 var checkFunctions = functions{
 	"assert": func(r *Run, c realm.Call) goja.Value {
 		condition := c.Argument(0, "ok").Value
-		if o := realm.AsOperation(condition); o != nil {
-			o.Blame()
-		} else if _, isFunction := goja.AssertFunction(condition); isFunction {
-			r.Mistake(r.Here(), "assert takes a value, and a function always counts as true; call it, or use invariant()")
+		if r.Kernel.Checked(); realm.AsOperation(condition) != nil {
+			realm.AsOperation(condition).Blame()
+		} else if what, cure := alwaysTrue(condition); what != "" {
+			r.Mistake(r.Here(), "assert takes a value, and "+what+" always counts as true; "+cure)
 		} else if !condition.ToBoolean() {
 			place, who := r.Here(), ""
 			if t, flow := r.Running(); flow.ID() != 0 {
@@ -29,15 +30,51 @@ var checkFunctions = functions{
 		return nil
 	},
 	"invariant": func(r *Run, c realm.Call) goja.Value {
-		if holds, place := c.Argument(0, "fn").Predicate(), r.Here(); !r.Options.IgnoreTasks {
+		if holds, place := r.predicate(c.Argument(0, "fn")), r.Here(); !r.Options.IgnoreTasks {
 			r.Kernel.Invariant(holds, r.checkMessage(c.Argument(1, "message"), place), place)
 		}
 		return nil
 	},
 	"outcome": func(r *Run, c realm.Call) goja.Value {
+		r.outcomeAt = r.Here()
 		r.outcome, r.Output.Replaced = c.Argument(0, "fn").PlainFunction(), true
 		return nil
 	},
+}
+
+// alwaysTrue names a value that has been mistaken for its result, if it is one, and gives the cure.
+func alwaysTrue(value goja.Value) (what, cure string) {
+	object, ok := value.(*goja.Object)
+	if !ok {
+		return "", ""
+	}
+	switch _, isFunction := goja.AssertFunction(value); {
+	case isFunction:
+		return "a function", "call it, or use invariant()"
+	case is[*kernel.Shared](value):
+		return "a shared cell", "add .peek()"
+	case realm.IsGenerator(value):
+		return "a generator", "write `yield*` before the call"
+	case object.ExportType() == reflect.TypeFor[*goja.Promise]():
+		return "a promise", "await it"
+	}
+	return "", ""
+}
+
+// predicate reads a function that gives true or false, and that must be able to give false.
+func (r *Run) predicate(a realm.Argument) kernel.Predicate {
+	function, place := a.PlainFunction(), r.Here()
+	return func() (bool, error) {
+		result, err := r.Call(function)
+		if o := realm.AsOperation(result); o != nil {
+			r.Mistake(o.Problem().Place, "the function of "+a.Function+" cannot yield, so "+o.Op.Name+"(…) does nothing there; "+
+				"read a shared value with peek()")
+		} else if what, _ := alwaysTrue(result); what != "" {
+			r.Mistake(place, "the function of "+a.Function+" gives "+what+", which always counts as true; "+
+				"let it give true or false, with no yield or await, and read cells with peek()")
+		}
+		return err == nil && result.ToBoolean(), err
+	}
 }
 
 // checkMessage is the message of a check, or else its source line.

@@ -30,8 +30,9 @@ func (r *Run) Finish() taskfile.Result {
 	result := taskfile.Result{
 		Failure: r.Failure(), Warnings: r.Warnings, Params: r.params, Outcome: outcome,
 		Turns: r.Kernel.Turns(), Elapsed: trace.Millis(r.Kernel.Now()), Tasks: r.declared, HasOutcome: r.outcome != nil,
-		Async: r.UsedLoop(),
+		Facts: r.Kernel.Facts(),
 	}
+	result.Async = r.UsedLoop()
 	if processor := r.cpu.processor; processor != nil {
 		result.Usages = processor.Usages()
 	}
@@ -72,6 +73,9 @@ func (r *Run) readOutcome() json.RawMessage {
 func (r *Run) asJSON(outcome goja.Value) goja.Value {
 	if o := realm.AsOperation(outcome); o != nil {
 		r.Mistake(o.Problem().Place, "the function of outcome cannot yield; read a shared value with peek()")
+	}
+	if is[*kernel.Shared](outcome) {
+		r.Mistake(r.outcomeAt, "the function of outcome gives a shared cell and not its value; add .peek()")
 	}
 	if !realm.Given(outcome) {
 		return r.Value("null")

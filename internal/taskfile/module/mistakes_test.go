@@ -28,7 +28,7 @@ func TestMistakesNameTheLineAndTheCure(t *testing.T) {
 		{inTask(`yield* join(spawn(sub));`), "error", "write `yield* spawn(…)`"},
 		{inTask(`try { sleep(1); } catch {}`), "error", "until it is yielded"},
 		{inTask(`true && sub();`), "error", "write `yield* sub()`"},
-		{inTask(`if (c) sub();`), "error", "write `yield* sub()`"},
+		{inTask(`if (m) sub();`), "error", "write `yield* sub()`"},
 		{inTask(`return sub();`), "error", "write `return yield* sub()`"},
 		{inTask(`[1].forEach(() => sub());`), "error", "nothing runs it"},
 		{inTask(`[1].forEach(function* () {});`), "compile", "for (const item of items)"},

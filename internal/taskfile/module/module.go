@@ -62,7 +62,9 @@ type Run struct {
 	sockets  kernel.Network
 	db       database
 	// requests is the prototype of what handle is given.
-	requests *goja.Object
+	requests      *goja.Object
+	outcomeAt     *kernel.Place
+	cellPrototype *goja.Object
 }
 
 // Start makes a runtime and runs the program's top level. A failure there is the result of
@@ -78,6 +80,9 @@ func newRun(p *compile.Program, options taskfile.Options) *Run {
 }
 
 func (r *Run) start() {
+	if r.Options.EarlyTimers {
+		r.Kernel.AllowEarlyTimers()
+	}
 	r.Load(func(name string) goja.Value {
 		function := r.Function(name, func(c realm.Call) goja.Value { return definitions[name](r, c) })
 		if name == "random" {

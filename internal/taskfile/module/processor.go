@@ -32,9 +32,17 @@ var processorFunctions = functions{
 func configure(r *Run, c realm.Call) goja.Value {
 	state := &r.cpu
 	if state.processor != nil || r.Kernel.Current() != nil {
-		r.Mistake(r.Here(), "config() comes too late; call it at the top level, before any work()")
+		r.Mistake(r.Here(), "config() comes too late; call it at the top level, before any work() or await")
 	}
-	s := c.Argument(0, "options").Settings("cores", "policy", "quantum", "switchCost")
+	s := c.Argument(0, "options").Settings("cores", "policy", "quantum", "switchCost", "timers")
+	if timers := s.Get("timers"); timers.Given() {
+		if timers.OneOf("early", "idle") == "early" {
+			r.Kernel.AllowEarlyTimers()
+		}
+		if len(s.Value.(*goja.Object).Keys()) == 1 {
+			return nil // it leaves the processor as an earlier call described it
+		}
+	}
 	name := "first-come"
 	if s.Get("quantum").Given() {
 		name = "round-robin"

@@ -2,6 +2,7 @@ package module
 
 import (
 	"math"
+	"slices"
 
 	"github.com/dop251/goja"
 
@@ -10,9 +11,7 @@ import (
 )
 
 var sharingFunctions = functions{
-	"shared": func(r *Run, c realm.Call) goja.Value {
-		return sharedClass.Wrap(r.Runtime, r.Kernel.NewShared(c.Argument(1, "name").Name(), c.Argument(0, "value").Value))
-	},
+	"shared": newCell,
 	"mutex": func(r *Run, c realm.Call) goja.Value {
 		return mutexClass.Wrap(r.Runtime, r.Kernel.NewMutex(c.Argument(0, "name").Name()))
 	},
@@ -29,9 +28,29 @@ var sharingFunctions = functions{
 	},
 	"channel": func(r *Run, c realm.Call) goja.Value {
 		capacity := c.Argument(0, "capacity").Or(0).Integer(0, math.MaxInt)
-		return channelClass.Wrap(r.Runtime, r.Kernel.NewChannel(c.Argument(1, "name").Name(), capacity))
+		s := c.Argument(2, "options").Settings("lose", "repeat", "reorder")
+		faults := kernel.Faults{
+			Lose: s.Get("lose").Or(0).Integer(0, math.MaxInt), Repeat: s.Get("repeat").Or(0).Integer(0, math.MaxInt),
+			Reorder: s.Get("reorder").Boolean(),
+		}
+		return channelClass.Wrap(r.Runtime, r.Kernel.NewChannel(c.Argument(1, "name").Name(), capacity, faults))
 	},
 	"select": selectOne,
+}
+
+func newCell(r *Run, c realm.Call) goja.Value {
+	if r.cellPrototype == nil {
+		r.cellPrototype = r.VM.NewObject()
+		_ = r.cellPrototype.DefineDataProperty("valueOf", r.VM.ToValue(func(c goja.FunctionCall) goja.Value {
+			if s, ok := realm.Unwrap[*kernel.Shared](c.This); ok {
+				r.Mistake(r.Here(), s.Name()+" is a shared cell, and is used here as if it were its value; add .peek(), or get() it")
+			}
+			return c.This
+		}), goja.FLAG_FALSE, goja.FLAG_FALSE, goja.FLAG_FALSE)
+	}
+	cell := sharedClass.Wrap(r.Runtime, r.Kernel.NewShared(c.Argument(1, "name").Name(), c.Argument(0, "value").Value, (*values)(r)))
+	_ = cell.SetPrototype(r.cellPrototype)
+	return cell
 }
 
 // named is any of the kernel's shared objects.
@@ -51,7 +70,10 @@ var sharedClass = &realm.Class[*kernel.Shared]{Name: "Shared", Fields: nameField
 	"set": func(s *kernel.Shared, c realm.Call) goja.Value {
 		return c.Operation(s.Set(c.Argument(0, "value").Value))
 	},
-	"peek": func(s *kernel.Shared, _ realm.Call) goja.Value { return s.Peek().(goja.Value) },
+	"peek": func(s *kernel.Shared, c realm.Call) goja.Value {
+		_, flow := c.Runtime.Running()
+		return s.Peek(flow).(goja.Value)
+	},
 	"update": func(s *kernel.Shared, c realm.Call) goja.Value {
 		change := c.Argument(0, "fn").PlainFunction()
 		return c.Operation(s.Update(func(old any) (any, error) { return c.Runtime.Call(change, old.(goja.Value)) }))
@@ -101,5 +123,12 @@ func selectOne(r *Run, c realm.Call) goja.Value {
 	if len(cases) == 0 {
 		c.Argument(0, "cases").Refuse("an array of at least one")
 	}
-	return c.Operation(kernel.Select(cases))
+	options := c.Argument(1, "options")
+	otherwise := options.Settings("default").Get("default")
+	if !options.Given() || len(options.Value.(*goja.Object).Keys()) == 0 {
+		return c.Operation(kernel.Select(cases))
+	} else if slices.ContainsFunc(cases, (*kernel.Op).Sleeps) {
+		panic(r.VM.NewTypeError("a select with a default never waits, so its sleep could never win; leave one out"))
+	}
+	return c.Operation(kernel.SelectOr(cases, otherwise.Value))
 }

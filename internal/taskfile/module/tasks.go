@@ -22,17 +22,17 @@ var taskFunctions = functions{
 	"taskId": func(r *Run, c realm.Call) goja.Value { return c.Operation(ownID) },
 	"join":   func(r *Run, c realm.Call) goja.Value { return c.Operation(asTask(c.Argument(0, "task")).Join()) },
 	"kill": func(r *Run, c realm.Call) goja.Value {
-		victim := c.Argument(0, "task")
-		if goja.IsNumber(victim.Value) {
-			return c.Operation(kernel.Kill(victim.Integer(math.MinInt, math.MaxInt)))
-		}
-		return c.Operation(kernel.Kill(asTask(victim).ID()))
+		return c.Operation(kernel.Kill(asTaskID(c.Argument(0, "task"))))
 	},
+	"crash": func(r *Run, c realm.Call) goja.Value {
+		return c.Operation(kernel.Crash(asTaskID(c.Argument(0, "task"))))
+	},
+	"spin": func(r *Run, c realm.Call) goja.Value { return c.Operation(kernel.Spin) },
 	"sleep": func(r *Run, c realm.Call) goja.Value {
 		return c.Operation(kernel.Sleep(c.Argument(0, "ms").Duration()))
 	},
 	"until": func(r *Run, c realm.Call) goja.Value {
-		return c.Operation(kernel.Until(c.Argument(0, "condition").Predicate()))
+		return c.Operation(kernel.Until(r.predicate(c.Argument(0, "condition"))))
 	},
 	"all": func(r *Run, c realm.Call) goja.Value { return c.Operation(kernel.All(children(c))) },
 	"race": func(r *Run, c realm.Call) goja.Value {
@@ -78,6 +78,13 @@ func asTask(a realm.Argument) *kernel.Task {
 		a.Refuse("what task() or `yield* spawn(…)` gave")
 	}
 	return t
+}
+
+func asTaskID(a realm.Argument) int {
+	if goja.IsNumber(a.Value) {
+		return a.Integer(math.MinInt, math.MaxInt)
+	}
+	return asTask(a).ID()
 }
 
 func asChild(a realm.Argument) kernel.Child { return kernel.Child{Body: a.Body(), Stem: a.Stem()} }

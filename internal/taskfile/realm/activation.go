@@ -49,6 +49,9 @@ func (l *loop) onAwait(c goja.FunctionCall) goja.Value {
 		awaited = l.perform(o.Use(), a, site.Place, true)
 	} else if site.Tasks && !isPromise(awaited) && IsGenerator(awaited) {
 		awaited = l.perform(l.callGenerator(awaited.(*goja.Object)), a, site.Place, true)
+	} else if task := a.scope.task; task != nil && task != l.top.task && l.Program.Imports("crash") {
+		crashed := l.VM.ToValue(func(goja.FunctionCall) goja.Value { return l.Value(task.Crashed()) })
+		awaited = l.CallLibrary("crash", "unlessCrashed", awaited, crashed)
 	}
 	l.lastSite.Store(site)
 	a.flow.Await(site.Place, awaited)

@@ -161,21 +161,6 @@ func (a Argument) PlainFunction() goja.Callable {
 	return function
 }
 
-// Predicate reads a function that gives true or false.
-func (a Argument) Predicate() kernel.Predicate {
-	r, function := a.Runtime, a.PlainFunction()
-	return func() (bool, error) {
-		result, err := r.Call(function)
-		if o := AsOperation(result); o != nil {
-			r.Mistake(o.Problem().Place, fmt.Sprintf("the function of %s cannot yield, so %s(…) does nothing there; read a shared value with peek()", a.Function, o.name))
-		}
-		if isPromise(result) {
-			r.Mistake(r.lastPlace(), fmt.Sprintf("the function of %s gives a promise, which always counts as true; read the state without await", a.Function))
-		}
-		return err == nil && result.ToBoolean(), err
-	}
-}
-
 // List reads an array, or any other iterable but a string.
 func (a Argument) List() []Argument {
 	object, ok := a.Value.(*goja.Object)

@@ -63,6 +63,9 @@ func (l *loop) newPending(by *activation, place *kernel.Place) (*pending, goja.V
 // settle hands a result to the code that waits for it, in a turn of JavaScript.
 func (p *pending) settle(value any, err error) {
 	s := p.by.scope
+	if s.task.Crashed() {
+		return
+	}
 	s.running = p.by
 	_, _ = s.Try(func() goja.Value {
 		if errors.Is(err, kernel.ErrUnwind) {
@@ -75,7 +78,7 @@ func (p *pending) settle(value any, err error) {
 }
 
 // givesBack names the operations that a cancellation lets through, so that clean-up can do its work.
-var givesBack = map[string]bool{"unlock": true, "release": true, "close": true, "notify": true, "notifyAll": true, "kill": true}
+var givesBack = map[string]bool{"unlock": true, "release": true, "close": true, "notify": true, "notifyAll": true, "kill": true, "crash": true}
 
 // refuses rejects p, if the scope was cancelled while it waited for something that could not be.
 func (s *scope) refuses(p *pending) bool {

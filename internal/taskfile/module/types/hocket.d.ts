@@ -51,6 +51,18 @@ declare module "hocket" {
    */
   export function kill(task: Task | number): Operation<void>;
 
+  /**
+   * Ends a task at once, with no clean-up: no `finally` runs, and what it held stays held. Its timers and the children of
+   * its `all`, `race` or `timeout` end with it. Joining it throws `Crashed`.
+   */
+  export function crash(task: Task | number): Operation<void>;
+
+  /**
+   * Says that this round of a loop achieved nothing. Waits until something that the task has read since its last `spin()`
+   * differs from what it read: a shared cell, a mutex that `tryLock` found locked, or a channel of a `select` with a default.
+   */
+  export function spin(): Operation<void>;
+
   /** Waits. The virtual clock moves only when no task is ready, so even `sleep(0)` waits for that. */
   export function sleep(ms: number): Operation<void>;
 
@@ -140,11 +152,23 @@ declare module "hocket" {
     close(): Operation<void>;
   }
 
+  /** What a search may do to a channel's messages. A plain run has no faults. */
+  export interface ChannelOptions {
+    /** Up to so many messages may vanish. */
+    lose?: number;
+    /** Up to so many may come twice. */
+    repeat?: number;
+    /** Any message in the channel may come next. */
+    reorder?: boolean;
+  }
+
   /** Makes a channel that holds `capacity` values. With 0, the default, a sender waits for a receiver. */
-  export function channel<T = unknown>(capacity?: number, name?: string): Channel<T>;
+  export function channel<T = unknown>(capacity?: number, name?: string, options?: ChannelOptions): Channel<T>;
 
   /** Performs exactly one of several `recv()`, `send(value)` and `sleep(ms)`, and gives its index and result. */
   export function select<const C extends readonly Operation<unknown>[]>(cases: C): Operation<{ index: number; value: Result<C[number]> }>;
+  /** With a default it never waits: if no case is possible at once, it gives the index -1 and that value. */
+  export function select<const C extends readonly Operation<unknown>[], D>(cases: C, options: { default: D }): Operation<{ index: number; value: Result<C[number]> | D }>;
 
   /** A listening socket. */
   export interface Listener {
@@ -209,8 +233,10 @@ declare module "hocket" {
     quantum?: number;
     /** The milliseconds that a core loses each time it goes from one task to another: 0 by default. */
     switchCost?: number;
+    /** With "early", a search may fire the next timer although tasks are ready. The default is "idle". */
+    timers?: "idle" | "early";
   }
 
-  /** Describes the simulated processor that `work` runs on. Call it at the top level. */
+  /** Describes the simulated processor that `work` runs on, and the timers. Call it at the top level. */
   export function config(options: ProcessorOptions): void;
 }

@@ -56,6 +56,7 @@ type Outside struct {
 	Background func(name, what string, function func(context.Context) (any, error)) *kernel.Op
 	Database   Database
 	Passwords  Passwords
+	Fetch      Fetch
 	// SimulateQueries is for a command that takes no database, and runs load tests all the same.
 	SimulateQueries bool
 }

@@ -31,6 +31,7 @@ var asyncFunctions = functions{
 		r.Kernel.Chose(value, r.Here)
 		return value
 	},
+	"mockFetch":  mockFetch,
 	"taskSignal": func(r *Run, _ realm.Call) goja.Value { return r.TaskSignal() },
 }
 

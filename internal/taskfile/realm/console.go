@@ -15,41 +15,65 @@ import (
 const MaxOutput = 32 << 20
 
 type output struct {
-	size int
+	size   int
+	indent string // of console.group
 	// Printed is kept in a simulated run, where it is the default outcome.
 	Printed strings.Builder
 	// Replaced says that the program has an outcome of its own.
 	Replaced bool
 }
 
-var consoleClass = &Class[*Runtime]{Name: "Console", Methods: map[string]func(*Runtime, Call) goja.Value{
-	"log": printOut, "info": printOut, "debug": printOut, "dir": printOut, "table": printOut,
-	"error": printError, "warn": printError,
-}}
+// consoleMethod leaves the rarer ones to lib/console.ts.
+func (r *Runtime) consoleMethod(name string) goja.Value {
+	switch name {
+	case "log", "info", "debug", "error", "warn":
+		return r.Function(name, func(c Call) goja.Value { return r.print(c, name == "error" || name == "warn") })
+	}
+	return r.Require("console").Get("methods").(*goja.Object).Get(name)
+}
 
-func printOut(r *Runtime, c Call) goja.Value   { return r.print(c, r.Options.Stdout, "") }
-func printError(r *Runtime, c Call) goja.Value { return r.print(c, r.Options.Stderr, "error") }
-
-func (r *Runtime) print(c Call, to io.Writer, op string) goja.Value {
+func (r *Runtime) print(c Call, isError bool) goja.Value {
 	for _, value := range c.arguments {
 		if o := AsOperation(value); o != nil && o.listed {
 			o.Blame()
 		}
 	}
-	text, simulated := r.Format(c.arguments), r.Options.Real == nil && !r.Program.Options.Unguarded
-	if r.Output.size += len(text) + 1; simulated && r.Output.size > MaxOutput {
+	text := r.Format(c.arguments)
+	if indent := r.Output.indent; indent != "" {
+		text = indent + strings.ReplaceAll(text, "\n", "\n"+indent)
+	}
+	r.emit(text+"\n", isError)
+	return nil
+}
+
+func (r *Runtime) write(c Call) goja.Value {
+	r.emit(c.arguments[0].String(), c.arguments[1].ToBoolean())
+	return nil
+}
+
+func (r *Runtime) indent(c Call) goja.Value {
+	r.Output.indent = strings.Repeat(" ", max(len(r.Output.indent)+int(c.arguments[0].ToInteger()), 0))
+	return nil
+}
+
+func (r *Runtime) emit(text string, isError bool) {
+	to, op, simulated := r.Options.Stdout, "", r.Options.Real == nil && !r.Program.Options.Unguarded
+	if isError {
+		to, op = r.Options.Stderr, "error"
+	}
+	if r.Output.size += len(text); simulated && r.Output.size > MaxOutput {
 		r.Fail(kernel.Limit, r.Here(), "the run has printed more than 32 MiB; print less, or give its loop an end")
 	}
 	if r.Failure() != nil {
-		return nil
+		return
 	}
 	r.Kernel.Touch(kernel.Output)
 	if r.Kernel.Tracing() {
 		task, flow := r.Running()
-		r.Kernel.Emit(r.Here().Mark(trace.Event{Kind: trace.Print, Task: task.ID(), Flow: flow.ID(), Op: op, Text: text}))
+		line := strings.TrimSuffix(text, "\n")
+		r.Kernel.Emit(r.Here().Mark(trace.Event{Kind: trace.Print, Task: task.ID(), Flow: flow.ID(), Op: op, Text: line}))
 	}
-	text += "\n"
-	if simulated && op == "" && !r.Output.Replaced {
+	if simulated && !isError && !r.Output.Replaced {
 		r.Output.Printed.WriteString(text)
 	}
 	if to != nil {
@@ -60,7 +84,6 @@ func (r *Runtime) print(c Call, to io.Writer, op string) goja.Value {
 			r.Fail(kernel.Interrupted, nil, "cannot print: "+err.Error())
 		}
 	}
-	return nil
 }
 
 // Format words the arguments of console.log, with Node's % directives.

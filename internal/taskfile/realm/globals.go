@@ -4,13 +4,10 @@ import (
 	"math"
 	"math/big"
 	"math/rand/v2"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/dop251/goja"
 
-	"github.com/hocket-dev/hocket/core/trace"
 	"github.com/hocket-dev/hocket/internal/engine/exact"
 	"github.com/hocket-dev/hocket/internal/engine/kernel"
 	"github.com/hocket-dev/hocket/internal/taskfile/compile"
@@ -25,7 +22,8 @@ func (r *Runtime) installGlobals() {
 	mentions := r.Program.Mentions
 	r.VM.SetRandSource(r.Uniform)
 	r.VM.SetTimeSource(r.date)
-	r.makeGlobalsLazy()
+	r.engine = r.VM.GlobalObject()
+	r.VM.SetGlobalObject(r.lazyObject(r.global))
 	for _, name := range []string{"repeat", "padStart", "padEnd"} {
 		if mentions[name] {
 			r.before(r.Builtin("String").Get("prototype").(*goja.Object), name, func(c goja.FunctionCall) {
@@ -131,95 +129,3 @@ func Faithful(value goja.Value) bool {
 
 // Reseed restarts the stream of random numbers, so that each attempt of a task draws the same ones.
 func (r *Runtime) Reseed(stream uint64) { r.random = rand.New(rand.NewPCG(r.Options.Seed, stream)) }
-
-// libraryGlobals gives the file of lib that exports each global.
-var libraryGlobals = byName(map[string]string{
-	"timers":  "setTimeout setInterval setImmediate clearTimeout clearInterval clearImmediate queueMicrotask",
-	"process": "process",
-	"abort":   "AbortController AbortSignal EventTarget Event CustomEvent",
-	"errors":  "DOMException",
-	"text":    "TextEncoder TextDecoder atob btoa",
-})
-
-func byName(files map[string]string) map[string]string {
-	all := map[string]string{}
-	for file, names := range files {
-		for name := range strings.FieldsSeq(names) {
-			all[name] = file
-		}
-	}
-	return all
-}
-
-// onLoop lists the files of lib that need the event loop.
-var onLoop = map[string]bool{"timers": true, "process": true, "abort": true}
-
-// loopGlobals lists the names by which a program can reach a promise or a timer.
-var loopGlobals = func() []string {
-	names := []string{"Promise", "globalThis", "eval", "Function"}
-	for name, file := range libraryGlobals {
-		if onLoop[file] {
-			names = append(names, name)
-		}
-	}
-	return names
-}()
-
-func (r *Runtime) needsLoop() bool {
-	return r.Program.Async || slices.ContainsFunc(loopGlobals, func(name string) bool { return r.Program.Mentions[name] })
-}
-
-// lazyGlobals is the prototype of the global object. It makes each global when the program first
-// reads it, and then leaves it on the global object. So a runtime pays only for what it uses.
-type lazyGlobals struct {
-	*Runtime
-	engine *goja.Object // goja's own global object
-}
-
-func (r *Runtime) makeGlobalsLazy() {
-	lazy := r.VM.NewDynamicObject(lazyGlobals{r, r.VM.GlobalObject()})
-	r.VM.SetGlobalObject(r.VM.CreateObject(lazy))
-}
-
-func (g lazyGlobals) Get(name string) goja.Value {
-	value := g.make(name)
-	if value != nil {
-		_, isObject := value.(*goja.Object) // undefined, NaN and Infinity are constants
-		changeable := goja.ToFlag(isObject)
-		_ = g.VM.GlobalObject().DefineDataProperty(name, value, changeable, changeable, goja.FLAG_FALSE)
-	}
-	return value
-}
-
-func (g lazyGlobals) make(name string) goja.Value {
-	if file := libraryGlobals[name]; file != "" && (g.loop != nil || !onLoop[file]) {
-		return g.Require(file).Get(name)
-	}
-	value := g.engine.Get(name)
-	object, _ := value.(*goja.Object)
-	switch name {
-	case "globalThis", "global", "self":
-		return g.VM.GlobalObject()
-	case "console":
-		return consoleClass.Wrap(g.Runtime, g.Runtime)
-	case "performance":
-		return g.Object("now", g.Function("now", func(Call) goja.Value { return g.Value(trace.Millis(g.Kernel.Now())) }))
-	case "Symbol":
-		for _, missing := range []string{"dispose", "asyncDispose"} {
-			symbol := g.Must(g.Method(object, "for")(object, g.Value("Symbol."+missing))) // as esbuild's helpers take it
-			_ = object.DefineDataProperty(missing, symbol, goja.FLAG_FALSE, goja.FLAG_FALSE, goja.FLAG_FALSE)
-		}
-	case "Date":
-		return g.keepDatesInUTC(object)
-	case "Math":
-		g.replaceMath(object)
-	case "JSON":
-		g.guardJSON(object)
-	}
-	return value
-}
-
-func (g lazyGlobals) Has(name string) bool        { return g.Get(name) != nil }
-func (g lazyGlobals) Set(string, goja.Value) bool { return false }
-func (g lazyGlobals) Delete(string) bool          { return false }
-func (g lazyGlobals) Keys() []string              { return nil }

@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"embed"
 	"io/fs"
-	"maps"
 	"path"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 
@@ -32,42 +30,6 @@ var Builtins = func() (names []string) {
 	})
 	return names
 }()
-
-// hostFunction gives what those files import from "host" under name. lib/host.d.ts declares them.
-func (r *Runtime) hostFunction(name string) func(Call) goja.Value {
-	switch name {
-	case "work":
-		return r.loop.doWork
-	case "starter":
-		return r.loop.starter
-	case "setCallback":
-		return r.loop.setCallback
-	case "nextTick":
-		return r.loop.nextTick
-	case "uncaught":
-		return r.loop.uncaught
-	case "environment":
-		return r.environment
-	case "inspect":
-		return r.inspectWith
-	case "format":
-		return func(c Call) goja.Value { return r.Value(r.Format(c.arguments)) }
-	case "encodeText":
-		return r.encodeText
-	case "decodeText":
-		return r.decodeText
-	}
-	return nil
-}
-
-// environment gives a fresh object with the variables that the run was given.
-func (r *Runtime) environment(Call) goja.Value {
-	var pairs []any
-	for _, name := range slices.Sorted(maps.Keys(r.Options.Env)) {
-		pairs = append(pairs, name, r.Options.Env[name])
-	}
-	return r.Object(pairs...)
-}
 
 var compiledLibrary sync.Map
 
@@ -114,7 +76,7 @@ func (r *Runtime) Require(name string) *goja.Object {
 			if wanted := c.Argument(0).String(); wanted != "host" {
 				return r.Require(path.Join(path.Dir(name), wanted))
 			}
-			return r.VM.NewDynamicObject(hostModule{r})
+			return r.hostModule()
 		})
 		function, _ := goja.AssertFunction(r.Must(r.VM.RunProgram(compileLibrary(name))))
 		r.required[name] = r.Must(function(goja.Undefined(), require)).(*goja.Object)
@@ -126,15 +88,3 @@ func (r *Runtime) Require(name string) *goja.Object {
 func (r *Runtime) CallLibrary(file, name string, arguments ...goja.Value) goja.Value {
 	return r.Must(r.Method(r.Require(file), name)(goja.Undefined(), arguments...))
 }
-
-// hostModule makes a function when a file imports it, which it can do only by name.
-type hostModule struct{ runtime *Runtime }
-
-func (m hostModule) Get(name string) goja.Value {
-	return m.runtime.Function(name, m.runtime.hostFunction(name))
-}
-
-func (m hostModule) Has(string) bool             { return true }
-func (m hostModule) Set(string, goja.Value) bool { return false }
-func (m hostModule) Delete(string) bool          { return false }
-func (m hostModule) Keys() []string              { return nil }

@@ -29,6 +29,7 @@ type Runtime struct {
 	exports  goja.Value
 	record   *goja.Object
 	required map[string]*goja.Object // the exports of each file of lib
+	engine   *goja.Object            // goja's own global object
 	loop     *loop
 
 	guard

@@ -33,3 +33,17 @@ func (r *Runtime) decodeText(c Call) goja.Value {
 	}
 	return r.VM.NewArray(string(text[:written]), used, valid)
 }
+
+// widthOf counts the columns that text takes on a terminal.
+func widthOf(text string) (columns int) {
+	for _, c := range text {
+		switch {
+		case c >= 0x300 && c <= 0x36f || c >= 0x200b && c <= 0x200f || c >= 0xfe00 && c <= 0xfe0f: // accents and joiners
+		case c >= 0x2e80 && c <= 0xd7a3 || c >= 0xff01 && c <= 0xff60 || c >= 0x1f300: // East Asian scripts and emoji
+			columns += 2
+		default:
+			columns++
+		}
+	}
+	return columns
+}

@@ -22,8 +22,11 @@ declare module "host" {
     depth?: number | null;
     breakLength?: number;
     showHidden?: boolean;
+    maxArrayLength?: number | null;
   }
   export function inspect(value: unknown, options?: InspectOptions): string;
+  /** The columns that a text takes on a terminal. */
+  export function widthOf(text: string): number;
   /** Words its arguments as console.log does. */
   export function format(...values: unknown[]): string;
 
@@ -35,9 +38,48 @@ declare module "host" {
     encoding: string,
     last: boolean,
   ): [text: string, used: number, valid: boolean];
+
+  /** Moves what the console prints by so many columns. */
+  export function indent(columns: number): void;
+  /** Ends the run for a misuse, which no catch can hide. */
+  export function mistake(message: string): void;
+  /** Prints, and adds no line break. */
+  export function write(text: string, isError: boolean): void;
+  /** Draws from the seed in a simulated run, and securely in a real one. */
+  export function fillRandom(bytes: Uint8Array): void;
+  export function isProxy(value: object): boolean;
+
+  /** `slashes` is "//" if there is a host. `search` and `hash` keep a lone "?" or "#". */
+  export type URLParts = Record<
+    "protocol" | "slashes" | "username" | "password" | "hostname" | "port" | "pathname" | "search" | "hash",
+    string
+  >;
+  export function parseURL(input: string, base?: string): URLParts | undefined;
+  export function parseQuery(query: string): [string, string][];
+  export function escapeField(text: string): string;
+
+  /** Throws unless a header may be sent, and gives its value without the space around it. */
+  export function checkHeader(name: unknown, value: unknown): string;
+  export function parseMultipart(
+    body: Uint8Array,
+    type: string,
+  ): { name: string; file?: string; type: string; data: ArrayBuffer }[];
+  /** Ends a run that has no network. */
+  export function checkFetch(url: string): void;
+  /** Sends a request for real. Headers are names and values in turn. */
+  export function exchange(
+    method: string,
+    url: string,
+    headers: string[],
+    body: string | Uint8Array | null,
+  ): [
+    reply: PromiseLike<{ status: number; statusText: string; headers: string[]; body: ArrayBuffer | null }>,
+    abort: () => void,
+  ];
 }
 
 /** Loads a file of this folder late, so that only the programs that need it pay for it. */
 declare function require(file: string): unknown;
 
+declare const console: Record<"log" | "warn" | "error", (...values: unknown[]) => void>;
 declare const performance: { now(): number };

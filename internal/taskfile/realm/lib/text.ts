@@ -22,6 +22,7 @@ export function joinBytes(parts: Bytes[]): Bytes {
 }
 
 export const utf8 = (text: string): Bytes => new Uint8Array(encodeText(text));
+export const fromUTF8 = (bytes: Uint8Array): string => decodeText(bytes, "utf-8", true)[0];
 
 export class TextEncoder {
   get encoding(): string {
@@ -37,7 +38,7 @@ export class TextEncoder {
     let written = Math.min(bytes.length, target.length);
     while (((bytes[written] ?? 0) & 0xc0) === 0x80) written--; // never part of a character
     target.set(bytes.subarray(0, written));
-    return { read: decodeText(bytes.subarray(0, written), "utf-8", true)[0].length, written };
+    return { read: fromUTF8(bytes.subarray(0, written)).length, written };
   }
 }
 

@@ -1,0 +1,157 @@
+package realm
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"mime"
+	"mime/multipart"
+	"strconv"
+	"strings"
+
+	"github.com/dop251/goja"
+
+	"github.com/hocket-dev/hocket/internal/engine/kernel"
+	"github.com/hocket-dev/hocket/internal/taskfile"
+)
+
+// NewRequest makes a standard Request, which takes over the body. Its headers are read only when the
+// program asks for one, so the caller must leave them as they are. Call it inside JavaScript.
+func (r *Runtime) NewRequest(request *taskfile.HTTPRequest) goja.Value {
+	headers := r.VM.NewDynamicArray(&headerList{r, request.Headers})
+	return r.CallLibrary("http", "incoming", r.Value(request.Method), r.Value(request.URL), headers, r.bodyValue(request.Body))
+}
+
+func (r *Runtime) bodyValue(body []byte) goja.Value {
+	if len(body) == 0 {
+		return goja.Null()
+	}
+	return r.Value(r.VM.NewArrayBuffer(body))
+}
+
+// ReadResponse uses up a standard Response, and gives nil for any other value. If its body is a stream,
+// it gives an operation instead, whose result is the [*taskfile.HTTPResponse]. Call it inside JavaScript.
+func (r *Runtime) ReadResponse(value goja.Value) (*taskfile.HTTPResponse, *kernel.Op) {
+	if r.required["http"] == nil {
+		return nil, nil
+	}
+	switch parts := r.CallLibrary("http", "outgoing", value); {
+	case !Given(parts):
+		return nil, nil
+	case isPromise(parts):
+		return nil, kernel.AndThen(r.loop.waitFor(parts), func(_ *kernel.Task, parts any) *kernel.Op {
+			return kernel.Done(responseOf(parts.(*goja.Object)), nil)
+		})
+	default:
+		return responseOf(parts.(*goja.Object)), nil
+	}
+}
+
+func responseOf(parts *goja.Object) *taskfile.HTTPResponse {
+	return &taskfile.HTTPResponse{
+		Status: int(parts.Get("status").ToInteger()), StatusText: parts.Get("statusText").String(),
+		Headers: headersOf(parts.Get("headers")), Body: bodyOf(parts.Get("body")),
+	}
+}
+
+func bodyOf(content goja.Value) []byte {
+	if goja.IsString(content) {
+		return []byte(content.String())
+	}
+	data, _ := content.Export().([]byte)
+	return data
+}
+
+// headersOf reads names and values in turn.
+func headersOf(list goja.Value) []taskfile.Header {
+	item := func(i int) string { return list.(*goja.Object).Get(strconv.Itoa(i)).String() }
+	headers := make([]taskfile.Header, list.(*goja.Object).Get("length").ToInteger()/2)
+	for i := range headers {
+		headers[i] = taskfile.Header{Name: item(2 * i), Value: item(2*i + 1)}
+	}
+	return headers
+}
+
+// headerList shows headers as an array of names and values in turn.
+type headerList struct {
+	runtime *Runtime
+	headers []taskfile.Header
+}
+
+func (h *headerList) Get(i int) goja.Value {
+	if i%2 == 0 {
+		return h.runtime.VM.ToValue(strings.ToLower(h.headers[i/2].Name))
+	}
+	return h.runtime.VM.ToValue(h.headers[i/2].Value)
+}
+
+func (h *headerList) Len() int                 { return 2 * len(h.headers) }
+func (h *headerList) Set(int, goja.Value) bool { return false }
+func (h *headerList) SetLen(int) bool          { return false }
+
+// checkFetch ends a run that has no network.
+func (r *Runtime) checkFetch(c Call) goja.Value {
+	if outside := r.Options.Real; outside == nil {
+		r.Mistake(r.loop.origin().Place, "a simulated run has no network, so nothing answers fetch("+r.Show(c.arguments[0])+"); "+
+			"call `mockFetch((request) => new Response(…))` from \"hocket\" first, or run with --real")
+	} else if outside.Fetch == nil {
+		r.Mistake(r.loop.origin().Place, "this command offers a task file no fetch")
+	}
+	return nil
+}
+
+func (r *Runtime) exchange(c Call) goja.Value {
+	aborted, abort := context.WithCancel(context.Background())
+	outside, request := r.Options.Real, &taskfile.HTTPRequest{
+		Method: c.arguments[0].String(), URL: c.arguments[1].String(),
+		Headers: headersOf(c.arguments[2]), Body: bodyOf(c.arguments[3]),
+	}
+	op := outside.Background("fetch", "a reply", func(ctx context.Context) (any, error) {
+		defer context.AfterFunc(ctx, abort)()
+		return outside.Fetch(aborted, request)
+	})
+	op = kernel.AndThen(op, func(_ *kernel.Task, result any) *kernel.Op {
+		response := result.(*taskfile.HTTPResponse)
+		return kernel.Done(r.Object("status", response.Status, "statusText", response.StatusText,
+			"headers", r.VM.NewDynamicArray(&headerList{r, response.Headers}), "body", r.bodyValue(response.Body)), nil)
+	})
+	stop := r.Function("abort", func(Call) goja.Value { abort(); return nil })
+	return r.VM.NewArray(Call{Runtime: r, name: "fetch"}.Operation(op), stop)
+}
+
+func (r *Runtime) checkHeader(c Call) goja.Value {
+	name, value := c.arguments[0].String(), strings.Trim(c.arguments[1].String(), " \t\r\n")
+	if name == "" || strings.ContainsFunc(name, func(c rune) bool { return c <= ' ' || c > '~' }) ||
+		strings.ContainsAny(name, `"(),/:;<=>?@[\]{}`) {
+		r.Throw(kernel.NewError("TypeError", "%q is an invalid header name.", name))
+	} else if strings.ContainsFunc(value, func(c rune) bool { return c == 0 || c == '\r' || c == '\n' || c > 0xff }) {
+		r.Throw(kernel.NewError("TypeError", "%q is an invalid header value.", value))
+	}
+	return r.VM.ToValue(value)
+}
+
+func (r *Runtime) parseMultipart(c Call) goja.Value {
+	_, parameters, _ := mime.ParseMediaType(c.arguments[1].String())
+	reader := multipart.NewReader(bytes.NewReader(bodyOf(c.arguments[0])), parameters["boundary"])
+	var fields []any
+	for {
+		part, err := reader.NextRawPart()
+		if errors.Is(err, io.EOF) && errors.Unwrap(err) == nil { // a wrapped one means that the body is cut off
+			return r.VM.NewArray(fields...)
+		}
+		var data []byte
+		if err == nil {
+			data, err = io.ReadAll(part)
+		}
+		if err != nil {
+			r.Throw(kernel.NewError("TypeError", "Failed to parse body as FormData: %v", err))
+		}
+		_, names, _ := mime.ParseMediaType(part.Header.Get("Content-Disposition"))
+		field := r.Object("name", names["name"], "type", part.Header.Get("Content-Type"), "data", r.VM.NewArrayBuffer(data))
+		if file, isFile := names["filename"]; isFile {
+			_ = field.Set("file", file)
+		}
+		fields = append(fields, field)
+	}
+}

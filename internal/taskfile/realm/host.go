@@ -1,0 +1,80 @@
+package realm
+
+import (
+	cryptorand "crypto/rand"
+	"maps"
+	"slices"
+
+	"github.com/dop251/goja"
+)
+
+// hostFunctions are what the files of lib import from "host". lib/host.d.ts declares them.
+var hostFunctions map[string]func(*Runtime, Call) goja.Value
+
+// The functions can load a file of lib, so the table cannot be the variable's initial value.
+func init() {
+	ofLoop := func(method func(*loop, Call) goja.Value) func(*Runtime, Call) goja.Value {
+		return func(r *Runtime, c Call) goja.Value { return method(r.loop, c) }
+	}
+	hostFunctions = map[string]func(*Runtime, Call) goja.Value{
+		"work":        ofLoop((*loop).doWork),
+		"starter":     ofLoop((*loop).starter),
+		"setCallback": ofLoop((*loop).setCallback),
+		"nextTick":    ofLoop((*loop).nextTick),
+		"uncaught":    ofLoop((*loop).uncaught),
+
+		"inspect":     (*Runtime).inspectWith,
+		"format":      func(r *Runtime, c Call) goja.Value { return r.Value(r.Format(c.arguments)) },
+		"widthOf":     func(r *Runtime, c Call) goja.Value { return r.Value(widthOf(c.arguments[0].String())) },
+		"write":       (*Runtime).write,
+		"indent":      (*Runtime).indent,
+		"mistake":     (*Runtime).mistakeHere,
+		"environment": (*Runtime).environment,
+		"fillRandom":  (*Runtime).fillRandom,
+		"isProxy":     func(r *Runtime, c Call) goja.Value { return r.Value(c.arguments[0].ExportType() == proxyType) },
+
+		"encodeText":     (*Runtime).encodeText,
+		"decodeText":     (*Runtime).decodeText,
+		"parseURL":       (*Runtime).parseURL,
+		"parseQuery":     (*Runtime).parseQuery,
+		"escapeField":    (*Runtime).escapeField,
+		"checkHeader":    (*Runtime).checkHeader,
+		"parseMultipart": (*Runtime).parseMultipart,
+		"checkFetch":     (*Runtime).checkFetch,
+		"exchange":       (*Runtime).exchange,
+	}
+}
+
+// hostModule makes a function when a file imports it, which it can do only by name.
+func (r *Runtime) hostModule() goja.Value {
+	return r.VM.NewDynamicObject(lookUp(func(name string) goja.Value {
+		function := hostFunctions[name]
+		return r.Function(name, func(c Call) goja.Value { return function(r, c) })
+	}))
+}
+
+func (r *Runtime) mistakeHere(c Call) goja.Value {
+	r.Mistake(r.Here(), c.arguments[0].String())
+	return nil
+}
+
+// environment gives a fresh object with the variables that the run was given.
+func (r *Runtime) environment(Call) goja.Value {
+	var pairs []any
+	for _, name := range slices.Sorted(maps.Keys(r.Options.Env)) {
+		pairs = append(pairs, name, r.Options.Env[name])
+	}
+	return r.Object(pairs...)
+}
+
+func (r *Runtime) fillRandom(c Call) goja.Value {
+	data := c.arguments[0].Export().([]byte)
+	if r.Options.Real != nil {
+		_, _ = cryptorand.Read(data) // it never fails
+		return nil
+	}
+	for i := range data {
+		data[i] = byte(r.Uniform() * 256)
+	}
+	return nil
+}

@@ -68,7 +68,6 @@ func theGuard() (*guard, error) {
 }
 
 func startGuard() (*guard, error) {
-	adoptOrphans()
 	null, err := syscall.Open(os.DevNull, syscall.O_RDWR|syscall.O_CLOEXEC, 0)
 	if err != nil {
 		return nil, err
@@ -82,6 +81,7 @@ func startGuard() (*guard, error) {
 		g.table.Close()
 		return nil, err
 	}
+	g.adoptOrphans()
 	return g, nil
 }
 

@@ -23,6 +23,8 @@ type Command struct {
 	// Args is a program and its arguments. If it is empty, Shell runs Line.
 	Args []string
 	Line string
+	// Path, if set, is the file to start. Args[0] is then only what the program is told is its name.
+	Path string
 	// Shell is a path; by default /bin/sh. A Line that needs no shell is started without one.
 	Shell string
 	Dir   string
@@ -117,8 +119,6 @@ func (e *StartError) Error() string {
 		cure = "; run fewer at once, or raise `ulimit -u`"
 	case errors.Is(e.Err, syscall.E2BIG):
 		cure = "; pass long input through a file or standard input"
-	case errors.Is(e.Err, syscall.EINVAL):
-		cure = "; a command cannot contain a NUL byte"
 	case errors.Is(e.Err, os.ErrPermission):
 		cure = "; is it executable?"
 	}

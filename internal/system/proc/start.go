@@ -3,6 +3,7 @@ package proc
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -28,6 +29,9 @@ func start(command Command) (*child, error) {
 	c := &child{exitFD: -1}
 	if err := c.launch(command, shell); err != nil {
 		c.release()
+		if strings.Contains(strings.Join(slices.Concat(command.Args, command.Env), "")+command.Line+command.Dir, "\x00") {
+			err = fmt.Errorf("%w; a command cannot contain a NUL byte", err)
+		}
 		if len(command.Args) > 0 {
 			return nil, &StartError{command.Args[0], err}
 		}
@@ -49,7 +53,7 @@ func (c *child) launch(command Command, shell string) error {
 		Files: []uintptr{guard.null, guard.null, guard.null},
 		Sys:   &syscall.SysProcAttr{Setsid: hasTerminal(), Setpgid: !hasTerminal()},
 	}
-	c.tieToParent(attributes.Sys)
+	tieToParent(attributes.Sys)
 	for i, to := range []io.Writer{command.Stdout, command.Stderr} {
 		if to == nil {
 			continue
@@ -77,7 +81,7 @@ func (c *child) launch(command Command, shell string) error {
 		guard.release(row)
 		return err
 	}
-	c.group = &group{id: pid}
+	c.group, c.exitFD = &group{id: pid}, exitDescriptor(pid)
 	c.fail(guard.add(row, c.group))
 	if command.Stdin != nil {
 		go c.feed(command.Stdin)
@@ -87,6 +91,9 @@ func (c *child) launch(command Command, shell string) error {
 
 func forkExec(command Command, shell string, attributes *syscall.ProcAttr) (int, error) {
 	args := command.Args
+	if command.Path != "" {
+		return syscall.ForkExec(command.Path, args, attributes)
+	}
 	if len(args) == 0 {
 		if words := plainWords(command.Line, attributes.Env); words != nil {
 			// After any failure the shell tries too: it runs scripts that lack a #! line, and has

@@ -7,16 +7,21 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// tieToParent ends a command that is still on its way to exec, where the guard cannot see it. It
-// also asks for a descriptor that reports the command's exit.
-func (c *child) tieToParent(attributes *syscall.SysProcAttr) {
-	attributes.Pdeathsig = syscall.SIGKILL
-	attributes.PidFD = &c.exitFD
+// tieToParent ends a command that is still on its way to exec, where the guard cannot see it.
+func tieToParent(attributes *syscall.SysProcAttr) { attributes.Pdeathsig = syscall.SIGKILL }
+
+// exitDescriptor returns one that reports a child's exit, or -1 where the system has none. It is
+// asked for after the start, since some emulators start nothing with CLONE_PIDFD.
+func exitDescriptor(pid int) int {
+	fd, err := unix.PidfdOpen(pid, 0)
+	if err != nil {
+		return -1
+	}
+	return fd
 }
 
-// adoptOrphans matters in containers, whose first process often reaps nobody: a group with a dead
-// member would never be empty.
-func adoptOrphans() { _ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
+// Self returns a path that starts this very program, also after an upgrade has replaced its file.
+func Self() string { return "/proc/self/exe" }
 
 // AnonymousFile makes an empty file that has no name, and is gone once nobody has it open.
 func AnonymousFile() (*os.File, error) {

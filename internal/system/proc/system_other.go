@@ -8,10 +8,17 @@ import (
 )
 
 // Elsewhere the guard alone ends commands, and a goroutine waits for each exit.
-func (*child) tieToParent(*syscall.SysProcAttr) {}
+func tieToParent(*syscall.SysProcAttr) {}
+func exitDescriptor(int) int           { return -1 }
+
+// Self returns the path of this program.
+func Self() string {
+	path, _ := os.Executable() // without one, Run looks for the command's name
+	return path
+}
 
 // Elsewhere the first process reaps orphans.
-func adoptOrphans() {}
+func (*guard) adoptOrphans() {}
 
 // AnonymousFile makes an empty file that has no name, and is gone once nobody has it open.
 func AnonymousFile() (*os.File, error) {

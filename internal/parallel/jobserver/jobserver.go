@@ -3,12 +3,15 @@
 package jobserver
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/hocket-dev/hocket/internal/system/poll"
 )
@@ -40,19 +43,62 @@ func connect(read, write, own int) (*Tokens, error) {
 // TryAcquire takes the right to run one job, if that needs no waiting.
 func (t *Tokens) TryAcquire() (bool, error) {
 	if t.inUse >= t.own {
-		var token [1]byte
-		switch n, err := syscall.Read(t.read, token[:]); {
+		token, err := t.readToken()
+		switch {
 		case errors.Is(err, syscall.EAGAIN), errors.Is(err, syscall.EINTR):
 			return false, nil
 		case err != nil:
 			return false, fmt.Errorf("reading a token: %w", err)
-		case n == 0:
+		case len(token) == 0:
 			return false, errors.New("the jobserver has gone")
 		}
 		t.taken = append(t.taken, token[0])
 	}
 	t.inUse++
 	return true, nil
+}
+
+// readToken gives EAGAIN if there is none, also from a descriptor that blocks. Such a one is make's
+// too, so its mode must stay.
+func (t *Tokens) readToken() ([]byte, error) {
+	flags, err := unix.FcntlInt(uintptr(t.read), unix.F_GETFL, 0)
+	if err != nil || flags&unix.O_NONBLOCK != 0 {
+		return readByte(t.read)
+	}
+	if ready, err := unix.Poll([]unix.PollFd{{Fd: int32(t.read), Events: unix.POLLIN}}, 0); ready <= 0 {
+		return nil, cmp.Or(err, error(syscall.EAGAIN))
+	}
+	return t.readBriefly()
+}
+
+// readBriefly is for a token that another program may take first. It then leaves the read behind,
+// which puts back whatever it gets.
+func (t *Tokens) readBriefly() ([]byte, error) {
+	const patience = 20 * time.Millisecond
+	var token []byte
+	read, abandoned := make(chan error), make(chan struct{})
+	go func() {
+		var err error
+		token, err = readByte(t.read)
+		select {
+		case read <- err:
+		case <-abandoned:
+			_, _ = syscall.Write(t.write, token) // if that fails, make has gone
+		}
+	}()
+	select {
+	case err := <-read:
+		return token, err
+	case <-time.After(patience):
+		close(abandoned)
+		return nil, syscall.EAGAIN
+	}
+}
+
+func readByte(fd int) ([]byte, error) {
+	var buffer [1]byte
+	n, err := syscall.Read(fd, buffer[:])
+	return buffer[:max(n, 0)], err
 }
 
 // Wait blocks until TryAcquire is worth trying again, or ctx ends. It takes nothing, so no token is

@@ -40,7 +40,11 @@ func Inherit(makeflags string) (*Tokens, error) {
 		return nil, ErrNotPassed
 	}
 	// Opened anew, the pipe can be non-blocking here without becoming so for make.
+	// Where that is refused, or gives only a copy as on macOS, reading it may block.
 	own, err := syscall.Open("/dev/fd/"+strconv.Itoa(read), syscall.O_RDONLY|syscall.O_NONBLOCK|syscall.O_CLOEXEC, 0)
+	if err != nil {
+		own, err = unix.FcntlInt(uintptr(read), unix.F_DUPFD_CLOEXEC, 0)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot open make's jobserver: %w", err)
 	}
@@ -119,7 +123,7 @@ func (t *Tokens) Offer(makeflags string, byName bool) (string, error) {
 	if t.path == "" {
 		return "MAKEFLAGS=" + makeflags, nil // they are inherited already
 	}
-	auth := "fifo:" + strings.ReplaceAll(t.path, " ", `\ `)
+	auth := "--jobserver-auth=fifo:" + strings.ReplaceAll(t.path, " ", `\ `)
 	if !byName {
 		var ends [2]int
 		for i := range ends {
@@ -128,10 +132,11 @@ func (t *Tokens) Offer(makeflags string, byName bool) (string, error) {
 				return "", fmt.Errorf("cannot open the FIFO %s: %w", t.path, err)
 			}
 		}
-		auth = fmt.Sprintf("%d,%d", ends[0], ends[1])
+		// Before 4.2, make knows only the first spelling, and would take the -j for no limit.
+		auth = fmt.Sprintf("--jobserver-fds=%d,%d --jobserver-auth=%[1]d,%[2]d", ends[0], ends[1])
 	}
 	options, variables, hasVariables := strings.Cut(makeflags, " -- ")
-	entry := "MAKEFLAGS=" + makeAuth.ReplaceAllString(options, "") + " -j --jobserver-auth=" + auth
+	entry := "MAKEFLAGS=" + makeAuth.ReplaceAllString(options, "") + " -j " + auth
 	if hasVariables {
 		entry += " -- " + variables
 	}

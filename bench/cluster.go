@@ -133,7 +133,7 @@ func deadWorkersJob(r *report, b benchBroker) error {
 	}
 	killed, err := os.Stat(mark)
 	if err == nil {
-		r.atMost(b.name+": from kill -9 until the job has run again", time.Since(killed.ModTime()).Seconds(), 10, "s")
+		r.atMost(b.name+": from kill -9 until the job has run again", time.Since(killed.ModTime()).Seconds(), 6, "s")
 	}
 	return err
 }

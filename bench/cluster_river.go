@@ -50,16 +50,17 @@ func emptyJobsAgainstRiver(r *report, b benchBroker) error {
 	}}
 	seconds, err := medians(5,
 		func() error { return emptyJobsOnHocket(ctx, client) },
+		// Each side should find River's table empty. That time counts for neither.
+		func() error { return clearRiver(ctx, url) },
 		func() error { return onBareRiver(ctx, b.url) },
-		// Hocket leaves River's table empty, and each round should find it so. This time counts for neither.
 		func() error { return clearRiver(ctx, url) },
 	)
 	if err != nil {
 		return err
 	}
 	r.note(b.name+": empty jobs on Hocket", emptyJobs/seconds[0], "jobs/s")
-	r.note(b.name+": empty jobs on bare River", emptyJobs/seconds[1], "jobs/s")
-	r.atLeast(b.name+": throughput against bare River", seconds[1]/seconds[0], 0.7, "×")
+	r.note(b.name+": empty jobs on bare River", emptyJobs/seconds[2], "jobs/s")
+	r.atLeast(b.name+": throughput against bare River", seconds[2]/seconds[0], 0.7, "×")
 	return nil
 }
 

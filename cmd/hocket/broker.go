@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 
 	"github.com/spf13/pflag"
@@ -68,6 +69,7 @@ type submitFlags struct {
 	brokerFlag
 	set                *pflag.FlagSet
 	store              string
+	maxRunning         int
 	remoteOnly, detach bool
 }
 
@@ -77,18 +79,22 @@ func addSubmitFlags(set *pflag.FlagSet) *submitFlags {
 	set.BoolVar(&f.remoteOnly, "remote-only", false, "with --broker, leave all the work to the workers")
 	set.BoolVar(&f.detach, "detach", false, "with --broker, submit the work, print the run's number and return")
 	set.StringVar(&f.store, "store", "", "with --broker, keep bulky data in `DIR`, which all workers share, and not in the database")
+	set.IntVar(&f.maxRunning, "max-running", 0, "with --broker, run at most `N` jobs at once, on all workers together")
 	return f
 }
 
 // wanted tells whether there is a broker, and checks the flags that go with one or do not.
 func (f *submitFlags) wanted(notWithBroker, notWithDetach []string) (bool, error) {
-	for _, name := range []string{"remote-only", "detach", "store"} {
+	for _, name := range []string{"remote-only", "detach", "store", "max-running"} {
 		if f.set.Changed(name) && !f.set.Changed("broker") {
 			return false, fmt.Errorf("--%s needs --broker URL, such as sqlite:jobs.db", name)
 		}
 	}
 	if !f.set.Changed("broker") {
 		return false, nil
+	}
+	if f.set.Changed("max-running") && (f.maxRunning < 1 || f.maxRunning > math.MaxInt32) {
+		return false, errors.New("--max-running must be from 1 to 2147483647; leave it out for no limit")
 	}
 	for _, name := range notWithBroker {
 		if f.set.Changed(name) {
@@ -114,7 +120,7 @@ func (f *submitFlags) client(ctx context.Context, slots int) (cluster.Client, er
 	if f.remoteOnly {
 		slots = 0
 	}
-	return cluster.Client{Broker: b, Slots: slots, Store: f.store, Say: sayAside}, failed(err)
+	return cluster.Client{Broker: b, Slots: slots, Store: f.store, MaxRunning: f.maxRunning, Say: sayAside}, failed(err)
 }
 
 // announceDetached prints the run's number as the result, and for a person what to do with it.

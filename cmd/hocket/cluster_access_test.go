@@ -52,3 +52,13 @@ func manualsRoles(r *rig) {
 		r.Errorf("the hint should need the whole URL:\n%s", listed)
 	}
 }
+
+func pooledSchema(r *rig) {
+	r.sql("CREATE SCHEMA queue")
+	direct := r.url
+	r.url = r.server.SessionPooler(r.T, r.url) + "&search_path=queue"
+	r.hocket("parallel", "echo", ":::", "pooled").expect(0, "pooled\n")
+	if r.url = direct; r.number("SELECT count(*) FROM queue.hocket_run") != 1 {
+		r.Error("the run is not in the schema")
+	}
+}

@@ -2,10 +2,14 @@ package main
 
 import (
 	"fmt"
+	"io"
+	"net"
+	"net/url"
 	"os"
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/hocket-dev/hocket/internal/cluster/broker"
 	"github.com/hocket-dev/hocket/internal/testenv"
@@ -14,6 +18,10 @@ import (
 var faultScenarios = rigGroup{12, []rigScenario{
 	{"a job that kills every worker fails alone", poisonJob},
 	{"a map that kills its driver too fails after its attempts", poisonMap},
+	{"a job that kills workers spares another's map", poisonNeighbour},
+	{"a task that kills its process costs only that attempt", crashingTask},
+	{"the database only reads for a while", readOnlyDatabase},
+	{"a big list crosses a slow link", slowLink},
 	{"a killed worker's job goes to another", killedWorker},
 	{"a frozen worker loses its jobs", frozenWorker},
 	{"a long job is not restarted", longJob},
@@ -77,7 +85,7 @@ func poisonJob(r *rig) {
 	// The neighbour is running whenever its worker is killed, until its last chance.
 	submitter := r.hocket("parallel", "--remote-only", "-k", ":::", "kill -9 $PARALLEL_PID; sleep 60", "until [ -e go ]; do sleep 0.1; done; sleep 1; echo spared")
 	submitter.awaitSaying("waiting for a worker")
-	r.await("both are queued", func() bool { return r.number("SELECT count(*) FROM river_job") == 2 })
+	r.await("both are queued", func() bool { return r.number("SELECT count(*) FROM hocket_ticket") == 2 })
 	for i := range broker.LeastLosses {
 		if i == broker.LeastLosses-1 {
 			r.write("go", "")
@@ -198,4 +206,102 @@ func killedMapReduce(r *rig) {
 	if r.hocket("jobs", "results", "1").expect(0, want); !strings.Contains(want, "600 café") {
 		r.Errorf("the local run gave %q", want)
 	}
+}
+
+// Each worker has a slot for the map and one for the command, which kills it once the map has started.
+func poisonNeighbour(r *rig) {
+	r.write("input", "a\n")
+	r.hocket("mapreduce", "--detach", "--attempts", "2", "--mapper", heldJob+"cat", "input").expect(0, "1\n")
+	const poison = "until [ -e starts ]; do sleep 0.1; done; kill -9 $PARALLEL_PID; sleep 60"
+	r.hocket("parallel", "--detach", ":::", poison).wait()
+	r.hocket("worker", "-j2").expect(-1, "")
+	r.hocket("jobs", "follow", "1") // it takes over the tracking
+	r.await("both wait again", func() bool {
+		return r.number("SELECT count(*) FROM hocket_ticket WHERE worker = ''") == 2
+	})
+
+	// The map is on its last chance, so the command must wait.
+	worker := r.worker(2)
+	r.awaitStarts(2)
+	r.hocket("parallel", "--remote-only", "echo", ":::", "innocent").expect(0, "innocent\n")
+	if r.number("SELECT count(*) FROM hocket_ticket WHERE run = 2 AND worker = ''") != 1 {
+		r.Error("the command runs beside the map")
+	}
+	r.write("go", "")
+	worker.expect(-1, "")
+	r.hocket("jobs", "follow", "1", "-j1").expect(0, "a\n")
+}
+
+func crashingTask(r *rig) {
+	r.write("input", "a\n")
+	r.write("job.js", `export function map(line, emit) { console.log("mapped"); emit(line, 1); }`)
+	worker := r.worker(1)
+	const onceFatal = "[ -e go ] || { : > go; kill -9 $PPID; }; cat"
+	r.hocket("mapreduce", "--remote-only", "--reducer", onceFatal, "job.js", "input").expect(0, "a\t1\n", "mapped")
+	worker.awaitSaying("run 1, reduce 1: its process crashed: signal 9")
+	r.expectOutcomes(map[string]int{"done": 2, "failed": 1})
+}
+
+// Sessions that begin meanwhile stay read-only for good, as do those with a primary that was demoted.
+func readOnlyDatabase(r *rig) {
+	if r.server == nil {
+		return
+	}
+	worker := r.worker(1)
+	var name string
+	r.must(r.reader().QueryRow("SELECT current_database()").Scan(&name))
+	admin := &rig{T: r.T, url: r.server.URL}
+	admin.sql("ALTER DATABASE " + name + " SET default_transaction_read_only = on")
+	admin.sql("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = '" + name + "'")
+	r.await("a write has been refused", func() bool {
+		return admin.number("SELECT count(*) FROM pg_stat_activity WHERE query LIKE 'INSERT INTO hocket_worker%' "+
+			"AND datname = '"+name+"'") > 0 || strings.Contains(worker.soFar().stderr, "read-only")
+	})
+	admin.sql("ALTER DATABASE " + name + " RESET default_transaction_read_only")
+	r.hocket("parallel", "--remote-only", "echo", ":::", "again").expect(0, "again\n")
+}
+
+// The list takes longer to upload than PostgreSQL lets a transaction idle.
+func slowLink(r *rig) {
+	if r.server == nil {
+		return
+	}
+	r.write("list", strings.Repeat(strings.Repeat("x", 99)+"\n", 30_000))
+	r.url = r.throttled(500_000)
+	submitter := r.hocket("parallel", "--detach", "-n", "200", "-a", "list", "echo")
+	if got := submitter.wait(); got != (rigResult{stdout: "1\n"}) || r.listing().Runs[0].Jobs != 150 {
+		r.Errorf("submitting gave %+v", got)
+	}
+}
+
+// throttled returns a URL through which the server gets so many bytes a second.
+func (r *rig) throttled(rate time.Duration) string {
+	link, err := url.Parse(r.url)
+	r.must(err)
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	r.must(err)
+	r.Cleanup(func() { listener.Close() })
+	relay := func(client net.Conn, address string) {
+		defer client.Close()
+		server, err := net.Dial("tcp", address)
+		if err != nil {
+			return
+		}
+		defer server.Close()
+		go func() { _, _ = io.Copy(client, server); client.Close() }()
+		for buffer := make([]byte, 16<<10); err == nil; {
+			var n int
+			if n, err = client.Read(buffer); n > 0 {
+				time.Sleep(time.Duration(n) * time.Second / rate)
+				_, err = server.Write(buffer[:n])
+			}
+		}
+	}
+	go func(address string) {
+		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
+			go relay(client, address)
+		}
+	}(link.Host)
+	link.Host = listener.Addr().String()
+	return link.String()
 }

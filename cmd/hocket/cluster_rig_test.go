@@ -58,6 +58,7 @@ func TestCluster(t *testing.T) {
 	groups.Go(func() { everydayScenarios.play(t, server) })
 	if server != nil {
 		t.Run("the manual's reader can watch and run nothing", func(t *testing.T) { manualsRoles(newRig(t, server)) })
+		t.Run("a schema is found through PgBouncer", func(t *testing.T) { pooledSchema(newRig(t, server)) })
 	}
 	groups.Wait()
 }

@@ -27,6 +27,11 @@ var everydayScenarios = rigGroup{4, []rigScenario{
 	{"a long queue is cancelled in steps", longQueue},
 	{"a failed map is retried", failedMapReduce},
 	{"a run's data is limited, unless it has a folder", fullRun},
+	{"a run keeps to its limit on all workers together", limitedRun},
+	{"a small run passes a big one", smallRunPasses},
+	{"running, failed and cancelled jobs are shown", shownRun},
+	{"what a worker lacks is said", lackingWorker},
+	{"a migration that is killed is finished by others", killedMigration},
 	{"the first schema opens and a newer one does not", storedSchemas},
 	{"work that was running under the first schema goes on", storedRunningWork},
 }}
@@ -61,12 +66,12 @@ func variablesAndDelays(r *rig) {
 	submitter := r.prepare("parallel", "--broker", r.url, "--remote-only", "--env", "SENT,greet", "--retries", "3", "--delay", "200ms", "greet", ":::", "you")
 	submitter.Env = append(submitter.Env, "PARALLEL_SHELL=", "SENT=caf\xe9", "KEPT=secret", `BASH_FUNC_greet%%=() { echo "$SENT $1$KEPT"; false; }`)
 	submitter.start().awaitSaying("waiting for a worker")
-	r.await("the job is queued", func() bool { return r.number("SELECT count(*) FROM river_job") == 1 })
+	r.await("the job is queued", func() bool { return r.number("SELECT count(*) FROM hocket_ticket") == 1 })
 	if r.number("SELECT count(*) FROM river_job WHERE scheduled_at < '1971-01-01'") != 1 {
 		r.Error("the job's start depends on its submitter's clock")
 	}
 	r.worker(1)
-	submitter.expect(1, "caf\xe9 you\n")
+	submitter.expect(1, "caf\xe9 you\n", "uses $KEPT", "add --env KEPT")
 	for id, least := range map[int]int{2: 200, 3: 400} {
 		micros := r.number(fmt.Sprintf("SELECT a.started - b.ended FROM hocket_attempt a, hocket_attempt b WHERE a.id = %d AND b.id = a.id - 1", id))
 		if micros < (least-1)*1000 { // SQLite rounds to milliseconds
@@ -207,11 +212,12 @@ func detachedRun(r *rig) {
 
 	r.hocket("jobs", "prune", "--json").expect(0, `{"runs":[],"workers":[]}`+"\n")
 	r.hocket("jobs", "prune", "--older-than", "0").expect(0, "Pruned 1 run and 0 workers.\n")
-	for _, table := range []string{"hocket_run", "hocket_job", "hocket_attempt", "river_job"} {
+	for _, table := range []string{"hocket_run", "hocket_job", "hocket_attempt", "hocket_ticket", "hocket_note"} {
 		if left := r.number("SELECT count(*) FROM " + table); left != 0 {
 			r.Errorf("%d rows are left in %s", left, table)
 		}
 	}
+	r.await("River has nothing left", func() bool { return r.number("SELECT count(*) FROM river_job") == 0 })
 }
 
 func interruptedSubmitter(r *rig) {
@@ -222,16 +228,19 @@ func interruptedSubmitter(r *rig) {
 	submitter.signal(syscall.SIGINT)
 	submitter.expect(130, "1\n", "SIGINT")
 	r.awaitExit(job)
-	if runs := r.listing().Runs; runs[0].State != "waiting" || runs[0].Done != 0 || runs[1].State != "cancelled" || r.number("SELECT count(*) FROM river_job") != 1 {
+	if runs := r.listing().Runs; runs[0].State != "waiting" || runs[0].Done != 0 || runs[1].State != "cancelled" ||
+		r.number("SELECT count(*) FROM hocket_ticket") != 1 {
 		r.Errorf("the runs are %+v", runs)
 	}
 }
 
 func longQueue(r *rig) {
-	queued := func() int { return r.number("SELECT count(*) FROM river_job") }
+	queued := func() int { return r.number("SELECT count(*) FROM hocket_ticket") }
 	r.hocket("parallel", "--detach", ":::", heldJob).expect(0, "1\n")
-	r.sql(`WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 5100)
-		INSERT INTO river_job (args, kind, max_attempts, queue, state) SELECT args, kind, max_attempts, queue, state FROM river_job, n`)
+	r.sql(`WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 2100)
+		INSERT INTO hocket_ticket (id, state, run, seq, due, attempts, backoff, failures, losses, last_chance, limited)
+		SELECT -i, state, run, seq, due, attempts, backoff, failures, losses, last_chance, limited
+		FROM hocket_ticket, n`)
 	if r.hocket("jobs", "cancel", "1").expect(0, "Cancelled run 1.\n"); queued() != 0 {
 		r.Errorf("%d attempts are left", queued())
 	}
@@ -302,10 +311,15 @@ func storedRunningWork(r *rig) {
 	r.sql(`UPDATE river_job SET scheduled_at = '2000-01-01 00:00:00';
 		UPDATE river_job SET attempted_at = scheduled_at WHERE state = 'running';
 		UPDATE hocket_run SET driven = 0`) // the dump is old, whatever this machine's clock says
-	r.worker(2)
-	r.hocket("jobs", "follow", "1").expect(0, "last\n")
-	r.hocket("jobs", "follow", "2").expect(0, numberLines(3))
-	r.hocket("jobs", "follow", "3").expect(0, "a\nb\nc\n")
+	// All of these find the old schema.
+	r.hocket("worker", "-j2")
+	followers := map[string]*rigProcess{}
+	for i, output := range []string{"last\n", numberLines(3), "a\nb\nc\n"} {
+		followers[output] = r.hocket("jobs", "follow", fmt.Sprint(i+1))
+	}
+	for output, follower := range followers {
+		follower.expect(0, output)
+	}
 	r.await("the retry is done", func() bool { return r.number("SELECT count(*) FROM hocket_attempt WHERE run = 4") == 2 })
 	r.hocket("jobs", "results", "4").expect(255, "a\n", "results of 1 of 2 jobs")
 	r.expectOutcomes(map[string]int{"done": 9, "failed": 1, "lost": 4})

@@ -40,7 +40,8 @@ func jobsCommand() *cobra.Command {
 	command.PersistentFlags().BoolVar(&f.json, "json", false, "print JSON")
 	command.Flags().BoolVarP(&all, "all", "a", false, "list older runs and workers too")
 	command.AddCommand(
-		f.followCommand(), f.resultsCommand(), f.retryCommand(), f.cancelCommand(), f.traceCommand(), f.pruneCommand(), f.stopCommand(),
+		f.showCommand(), f.followCommand(), f.resultsCommand(), f.retryCommand(), f.cancelCommand(),
+		f.traceCommand(), f.pruneCommand(), f.stopCommand(),
 	)
 	return command
 }

@@ -47,6 +47,12 @@ SIGQUIT, stops those jobs and gives them to other workers.`,
 	flags.VarP(&f.slots, "jobs", "j", "run N jobs at once: 8, or 200% of the cores (default one a core)")
 	flags.StringVar(&f.tmpdir, "tmpdir", "", "keep the temporary data of map/reduce in `DIR` (default $TMPDIR)")
 	flags.BoolVarP(&f.verbose, "verbose", "v", false, "log each job as it ends")
+	command.AddCommand(&cobra.Command{
+		Use: cluster.AttemptCommand, Hidden: true,
+		RunE: func(command *cobra.Command, _ []string) error {
+			return failed(cluster.ServeAttempt(command.Context(), os.Stdin, os.Stdout))
+		},
+	})
 	return command
 }
 

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync/atomic"
@@ -18,6 +19,7 @@ type attendance struct {
 	// slots and running are those of the whole cluster for this run, as of the last heartbeat.
 	slots, running atomic.Int64
 	alone          bool
+	notices        notices
 	stop           func()
 }
 
@@ -34,8 +36,11 @@ func (c Client) attend(ctx context.Context, run int64) (_ *attendance, err error
 }
 
 func (a *attendance) look(ctx context.Context) {
-	_ = a.Broker.Reap(ctx) // the next beat tries again
-	running, err := a.Broker.Running(ctx, a.run)
+	if a.own == nil { // otherwise the worker does
+		_ = cmp.Or(a.Broker.Reap(ctx), a.Broker.Tidy(ctx)) // the next beat tries again
+	}
+	a.notices.relay(ctx, a.Client, a.run)
+	attempts, err := a.Broker.Running(ctx, a.run)
 	if err != nil {
 		return
 	}
@@ -43,6 +48,7 @@ func (a *attendance) look(ctx context.Context) {
 	if err != nil {
 		return
 	}
+	running := len(attempts)
 	a.running.Store(int64(running))
 	a.slots.Store(int64(slots))
 	alone := slots+running == 0 && (a.own == nil || a.own.taking.Err() != nil)
@@ -64,4 +70,7 @@ func (a *attendance) leave() {
 		a.own.Abort()
 		<-a.own.Done()
 	}
+	ctx, cancel := context.WithTimeout(context.Background(), broker.Beat)
+	defer cancel()
+	a.notices.relay(ctx, a.Client, a.run)
 }

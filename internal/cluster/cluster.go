@@ -12,7 +12,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"sync"
 	"time"
 
@@ -32,6 +31,8 @@ type Client struct {
 	Slots int
 	// Store, if set, is a shared folder for a new run's data.
 	Store string
+	// MaxRunning, if not 0, is how many of a new run's jobs may run at once, on all workers together.
+	MaxRunning int
 	// Env names the variables that a new run's commands get from this process.
 	Env []string
 	// TempDir is that of this process's worker.
@@ -51,7 +52,7 @@ func (c Client) create(ctx context.Context, run broker.Run, spec any) (_ broker.
 			return run, "", err
 		}
 	}
-	run.Spec, driver = encode(spec), rand.Text()
+	run.Spec, run.MaxRunning, driver = encode(spec), c.MaxRunning, rand.Text()
 	run, err = c.Broker.Create(ctx, run, driver)
 	return run, driver, err
 }
@@ -92,31 +93,12 @@ func decode[T any](data []byte) (value T, err error) {
 	return value, err
 }
 
-// workingDir returns this process's folder, as bytes, since a path need not be UTF-8.
-func workingDir() []byte {
-	dir, _ := os.Getwd() // without one, workers use their own
-	return []byte(dir)
-}
-
-// dirHere returns the submitter's folder if this machine has it, and otherwise "".
-func dirHere(dir []byte) string {
-	if info, err := os.Stat(string(dir)); err != nil || !info.IsDir() {
-		return ""
-	}
-	return string(dir)
-}
-
-func pause(ctx context.Context, span time.Duration) error {
-	select {
-	case <-time.After(span):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-}
-
 // everyBeat calls work now and at each heartbeat, on a goroutine, until stop is called or ctx ends.
 func everyBeat(ctx context.Context, work func(context.Context)) (stop func()) {
+	return every(ctx, broker.Beat, work)
+}
+
+func every(ctx context.Context, interval time.Duration, work func(context.Context)) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	var beating sync.WaitGroup
 	beating.Go(func() {
@@ -124,7 +106,7 @@ func everyBeat(ctx context.Context, work func(context.Context)) (stop func()) {
 			bounded, cancel := context.WithTimeout(ctx, broker.Lease)
 			work(bounded)
 			cancel()
-			_ = pause(ctx, broker.Beat) // the loop checks ctx
+			_ = broker.Pause(ctx, interval) // the loop checks ctx
 		}
 	})
 	return func() {
@@ -134,6 +116,16 @@ func everyBeat(ctx context.Context, work func(context.Context)) (stop func()) {
 }
 
 const lastWordsWithin = 3 * time.Second
+
+// outlast returns a context that ends a short while after ctx does, or with done.
+func outlast(ctx context.Context) (_ context.Context, done func()) {
+	longer, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(lastWordsWithin, func() { cancel(errNoAnswer) }) })
+	return longer, func() {
+		stop()
+		cancel(nil)
+	}
+}
 
 var errNoAnswer = errors.New("the broker does not answer")
 

@@ -136,3 +136,26 @@ func TestATraceReusesALaneOnceItIsFree(t *testing.T) {
 		t.Errorf("the lanes are %s", got)
 	}
 }
+
+func TestABatchIsBoundedByRowsAndBytes(t *testing.T) {
+	for size, want := range map[int]int{1: mostInBatch, fullBatch / 4: 4, 2 * fullBatch: 1} {
+		more := make(chan int, 2*mostInBatch)
+		for len(more) < cap(more) {
+			more <- size
+		}
+		if got := len(withWaiting(size, more, func(size int) int { return size })); got != want {
+			t.Errorf("a batch has %d rows of %d bytes, want %d", got, size, want)
+		}
+	}
+}
+
+func TestJobsAreNamedInASentence(t *testing.T) {
+	for want, seqs := range map[string][]int{
+		"job 3": {3}, "jobs 3 and 4": {3, 4}, "jobs 1, 2 and 7": {1, 2, 7},
+		"jobs " + strings.Repeat("0, ", 19) + "0 and 5 more": make([]int, 25),
+	} {
+		if got := nameJobs(seqs); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}

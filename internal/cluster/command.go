@@ -115,14 +115,15 @@ func reportOf(record broker.Record) (commandReport, error) {
 
 // commands runs the jobs of one run on this machine.
 type commands struct {
-	commandRun
+	// dir is the submitter's folder, if this machine has it.
+	dir     string
 	store   shuffle.Store
 	execute parallel.Executor
 	// timed applies the run's time-out, and is nil without one.
 	timed *pool.Pool
 }
 
-func (w *Worker) commandAttempter(run broker.Run) (attempter, error) {
+func (w *Worker) commandAttempter(ctx context.Context, run broker.Run) (attempter, error) {
 	spec, err := decode[commandRun](run.Spec)
 	if err != nil {
 		return nil, err
@@ -137,7 +138,8 @@ func (w *Worker) commandAttempter(run broker.Run) (attempter, error) {
 	for i, entry := range spec.Env {
 		env[i] = string(entry)
 	}
-	c := commands{commandRun: spec, store: w.broker.Blobs(run), execute: w.Local(spec.Shell, env...)}
+	dir := w.dirHere(ctx, run.ID, spec.Dir)
+	c := commands{dir: dir, store: w.broker.Blobs(run), execute: w.Local(spec.Shell, env...)}
 	if spec.Timeout > 0 {
 		c.timed = pool.New(pool.Config{Workers: math.MaxInt, Timeout: spec.Timeout})
 	}
@@ -147,7 +149,7 @@ func (w *Worker) commandAttempter(run broker.Run) (attempter, error) {
 func (c commands) attempt(ctx context.Context, attempt broker.Attempt, slot int) (broker.Outcome, []byte) {
 	report, stopped, err := c.run(ctx, attempt, slot)
 	if (stopped || err != nil) && ctx.Err() != nil {
-		return broker.Returned, nil
+		return broker.Returned, encode(report)
 	}
 	if err != nil {
 		report = mishap(attempt.Seq, err)
@@ -163,8 +165,10 @@ func (c commands) run(ctx context.Context, attempt broker.Attempt, slot int) (re
 	if err != nil {
 		return report, false, err
 	}
-	stdout := &payloadWriter{ctx: ctx, store: c.store, name: fmt.Sprint("stdout-", attempt.ID)}
-	stderr := &payloadWriter{ctx: ctx, store: c.store, name: fmt.Sprint("stderr-", attempt.ID)}
+	storing, done := outlast(ctx) // a job that is stopped keeps what it had printed
+	defer done()
+	stdout := &payloadWriter{ctx: storing, store: c.store, name: fmt.Sprint("stdout-", attempt.ID)}
+	stderr := &payloadWriter{ctx: storing, store: c.store, name: fmt.Sprint("stderr-", attempt.ID)}
 	outcome, err := c.executeInTime(ctx, job, slot, stdout, stderr)
 	report = commandReport{
 		Code: outcome.Code, Signal: int(outcome.Signal), TimedOut: outcome.TimedOut, Leftovers: outcome.Leftovers, Runtime: outcome.Runtime, Slot: slot,
@@ -195,8 +199,8 @@ func (c commands) executeInTime(ctx context.Context, job parallel.Job, slot int,
 func (c commands) load(ctx context.Context, attempt broker.Attempt) (parallel.Job, error) {
 	spec, err := decode[commandJob](attempt.Spec)
 	job := spec.job(attempt.Seq)
-	if base := dirHere(c.Dir); base != "" && !filepath.IsAbs(job.Dir) {
-		job.Dir = filepath.Join(base, job.Dir)
+	if c.dir != "" && !filepath.IsAbs(job.Dir) {
+		job.Dir = filepath.Join(c.dir, job.Dir)
 	}
 	if err != nil || spec.Stdin == nil {
 		return job, err

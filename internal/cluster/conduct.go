@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"context"
-	"errors"
 	"io"
 	"strings"
 	"sync"
@@ -32,7 +31,9 @@ type conductor struct {
 	log      io.Writer
 	progress func(mr.Progress)
 
-	watcher *watcher
+	// attempts is how many of a task may fail or be lost.
+	attempts int
+	watcher  *watcher
 	// slots are those of the whole cluster for this run, as of the last heartbeat.
 	slots atomic.Int64
 	// inherited has the attempts that an earlier driver queued, by Seq.
@@ -98,13 +99,14 @@ func (c *conductor) plan(driving context.Context) (plan mr.Plan, err error) {
 	if c.inherited, err = c.broker.Pending(driving, c.run.ID); err != nil {
 		return plan, err
 	}
+	c.attempts = spec.Attempts
 	least := leastWindow
 	if spec.BackupAfter > 0 {
 		least = 1 // to the tracker, a task that waits in the queue is one that lags
 	}
 	return mr.Plan{
 		Settings: spec.Settings, Rules: tracker.Config{Attempts: spec.Attempts, BackupAfter: spec.BackupAfter},
-		Workers: mostWindow, Usable: func() int { return max(int(c.slots.Load()), least) },
+		Workers: mostWindow, Usable: func() int { return max(c.run.Usable(int(c.slots.Load())), least) },
 		Store: keepResults{c.broker.Blobs(c.run)}, Split: c.splits, Progress: c.progress,
 		Do: func(ctx context.Context, order mr.Order, _ func(float64)) (mr.Result, error) {
 			return c.do(ctx, driving, order)
@@ -148,10 +150,7 @@ func (c *conductor) do(ctx, driving context.Context, order mr.Order) (mr.Result,
 	case report.Error == "":
 		report.Error = string(record.Outcome) + " on worker " + record.Worker
 	}
-	if err = errors.New(report.Error); report.Permanent {
-		err = mr.Permanent(err)
-	}
-	return mr.Result{}, err
+	return mr.Result{}, report.err()
 }
 
 // attempt returns the task's result if it has or gets one, and otherwise the end of one attempt.
@@ -167,14 +166,15 @@ func (c *conductor) attempt(ctx, driving context.Context, order mr.Order) (broke
 		}
 	}
 	for _, record := range records {
-		setback := record.Outcome == broker.Failed || record.Outcome == broker.Lost
-		if setback && record.Ended.After(c.run.Reopened.Time) && c.claim(record.ID) {
+		if c.isSetback(record) && c.claim(record.ID) {
 			return record, nil
 		}
 	}
 	id := c.inherited[seq]
 	if id == 0 || !c.claim(id) {
-		if id, err = c.broker.Enqueue(driving, broker.Ticket{Run: c.run.ID, Seq: seq, Spec: encode(order), Failures: order.Number - 1}); err != nil {
+		ticket := broker.Ticket{Seq: seq, Spec: encode(order), Failures: order.Number - 1}
+		ticket.LastChance = c.isLastChance(records)
+		if id, err = c.broker.Enqueue(driving, c.run, ticket); err != nil {
 			return broker.Record{}, err
 		}
 		c.claim(id)
@@ -183,9 +183,25 @@ func (c *conductor) attempt(ctx, driving context.Context, order mr.Order) (broke
 	defer cancel()
 	record, err := c.watcher.watch(watching, seq, id).wait(watching)
 	if record.ID != id && driving.Err() == nil {
-		_ = c.broker.Withdraw(driving, id) // it has been overtaken; the verdict withdraws it otherwise
+		_ = c.broker.Withdraw(driving, c.run.ID, id) // it has been overtaken; the verdict withdraws it otherwise
 	}
 	return record, err
+}
+
+// isSetback tells whether an attempt counts against its task.
+func (c *conductor) isSetback(record broker.Record) bool {
+	return (record.Outcome == broker.Failed || record.Outcome == broker.Lost) && record.Ended.After(c.run.Reopened.Time)
+}
+
+// isLastChance tells whether a task with these records has lost a worker, and may lose no other.
+func (c *conductor) isLastChance(records []broker.Record) bool {
+	setbacks, lost := 0, false
+	for _, record := range records {
+		if c.isSetback(record) {
+			setbacks, lost = setbacks+1, lost || record.Outcome == broker.Lost
+		}
+	}
+	return lost && setbacks+1 >= c.attempts
 }
 
 // claim reports whether this is the first call for an attempt.

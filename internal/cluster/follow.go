@@ -66,6 +66,7 @@ func (f *follower) follow(ctx context.Context, options parallel.Options, finish 
 func (f *follower) replay(ctx context.Context, now Status, options parallel.Options) (int, error) {
 	reading, cancel := context.WithCancel(ctx)
 	defer cancel()
+	new(notices).relay(ctx, f.Client, f.run.ID)
 	f.spec.Halt, f.spec.Delay, options.Delay = "", 0, 0
 	work := parallel.Work{Jobs: f.jobs(reading, finishedJobs(reading, f.Broker, f.run.ID)), Count: func() (int, error) { return now.Jobs, nil }}
 	status, err := f.print(ctx, work, options)
@@ -110,7 +111,7 @@ func (f *follower) count(ctx context.Context) (int, error) {
 		if err := unfinished(run); err != nil {
 			return 0, f.explain(err)
 		}
-		if err := pause(ctx, broker.Beat/10); err != nil {
+		if err := broker.Pause(ctx, broker.Beat/10); err != nil {
 			return 0, err
 		}
 	}
@@ -175,7 +176,7 @@ func (f *follower) jobs(ctx context.Context, stored iter.Seq2[broker.Job, error]
 
 // awaitSlot holds back the nth job until a slot is free for it, and parallel.Run has seen why.
 func (f *follower) awaitSlot(ctx context.Context, n int) error {
-	for int64(n)-f.printed.Load() > max(f.attendance.slots.Load(), int64(f.Slots), 1) {
+	for int64(n)-f.printed.Load() > int64(f.run.Usable(max(int(f.attendance.slots.Load()), f.Slots, 1))) {
 		select {
 		case <-f.progress:
 		case <-time.After(broker.Beat): // a worker may have joined
@@ -188,7 +189,7 @@ func (f *follower) awaitSlot(ctx context.Context, n int) error {
 
 func (f *follower) awaitPrinted(ctx context.Context, count int) (err error) {
 	for err == nil && f.printed.Load() < int64(count) {
-		err = pause(ctx, broker.Beat)
+		err = broker.Pause(ctx, broker.Beat)
 	}
 	return err
 }

@@ -29,10 +29,10 @@ type lease struct {
 
 func newLeases(b *broker.Broker) *leases { return &leases{broker: b, held: map[int64]*lease{}} }
 
-// hold returns a context that ends with an attempt's lease.
-func (l *leases) hold(parent context.Context, id int64) (ctx context.Context, release func()) {
+// hold returns a context that ends with an attempt's lease, which began no earlier than asked.
+func (l *leases) hold(parent context.Context, id int64, asked time.Time) (ctx context.Context, release func()) {
 	ctx, cancel := context.WithCancelCause(parent)
-	held := &lease{cancel, time.AfterFunc(broker.Lease, func() { cancel(errLeaseLost) })}
+	held := &lease{cancel, time.AfterFunc(broker.Lease-time.Since(asked), func() { cancel(errLeaseLost) })}
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	l.held[id] = held

@@ -38,6 +38,10 @@ func (c Client) createMapReduce(ctx context.Context, job MapReduceJob) (broker.R
 	}
 	spec := job.Spec
 	spec.Dir, spec.Inputs = workingDir(), len(job.Input.Files)
+	unsent := newUnsent(nil, c.warnOfStage)
+	for _, command := range spec.commands() {
+		unsent.check(command)
+	}
 	title := console.Fit(cmp.Or(spec.Program.File, spec.Program.Mapper, spec.Program.Reducer, spec.Program.Combiner), 200)
 	return c.create(ctx, broker.Run{Kind: MapReduce, Title: title}, spec)
 }
@@ -109,6 +113,7 @@ func (c Client) RunMapReduce(ctx context.Context, job MapReduceJob, observer Obs
 // FollowMapReduce waits for the output of a run, and drives the run if nobody else does.
 func (c Client) FollowMapReduce(ctx context.Context, run broker.Run, observer Observer) (mr.Output, error) {
 	if unfinished(run) != nil {
+		new(notices).relay(ctx, c, run.ID)
 		return c.outcome(ctx, run, observer.Log)
 	}
 	return c.await(ctx, run, "", observer)
@@ -156,7 +161,7 @@ func (c Client) observe(ctx context.Context, run broker.Run, observer Observer) 
 		progress.Fraction = float64(progress.Done) / float64(max(progress.Tasks, 1))
 		observer.Progress(progress)
 	}
-	return pause(ctx, broker.Beat/10)
+	return broker.Pause(ctx, broker.Beat/10)
 }
 
 // outcome reads that of a run which is over, and writes what its attempts printed to log, if set.

@@ -1,11 +1,11 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"iter"
-	"os"
 	"strings"
 	"sync"
 	"syscall"
@@ -30,19 +30,6 @@ func (c Client) commandRunOf(options parallel.Options) (commandRun, error) {
 	}, err
 }
 
-// variables returns the entries of this process's environment for some names. A name may be that of
-// an exported bash function.
-func variables(names []string) (entries [][]byte) {
-	for _, name := range names {
-		for _, key := range []string{name, "BASH_FUNC_" + name + "%%"} {
-			if value, set := os.LookupEnv(key); set {
-				entries = append(entries, []byte(key+"="+value))
-			}
-		}
-	}
-	return entries
-}
-
 func (c Client) createCommands(ctx context.Context, spec commandRun, options parallel.Options) (broker.Run, string, error) {
 	title := console.Fit(strings.TrimSpace(strings.TrimPrefix(options.Title, "hocket parallel")), 200)
 	retries := broker.Retries{Attempts: max(options.Attempts, 1), Backoff: options.Delay}
@@ -50,15 +37,18 @@ func (c Client) createCommands(ctx context.Context, spec commandRun, options par
 }
 
 // storing turns work into stored jobs. room, if set, blocks until so many may be stored.
-func storing(ctx context.Context, store broker.Blobs, work parallel.Work, room func(count int) error) iter.Seq2[broker.Job, error] {
+func (c Client) storing(
+	ctx context.Context, run broker.Run, work parallel.Work, room func(count int) error,
+) iter.Seq2[broker.Job, error] {
 	return func(yield func(broker.Job, error) bool) {
-		count := 0
+		count, store, unsent := 0, c.Broker.Blobs(run), newUnsent(c.Env, c.warnOfEnv)
 		for job, err := range work.Jobs {
 			var stored broker.Job
 			if count++; err == nil && room != nil {
 				err = room(count)
 			}
 			if err == nil {
+				unsent.check(job.Command)
 				stored, err = storeJob(ctx, store, job)
 			}
 			if !yield(stored, err) {
@@ -80,7 +70,7 @@ func (c Client) Detach(ctx context.Context, work parallel.Work, options parallel
 	}
 	_, leave := drive(ctx, c.Broker, run.ID, driver)
 	defer leave()
-	if err = submit(ctx, c.Broker, &run, true, storing(ctx, c.Broker.Blobs(run), work, nil)); err != nil {
+	if err = submit(ctx, c.Broker, &run, true, c.storing(ctx, run, work, nil)); err != nil {
 		c.conclude(ctx, run.ID, broker.RunCancelled)
 		err = fmt.Errorf("%w\nRun %d was cancelled, after %s had been submitted", err, run.ID, units.Plural(run.Jobs, "job"))
 	}
@@ -110,7 +100,8 @@ func (c Client) Run(ctx context.Context, work parallel.Work, options parallel.Op
 	f.begin = sync.OnceFunc(func() {
 		submitter.Go(func() {
 			defer leave()
-			jobs := storing(submitting, c.Broker.Blobs(run), work, func(count int) error { return f.awaitPrinted(submitting, count-mostAhead) })
+			room := func(count int) error { return f.awaitPrinted(submitting, count-mostAhead) }
+			jobs := c.storing(submitting, run, work, room)
 			if err := submit(submitting, c.Broker, &submitted, !spec.paced(), jobs); err != nil {
 				f.inputErr.Store(&err)
 			}
@@ -175,5 +166,9 @@ func (c Client) Results(ctx context.Context, run broker.Run, options parallel.Op
 		return parallel.StatusError, err
 	}
 	options.KeepOrder, options.Echo = true, spec.Echo
-	return (&follower{Client: c, run: run, spec: spec}).replay(ctx, now, options)
+	status, err = (&follower{Client: c, run: run, spec: spec}).replay(ctx, now, options)
+	if stopped := status > 128 && status != parallel.StatusError; !stopped {
+		err = cmp.Or(err, c.nameSetbacks(ctx, run))
+	}
+	return status, err
 }

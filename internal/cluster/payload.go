@@ -3,6 +3,7 @@ package cluster
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"io"
 
 	"github.com/hocket-dev/hocket/internal/engine/mr/shuffle"
@@ -32,6 +33,23 @@ func (p payload) copyTo(ctx context.Context, store shuffle.Store, to io.Writer) 
 	defer blob.Close()
 	_, err = io.Copy(to, blob)
 	return err
+}
+
+// tail returns the end of the payload, or says why it cannot be read.
+func (p payload) tail(ctx context.Context, store shuffle.Store) string {
+	if p.Blob == "" {
+		return string(p.Data[max(len(p.Data)-tailSize, 0):])
+	}
+	var text []byte
+	blob, err := store.Open(ctx, p.Blob, max(p.Size-tailSize, 0), min(p.Size, tailSize))
+	if err == nil {
+		defer blob.Close()
+		text, err = io.ReadAll(blob)
+	}
+	if err != nil {
+		return fmt.Sprintln("hocket:", err)
+	}
+	return string(text)
 }
 
 // payloadWriter makes a payload. Once that is too big for a row, it goes to the store as it comes.

@@ -21,30 +21,27 @@ type settlement struct {
 	then func(accepted bool, err error)
 }
 
-const mostSettledAtOnce = 256
+// After a crowd of endings, the next wait a little, to share a transaction with more.
+const (
+	crowd     = 8
+	gatherFor = 10 * time.Millisecond
+)
 
 // startSettler waits for the database for as long as it takes, or for a moment once working ends.
 func startSettler(working context.Context, b *broker.Broker) *settler {
-	s := &settler{b, make(chan settlement, mostSettledAtOnce), make(chan struct{})}
-	ctx, cancel := context.WithCancelCause(context.Background())
-	context.AfterFunc(working, func() { time.AfterFunc(lastWordsWithin, func() { cancel(errNoAnswer) }) })
+	s := &settler{b, make(chan settlement, mostInBatch), make(chan struct{})}
+	ctx, done := outlast(working)
 	go func() {
 		defer close(s.stopped)
+		defer done()
 		for first := range s.requests {
-			s.store(ctx, withWaiting(first, s.requests, mostSettledAtOnce))
+			batch := withWaiting(first, s.requests, func(s settlement) int { return len(s.ending.Report) })
+			if s.store(ctx, batch); len(batch) >= crowd && len(s.requests) < len(batch) {
+				time.Sleep(gatherFor)
+			}
 		}
 	}()
 	return s
-}
-
-// withWaiting returns first, and what can be taken from a channel without blocking. Only one
-// goroutine may receive from it.
-func withWaiting[T any](first T, more <-chan T, most int) []T {
-	batch := []T{first}
-	for len(more) > 0 && len(batch) < most {
-		batch = append(batch, <-more)
-	}
-	return batch
 }
 
 func (s *settler) store(ctx context.Context, batch []settlement) {

@@ -11,10 +11,9 @@ import (
 // the input, the jobs before it are stored and the run stays unsealed. It returns when ctx ends,
 // even if the input blocks.
 func submit(ctx context.Context, b *broker.Broker, run *broker.Run, queue bool, jobs iter.Seq2[broker.Job, error]) error {
-	const mostAtOnce = 250
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	read := make(chan broker.Job, mostAtOnce)
+	read := make(chan broker.Job, mostInBatch)
 	var inputErr error
 	go func() {
 		defer close(read)
@@ -37,7 +36,8 @@ func submit(ctx context.Context, b *broker.Broker, run *broker.Run, queue bool, 
 			} else if !more {
 				return b.Add(ctx, run, nil, queue, true)
 			}
-			if err := b.Add(ctx, run, withWaiting(first, read, mostAtOnce), queue, false); err != nil {
+			batch := withWaiting(first, read, func(job broker.Job) int { return len(job.Spec) })
+			if err := b.Add(ctx, run, batch, queue, false); err != nil {
 				return err
 			}
 		case <-ctx.Done():
@@ -78,7 +78,7 @@ func storedJobs(ctx context.Context, b *broker.Broker, readRun runReader) iter.S
 				return
 			default:
 				if err = unfinished(run); err == nil {
-					err = pause(ctx, poller.Interval())
+					err = broker.Pause(ctx, poller.Interval())
 				}
 			}
 			if err != nil {
@@ -120,4 +120,9 @@ func finishedJobs(ctx context.Context, b *broker.Broker, run int64) iter.Seq2[br
 
 func history(ctx context.Context, b *broker.Broker, run int64) iter.Seq2[broker.Record, error] {
 	return paged(func(record broker.Record) int { return record.Seq }, func(after int) ([]broker.Record, error) { return b.History(ctx, run, after) })
+}
+
+func setbacks(ctx context.Context, b *broker.Broker, run int64) iter.Seq2[broker.Record, error] {
+	return paged(func(record broker.Record) int { return record.Seq },
+		func(after int) ([]broker.Record, error) { return b.Setbacks(ctx, run, after) })
 }

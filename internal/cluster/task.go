@@ -2,9 +2,11 @@ package cluster
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 	"time"
 
@@ -32,6 +34,12 @@ type MapReduceSpec struct {
 	JSON   bool `json:"json,omitempty"`
 }
 
+// commands returns the job's stages that are commands.
+func (s MapReduceSpec) commands() []string {
+	stages := []string{s.Program.Mapper, s.Program.Combiner, s.Program.Reducer}
+	return slices.DeleteFunc(stages, func(command string) bool { return command == "" })
+}
+
 // SpecOf reads the Spec of a map/reduce run.
 func SpecOf(run broker.Run) (MapReduceSpec, error) { return decode[MapReduceSpec](run.Spec) }
 
@@ -41,6 +49,26 @@ type taskReport struct {
 	Error     string    `json:"error,omitempty"`
 	Permanent bool      `json:"permanent,omitempty"`
 	Log       []byte    `json:"log,omitempty"`
+}
+
+func reportOfTask(result mr.Result, err error) taskReport {
+	if err != nil {
+		return taskReport{Error: err.Error(), Permanent: isPermanent(err)}
+	}
+	return taskReport{Result: result}
+}
+
+// isPermanent tells whether every attempt would meet an error.
+func isPermanent(err error) bool { return mr.IsPermanent(err) || errors.Is(err, broker.ErrFull) }
+
+func (r taskReport) err() error {
+	switch {
+	case r.Permanent:
+		return mr.Permanent(errors.New(r.Error))
+	case r.Error != "":
+		return errors.New(r.Error)
+	}
+	return nil
 }
 
 // Maps have the Seq of their split, and reduces follow far behind.
@@ -68,44 +96,62 @@ func nameOf(ticket broker.Ticket) string {
 	return fmt.Sprintf("run %d, job %d", ticket.Run, ticket.Seq)
 }
 
-func (w *Worker) taskAttempter(run broker.Run) (attempter, error) {
+func (w *Worker) taskAttempter(ctx context.Context, run broker.Run) (attempter, error) {
 	spec, err := SpecOf(run)
 	if err != nil {
 		return nil, err
 	}
+	var dir string
+	if len(spec.commands()) > 0 {
+		dir = w.dirHere(ctx, run.ID, spec.Dir)
+	}
 	return func(ctx context.Context, attempt broker.Attempt, _ int) (broker.Outcome, []byte) {
-		var log taskLog
-		result, err := w.doTask(ctx, spec, ownBlobs{w.broker.Blobs(run), fmt.Sprint("-", attempt.ID)}, attempt, &log)
-		switch {
-		case err == nil:
-			return broker.Done, encode(taskReport{Result: result, Log: log.text})
-		case ctx.Err() != nil:
-			return broker.Returned, nil
+		a := assignment{spec.Program, attempt.Spec, spec.Memory, []byte(dir), []byte(w.TempDir)}
+		do := a.do
+		if spec.Program.File != "" {
+			do = a.doIsolated
 		}
-		permanent := mr.IsPermanent(err) || errors.Is(err, broker.ErrFull)
-		return broker.Failed, encode(taskReport{Error: err.Error(), Permanent: permanent, Log: log.text})
+		var log taskLog
+		store := ownBlobs{w.broker.Blobs(run), fmt.Sprint("-", attempt.ID)}
+		result, err := do(ctx, store, &log)
+		if err != nil && ctx.Err() != nil {
+			return broker.Returned, encode(taskReport{Log: log.text})
+		} else if errors.As(err, new(crash)) && w.run == 0 {
+			w.Say(fmt.Sprintf("%s: %v", nameOf(attempt.Ticket), err))
+		}
+		report := reportOfTask(store.named(result), err)
+		if report.Log = log.text; err != nil {
+			return broker.Failed, encode(report)
+		}
+		return broker.Done, encode(report)
 	}, nil
 }
 
-func (w *Worker) doTask(ctx context.Context, spec MapReduceSpec, store ownBlobs, attempt broker.Attempt, log io.Writer) (mr.Result, error) {
-	order, err := decode[mr.Order](attempt.Spec)
+// assignment is all that an attempt needs besides the run's data. It survives JSON.
+type assignment struct {
+	Program program.Spec
+	// Order is an mr.Order.
+	Order        json.RawMessage
+	Memory       int
+	Dir, TempDir []byte
+}
+
+func (a assignment) do(ctx context.Context, store shuffle.Store, log io.Writer) (mr.Result, error) {
+	order, err := decode[mr.Order](a.Order)
 	if err != nil {
 		return mr.Result{}, err
 	}
-	scratch, err := dataset.NewScratch(w.TempDir)
+	scratch, err := dataset.NewScratch(string(a.TempDir))
 	if err != nil {
 		return mr.Result{}, err
 	}
 	defer scratch.Close()
-	code := program.Worker{Spec: spec.Program, Dir: dirHere(spec.Dir), Log: log, Engine: mr.Worker{Store: store, Scratch: scratch, Memory: spec.Memory}}
-	defer code.Close()
-	result, err := code.Do(ctx, order, nil)
-	for _, runs := range result.Spills {
-		for i := range runs {
-			runs[i].Blob += store.suffix
-		}
+	code := program.Worker{
+		Spec: a.Program, Dir: string(a.Dir), Log: log,
+		Engine: mr.Worker{Store: store, Scratch: scratch, Memory: a.Memory},
 	}
-	return result, err
+	defer code.Close()
+	return code.Do(ctx, order, nil)
 }
 
 // ownBlobs adds an attempt's ID to the names of what it writes. The tracker's numbers would not do,
@@ -120,6 +166,16 @@ func (s ownBlobs) Create(ctx context.Context, name string) (io.WriteCloser, erro
 }
 
 func (s ownBlobs) Remove(ctx context.Context, name string) { s.Store.Remove(ctx, name+s.suffix) }
+
+// named gives a result the names under which its blobs were stored.
+func (s ownBlobs) named(result mr.Result) mr.Result {
+	for _, runs := range result.Spills {
+		for i := range runs {
+			runs[i].Blob += s.suffix
+		}
+	}
+	return result
+}
 
 // taskLog keeps the start of what an attempt's code prints.
 type taskLog struct {

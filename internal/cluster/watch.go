@@ -107,7 +107,7 @@ func (w *watcher) poll(ctx context.Context) error {
 				closed = unfinished(run)
 			}
 		}
-		if err := pause(ctx, poller.Interval()); err != nil {
+		if err := broker.Pause(ctx, poller.Interval()); err != nil {
 			return err
 		}
 	}

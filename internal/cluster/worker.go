@@ -48,6 +48,8 @@ type Worker struct {
 
 	mutex sync.Mutex
 	runs  map[int64]attempter
+	// warned has the warnings that this worker has given.
+	warned sync.Map
 	// conducted has the runs that this worker has taken over.
 	conducted  sync.Map
 	conductors sync.WaitGroup
@@ -75,7 +77,7 @@ func StartWorker(ctx context.Context, b *broker.Broker, options WorkerOptions) (
 	w.working, w.abort = context.WithCancelCause(context.Background())
 	w.taking, w.drain = context.WithCancel(w.working)
 	w.settler = startSettler(w.working, b)
-	finish, err := b.Consume(ctx, w.identity, w.attempt)
+	finish, err := b.Consume(ctx, w.taking, w.identity, w)
 	if err != nil {
 		w.settler.stop()
 		return nil, err
@@ -113,12 +115,30 @@ func (w *Worker) Running() int { return w.slots.count() }
 // Finished counts the attempts whose results were accepted.
 func (w *Worker) Finished() int64 { return w.finished.Load() }
 
+// reapEvery is what a dead worker's job may wait beyond its lease.
+const reapEvery = broker.Beat / 4
+
+// chore says what keeps work from being done, once for each cause.
+func (w *Worker) chore(work func(context.Context) error) func(context.Context) {
+	var complaint string
+	return func(ctx context.Context) {
+		if err := work(ctx); err != nil && ctx.Err() == nil && err.Error() != complaint {
+			complaint = err.Error()
+			w.Say(complaint)
+		}
+	}
+}
+
 func (w *Worker) live(finish func()) {
 	defer close(w.done)
 	stopRenewing := everyBeat(context.Background(), w.leases.renew)
 	stopBeating := everyBeat(context.Background(), w.beat)
-	<-w.taking.Done()
+	// These go by themselves, so that neither holds up a heartbeat.
+	stopReaping := every(w.taking, reapEvery, w.chore(w.broker.Reap))
+	stopTidying := everyBeat(w.taking, w.chore(w.broker.Tidy))
 	finish()
+	stopReaping()
+	stopTidying()
 	w.settler.stop()
 	stopRenewing()
 	stopBeating()
@@ -157,7 +177,7 @@ func (w *Worker) beat(ctx context.Context) {
 		w.Drain()
 	}
 	if err == nil && w.run == 0 {
-		err = cmp.Or(w.broker.Reap(ctx), w.adoptOrphans(ctx))
+		err = w.adoptOrphans(ctx)
 	}
 	if err != nil && ctx.Err() == nil {
 		w.Say(err.Error())
@@ -185,9 +205,9 @@ func (w *Worker) adoptOrphans(ctx context.Context) error {
 // lost if the next one kills the worker first.
 const quickJob = 20 * time.Millisecond
 
-// attempt holds the lease until the attempt's end is stored.
-func (w *Worker) attempt(attempt broker.Attempt) {
-	ctx, release := w.leases.hold(w.working, attempt.ID)
+// Attempt implements [broker.Handler]. It holds the lease until the attempt's end is stored.
+func (w *Worker) Attempt(attempt broker.Attempt, asked time.Time) {
+	ctx, release := w.leases.hold(w.working, attempt.ID, asked)
 	slot, began := w.slots.take(), time.Now()
 	defer w.slots.free(slot)
 	ending := broker.Ending{Attempt: attempt, Outcome: broker.Returned}
@@ -240,10 +260,20 @@ func (w *Worker) attempterOf(ctx context.Context, id int64) (attempter, error) {
 	if run.Kind == MapReduce {
 		build = w.taskAttempter
 	}
-	built, err := build(run)
+	attempt, err := build(ctx, run)
+	if err != nil {
+		return nil, err
+	}
+	built := func(ctx context.Context, a broker.Attempt, slot int) (broker.Outcome, []byte) {
+		outcome, report := attempt(ctx, a, slot)
+		if outcome == broker.Failed && !w.Accepts(ctx, run.ID, run.Folder) { // the folder has gone since
+			return broker.Returned, nil
+		}
+		return outcome, report
+	}
 	if len(w.runs) == mostCached {
 		clear(w.runs)
 	}
 	w.runs[id] = built
-	return built, err
+	return built, nil
 }

@@ -1,10 +1,12 @@
 // Package broker keeps runs, their jobs and their results in SQLite or PostgreSQL, with River as
 // the queue. It knows nothing of what a job does.
 //
-// One River job is one attempt, and its row is the attempt's lease. A worker renews the row while
-// it works. Whoever deletes the row ends the attempt, and records how in the same transaction: the
-// worker with a result, or anyone else once the lease has run out. So each attempt ends once, and a
-// late result finds no row.
+// Each attempt has a ticket, which is a row of Hocket's, and a River job with the same ID that
+// delivers it. The worker to which River gives that job claims the ticket, and renews it while it
+// works: the ticket is the lease. Whoever deletes the ticket ends the attempt, and records how in the
+// same transaction: the worker with a result, or anyone else once the lease has run out. So each
+// attempt ends once, and a late result finds no ticket. River's tables are touched only through its
+// client.
 //
 // Calls outlast a restart of the database: they try again until their context ends. Every write is
 // safe to repeat, since a broken connection leaves it unknown whether the commit happened.
@@ -18,6 +20,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/riverqueue/river"
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/hocket-dev/hocket/internal/system/database"
@@ -30,7 +33,7 @@ const (
 	Beat = time.Second
 
 	connectWithin = 30 * time.Second
-	// A try that takes this long is on a dead connection.
+	// A try that takes this long is on a dead connection, or on a slow one: the next gets twice as long.
 	tryWithin  = time.Minute
 	retryAfter = 200 * time.Millisecond
 )
@@ -41,11 +44,15 @@ type Broker struct {
 	dialect
 	// reader and writer are the same, except on SQLite.
 	reader, writer *sql.DB
+	sender         *river.Client[*sql.Tx]
 	say            func(line string)
 
 	unreachable atomic.Bool
 	// lastTrouble is when the database last failed to answer.
 	lastTrouble atomic.Pointer[time.Time]
+	lastSweep   atomic.Pointer[time.Time]
+	// era counts the times that a server refused to write. Connections of an earlier era are dropped.
+	era atomic.Int64
 }
 
 // ParseURL reads the URL of a broker.
@@ -82,6 +89,9 @@ func (b *Broker) open(ctx context.Context) (err error) {
 	if err := connect(); err != nil {
 		return err
 	}
+	if b.sender, err = b.newSender(); err != nil {
+		return err
+	}
 	// Two processes that make one SQLite file at once find each other busy, without waiting.
 	for giveUp := time.Now().Add(connectWithin); ; time.Sleep(retryAfter / 10) {
 		if err = b.migrate(ctx); !isBusy(err) || time.Now().After(giveUp) {
@@ -114,9 +124,12 @@ func (b *Broker) Flag() string {
 
 // persist calls try until it has reached the database, or ctx ends.
 func (b *Broker) persist(ctx context.Context, try func(context.Context) error) error {
-	for {
-		bounded, cancel := context.WithTimeout(ctx, tryWithin)
+	for within := tryWithin; ; {
+		bounded, cancel := context.WithTimeout(ctx, within)
 		err := try(bounded)
+		if bounded.Err() != nil {
+			within *= 2
+		}
 		cancel()
 		if err != nil && ctx.Err() != nil {
 			return context.Cause(ctx)
@@ -124,10 +137,8 @@ func (b *Broker) persist(ctx context.Context, try func(context.Context) error) e
 		if !b.noteTrouble(err) {
 			return b.url.Redact(err)
 		}
-		select {
-		case <-time.After(retryAfter):
-		case <-ctx.Done():
-			return context.Cause(ctx)
+		if err := Pause(ctx, retryAfter); err != nil {
+			return err
 		}
 	}
 }
@@ -141,7 +152,9 @@ func (b *Broker) noteTrouble(err error) bool {
 		}
 		return false
 	}
-	b.lastTrouble.Store(new(time.Now()))
+	if b.lastTrouble.Store(new(time.Now())); isReadOnly(err) {
+		b.era.Add(1)
+	}
 	if !b.unreachable.Swap(true) {
 		b.say(fmt.Sprintf("the broker does not answer (%v); trying again", b.url.Redact(err)))
 	}

@@ -122,7 +122,9 @@ func (w *chunkWriter) flush() error {
 			return err
 		}
 		var stored int64
-		err = s.row("UPDATE hocket_run SET stored = stored + $2 WHERE id = $1 AND verdict = '' RETURNING stored", w.run, added*int64(w.pending.Len())).Scan(&stored)
+		// A command that was cancelled with its run still hands in what it had printed.
+		err = s.row(`UPDATE hocket_run SET stored = stored + $2 WHERE id = $1 AND (verdict = '' OR attempts > 0)
+			RETURNING stored`, w.run, added*int64(w.pending.Len())).Scan(&stored)
 		if errors.Is(err, sql.ErrNoRows) {
 			return ErrClosed
 		} else if stored > MostStored {

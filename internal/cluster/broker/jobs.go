@@ -18,10 +18,10 @@ type Job struct {
 
 func (j *Job) fields() []any { return []any{&j.Seq, &j.Spec} }
 
-func (r Run) tickets(jobs []Job) []Ticket {
-	tickets := make([]Ticket, len(jobs))
-	for i, job := range jobs {
-		tickets[i] = Ticket{Run: r.ID, Seq: job.Seq, Spec: job.Spec, Retries: r.Retries}
+func ticketsOf(seqs []int) []Ticket {
+	tickets := make([]Ticket, len(seqs))
+	for i, seq := range seqs {
+		tickets[i].Seq = seq
 	}
 	return tickets
 }
@@ -29,9 +29,9 @@ func (r Run) tickets(jobs []Job) []Ticket {
 // Add stores jobs, which come in order of Seq, and counts them in run. It can also queue them, and
 // seal the run.
 func (b *Broker) Add(ctx context.Context, run *Run, jobs []Job, queue, seal bool) error {
-	total, rows := run.Jobs+len(jobs), make([][]any, len(jobs))
+	total, rows, seqs := run.Jobs+len(jobs), make([][]any, len(jobs)), make([]int, len(jobs))
 	for i, job := range jobs {
-		rows[i] = []any{run.ID, job.Seq, job.Spec, queue}
+		rows[i], seqs[i] = []any{run.ID, job.Seq, job.Spec, queue}, job.Seq
 	}
 	err := b.writeBulk(ctx, func(s session) error {
 		if err := holdOpen(s, run.ID); err != nil {
@@ -44,7 +44,8 @@ func (b *Broker) Add(ctx context.Context, run *Run, jobs []Job, queue, seal bool
 		if err := s.insert("hocket_job", []string{"run", "seq", "spec", "queued"}, rows); err != nil || !queue {
 			return err
 		}
-		return s.enqueue(run.tickets(jobs))
+		_, err = s.enqueueFor(*run, ticketsOf(seqs))
+		return err
 	})
 	if err == nil {
 		run.Jobs, run.Sealed = total, seal
@@ -55,6 +56,15 @@ func (b *Broker) Add(ctx context.Context, run *Run, jobs []Job, queue, seal bool
 // Jobs returns the next few jobs after a Seq.
 func (b *Broker) Jobs(ctx context.Context, run int64, after int) ([]Job, error) {
 	return query(ctx, b, (*Job).fields, "SELECT seq, spec FROM hocket_job WHERE run = $1 AND seq > $2 ORDER BY seq LIMIT $3", run, after, pageSize)
+}
+
+// Job returns one.
+func (b *Broker) Job(ctx context.Context, run int64, seq int) (Job, error) {
+	jobs, err := query(ctx, b, (*Job).fields, "SELECT seq, spec FROM hocket_job WHERE run = $1 AND seq = $2", run, seq)
+	if err != nil || len(jobs) == 0 {
+		return Job{}, cmp.Or(err, ErrClosed) // it is being pruned
+	}
+	return jobs[0], nil
 }
 
 const hasResult = "EXISTS (SELECT 1 FROM hocket_attempt a WHERE a.run = hocket_job.run AND a.seq = hocket_job.seq AND counts)"
@@ -76,13 +86,15 @@ func (s session) release(run Run, which string, args ...any) error {
 	if err := holdOpen(s, run.ID); err != nil {
 		return err
 	}
-	jobs, err := collect(s, (*Job).fields,
-		"UPDATE hocket_job SET queued = true WHERE run = $1 AND NOT queued AND "+which+" RETURNING seq, spec", append([]any{run.ID}, args...)...)
+	seqs, err := collect(s, itself[int],
+		"UPDATE hocket_job SET queued = true WHERE run = $1 AND NOT queued AND "+which+" RETURNING seq",
+		append([]any{run.ID}, args...)...)
 	if err != nil {
 		return err
 	}
-	slices.SortFunc(jobs, func(a, b Job) int { return cmp.Compare(a.Seq, b.Seq) })
-	return s.enqueue(run.tickets(jobs))
+	slices.Sort(seqs)
+	_, err = s.enqueueFor(run, ticketsOf(seqs))
+	return err
 }
 
 // ReleaseAll queues the jobs that have not been, and counts them.
@@ -107,6 +119,9 @@ func (b *Broker) ReleaseAll(ctx context.Context, run Run) (total int, err error)
 // Reopen takes back a run's verdict and the results of its failed jobs. Those, and the jobs that
 // were cancelled, can then be released again.
 func (b *Broker) Reopen(ctx context.Context, run int64) error {
+	if err := b.adopt(ctx); err != nil { // or what waits under schema 1 would be queued twice
+		return err
+	}
 	if err := b.clear(ctx, run); err != nil {
 		return err
 	}
@@ -157,4 +172,14 @@ func (b *Broker) History(ctx context.Context, run int64, after int) ([]Record, e
 	return query(ctx, b, (*Record).fields, "SELECT "+recordColumns+` FROM hocket_attempt WHERE run = $1 AND seq > $2 AND seq <= coalesce(
 		(SELECT seq FROM hocket_attempt WHERE run = $1 AND seq > $2 ORDER BY seq LIMIT 1 OFFSET $3), $4) ORDER BY seq, id`,
 		run, after, pageSize, int64(math.MaxInt64))
+}
+
+// Setbacks returns the last record of each of the next few jobs after a Seq that have had attempts,
+// of which none succeeded. Attempts that were given back are left out.
+func (b *Broker) Setbacks(ctx context.Context, run int64, after int) ([]Record, error) {
+	return query(ctx, b, (*Record).fields, "SELECT "+recordColumns+` FROM hocket_attempt a
+		WHERE run = $1 AND seq > $2 AND outcome NOT IN ('done', 'returned') AND NOT EXISTS (
+			SELECT 1 FROM hocket_attempt b WHERE b.run = a.run AND b.seq = a.seq
+			AND (b.outcome = 'done' OR b.id > a.id AND b.outcome <> 'returned'))
+		ORDER BY seq LIMIT $3`, run, after, pageSize)
 }

@@ -1,6 +1,9 @@
 package broker
 
-import "time"
+import (
+	"context"
+	"time"
+)
 
 // slowestPoll bounds the delay that polling adds to a job.
 const slowestPoll = 100 * time.Millisecond
@@ -21,4 +24,14 @@ func (p *Poller) News() { p.lastNews = time.Now() }
 // Interval is how long to wait before looking again.
 func (p *Poller) Interval() time.Duration {
 	return min(max(time.Since(p.lastNews)/8, p.quickest), slowestPoll)
+}
+
+// Pause waits for a while, or returns the cause of ctx if that ends first.
+func Pause(ctx context.Context, span time.Duration) error {
+	select {
+	case <-time.After(span):
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
 }

@@ -38,6 +38,7 @@ func (t Ticket) next(outcome Outcome, ended time.Time) (next Ticket, again bool)
 	case outcome == Returned:
 		again = true
 	}
+	t.again, t.LastChance, t.Spec = true, t.onLastChance(), nil
 	if t.due = (time.Time{}); wait > 0 {
 		t.due = ended.Add(wait)
 	}
@@ -49,10 +50,6 @@ func (t Ticket) counts(outcome Outcome) bool {
 	return outcome == Done || t.Attempts > 0 && outcome != Cancelled
 }
 
-func (t Ticket) lastChance() bool {
-	if t.Losses == 0 {
-		return false
-	}
-	_, again := t.next(Lost, time.Time{})
-	return !again
+func (t Ticket) onLastChance() bool {
+	return t.Attempts > 0 && t.Losses+1 >= max(t.Attempts, LeastLosses)
 }

@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -24,6 +25,8 @@ type Run struct {
 	Kind, Title string
 	Spec        []byte
 	Retries
+	// MaxRunning, if not 0, is how many of its attempts may run at once.
+	MaxRunning int
 	// Folder, if set, holds the run's blobs in place of the database.
 	Folder  string
 	Created Time
@@ -43,26 +46,31 @@ type Run struct {
 // Abandoned tells whether the submitter died before it had stored all the jobs.
 func (r Run) Abandoned() bool { return !r.Sealed && !r.Driven }
 
+// Usable returns how many of so many slots the run may use at once.
+func (r Run) Usable(slots int) int { return min(slots, cmp.Or(r.MaxRunning, slots)) }
+
 // ErrClosed is the error of adding to a run that has a verdict, or was pruned.
 var ErrClosed = errors.New("the run was cancelled")
 
 var (
 	isDriven   = fmt.Sprintf("driven > {now} - %d", Lease.Microseconds())
-	runColumns = "id, kind, title, spec, attempts, backoff, folder, created, jobs, sealed, " + isDriven + ", verdict, summary, closed, reopened"
+	runColumns = "id, kind, title, spec, attempts, backoff, max_running, folder, created, jobs, sealed, " +
+		isDriven + ", verdict, summary, closed, reopened"
 )
 
 func (r *Run) fields() []any {
 	return []any{
-		&r.ID, &r.Kind, &r.Title, &r.Spec, &r.Attempts, &r.Backoff, &r.Folder, &r.Created, &r.Jobs, &r.Sealed, &r.Driven,
-		&r.Verdict, &r.Summary, &r.Closed, &r.Reopened,
+		&r.ID, &r.Kind, &r.Title, &r.Spec, &r.Attempts, &r.Backoff, &r.MaxRunning, &r.Folder, &r.Created, &r.Jobs,
+		&r.Sealed, &r.Driven, &r.Verdict, &r.Summary, &r.Closed, &r.Reopened,
 	}
 }
 
 // Create stores a new run, whose lease the driver holds.
 func (b *Broker) Create(ctx context.Context, run Run, driver string) (Run, error) {
-	runs, err := change(ctx, b, (*Run).fields, `INSERT INTO hocket_run (kind, title, spec, attempts, backoff, folder, driver, created, driven)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, {now}, {now}) RETURNING `+runColumns,
-		run.Kind, run.Title, run.Spec, run.Attempts, int64(run.Backoff), run.Folder, driver)
+	runs, err := change(ctx, b, (*Run).fields, `INSERT INTO hocket_run
+		(kind, title, spec, attempts, backoff, max_running, folder, driver, created, driven)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, {now}, {now}) RETURNING `+runColumns,
+		run.Kind, run.Title, run.Spec, run.Attempts, int64(run.Backoff), run.MaxRunning, run.Folder, driver)
 	if err != nil {
 		return run, err
 	}
@@ -106,10 +114,16 @@ func (b *Broker) Leave(ctx context.Context, run int64, driver string) error {
 	return err
 }
 
-// holdOpen keeps a run from being closed until the transaction ends.
-func holdOpen(s session, run int64) error {
+// lockIfOpen keeps others from closing or locking an open run until the transaction ends.
+func lockIfOpen(s session, run int64) (open bool, err error) {
 	changed, err := s.exec("UPDATE hocket_run SET closed = NULL WHERE id = $1 AND verdict = ''", run)
-	if err == nil && changed == 0 {
+	return changed > 0, err
+}
+
+// holdOpen is lockIfOpen for work that needs the run open.
+func holdOpen(s session, run int64) error {
+	open, err := lockIfOpen(s, run)
+	if err == nil && !open {
 		return ErrClosed
 	}
 	return err
@@ -123,7 +137,7 @@ func (b *Broker) Conclude(ctx context.Context, run int64, driver string, verdict
 		_, err := s.exec(`UPDATE hocket_run SET verdict = $3, summary = $4, closed = {now}, clearing = true
 			WHERE id = $1 AND $2 IN ('', driver) AND verdict = ''`, run, driver, string(verdict), summary)
 		if err == nil {
-			left, err = b.clearSome(s, run)
+			left, err = s.clearSome(run)
 		}
 		return err
 	})
@@ -131,17 +145,6 @@ func (b *Broker) Conclude(ctx context.Context, run int64, driver string, verdict
 		return err
 	}
 	return b.clear(ctx, run)
-}
-
-// Pending returns the ID of an attempt for each job of a run that has one waiting or running.
-func (b *Broker) Pending(ctx context.Context, run int64) (map[int]int64, error) {
-	rows, err := query(ctx, b, func(row *[2]int64) []any { return []any{&row[0], &row[1]} },
-		"SELECT cast(args ->> 'seq' AS bigint), id FROM river_job WHERE state IN ('available', 'running') AND queue = $1", queueOf(run))
-	ids := map[int]int64{}
-	for _, row := range rows {
-		ids[int(row[0])] = row[1]
-	}
-	return ids, err
 }
 
 // Tally counts a run's jobs by where they are.
@@ -162,17 +165,9 @@ func (b *Broker) Tally(ctx context.Context, run int64) (tally Tally, err error) 
 		return tally, err
 	}
 	tally = tallies[0]
-	tally.Running, err = b.Running(ctx, run)
+	attempts, err := b.Running(ctx, run)
+	tally.Running = len(attempts)
 	return tally, err
-}
-
-// Running counts the attempts of a run whose leases hold.
-func (b *Broker) Running(ctx context.Context, run int64) (int, error) {
-	counts, err := query(ctx, b, itself[int], "SELECT count(*) FROM river_job WHERE "+isHeld+" AND queue IN ($1, $2)", queueOf(run), queueOf(run)+lastChanceEnd)
-	if err != nil {
-		return 0, err
-	}
-	return counts[0], nil
 }
 
 // Delete removes a run with all that it stored.
@@ -188,8 +183,15 @@ func (b *Broker) Delete(ctx context.Context, run Run) error {
 			return err
 		}
 	}
-	_, err := b.exec(ctx, "DELETE FROM hocket_run WHERE id = $1", run.ID)
-	return err
+	for _, from := range []string{"hocket_note WHERE run", "hocket_run WHERE id"} {
+		if _, err := b.exec(ctx, "DELETE FROM "+from+" = $1", run.ID); err != nil {
+			return err
+		}
+	}
+	if err := b.Blobs(run).Keep(ctx, nil); err != nil { // what cancelled jobs have handed in since
+		return err
+	}
+	return b.sweep(ctx)
 }
 
 func (b *Broker) deleteInSteps(ctx context.Context, table string, run int64) error {

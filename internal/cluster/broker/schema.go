@@ -4,7 +4,6 @@ import (
 	"context"
 	_ "embed"
 	"fmt"
-	"log/slog"
 
 	"github.com/riverqueue/river/rivermigrate"
 )
@@ -12,14 +11,18 @@ import (
 //go:embed schema1.sql
 var schema1 string
 
+//go:embed schema2.sql
+var schema2 string
+
 // migrations leads from each version of the schema to the next. One that was released never
 // changes. The version also covers River's tables and the JSON in the columns.
-var migrations = []string{schema1}
+var migrations = []string{schema1, schema2}
 
 // migrate takes one step a transaction, each under a lock, so any number of processes may start at
 // once. A current schema is only read, and needs no right to create tables.
 func (b *Broker) migrate(ctx context.Context) error {
 	version, err := schemaVersion(b.on(ctx, b.reader))
+	hadAttempts := version == 1
 	for err == nil && version < len(migrations) {
 		err = b.transact(ctx, func(s session) (err error) {
 			if _, err := s.exec("{lockSchema}"); err != nil {
@@ -37,6 +40,9 @@ func (b *Broker) migrate(ctx context.Context) error {
 		if err != nil {
 			return fmt.Errorf("its tables cannot be made: %w", err)
 		}
+	}
+	if err == nil && hadAttempts {
+		err = b.adopt(ctx) // if this process is killed, others carry on
 	}
 	return err
 }
@@ -76,7 +82,7 @@ func (b *Broker) CheckSchema(ctx context.Context) error {
 }
 
 func stepRiver(s session) (stepped bool, err error) {
-	migrator, err := rivermigrate.New(s.newDriver(nil), &rivermigrate.Config{Logger: slog.New(slog.DiscardHandler)})
+	migrator, err := rivermigrate.New(s.newDriver(nil), &rivermigrate.Config{Logger: silent})
 	if err != nil {
 		return false, err
 	}

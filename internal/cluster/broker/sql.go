@@ -4,13 +4,11 @@ import (
 	"context"
 	"database/sql"
 	"time"
-
-	"github.com/riverqueue/river/riverdriver"
 )
 
 // session is a transaction or a pool, with statements that may use the dialect's macros.
 type session struct {
-	*dialect
+	*Broker
 	ctx context.Context
 	db  interface {
 		ExecContext(context.Context, string, ...any) (sql.Result, error)
@@ -20,9 +18,6 @@ type session struct {
 	// tx is nil outside a transaction.
 	tx *sql.Tx
 }
-
-// river needs a transaction.
-func (s session) river() riverdriver.Executor { return s.newDriver(nil).UnwrapExecutor(s.tx) }
 
 // exec returns the number of rows that changed.
 func (s session) exec(statement string, args ...any) (int64, error) {
@@ -93,7 +88,7 @@ func (b *Broker) exec(ctx context.Context, statement string, args ...any) (chang
 }
 
 func (b *Broker) on(ctx context.Context, db *sql.DB) session {
-	return session{dialect: &b.dialect, ctx: ctx, db: db}
+	return session{Broker: b, ctx: ctx, db: db}
 }
 
 // write runs work in a transaction. It may call work more than once.
@@ -120,7 +115,7 @@ func (b *Broker) transact(ctx context.Context, work func(session) error) error {
 	if err != nil {
 		return err
 	}
-	if err := work(session{&b.dialect, ctx, tx, tx}); err != nil {
+	if err := work(session{b, ctx, tx, tx}); err != nil {
 		_ = tx.Rollback() // a failure closes the connection, which does the same
 		return err
 	}

@@ -29,7 +29,8 @@ func start(command Command) (*child, error) {
 	c := &child{exitFD: -1}
 	if err := c.launch(command, shell); err != nil {
 		c.release()
-		if strings.Contains(strings.Join(slices.Concat(command.Args, command.Env), "")+command.Line+command.Dir, "\x00") {
+		texts := slices.Concat(command.Args, command.Env, []string{command.Line, command.Dir})
+		if strings.Contains(strings.Join(texts, ""), "\x00") {
 			err = fmt.Errorf("%w; a command cannot contain a NUL byte", err)
 		}
 		if len(command.Args) > 0 {

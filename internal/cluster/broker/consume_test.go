@@ -1,0 +1,120 @@
+package broker
+
+import (
+	"context"
+	"path/filepath"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/rivermigrate"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// testWorker does each attempt by calling do.
+type testWorker struct {
+	broker *Broker
+	do     func(Attempt) Outcome
+}
+
+func (testWorker) Accepts(context.Context, int64, string) bool { return true }
+
+func (w testWorker) Attempt(attempt Attempt, _ time.Time) {
+	must(w.broker.Settle(context.Background(), []Ending{{Attempt: attempt, Outcome: w.do(attempt)}}))
+}
+
+func consume(t *testing.T, b *Broker, slots int, do func(Attempt) Outcome) {
+	t.Cleanup(must(b.Consume(t.Context(), t.Context(), Worker{ID: 1, Slots: slots}, testWorker{b, do})))
+}
+
+func submit(t *testing.T, b *Broker, retries Retries, count int) Run {
+	run := must(b.Create(t.Context(), Run{Spec: []byte("{}"), Retries: retries}, "driver"))
+	jobs := make([]Job, count)
+	for i := range jobs {
+		jobs[i] = Job{i + 1, []byte("{}")}
+	}
+	if err := b.Add(t.Context(), &run, jobs, true, true); err != nil {
+		t.Fatal(err)
+	}
+	return run
+}
+
+// These hold what Hocket expects of River, and so are the first to fail when a release changes it.
+// They share a broker, since making one takes seconds under the race detector.
+func TestRiver(t *testing.T) {
+	url := must(ParseURL("sqlite:" + filepath.Join(t.TempDir(), "jobs.db")))
+	b := must(Open(t.Context(), url, func(line string) { t.Log(line) }))
+	defer b.Close()
+
+	t.Run("its tables are those of Hocket's latest schema", func(t *testing.T) {
+		if steps := len(must(rivermigrate.New(b.newDriver(nil), nil)).AllVersions()); steps != 8 {
+			t.Errorf("River has %d migrations; add a version of the schema, or old brokers will not get them", steps)
+		}
+	})
+
+	t.Run("turns among runs never overfill the slots", func(t *testing.T) {
+		const slots, runs, jobs = 3, 3, 20
+		var left sync.WaitGroup
+		left.Add(runs * jobs)
+		for range runs {
+			submit(t, b, Retries{Attempts: 1}, jobs)
+		}
+		taken := make(chan struct{}, slots)
+		consume(t, b, slots, func(a Attempt) Outcome {
+			defer left.Done()
+			select {
+			case taken <- struct{}{}:
+				time.Sleep(time.Duration(a.Seq%4) * 20 * time.Millisecond) // some outlast their turns
+				<-taken
+			default:
+				t.Error("there is no slot for an attempt")
+			}
+			return Done
+		})
+		left.Wait()
+	})
+
+	t.Run("a retry comes when it is due", func(t *testing.T) {
+		const backoff = 100 * time.Millisecond
+		submit(t, b, Retries{Attempts: 2, Backoff: backoff}, 1)
+		started := make(chan time.Time, 2)
+		consume(t, b, 1, func(a Attempt) Outcome {
+			started <- a.Started.Time
+			return Failed
+		})
+		if first, second := <-started, <-started; second.Sub(first) < backoff-time.Millisecond {
+			t.Errorf("it came after %v", second.Sub(first))
+		}
+	})
+
+	for name, fate := range map[string]string{
+		"its worker died":    "state = 'running', attempted_at = '2000-01-01 00:00:00'",
+		"it was turned away": "state = 'completed', finalized_at = '2000-01-01 00:00:00'",
+	} {
+		t.Run("a ticket is delivered anew if "+name+" before claiming it", func(t *testing.T) {
+			run := submit(t, b, Retries{Attempts: 1}, 1)
+			must(b.exec(t.Context(), "UPDATE river_job SET "+fate+" WHERE queue = $1", queueName(run.ID, false)))
+			for range 2 {
+				if b.rescue(t.Context()) != nil || b.sweep(t.Context()) != nil {
+					t.Fatal("tidying failed")
+				}
+			}
+			waiting := must(b.sender.JobList(t.Context(), river.NewJobListParams().States("available"))).Jobs
+			records := must(b.History(t.Context(), run.ID, 0))
+			if len(waiting) != 1 || must(b.Pending(t.Context(), run.ID))[1] != waiting[0].ID ||
+				len(records) != 1 || records[0].Outcome != Returned {
+				t.Errorf("River has %+v, and the records are %+v", waiting, records)
+			}
+			if err := b.Delete(t.Context(), run); err != nil {
+				t.Fatal(err)
+			}
+		})
+	}
+}

@@ -1,0 +1,157 @@
+package broker
+
+import (
+	"context"
+	"time"
+)
+
+// Ticket asks for one attempt at a job. Its row lasts until the attempt ends, and is its lease.
+type Ticket struct {
+	Run int64
+	Seq int
+	// Spec, if set, is given to the worker in place of the job's own.
+	Spec []byte
+	Retries
+	// Failures and Losses count the attempts before this one.
+	Failures, Losses int
+	// LastChance says that the job has lost a worker before, and fails if it loses this one.
+	LastChance bool
+
+	// limited says that the run has a MaxRunning.
+	limited bool
+	// again says that the ticket takes the place of one that has just ended.
+	again bool
+	// due is when the attempt may start, by the database's clock. If it is zero, that is at once.
+	due time.Time
+}
+
+// Attempt is a ticket that a worker has taken. Its ID is unique in the broker.
+type Attempt struct {
+	Ticket
+	ID      int64
+	Worker  string
+	Started Time
+}
+
+const attemptColumns = "id, run, seq, attempts, backoff, failures, losses, last_chance, limited, worker, started"
+
+func (a *Attempt) fields() []any {
+	return []any{
+		&a.ID, &a.Run, &a.Seq, &a.Attempts, &a.Backoff, &a.Failures, &a.Losses, &a.LastChance, &a.limited,
+		&a.Worker, &a.Started,
+	}
+}
+
+// The states of a ticket. They are stored, so their text never changes.
+const (
+	// held: its run has as many tickets in the other states as it may have running.
+	held = "held"
+	// waiting and waitingLast: River will deliver it. The second is for a last chance.
+	waiting     = "waiting"
+	waitingLast = "last"
+	running     = "running"
+)
+
+// Conditions on tickets. Those that name no state list all, so that the index serves.
+const (
+	isRunning  = "state = 'running'"
+	isAdmitted = "state IN ('waiting', 'last', 'running')"
+	isAnyState = "state IN ('held', 'waiting', 'last', 'running')"
+)
+
+func (t Ticket) state() string {
+	switch {
+	case t.limited && !t.again:
+		return held
+	case t.LastChance:
+		return waitingLast
+	}
+	return waiting
+}
+
+var ticketColumns = []string{
+	"id", "state", "run", "seq", "due", "attempts", "backoff", "failures", "losses", "last_chance", "limited", "spec",
+}
+
+func (t Ticket) row(id int64, state string) []any {
+	return []any{
+		id, state, t.Run, t.Seq, max(t.due.UnixMicro(), 0), t.Attempts, int64(t.Backoff), t.Failures, t.Losses,
+		t.LastChance, t.limited, t.Spec,
+	}
+}
+
+// enqueue stores tickets and returns their IDs. Those that it holds back need [session.admit].
+func (s session) enqueue(tickets []Ticket) ([]int64, error) {
+	ids, err := s.send(tickets)
+	if err != nil {
+		return nil, err
+	}
+	rows := make([][]any, len(tickets))
+	for i, ticket := range tickets {
+		rows[i] = ticket.row(ids[i], ticket.state())
+	}
+	return ids, s.insert("hocket_ticket", ticketColumns, rows)
+}
+
+// enqueueFor is enqueue for the new tickets of one run, which the transaction has locked.
+func (s session) enqueueFor(run Run, tickets []Ticket) ([]int64, error) {
+	for i := range tickets {
+		tickets[i].Run, tickets[i].Retries, tickets[i].limited = run.ID, run.Retries, run.MaxRunning > 0
+	}
+	ids, err := s.enqueue(tickets)
+	if err == nil && run.MaxRunning > 0 {
+		err = s.admit(run.ID)
+	}
+	return ids, err
+}
+
+// admit lets held tickets of a run be delivered, as far as its MaxRunning allows. The transaction
+// must have locked the run, or two could give away the same place.
+func (s session) admit(run int64) error {
+	var room int
+	err := s.row("SELECT coalesce((SELECT max_running - (SELECT count(*) FROM hocket_ticket WHERE run = $1 AND "+
+		isAdmitted+") FROM hocket_run WHERE id = $1 AND max_running > 0), 0)", run).Scan(&room)
+	if err != nil || room <= 0 {
+		return err
+	}
+	ids, err := collect(s, itself[int64],
+		"SELECT id FROM hocket_ticket WHERE state = 'held' AND run = $1 ORDER BY due, id LIMIT $2", run, room)
+	if err != nil || len(ids) == 0 {
+		return err
+	}
+	_, err = s.exec("UPDATE hocket_ticket SET state = CASE WHEN last_chance THEN 'last' ELSE 'waiting' END "+
+		"WHERE id {inList}", s.list(ids))
+	if err != nil {
+		return err
+	}
+	return s.sendHeld(ids)
+}
+
+// Enqueue asks for one attempt at a job of a run, and returns its ID.
+func (b *Broker) Enqueue(ctx context.Context, run Run, ticket Ticket) (int64, error) {
+	var ids []int64
+	err := b.write(ctx, func(s session) (err error) {
+		if err = holdOpen(s, run.ID); err == nil {
+			ids, err = s.enqueueFor(run, []Ticket{ticket})
+		}
+		return err
+	})
+	if err != nil {
+		return 0, err
+	}
+	return ids[0], nil
+}
+
+// Pending returns the ID of an attempt for each job of a run that has one waiting or running.
+func (b *Broker) Pending(ctx context.Context, run int64) (map[int]int64, error) {
+	if err := b.adopt(ctx); err != nil {
+		return nil, err
+	}
+	attempts, err := query(ctx, b, (*Attempt).fields,
+		"SELECT "+attemptColumns+" FROM hocket_ticket WHERE run = $1 AND "+isAnyState, run)
+	ids := map[int]int64{}
+	for _, attempt := range attempts {
+		ids[attempt.Seq] = attempt.ID
+	}
+	return ids, err
+}

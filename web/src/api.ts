@@ -9,6 +9,7 @@ export interface Program {
   params: Record<string, ParamValue>;
   faults: unknown[];
   files: Record<string, string>;
+  imports: Record<string, string>;
 }
 
 export type Policy = "fifo" | "random";
@@ -16,6 +17,7 @@ export type Policy = "fifo" | "random";
 export interface Steer {
   turn: number;
   task: number;
+  fault?: boolean;
 }
 
 export interface RunRequest extends Program {

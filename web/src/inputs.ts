@@ -15,11 +15,20 @@ export interface RunInputs extends Inputs {
   tokens: string[];
 }
 
-export const inputKeys = ["file", "source", "seed", "params", "faults", "files", "disk"] satisfies (keyof Inputs)[];
+export const inputKeys = [
+  "file",
+  "source",
+  "seed",
+  "params",
+  "faults",
+  "files",
+  "imports",
+  "disk",
+] satisfies (keyof Inputs)[];
 
 /** The fields that every request starts with. */
-export function programOf({ file, source, seed, params, faults, files }: Program): Program {
-  return { file, source, seed, params, faults, files };
+export function programOf({ file, source, seed, params, faults, files, imports }: Program): Program {
+  return { file, source, seed, params, faults, files, imports };
 }
 
 export function inputsOf(state: Inputs): Inputs {

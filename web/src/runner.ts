@@ -69,10 +69,10 @@ export class Runner {
   }
 
   /** Gives the turn after the cursor to `task`, and keeps the turns before it. */
-  steer(task: number): Promise<RunResult | undefined> {
+  steer(task: number, fault = false): Promise<RunResult | undefined> {
     const { cursor, result } = this.store.state;
     this.store.set({ replay: result?.replay ?? "" });
-    return this.run({ steer: { turn: cursor + 1, task }, cursor: cursor + 1 });
+    return this.run({ steer: { turn: cursor + 1, task, fault }, cursor: cursor + 1 });
   }
 
   /** Runs the schedule of a token. */

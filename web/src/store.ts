@@ -55,6 +55,8 @@ export interface State extends Inputs {
   unstarted: boolean;
   /** How many of the trace's steps have happened, from 0 to `trace.steps`. */
   cursor: number;
+  /** In async code, the last of the trace's stops that has happened, if the cursor's turn is not over. */
+  stop: number | undefined;
   /** The cursor was put where it is, and so marks its step. A run that has just ended marks none. */
   selected: boolean;
   status: Status;
@@ -92,6 +94,7 @@ export class Store {
     params: {},
     faults: [],
     files: {},
+    imports: {},
     disk: "",
     policy: "fifo",
     replay: "",
@@ -111,6 +114,7 @@ export class Store {
     stale: true,
     unstarted: false,
     cursor: 0,
+    stop: undefined,
     selected: false,
     status: { tone: "busy", text: "Starting…" },
     search: undefined,
@@ -130,7 +134,7 @@ export class Store {
   set(fields: Partial<Omit<State, "stale">>): void {
     const stale = isStale({ ...this.state, ...fields });
     const patch = stale === this.state.stale ? fields : { ...fields, stale };
-    this.state = { ...this.state, ...patch };
+    this.state = { ...this.state, ...("cursor" in patch && { stop: undefined }), ...patch };
     for (const { keys, react } of [...this.watchers]) {
       if (keys.some((key) => key in patch)) react(this.state);
     }
@@ -145,6 +149,13 @@ export class Store {
   /** Moves the cursor, within the trace. */
   seek(cursor: number): void {
     this.set({ cursor: Math.max(0, Math.min(this.state.trace.steps, cursor)), selected: true });
+  }
+
+  /** Moves the cursor to a microtask, or to the callback that begins a turn. */
+  seekStop(wanted: number): void {
+    const { trace } = this.state;
+    const stop = Math.max(0, Math.min(trace.stops.length - 1, wanted));
+    this.set({ cursor: trace.stepOf(trace.stops[stop] ?? 0), stop, selected: true });
   }
 }
 

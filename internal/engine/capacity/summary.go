@@ -75,6 +75,9 @@ func (s *Summariser) Add(e trace.Event) {
 			p.Name, p.kind, p.lanes = e.Name, e.Op, e.Value
 		}
 	case trace.Occupy, trace.Vacate, trace.Gauge, trace.Sample, trace.Note:
+		if e.Kind == trace.Note && e.Object == 0 {
+			return // the event loop's
+		}
 		p := s.place(e.Object)
 		p.advance(e.At)
 		p.add(e, s.hasTasks)

@@ -59,6 +59,9 @@ func (c *Callback) Refresh() {
 		options.Daemon, options.value = c.daemon(), trace.Millis(c.delay)
 		options.Wait = new(c.wait())
 		c.task = k.Spawn(Lazy(c.turn), options)
+	} else if c.task.state == waiting {
+		c.task.wait = c.wait()
+		c.task.park()
 	}
 }
 

@@ -15,6 +15,8 @@ func (n *narrator) addAsync(e trace.Event) bool {
 	case e.Kind == trace.Spawn && role == kernel.CallRole:
 		n.underWay = append(n.underWay, e.Task)
 		n.sayOf(n.cast.Caller(e.Task), "calls "+n.cast.Call(e.Task), e)
+	case e.Kind == trace.Spawn && role == kernel.MainRole:
+		n.lastOwner = e.Task
 	case e.Kind == trace.Arrive:
 		n.arrive(e)
 	case e.Kind == trace.Reply:

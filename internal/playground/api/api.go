@@ -31,6 +31,7 @@ func Handler() http.Handler {
 	route(mux, "run", run)
 	route(mux, "explore", explore)
 	route(mux, "sweep", sweep)
+	route(mux, "imports", imports)
 	traceRoute(mux, "perfetto", perfetto)
 	traceRoute(mux, "pools", pools)
 	return mux
@@ -119,6 +120,9 @@ func (s *stream) flush() {
 // compile gives nil after it has answered with the file's problems.
 func (s *stream) compile(p Program) *session.Program {
 	read, _ := s.request.Context().Value(importsKey{}).(func(string) ([]byte, error))
+	if len(p.Imports) > 0 {
+		read = p.readImport
+	}
 	program, err := session.Compile(cmp.Or(p.File, "main.ts"), []byte(p.Source), compile.Options{Read: read})
 	if err != nil {
 		s.refuse(err)

@@ -13,6 +13,8 @@ type Program struct {
 	// File is the name that messages use. Its ending, .js or .ts, picks the language.
 	File   string `json:"file"`
 	Source string `json:"source"`
+	// Imports has the files that it imports, as /api/imports gave them. They take the place of any on disk.
+	Imports map[string]string `json:"imports,omitempty"`
 	// Seed is 1 if absent.
 	Seed *uint64 `json:"seed,omitempty"`
 	// Params holds numbers, strings and booleans. Names that the file does not declare are
@@ -34,10 +36,12 @@ type RunRequest struct {
 	Steer *Steer `json:"steer,omitempty"`
 }
 
-// Steer gives a turn, counted from 1, to a task that is ready then.
+// Steer gives a turn, counted from 1, to a task that is ready then, or that the next timer may wake.
 type Steer struct {
-	Turn int `json:"turn"`
-	Task int `json:"task"`
+	// Fault makes the first fault happen that is possible in that turn, such as the loss of a call.
+	Fault bool `json:"fault,omitempty"`
+	Turn  int  `json:"turn"`
+	Task  int  `json:"task"`
 }
 
 // RunResult closes the answer to a run.

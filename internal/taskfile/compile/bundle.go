@@ -1,8 +1,11 @@
 package compile
 
 import (
+	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
+	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -123,11 +126,16 @@ func (b *bundler) load(args api.OnLoadArgs) (api.OnLoadResult, error) {
 		file, result.ResolveDir = relative(b.Options.Dir, args.Path), path.Dir(args.Path)
 	}
 	source, err := b.source(file)
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) && args.Namespace != stored {
+		return api.OnLoadResult{}, nil // a module that a package leaves out in browsers
+	} else if err != nil {
 		return result, fmt.Errorf("cannot read %s: %w", file, err)
 	}
 	text, problems := b.accept(file, source)
 	b.problems, b.sources[file], result.Contents = append(b.problems, problems...), text, &text
+	if args.Namespace != stored && isDependency(file) && len(problems) == 0 {
+		result.Contents = nil // only esbuild knows if the package leaves this file out too
+	}
 	return result, nil
 }
 
@@ -148,6 +156,9 @@ func (b *bundler) source(file string) (source []byte, err error) {
 func (b *bundler) accept(file string, source []byte) (string, []taskfile.Problem) {
 	if b.size += len(source); b.size > MaxSource {
 		return "", b.problem(file, 1, "the program is larger than 32 MiB; generate its data in code, or pass it as input")
+	}
+	if isDependency(file) {
+		source = bytes.ToValidUTF8(source, []byte("\uFFFD")) // as Node reads it
 	}
 	text, refusal := taskfile.Decode(file, source)
 	if refusal != nil {

@@ -3,6 +3,7 @@ package compile
 import (
 	"encoding/json"
 	"net/url"
+	"regexp"
 	"strings"
 
 	"github.com/dop251/goja"
@@ -62,6 +63,9 @@ func InDependency(place *kernel.Place) bool {
 	return place != nil && place.Imported && isDependency(place.File)
 }
 
+// unfitForURL matches what goja would change in the name of a source, since it takes that for a URL.
+var unfitForURL = regexp.MustCompile(`^/+|[^\w./@+-]`)
+
 // readSourceMap prepares esbuild's map for goja, which then words the stacks of errors with it.
 func (p *Program) readSourceMap(data []byte) *sourcemap.Consumer {
 	var m struct {
@@ -81,8 +85,11 @@ func (p *Program) readSourceMap(data []byte) *sourcemap.Consumer {
 			m.Sources[i] = "hocket:internal"
 			continue
 		}
-		m.Sources[i] = (&url.URL{Path: path}).String()
-		p.mapped[file.ResolveSourcemapURL(BundleName, m.Sources[i]).String()] = path
+		name := unfitForURL.ReplaceAllString(path, "_")
+		for p.mapped[name] != "" {
+			name += "_"
+		}
+		m.Sources[i], p.mapped[name] = name, path
 	}
 	m.Mappings = countFromOne(m.Mappings)
 	data, _ = json.Marshal(m)

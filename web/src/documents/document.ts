@@ -14,7 +14,7 @@ export interface Example {
 /** What a draft or a share link keeps. Both are stored formats: only ever add optional fields. */
 const documentKeys = [
   ...(["file", "source", "lineEnd", "byteOrderMark", "example"] as const),
-  ...(["seed", "params", "faults", "files", "lacks", "policy", "replay"] as const),
+  ...(["seed", "params", "faults", "files", "imports", "lacks", "policy", "replay"] as const),
 ];
 
 export type TaskDocument = Pick<State, (typeof documentKeys)[number]>;
@@ -40,7 +40,10 @@ export function toDocument(data: { [Key in keyof TaskDocument]?: unknown }): Tas
   if (typeof data.source !== "string") throw new TypeError("the document has no source");
   const text = (value: unknown) => (typeof value === "string" ? value : "");
   const params = Object.entries(data.params ?? {}).filter(([, value]) => typeof value !== "object");
-  const files = Object.entries(data.files ?? {}).filter(([, content]) => typeof content === "string");
+  const texts = (files: unknown): Record<string, string> =>
+    Object.fromEntries(
+      Object.entries(files instanceof Object ? files : {}).filter(([, content]) => typeof content === "string"),
+    );
   return {
     file: text(data.file) || "main.ts",
     source: data.source.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n"),
@@ -49,7 +52,8 @@ export function toDocument(data: { [Key in keyof TaskDocument]?: unknown }): Tas
     seed: Number.isSafeInteger(data.seed) ? Math.abs(data.seed as number) : 1,
     params: Object.fromEntries(params) as Record<string, ParamValue>,
     faults: Array.isArray(data.faults) ? data.faults : [],
-    files: Object.fromEntries(files) as Record<string, string>,
+    files: texts(data.files),
+    imports: texts(data.imports),
     lacks: Array.isArray(data.lacks) ? data.lacks.map(text) : [],
     policy: (data.policy === "random" ? "random" : "fifo") satisfies Policy,
     replay: text(data.replay),

@@ -27,8 +27,24 @@ export async function encodeLink({ document, cursor }: Shared): Promise<{ fragme
   // The schedule and the position are those of a run on the files.
   const lacks = [...document.lacks, ...Object.keys(document.files)];
   const fragment = await pack({ document: { ...document, files: {}, lacks, replay: "" } });
-  if (!fragment) throw new LinkError("This program is too large for a link. Save the task file and send that.");
+  if (!fragment) throw new LinkError(tooLarge(document));
   return { fragment, lacks };
+}
+
+/** Names the largest imports, a package counting as one. */
+function tooLarge({ source, imports }: TaskDocument): string {
+  const parts = Map.groupBy(
+    Object.entries(imports),
+    ([path]) => /node_modules\/((@[^/]+\/)?[^/]+)/.exec(path)?.[1] ?? path,
+  );
+  const largest = [...parts]
+    .map(([name, files]) => ({ name, size: files.reduce((sum, [, text]) => sum + text.length, 0) }))
+    .filter(({ name, size }) => size > source.length && !name.startsWith("//"))
+    .sort((a, b) => b.size - a.size)
+    .slice(0, 3)
+    .map(({ name, size }) => `${name} (${count(Math.ceil(size / 1000))} KB)`);
+  if (largest.length === 0) return "This program is too large for a link. Save the task file and send that.";
+  return `What this program imports is too large for a link: ${largest.join(", ")}. Send its folder instead.`;
 }
 
 /** Gives nothing if the link would be too large. */

@@ -6,6 +6,8 @@ import { fade } from "../inputs.ts";
 import type { PanelContext } from "../panel.ts";
 import { deadlockCard } from "../state/deadlock.ts";
 import type { State } from "../store.ts";
+import { placeName } from "../trace/describe.ts";
+import { describeStop, firstStopOf } from "../trace/stops.ts";
 import { andMore, card } from "../views/parts.ts";
 import "./search.css";
 
@@ -77,12 +79,17 @@ function story(failure: Failure, state: State, { runner, store }: PanelContext):
   const steps = failure.story ?? [];
   const replaying = state.replay === failure.replay;
   const current = replaying ? steps.find((step) => step.turn >= state.cursor) : undefined;
+  const { trace } = state;
+  const tintOf = ({ task, turn }: { task: number; turn: number }) =>
+    replaying && trace.isAsync && turn <= trace.turns
+      ? (describeStop(trace, firstStopOf(trace, turn)).actor?.tint ?? 0)
+      : task;
   const items = steps.map((step, place) => {
     const onclick = () =>
       replaying ? store.seek(step.turn) : void runner.replay(failure.replay, { cursor: step.turn });
     return h(
       "li",
-      { style: taskStyle(step.task) },
+      { style: taskStyle(tintOf(step)) },
       h(
         "button",
         {
@@ -93,11 +100,14 @@ function story(failure: Failure, state: State, { runner, store }: PanelContext):
           onclick,
         },
         h("span", {}, ...prose(step.text)),
-        step.line ? h("span", { class: "hint" }, `line ${step.line}`) : false,
+        step.line ? h("span", { class: "hint" }, placeName(step)) : false,
       ),
     );
   });
-  const size = `${plural(failure.turns, "turn")}, ${plural(failure.preemptions, "preemption")}`;
+  const cost = trace.isAsync
+    ? `${count(failure.preemptions)} out of order or lost`
+    : plural(failure.preemptions, "preemption");
+  const size = `${plural(failure.turns, "turn")}, ${cost}`;
   if (failure.turns === 0) items.push(h("li", {}, h("span", { class: "entry" }, ...prose(failure.message))));
   const title =
     failure.turns === 0 ? "It fails at the top level, before any task takes a turn" : `How it fails: ${size}`;

@@ -2,7 +2,7 @@ import { type Child, fill, h } from "../dom.ts";
 import { clip, count, duration } from "../format.ts";
 import type { PanelContext } from "../panel.ts";
 import { countBelow } from "../trace/column.ts";
-import { describeWait, lineOf } from "../trace/describe.ts";
+import { describeWait, placeOf } from "../trace/describe.ts";
 import { type Snapshot, snapshotAt } from "../trace/snapshot.ts";
 import type { Trace } from "../trace/trace.ts";
 import { andMore, card, chip, firstOf } from "../views/parts.ts";
@@ -46,7 +46,7 @@ export function mount(root: HTMLElement, { watch }: PanelContext): void {
 
 /** Among many tasks, those that have finished are only counted. */
 function tasksCard(trace: Trace, { tasks, end }: Snapshot): HTMLElement {
-  const finished = tasks.size > mostRows ? countBelow(trace.indexes("end"), end) : 0;
+  const finished = tasks.size > mostRows || trace.isAsync ? countBelow(trace.indexes("end"), end) : 0;
   function* listed() {
     for (const entry of tasks) if (!finished || trace.kind(entry[1].change) !== "end") yield entry;
   }
@@ -54,7 +54,7 @@ function tasksCard(trace: Trace, { tasks, end }: Snapshot): HTMLElement {
     // Only a failure of the run leaves a task in the middle of its turn.
     const verdict = trace.kind(change) === "turn" ? trace.indexes("verdict")[0] : undefined;
     const [state, detail] = verdict === undefined ? stateOf(trace, change) : ["failed", ""];
-    const line = trace.kind(change) === "end" ? 0 : lineOf(trace, verdict ?? place);
+    const line = trace.kind(change) === "end" ? "" : placeOf(trace, verdict ?? place);
     return h(
       "tr",
       {},
@@ -65,7 +65,7 @@ function tasksCard(trace: Trace, { tasks, end }: Snapshot): HTMLElement {
         h("span", { class: `task-state ${state}` }, state),
         detail && h("span", { class: "hint" }, ` ${clip(detail, 200)}`),
       ),
-      h("td", { class: "number hint" }, line > 0 && `line ${line}`),
+      h("td", { class: "number hint" }, line),
     );
   });
   return card(

@@ -2,7 +2,7 @@ import { barHeight, type Scene } from "./lanes.ts";
 import type { Layout } from "./layout.ts";
 
 /** Beyond one arrow for every few pixels they would hide the lanes. */
-const pixelsPerArrow = 12;
+export const pixelsPerArrow = 12;
 
 export const dashes = { spawn: [1.5, 2.5], wake: [5, 3], cancel: [5, 3], recv: [] };
 

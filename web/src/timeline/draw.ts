@@ -1,9 +1,11 @@
 import { count } from "../format.ts";
+import { drawActor, drawLegs } from "./actors.ts";
 import { drawArrows } from "./arrows.ts";
 import { shorten } from "./label.ts";
 import { barHeight, drawTasks, drawWorker, type Scene } from "./lanes.ts";
 import { axisHeight, type Layout } from "./layout.ts";
 import { textWidth } from "./pen.ts";
+import type { Lane } from "./rows.ts";
 
 interface Tick {
   x: number;
@@ -23,16 +25,18 @@ export function drawTimeline(scene: Scene, cursor?: number): void {
   for (const { x } of ticks) pen.box(Math.round(x), axisHeight, 1, height, palette.border, 0, 0.55);
   lanes.forEach((lane, place) => {
     const y = layout.y(first + place);
-    if (!lane.tasks.length) pen.box(0, y - layout.laneHeight / 2, width, layout.laneHeight, palette.muted, 0, 0.06);
-    (lane.tasks.length ? drawTasks : drawWorker)(scene, lane, y);
+    if (!runsCode(lane)) pen.box(0, y - layout.laneHeight / 2, width, layout.laneHeight, palette.muted, 0, 0.06);
+    if (lane.actor) drawActor(scene, lane.actor, y);
+    else (lane.tasks.length ? drawTasks : drawWorker)(scene, lane, y);
   });
   drawArrows(scene);
+  if (layout.trace.isAsync) drawLegs(scene);
   if (cursor !== undefined) drawCursor(scene, cursor);
 
   pen.box(0, 0, left, height, palette.surface);
   lanes.forEach((lane, place) => {
     const y = layout.y(first + place);
-    if (lane.tasks.length) pen.box(14, y - 4.5, 9, 9, palette.task(lane.tint), 4.5);
+    if (runsCode(lane)) pen.box(14, y - 4.5, 9, 9, palette.task(lane.tint), 4.5);
     else pen.line(`M14.5 ${y - 4}h8v8h-8z`, { color: palette.muted, width: 1.5 });
     pen.text(shorten(lane.name, left - 33, 12), 30, y, { color: palette.text, size: 12 });
   });
@@ -44,6 +48,11 @@ export function drawTimeline(scene: Scene, cursor?: number): void {
       align: "middle",
     });
   }
+}
+
+/** As against a core, a worker, a service or the timers. */
+function runsCode({ tasks, actor }: Lane): boolean {
+  return tasks.length > 0 || Boolean(actor?.tint);
 }
 
 function drawAxis({ pen, layout, palette }: Scene, ticks: Tick[]): void {
@@ -74,7 +83,7 @@ function drawCursor({ pen, layout, palette }: Scene, cursor: number): void {
   if (cursor < layout.trace.steps) pen.box(x, 0, layout.width - x, layout.height, palette.surface, 0, 0.6);
   pen.box(x - 1, 0, 2, layout.height, palette.accent);
   pen.shape(`M${x - 6} ${axisHeight}h12l-6 7z`, palette.accent);
-  const row = layout.rows.get(layout.trace.task.get(layout.trace.endOf(cursor - 1)));
+  const row = layout.rowOfStep(cursor);
   if (layout.axis === "time" || cursor === 0 || row === undefined) return;
   const height = barHeight(layout) + 5;
   const top = layout.y(row) - height / 2;
@@ -96,9 +105,14 @@ function ticksOf(layout: Layout): Tick[] {
   const last = Math.min(layout.positionAt(layout.width) + step, layout.end);
   const ticks: Tick[] = [];
   // The count is bounded as well, since adding a small step to a huge time changes nothing.
-  for (let n = Math.ceil(layout.start / step); n * step <= last && ticks.length < 200; n++) {
-    const x = layout.x(n * step);
-    if (turns) ticks.push({ x, labelX: x - layout.scale / 2, label: n ? count(n * step) : "" });
+  for (
+    let n = Math.max(0, Math.ceil((layout.start - layout.lead) / step));
+    n * step <= last && ticks.length < 200;
+    n++
+  ) {
+    const x = layout.x(layout.lead + n * step);
+    if (layout.lead + n * step > layout.end) break;
+    if (turns) ticks.push({ x, labelX: x - layout.scale / 2, label: n ? count(n * step) : layout.lead ? "start" : "" });
     else
       ticks.push({
         x,

@@ -1,8 +1,11 @@
 // What is under the pointer.
 
 import { count, duration } from "../format.ts";
+import { deedsFrom } from "../trace/actors.ts";
 import { partition } from "../trace/column.ts";
-import { describeStep, describeWait, occupant } from "../trace/describe.ts";
+import { describeStep, describeWait, occupant, placeOf } from "../trace/describe.ts";
+import type { Trace } from "../trace/trace.ts";
+import { markAt } from "./actors.ts";
 import { axisHeight, type Layout } from "./layout.ts";
 import type { Lane } from "./rows.ts";
 
@@ -28,11 +31,19 @@ function changeAt(layout: Layout, { changes }: Lane, x: number): [number | undef
 export function stepAt(layout: Layout, x: number, y: number): number {
   const { trace } = layout;
   const position = layout.positionAt(x);
-  if (layout.axis === "turns") return Math.floor(position) + 1;
+  if (layout.axis === "turns") return Math.floor(position) + 1 - layout.lead;
   const lane = laneAt(layout, y);
   const [change] = lane ? changeAt(layout, lane, x) : [];
   if (change !== undefined && trace.kind(change) === "turn") return trace.stepOf(change);
   return partition(trace.steps, (step) => trace.at.get(trace.endOf(step)) <= position);
+}
+
+function describeMark(trace: Trace, name: string, mark: number | undefined): [string, string] | undefined {
+  if (mark === undefined) return undefined;
+  const deeds = deedsFrom(trace, mark).map((deed) => deed.join(" ").trim());
+  const when = trace.stepOf(mark) ? `turn ${count(trace.stepOf(mark))}` : "the top level";
+  const details = [when, `at ${duration(trace.at.get(mark))}`, placeOf(trace, mark)];
+  return [`${name}: ${deeds.join(", ") || "runs"}`, details.filter(Boolean).join(", ")];
 }
 
 /** A title and a detail for the tooltip. */
@@ -41,6 +52,7 @@ export function describePoint(layout: Layout, x: number, y: number): [string, st
   if (!lane) return undefined;
   if (x < layout.left) return [lane.name, lane.tasks.length > 1 ? "They share this lane, one after another." : ""];
   const { trace } = layout;
+  if (lane.actor) return describeMark(trace, lane.name, markAt(layout, lane.actor, x));
   const [change, next] = changeAt(layout, lane, x);
   if (change === undefined || x > layout.x(layout.end) + reach) return undefined;
   const name = lane.tasks.length ? trace.taskName(trace.task.get(change)) : lane.name;
@@ -49,10 +61,10 @@ export function describePoint(layout: Layout, x: number, y: number): [string, st
   const period = `from ${duration(since)}, for ${duration(lasted)}`;
   switch (trace.kind(change)) {
     case "turn": {
-      const { action, line } = describeStep(trace, trace.stepOf(change));
+      const { action, place } = describeStep(trace, trace.stepOf(change));
       return [
         `${name}: ${action}`,
-        `turn ${count(trace.stepOf(change))}, at ${duration(since)}${line ? `, line ${line}` : ""}`,
+        `turn ${count(trace.stepOf(change))}, at ${duration(since)}${place && `, ${place}`}`,
       ];
     }
     case "occupy": {

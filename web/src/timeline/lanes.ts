@@ -45,14 +45,14 @@ export function barHeight({ laneHeight }: Layout): number {
   return Math.min(34, Math.round(laneHeight * 0.7));
 }
 
-function bar({ pen, layout }: Scene, from: number, to: number, y: number, color: string, alpha = 1): void {
+export function bar({ pen, layout }: Scene, from: number, to: number, y: number, color: string, alpha = 1): void {
   const height = barHeight(layout);
   const [gap, radius] = to - from > 14 ? [1, 4] : to - from > 6 ? [0.4, 2] : [0, 0];
   pen.box(from + gap, y - height / 2, Math.max(1.5, to - from - 2 * gap), height, color, radius, alpha);
 }
 
 /** Labels the visible part of a span. */
-function label({ pen, layout }: Scene, slot: Slot, lines: () => string[][]): void {
+export function label({ pen, layout }: Scene, slot: Slot, lines: () => string[][]): void {
   drawLabel(pen, { ...slot, from: Math.max(slot.from, layout.left), to: Math.min(slot.to, layout.width) }, lines);
 }
 
@@ -107,7 +107,7 @@ function drawWait(scene: Scene, index: number, from: number, to: number, y: numb
   label(scene, { from, to, y: y - 9, color: stuck ? color : palette.muted }, wordings);
 }
 
-function drawEnd({ pen, palette }: Scene, how: string, x: number, y: number, color: string): void {
+export function drawEnd({ pen, palette }: Scene, how: string, x: number, y: number, color: string): void {
   if (how === "done") pen.line(`M${x - 4} ${y}l3 3l6 -7`, { color, width: 2 });
   else
     pen.line(`M${x - 4} ${y - 4}l8 8m0 -8l-8 8`, { color: how === "failed" ? palette.bad : palette.muted, width: 2 });

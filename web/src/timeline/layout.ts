@@ -1,3 +1,4 @@
+import { type Actor, actorsOf } from "../trace/actors.ts";
 import { partition } from "../trace/column.ts";
 import type { Trace } from "../trace/trace.ts";
 import { textWidth } from "./pen.ts";
@@ -17,6 +18,8 @@ export class Layout {
   readonly lanes: Lane[];
   readonly laneHeight: number;
   readonly rows = new Map<number, number>();
+  /** The room before the first turn, in which the top level of async code is drawn. */
+  readonly lead: number;
   /** Where the run ends on the axis; and the axis's length, which is never 0. */
   readonly end: number;
   readonly extent: number;
@@ -35,7 +38,8 @@ export class Layout {
     this.lanes = lanesOf(trace);
     const tallest = innerHeight < 700 ? 40 : 62;
     this.laneHeight = Math.max(24, Math.min(tallest, Math.floor(roomForLanes / this.lanes.length)));
-    this.end = axis === "turns" ? trace.turns : trace.duration;
+    this.lead = Number(axis === "turns" && trace.isAsync);
+    this.end = axis === "turns" ? this.lead + trace.turns : trace.duration;
     this.extent = this.end || 1;
     const names = [...this.lanes.slice(0, measuredNames), ...this.lanes.slice(measuredNames).slice(-9)].map(
       ({ name }) => name.slice(0, 50),
@@ -43,7 +47,20 @@ export class Layout {
     this.nameWidth = Math.max(...["turn", ...names].map((name) => textWidth(name, 12)));
     this.lanes.forEach((lane, row) => {
       for (const { id } of lane.tasks) this.rows.set(id, row);
+      if (lane.actor?.task) this.rows.set(lane.actor.task, row);
     });
+  }
+
+  rowOf(actor: Actor | undefined): number {
+    return this.lanes.findIndex((lane) => lane.actor === actor);
+  }
+
+  /** The row on which a step begins. */
+  rowOfStep(step: number): number | undefined {
+    const { trace } = this;
+    const first = trace.endOf(step - 1);
+    const actor = trace.isAsync && (actorsOf(trace).at(first) ?? actorsOf(trace).at(first + 1));
+    return actor ? this.rowOf(actor) : this.rows.get(trace.task.get(first));
   }
 
   get fullHeight(): number {
@@ -69,11 +86,11 @@ export class Layout {
   /** An event's position on the axis. Turn n reaches from n - 1 to n. */
   position(index: number): number {
     if (this.axis === "time") return this.trace.at.get(index);
-    return this.trace.turn.get(index) - (this.trace.kind(index) === "turn" ? 1 : 0);
+    return this.lead + this.trace.turn.get(index) - (this.trace.kind(index) === "turn" ? 1 : 0);
   }
 
   cursorPosition(cursor: number): number {
-    return this.axis === "time" ? this.trace.timeAt(cursor) : cursor;
+    return this.axis === "time" ? this.trace.timeAt(cursor) : this.lead + cursor;
   }
 
   x(position: number): number {

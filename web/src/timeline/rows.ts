@@ -1,6 +1,7 @@
 // Decides which lanes a trace gets.
 
 import { count } from "../format.ts";
+import { type Actor, actorsOf } from "../trace/actors.ts";
 import { laneName } from "../trace/describe.ts";
 import type { TaskRecord, Trace } from "../trace/trace.ts";
 
@@ -13,6 +14,8 @@ export interface Lane {
   work: number[];
   /** Which of the task colours it has, where an event names no task. */
   tint: number;
+  /** Set for a lane of async code, which has no tasks. */
+  actor?: Actor;
 }
 
 /** Lanes that never had work are shown up to this many, so that idle cores can be seen. */
@@ -21,8 +24,15 @@ const idleLanes = 16;
 export const mostOwnLanes = 20;
 
 export function lanesOf(trace: Trace): Lane[] {
+  if (trace.isAsync) return [...workerLanes(trace), ...asyncLanes(trace)];
   const groups = trace.tasks.size > mostOwnLanes ? shareLanes(trace) : [...trace.tasks.values()].map((task) => [task]);
   return [...workerLanes(trace), ...groups.map(taskLane)];
+}
+
+function* asyncLanes(trace: Trace): Generator<Lane> {
+  const actors = actorsOf(trace);
+  for (const task of trace.tasks.values()) if (!actors.covers(task.id)) yield taskLane([task]);
+  for (const actor of actors.all) yield { name: actor.name, tasks: [], changes: [], work: [], tint: actor.tint, actor };
 }
 
 function* workerLanes(trace: Trace): Generator<Lane> {

@@ -99,13 +99,13 @@ export class Timeline {
   }
 
   /** Keeps the selected step in view. */
-  private follow({ cursor, trace, selected }: State): void {
+  private follow({ cursor, selected }: State): void {
     const { layout, scroller } = this;
     this.redraw();
     if (!selected) return;
     const position = layout.cursorPosition(cursor);
     if (position < layout.start || position > layout.start + layout.span) layout.panTo(position - layout.span / 2);
-    const row = layout.rows.get(trace.task.get(trace.endOf(cursor - 1)));
+    const row = layout.rowOfStep(cursor);
     const y = row === undefined ? axisHeight : layout.y(row);
     if (y < axisHeight || y > layout.height) scroller.scrollTop = layout.scrollTop + y - layout.height / 2;
   }
@@ -192,10 +192,10 @@ export function axisOf({ axis, trace }: State): Axis {
   const workers = [...trace.objects.values()].some(
     ({ lanes, type }) => lanes.size > 0 && !(readable && type === "pool"),
   );
-  const timed = trace.header.real || workers || trace.tasks.size > mostOwnLanes;
+  const timed = trace.header.real || workers || trace.tasks.size > mostOwnLanes * (trace.isAsync ? 5 : 1);
   return axis ?? (timed && trace.duration > 0 ? "time" : "turns");
 }
 
 function summaryOf(trace: Trace, lanes: number): string {
-  return `${plural(lanes, "lane")}, ${trace.turns ? plural(trace.turns, "turn") : plural(trace.length, "event")}`;
+  return `${plural(lanes, "lane")}, ${trace.byTurns ? plural(trace.turns, "turn") : plural(trace.length, "event")}`;
 }

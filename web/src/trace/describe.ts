@@ -14,6 +14,8 @@ export interface Step {
   value: string;
   /** The line of the task file at which it ended, or 0. */
   line: number;
+  /** That line in words, also if it is in another file; or "". */
+  place: string;
 }
 
 /** How far into one turn to look for its end. */
@@ -24,10 +26,10 @@ const signs: Partial<Record<Kind, string>> = { set: "=", send: "←", recv: "→
 export function describeStep(trace: Trace, step: number): Step {
   const first = trace.endOf(step - 1);
   const task = trace.task.get(first);
-  let [sign, value, line] = ["", "", lineOf(trace, first)];
+  let [sign, value, line, place] = ["", "", lineOf(trace, first), placeOf(trace, first)];
   const told = (op: string, object = ""): Step => {
     const action = [op, object, sign, value].filter(Boolean).join(" ");
-    return { task, action, op, object, value, line };
+    return { task, action, op, object, value, line, place };
   };
   if (!trace.turns) return told(describeEvent(trace, first));
   const end = Math.min(trace.endOf(step), first + longestTurn);
@@ -35,6 +37,7 @@ export function describeStep(trace: Trace, step: number): Step {
     const [kind, op] = [trace.kind(index), trace.op.get(index)];
     if (kind !== "verdict" && trace.task.get(index) !== task) continue;
     line = lineOf(trace, index) || line;
+    place = placeOf(trace, index) || place;
     if (kind === "yield" && op === "get") [sign, value] = ["→", valueAt(trace, index)];
     if (kind in signs) [sign, value] = [signs[kind] ?? "", trace.text.get(index)];
     else if (kind === "end" || kind === "verdict") return told(op);
@@ -58,6 +61,16 @@ function targetOf(trace: Trace, index: number): string {
 /** The event's line, if it is in the task file itself. */
 export function lineOf(trace: Trace, index: number): number {
   return trace.file.get(index) ? 0 : trace.line.get(index);
+}
+
+/** Such as "line 3", or "visits.js:3" in an imported file; "" for an event with no line. */
+export function placeOf(trace: Trace, index: number): string {
+  return placeName({ file: trace.file.get(index), line: trace.line.get(index) });
+}
+
+export function placeName({ file, line }: { file?: string; line?: number }): string {
+  if (!line) return "";
+  return file ? `${file}:${line}` : `line ${line}`;
 }
 
 /** What the task of a wait event waits for, such as "for room in pipe". */

@@ -21,6 +21,15 @@ export const kinds = [
   "gauge",
   "sample",
   "note",
+  "begin",
+  "overlap",
+  "await",
+  "resume",
+  "finish",
+  "microtask",
+  "continue",
+  "arrive",
+  "reply",
   "stuck",
   "verdict",
 ] as const;
@@ -38,6 +47,7 @@ export interface TraceEvent {
   op: string;
   object: number;
   lane: number;
+  flow: number;
   tasks: number[];
   due: number;
   name: string;

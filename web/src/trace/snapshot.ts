@@ -11,6 +11,8 @@ export interface ObjectState {
   value: number;
   busy: Map<number, number>;
   gauges: Map<string, number>;
+  /** How many of a service's calls have been lost. */
+  lost: number;
 }
 
 /** The state of a run after some of its events. */
@@ -24,13 +26,27 @@ export interface Snapshot {
   /** In order of arrival. */
   waiting: Set<number>;
   objects: Map<number, ObjectState>;
+  /** The remote calls under way, and how far those have got that have arrived. */
+  calls: Set<number>;
+  arrived: Map<number, "served" | "answered">;
+  /** The await event of each flow that waits. A task's own code has minus its id. */
+  awaits: Map<number, number>;
 }
 
 const checkpointEvery = 50_000;
 
 /** Replays one trace. Going forward continues, and going back starts at a checkpoint. */
 class Replayer {
-  private now: Snapshot = { end: 0, tasks: new Map(), ready: new Set(), waiting: new Set(), objects: new Map() };
+  private now: Snapshot = {
+    end: 0,
+    tasks: new Map(),
+    ready: new Set(),
+    waiting: new Set(),
+    objects: new Map(),
+    calls: new Set(),
+    arrived: new Map(),
+    awaits: new Map(),
+  };
   private readonly checkpoints = [structuredClone(this.now)];
 
   constructor(private readonly trace: Trace) {}
@@ -53,6 +69,7 @@ class Replayer {
   private apply(index: number): void {
     const { ready, waiting } = this.now;
     const id = this.trace.task.get(index);
+    if (this.trace.isAsync) this.applyToLoop(index, id);
     switch (this.trace.kind(index)) {
       case "spawn":
       case "yield":
@@ -67,6 +84,7 @@ class Replayer {
         waiting.add(id);
         break;
       case "turn":
+      case "continue":
       case "end":
         waiting.delete(id);
         ready.delete(id);
@@ -79,6 +97,20 @@ class Replayer {
     task.change = index;
     if (this.trace.line.get(index)) task.place = index;
     this.now.tasks.set(id, task);
+  }
+
+  private applyToLoop(index: number, task: number): void {
+    const { trace } = this;
+    const { calls, arrived, awaits } = this.now;
+    const [kind, op, flow] = [trace.kind(index), trace.op.get(index), trace.flow.get(index) || -task];
+    if (kind === "await") awaits.set(flow, index);
+    else if (kind === "resume") awaits.delete(flow);
+    else if (kind === "spawn" && op === "call") calls.add(task);
+    else if (kind === "reply" || kind === "end" || (kind === "arrive" && op === "lost")) {
+      calls.delete(task);
+      arrived.delete(task);
+    } else if (kind === "arrive") arrived.set(task, "served");
+    else if (op === "reply" && calls.has(task)) arrived.set(task, "answered");
   }
 
   private applyToObject(index: number): void {
@@ -97,6 +129,7 @@ class Replayer {
     else if (kind === "set") object.value = index;
     else if (kind === "occupy") object.busy.set(trace.lane.get(index), index);
     else if (kind === "vacate") object.busy.delete(trace.lane.get(index));
+    else if (trace.op.get(index) === "lost" && (kind === "arrive" || kind === "reply")) object.lost++;
     else if (kind === "gauge") object.gauges.set(trace.name.get(index), trace.value.get(index));
   }
 }
@@ -110,6 +143,7 @@ function freshObject(value: number, permits: number): ObjectState {
     value,
     busy: new Map(),
     gauges: new Map(),
+    lost: 0,
   };
 }
 
@@ -125,7 +159,12 @@ const replayers = new WeakMap<Trace, Replayer>();
 
 /** The state at `cursor`. It is valid until the next call for the same trace. */
 export function snapshotAt(trace: Trace, cursor: number): Snapshot {
+  return snapshotUpTo(trace, trace.endOf(cursor));
+}
+
+/** The same, after so many events. */
+export function snapshotUpTo(trace: Trace, end: number): Snapshot {
   const replayer = replayers.get(trace) ?? new Replayer(trace);
   replayers.set(trace, replayer);
-  return replayer.to(trace.endOf(cursor));
+  return replayer.to(end);
 }

@@ -11,6 +11,7 @@ export class EventTable {
   readonly by = new Column(Int32Array);
   readonly object = new Column(Int32Array);
   readonly lane = new Column(Int32Array);
+  readonly flow = new Column(Int32Array);
   readonly line = new Column(Int32Array);
   readonly due = new Column(Float64Array);
   readonly value = new Column(Float64Array);
@@ -36,6 +37,7 @@ export class EventTable {
       op: this.op.get(index),
       object: this.object.get(index),
       lane: this.lane.get(index),
+      flow: this.flow.get(index),
       tasks: this.awaited.get(index) ?? [],
       due: this.due.get(index),
       name: this.name.get(index),
@@ -58,6 +60,7 @@ export class EventTable {
     this.by.set(index, event.by);
     this.object.set(index, event.object);
     this.lane.set(index, event.lane);
+    this.flow.set(index, event.flow);
     this.line.set(index, event.line);
     this.due.set(index, event.due);
     this.value.set(index, event.value);

@@ -47,6 +47,10 @@ export class Trace extends EventTable {
   readonly sentAt = new Column(Int32Array);
   /** The events in which one task acts on another: spawn, wake, cancel and recv. */
   readonly links: number[] = [];
+  /** Async code ran, so the top level is a step too: that before the first turn. */
+  isAsync = false;
+  /** Where the top level, each turn and each microtask begins. */
+  readonly stops = [0];
   private readonly byKind = Object.fromEntries(kinds.map((kind) => [kind, [] as number[]])) as Record<Kind, number[]>;
 
   constructor(readonly header: Header) {
@@ -57,8 +61,13 @@ export class Trace extends EventTable {
     return this.byKind.turn.length;
   }
 
+  /** Whether its steps are turns, and not single events. */
+  get byTurns(): boolean {
+    return this.turns > 0 || this.isAsync;
+  }
+
   get steps(): number {
-    return this.turns || this.length;
+    return this.byTurns ? this.turns : this.length;
   }
 
   /** The indexes of all events of one kind. */
@@ -75,12 +84,12 @@ export class Trace extends EventTable {
 
   /** How many events have happened at `cursor`: all those before the next step begins. */
   endOf(cursor: number): number {
-    return this.turns ? (this.byKind.turn[cursor] ?? this.length) : Math.min(cursor, this.length);
+    return this.byTurns ? (this.byKind.turn[cursor] ?? this.length) : Math.min(cursor, this.length);
   }
 
   /** The first cursor at which an event has happened. */
   stepOf(index: number): number {
-    return this.turns ? this.turn.get(index) : index + 1;
+    return this.byTurns ? this.turn.get(index) : index + 1;
   }
 
   /** The clock at `cursor`. */
@@ -90,6 +99,16 @@ export class Trace extends EventTable {
 
   taskName(id: number): string {
     return this.tasks.get(id)?.name ?? (id ? `task ${id}` : "top level");
+  }
+
+  /** The event that made a task, or -1 for the top level. */
+  spawnOf(task: number): number {
+    return this.tasks.get(task)?.changes[0] ?? -1;
+  }
+
+  /** "main", "call", "timer" or "strand" for a task of the event loop. */
+  roleOf(task: number): string {
+    return this.op.get(this.spawnOf(task));
   }
 
   objectName(id: number): string {
@@ -103,6 +122,8 @@ export class Trace extends EventTable {
     this.byKind[kind].push(index);
     this.turn.set(index, this.turns);
     this.duration = Math.max(this.duration, this.at.get(index));
+    if (kind === "turn" || kind === "microtask") this.stops.push(index);
+    this.isAsync ||= kind === "begin" || kind === "microtask" || (kind === "spawn" && loopRoles.has(event.op));
     this.indexTask(kind, index);
     if (aboutObjects.has(kind)) this.indexObject(kind, index);
   }
@@ -153,6 +174,7 @@ export class Trace extends EventTable {
   }
 }
 
+const loopRoles = new Set<unknown>(["main", "call", "timer", "strand"]);
 const stateChanges = new Set<Kind>(["spawn", "turn", "yield", "wait", "wake", "end"]);
 const aboutObjects = new Set<Kind>(["object", "set", "send", "recv", "occupy", "vacate"]);
 const linking = new Set<Kind>(["spawn", "wake", "cancel", "recv"]);

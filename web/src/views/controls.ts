@@ -23,7 +23,7 @@ export function controls(store: Store, timeline: Timeline): HTMLElement {
     Object.assign(scrubber, {
       max: trace.steps,
       value: cursor,
-      ariaValueText: `${trace.turns ? "turn" : "event"} ${text}`,
+      ariaValueText: `${trace.byTurns ? "turn" : "event"} ${text}`,
     });
     position.textContent = text;
     position.style.minWidth = `${2 * count(trace.steps).length + 3}ch`;

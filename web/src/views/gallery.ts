@@ -9,7 +9,7 @@ import { progressOf } from "./challenge.ts";
 import { openDialog } from "./dialog.ts";
 import { icon, iconButton } from "./icons.ts";
 
-const groupTitles: Record<string, string> = { real: "For real", mapreduce: "Map/reduce" };
+const groupTitles: Record<string, string> = { async: "Async code", real: "For real", mapreduce: "Map/reduce" };
 const when = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
 /** The examples by group, after the visitor's own drafts. */

@@ -60,7 +60,7 @@ export function header(app: App, timeline: Timeline, manual: string | undefined)
       "div",
       { class: "extras" },
       manual && h("a", { class: "button quiet manual", href: manual }, "Manual"),
-      action("share", "Share", "quiet compact", () => void openShare(store.state)),
+      action("share", "Share", "quiet compact", () => void openShare(app)),
       iconButton("theme", "Switch between light and dark", { onclick: () => toggleTheme(store) }),
       fileMenu(app, timeline, manual),
     ),

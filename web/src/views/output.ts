@@ -3,7 +3,9 @@ import { fill, h } from "../dom.ts";
 import { clip, count, plural } from "../format.ts";
 import { fade } from "../inputs.ts";
 import type { State, Store } from "../store.ts";
+import { actorsOf } from "../trace/actors.ts";
 import { countBelow } from "../trace/column.ts";
+import { endAt } from "../trace/stops.ts";
 import type { Trace } from "../trace/trace.ts";
 
 /** The log holds this many of the printed lines at a time: those around the cursor. */
@@ -30,9 +32,9 @@ export function outputView(store: Store): HTMLElement {
   let shown: { trace?: Trace; first: number; length: number } = { first: 0, length: 0 };
 
   store.watch(["trace", "cursor", "stale", "unstarted", "running"], (state) => {
-    const { trace, cursor } = state;
+    const { trace } = state;
     fade(log, state.stale);
-    const printed = countBelow(trace.indexes("print"), trace.endOf(cursor));
+    const printed = countBelow(trace.indexes("print"), endAt(state));
     const inWindow = trace === shown.trace && printed >= shown.first && printed <= shown.first + shown.length;
     render(state, inWindow ? shown.first : printed - windowSize / 2);
     const last = log.children[Math.max(0, printed - 1 - shown.first)] as HTMLElement | undefined;
@@ -48,7 +50,8 @@ export function outputView(store: Store): HTMLElement {
     log,
   );
 
-  function render({ trace, cursor, unstarted, running, result, selected }: State, wanted: number): void {
+  function render(state: State, wanted: number): void {
+    const { trace, cursor, stop, unstarted, running, result, selected } = state;
     const prints = unstarted ? [] : trace.indexes("print");
     // A run that is streaming in redraws often, and only its latest lines can be read.
     const start = running && !result ? prints.length - tailSize : Math.min(wanted, prints.length - windowSize);
@@ -57,12 +60,12 @@ export function outputView(store: Store): HTMLElement {
     if (trace !== shown.trace || first !== shown.first || visible.length !== shown.length) {
       shown = { trace, first, length: visible.length };
       fill(log, ...visible.map((index) => line(trace, index)));
-      const longest = visible.reduce((most, index) => Math.max(most, trace.taskName(trace.task.get(index)).length), 0);
+      const longest = visible.reduce((most, index) => Math.max(most, printerOf(trace, index).name.length), 0);
       log.style.setProperty("--name-width", `${Math.min(longest, 14)}ch`);
     }
     visible.forEach((index, place) => {
-      const step = trace.stepOf(index);
-      const look = step > cursor ? "later" : step === cursor && selected ? "current" : "";
+      const isCurrent = stop === undefined ? trace.stepOf(index) === cursor : index >= (trace.stops[stop] ?? 0);
+      const look = index >= endAt(state) ? "later" : isCurrent && selected ? "current" : "";
       const element = log.children[place];
       if (element && element.className !== look) element.className = look;
     });
@@ -85,12 +88,17 @@ export function outputView(store: Store): HTMLElement {
   }
 }
 
+function printerOf(trace: Trace, index: number): { name: string; tint: number } {
+  const task = trace.task.get(index);
+  return (trace.isAsync && actorsOf(trace).at(index)) || { name: task ? trace.taskName(task) : "", tint: task };
+}
+
 /** The task's name is drawn by CSS, so that copying gives exactly what was printed. */
 function line(trace: Trace, index: number): HTMLElement {
-  const task = trace.task.get(index);
+  const { name, tint } = printerOf(trace, index);
   const attributes = {
-    style: trace.op.get(index) === "error" ? "--task: var(--bad)" : taskStyle(task),
-    "data-task": task ? trace.taskName(task) : "",
+    style: trace.op.get(index) === "error" ? "--task: var(--bad)" : taskStyle(tint),
+    "data-task": name,
     "data-step": trace.stepOf(index),
   };
   return h("div", attributes, `${clip(trace.text.get(index), longestLine)}\n`);

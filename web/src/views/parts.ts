@@ -7,7 +7,11 @@ import type { Trace } from "../trace/trace.ts";
 
 /** A task's name, in its colour. */
 export function chip(trace: Trace, task: number): HTMLElement {
-  return h("span", { class: "chip", style: taskStyle(task) }, clip(trace.taskName(task), 32));
+  return tinted({ name: trace.taskName(task), tint: task });
+}
+
+export function tinted({ name, tint }: { name: string; tint: number }): HTMLElement {
+  return h("span", { class: "chip", style: taskStyle(tint) }, clip(name, 32));
 }
 
 export function firstOf<T>(items: Iterable<T>, most: number): T[] {

@@ -3,9 +3,12 @@ import { taskStyle } from "../colors.ts";
 import { type Child, fill, h, refill } from "../dom.ts";
 import { clip, count } from "../format.ts";
 import type { State } from "../store.ts";
-import { describeStep } from "../trace/describe.ts";
+import { describeStep, placeOf } from "../trace/describe.ts";
+import { earlyTasks, optionOf, type TurnOption } from "../trace/options.ts";
 import { snapshotAt } from "../trace/snapshot.ts";
-import { chip, firstOf } from "./parts.ts";
+import { describeStop, firstStopOf } from "../trace/stops.ts";
+import type { Trace } from "../trace/trace.ts";
+import { chip, firstOf, tinted } from "./parts.ts";
 
 const mostButtons = 8;
 const mostOptions = 1000;
@@ -16,10 +19,10 @@ export function picker({ store, runner }: App): HTMLElement {
   const choices = h("div", { class: "choices", role: "group", "aria-label": "You are the scheduler" });
   // Picks wait for each other, so that quick clicks are each one turn.
   let picking = Promise.resolve();
-  const pick = (task: number) => {
+  const pick = (task: number, fault = false) => {
     picking = picking.then(async () => {
       const { trace, cursor, stale } = store.state;
-      if (!stale && cursor < trace.turns && snapshotAt(trace, cursor).ready.has(task)) await runner.steer(task);
+      if (!stale && cursor < trace.turns && candidates(trace, cursor).includes(task)) await runner.steer(task, fault);
     });
   };
 
@@ -40,23 +43,36 @@ export function picker({ store, runner }: App): HTMLElement {
         ),
       ];
     }
-    const ready = firstOf(snapshotAt(trace, cursor).ready, mostOptions);
+    const ready = candidates(trace, cursor).map((task) => optionOf(trace, snapshotAt(trace, cursor), task));
     const planned = trace.task.get(trace.endOf(cursor));
-    const button = (task: number) =>
+    const button = ({ task, label, tint, mayFail }: TurnOption): Child[] => [
       h(
         "button",
         {
           type: "button",
           class: task === planned ? "chip planned" : "chip",
-          style: taskStyle(task),
+          style: taskStyle(tint),
           "data-key": task,
           onclick: () => pick(task),
         },
-        clip(trace.taskName(task), 24),
-      );
+        clip(label, trace.isAsync ? 36 : 24),
+      ),
+      mayFail &&
+        h(
+          "button",
+          {
+            type: "button",
+            class: "quiet small",
+            "aria-label": `Lose ${label}`,
+            "data-key": `lose ${task}`,
+            onclick: () => pick(task, true),
+          },
+          "lose it",
+        ),
+    ];
     // In a fixed order, so that a button stays under the pointer from one turn to the next.
-    const first = ready.slice(0, mostButtons).sort((a, b) => a - b);
-    const others = ready.slice(mostButtons).map((task) => h("option", { value: task }, trace.taskName(task)));
+    const first = ready.slice(0, mostButtons).sort((a, b) => a.task - b.task);
+    const others = ready.slice(mostButtons).map(({ task, label }) => h("option", { value: task }, label));
     const more = h(
       "select",
       { "aria-label": "Other ready tasks", onchange: () => pick(Number(more.value)) },
@@ -65,23 +81,36 @@ export function picker({ store, runner }: App): HTMLElement {
     );
     return [
       h("span", { class: "hint" }, `Give turn ${count(cursor + 1)} to`),
-      ...first.map(button),
+      ...first.flatMap(button),
       others.length > 0 && more,
     ];
   }
 }
 
-function narration({ trace, cursor, selected }: State): Child[] {
-  if (cursor === 0 || !selected) return [legend(trace.turns > 0)];
-  const { task, action, line } = describeStep(trace, cursor);
-  return [
-    task > 0 && chip(trace, task),
-    h("code", {}, clip(action, 120)),
-    line > 0 && h("span", { class: "hint" }, `line ${line}`),
-  ];
+function candidates(trace: Trace, cursor: number): number[] {
+  const now = snapshotAt(trace, cursor);
+  return [...earlyTasks(trace, now, cursor), ...firstOf(now.ready, mostOptions)];
 }
 
-function legend(withTasks: boolean): Child {
-  const keys = ["running", "ready", "waiting", "starts", "wakes", "sends"];
-  return withTasks && h("span", { class: "legend" }, ...keys.map((key) => h("span", { class: key }, key)));
+function narration({ trace, cursor, stop, selected }: State): Child[] {
+  if ((cursor === 0 && stop === undefined) || !selected) return [legend(trace)];
+  const told = (who: Child, action: string, place: string): Child[] => [
+    who,
+    h("code", {}, clip(action, 120)),
+    place && h("span", { class: "hint" }, place),
+  ];
+  if (trace.isAsync) {
+    const { actor, what, place } = describeStop(trace, stop ?? firstStopOf(trace, cursor));
+    return told(actor && tinted(actor), what, placeOf(trace, place));
+  }
+  const { task, action, place } = describeStep(trace, cursor);
+  return told(task > 0 && chip(trace, task), action, place);
+}
+
+function legend({ turns, isAsync }: Trace): Child {
+  const keys = isAsync
+    ? { running: "runs", waiting: "waits", sends: "call", wakes: "reply" }
+    : { running: "running", ready: "ready", waiting: "waiting", starts: "starts", wakes: "wakes", sends: "sends" };
+  const entries = Object.entries(keys).map(([key, word]) => h("span", { class: key }, word));
+  return turns > 0 && h("span", { class: "legend" }, ...entries);
 }

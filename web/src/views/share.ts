@@ -1,4 +1,6 @@
+import type { App } from "../app.ts";
 import { documentOf } from "../documents/document.ts";
+import { importsOf } from "../documents/imports.ts";
 import { encodeLink } from "../documents/link.ts";
 import { h } from "../dom.ts";
 import { messageOf } from "../format.ts";
@@ -13,8 +15,9 @@ export async function linkTo(state: State): Promise<{ link: string; lacks: strin
   return { link: `${location.origin}${location.pathname}#${fragment}`, lacks };
 }
 
-export async function openShare(state: State): Promise<void> {
+export async function openShare(app: App): Promise<void> {
   try {
+    const state = { ...app.store.state, imports: await importsOf(app) };
     const { link, lacks } = await linkTo(state);
     const frame = `<iframe src="${link.replace("#", "?embed#")}" title="Hocket" width="100%" height="640" style="border: 0"></iframe>`;
     const dropped = Object.keys(state.files).length > 0;
@@ -23,7 +26,10 @@ export async function openShare(state: State): Promise<void> {
     const input = dropped && lacks.length === 0 ? `${Object.keys(state.files).join(", ")}, ` : "";
     // An opened trace has no result: nothing here can repeat its run.
     const isRun = state.result || state.stale;
-    const held = isRun ? `${input}the source, parameters, seed and schedule` : "the source, but not this timeline";
+    const imported = Object.keys(state.imports).length > 0 ? " with its imports" : "";
+    const held = isRun
+      ? `${input}the source${imported}, parameters, seed and schedule`
+      : "the source, but not this timeline";
     const left = `${lacks.join(", ")} is not in this link, so it opens with other results, and says so. Send the file too.`;
     const dialog = openDialog(
       "Share",

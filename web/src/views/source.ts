@@ -4,9 +4,12 @@ import { exampleNamed } from "../documents/workspace.ts";
 import { fill, h } from "../dom.ts";
 import type { Editor, TaskMark } from "../editor/editor.ts";
 import type { State } from "../store.ts";
+import { actorsOf } from "../trace/actors.ts";
 import { describeStep, lineOf } from "../trace/describe.ts";
-import { snapshotAt } from "../trace/snapshot.ts";
+import { snapshotAt, snapshotUpTo } from "../trace/snapshot.ts";
+import { describeStop, endAt, firstStopOf } from "../trace/stops.ts";
 import { notesView } from "./notes.ts";
+import { firstOf } from "./parts.ts";
 import { settings } from "./settings.ts";
 
 const mostMarks = 200;
@@ -73,9 +76,30 @@ export function sourceView(app: App): { element: HTMLElement; editor: Editor } {
   };
 }
 
+/** Where each call and task waits, and the line of the selected microtask or callback. */
+function asyncMarksOf(state: State): TaskMark[] {
+  const { trace, cursor, stop, selected } = state;
+  const [actors, { awaits, tasks }] = [actorsOf(trace), snapshotUpTo(trace, endAt(state))];
+  const mark = (index: number, current: boolean, actor = actors.at(index)): TaskMark => {
+    const task = trace.task.get(index);
+    return {
+      line: lineOf(trace, index),
+      task: actor?.tint ?? task,
+      name: actor?.name ?? trace.taskName(task),
+      current,
+    };
+  };
+  const plain = [...tasks].filter(([id, { change }]) => !actors.covers(id) && trace.kind(change) !== "end");
+  const places = firstOf([...awaits.values(), ...plain.map(([, { place }]) => place)], mostMarks);
+  const now = describeStop(trace, stop ?? firstStopOf(trace, cursor));
+  return [...(selected ? [mark(now.place, true, now.actor)] : []), ...places.map((index) => mark(index, false))];
+}
+
 /** Where each unfinished task stands, and the line of the selected turn. */
-function marksOf({ trace, cursor, source, unstarted, selected }: State): TaskMark[] {
-  if (unstarted || trace.turns === 0 || trace.header.source !== source) return [];
+function marksOf(state: State): TaskMark[] {
+  const { trace, cursor, source, unstarted, selected } = state;
+  if (unstarted || !trace.byTurns || trace.header.source !== source) return [];
+  if (trace.isAsync) return asyncMarksOf(state).filter((mark) => mark.line > 0);
   const step = cursor > 0 && selected ? describeStep(trace, cursor) : undefined;
   const marks: TaskMark[] = step
     ? [{ line: step.line, task: step.task, name: trace.taskName(step.task), current: true }]

@@ -40,7 +40,7 @@ declare module "hocket" {
   export type Settled<T> = { ok: true; value: T; error?: undefined } | { ok: false; value?: undefined; error: Error };
 
   /** What a function gives for a task to run. */
-  export type Work<T> = Routine<T> | Operation<T>;
+  export type Work<T> = Routine<T> | Operation<T> | Promise<T>;
 
   export interface Pool {
     readonly name: string;

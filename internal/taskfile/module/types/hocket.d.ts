@@ -1,8 +1,8 @@
 // Types for Hocket's task files.
 
 declare module "hocket" {
-  /** Something to do. It does nothing until a task yields it: `const result = yield* op`. */
-  export interface Operation<T> {
+  /** Something to do. It does nothing until a task yields or awaits it: `const result = yield* op`. */
+  export interface Operation<T> extends Pick<Promise<T>, "then" | "catch" | "finally"> {
     [Symbol.iterator](): Iterator<unknown, T, unknown>;
   }
 
@@ -10,8 +10,8 @@ declare module "hocket" {
   // biome-ignore lint/suspicious/noExplicitAny: a plain `yield op` can give a value of any type
   export type Routine<T = void> = Generator<unknown, T, any>;
 
-  /** What a task runs: a generator function, a generator, an operation, or a function that gives one. */
-  export type Body<T> = (() => Routine<T> | Operation<T>) | Routine<T> | Operation<T>;
+  /** What a task runs: a generator, an operation, a promise, or a function that gives one. */
+  export type Body<T> = (() => Routine<T> | Operation<T> | Promise<T>) | Routine<T> | Operation<T> | Promise<T>;
 
   /** The result of a body. */
   export type Result<B> = B extends Body<infer T> ? T : never;

@@ -7,11 +7,13 @@ package main
 import (
 	"bytes"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"io/fs"
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 
@@ -20,7 +22,10 @@ import (
 	"github.com/hocket-dev/hocket/web/internal/bundle"
 )
 
+var smallest = flag.Bool("smallest", false, "spend a minute or two on making the engine a fifth smaller")
+
 func main() {
+	flag.Parse()
 	if err := build(); err != nil {
 		fmt.Fprintln(os.Stderr, "web/build:", err)
 		os.Exit(1)
@@ -57,7 +62,7 @@ func build() error {
 }
 
 func newEngine(page *bundle.Page) (*bundle.Engine, error) {
-	wasm, err := os.ReadFile("bin/hocket.wasm")
+	packed, err := brotli("bin/hocket.wasm")
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +70,21 @@ func newEngine(page *bundle.Page) (*bundle.Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	return page.NewEngine(wasm, wasmExec, results())
+	return page.NewEngine(packed, wasmExec, results())
+}
+
+// brotli compresses a file, by Node's library.
+func brotli(file string) ([]byte, error) {
+	const script = `const { brotliCompressSync, constants: c } = require("node:zlib"), [, file, quality] = process.argv;
+const params = { [c.BROTLI_PARAM_QUALITY]: Number(quality), [c.BROTLI_PARAM_LGWIN]: 24 };
+process.stdout.write(brotliCompressSync(require("node:fs").readFileSync(file), { params }));`
+	quality := "5"
+	if *smallest {
+		quality = "11"
+	}
+	node := exec.Command("node", "-e", script, file, quality)
+	node.Stderr = os.Stderr
+	return node.Output()
 }
 
 // results runs each example as the page would. The engine gives the same bytes natively as in the browser.

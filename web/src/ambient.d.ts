@@ -18,3 +18,9 @@ declare module "*.svg" {
   const address: string;
   export default address;
 }
+
+/** Its address, relative to the script. */
+declare module "brotli-dec-wasm/web/bg.wasm" {
+  const address: string;
+  export default address;
+}

@@ -10,12 +10,14 @@ import (
 
 // The limits of a trace that is sent to a page, which has to keep it in memory.
 const (
-	maxEvents = 4_000_000
 	// maxLatePrints bounds the printed lines that still go out after that.
 	maxLatePrints = 100_000
 	// maxRecorded bounds the choices of a run that gets a replay token.
-	maxRecorded = maxEvents / 2
+	maxRecorded = 2_000_000
 )
+
+// maxEvents is a variable for the sake of tests.
+var maxEvents = 4_000_000
 
 func run(s *stream, request RunRequest) {
 	program := s.compile(request.Program)

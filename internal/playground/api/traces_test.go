@@ -98,3 +98,13 @@ func TestProcessorMeansCoverEveryTask(t *testing.T) {
 		}
 	}
 }
+
+func TestFiguresCoverWhatACutTimelineLeavesOut(t *testing.T) {
+	const source = `task(() => loadTest(() => sleep(random.exp(100)), { perSecond: 30, count: 200, workers: 4 }));`
+	_, whole := runSource(t, source)
+	defer func(usual int) { maxEvents = usual }(maxEvents)
+	maxEvents = 100
+	if _, cut := runSource(t, source); !cut.Truncated || len(cut.Pools) == 0 || !reflect.DeepEqual(cut.Pools, whole.Pools) {
+		t.Errorf("cut: %+v\nwhole: %+v", cut.Pools, whole.Pools)
+	}
+}

@@ -46,6 +46,7 @@ func (c compiler) compile(entry, name string, adjust func(*api.BuildOptions)) (o
 		Outdir:              assets,
 		EntryNames:          "[name]-[hash]",
 		ChunkNames:          "part-[hash]",
+		Loader:              map[string]api.Loader{".wasm": api.LoaderFile},
 		Bundle:              true,
 		Format:              api.FormatIIFE,
 		Target:              api.ES2023,

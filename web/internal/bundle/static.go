@@ -22,23 +22,23 @@ const (
 
 // Engine is the WebAssembly and the Web Worker that runs it. Its fields are for index.html.
 type Engine struct {
-	// Wasm is compressed by gzip, and has Size bytes.
+	// Wasm is compressed by Brotli, and has Size bytes.
 	Wasm, Worker string
 	Size         int
-	// Results is the folder that has NAME.bin for each example: the answer to its run, compressed too.
+	// Results is the folder that has NAME.bin for each example: the answer to its run, compressed by gzip.
 	Results string
 	files   Files
 }
 
-// NewEngine bundles the worker with wasmExec, the text of Go's wasm_exec.js. results are by the examples' names.
-func (p *Page) NewEngine(wasm, wasmExec []byte, results Files) (*Engine, error) {
+// NewEngine bundles the worker with wasmExec, the text of Go's wasm_exec.js. packed is the compressed
+// WebAssembly, and results are by the examples' names.
+func (p *Page) NewEngine(packed, wasmExec []byte, results Files) (*Engine, error) {
 	c := p.compiler
 	c.generated = map[string]string{"#go": string(wasmExec), "#worker": `import "#go"; import "./src/engine/worker.ts"`}
 	out, err := c.compile("#worker", "worker", nil)
 	if err != nil {
 		return nil, err
 	}
-	packed := compress(wasm)
 	engine := &Engine{
 		Wasm: hashedName("engine", Files{"": packed}) + packedExtension, Size: len(packed),
 		Worker: out.files.find("worker", ".js"), Results: hashedName("results", results) + "/", files: out.files,

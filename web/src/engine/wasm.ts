@@ -7,7 +7,7 @@ import { type Bytes, encodeBody, type Transport } from "./transport.ts";
 export interface EngineFiles {
   wasm: string;
   worker: string;
-  /** Of the wasm's file, which is compressed by gzip. */
+  /** Of the wasm's file, which is compressed by Brotli. */
   size: number;
 }
 
@@ -46,7 +46,10 @@ export class WasmTransport implements Transport {
 
   private async download(): Promise<WebAssembly.Module> {
     this.onProgress(0);
-    const response = await fetch(this.files.wasm, { priority: "low" });
+    const [response, decoder] = await Promise.all([
+      fetch(this.files.wasm, { priority: "low" }),
+      import("./brotli.ts").then(({ brotliDecoder }) => brotliDecoder()),
+    ]);
     if (!response.ok || !response.body) throw new Error(`status ${response.status}`);
     let received = 0;
     const meter = new TransformStream<Bytes, Bytes>({
@@ -56,7 +59,7 @@ export class WasmTransport implements Transport {
         stream.enqueue(bytes);
       },
     });
-    const wasm = response.body.pipeThrough(meter).pipeThrough(new DecompressionStream("gzip"));
+    const wasm = response.body.pipeThrough(meter).pipeThrough(decoder);
     return WebAssembly.compileStreaming(new Response(wasm, { headers: { "Content-Type": "application/wasm" } }));
   }
 }

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/hocket-dev/hocket/internal/taskfile"
 	"github.com/hocket-dev/hocket/internal/taskfile/module"
 )
 
@@ -25,7 +26,7 @@ func convertRequest(request *http.Request) *module.Request {
 	}
 	converted.Address, _, _ = net.SplitHostPort(request.RemoteAddr) // the server has written it
 	if request.Host != "" {
-		converted.Headers = append(converted.Headers, module.Field{Name: "host", Value: request.Host})
+		converted.Headers = append(converted.Headers, taskfile.Header{Name: "host", Value: request.Host})
 	}
 	if len(request.Header) > 0 {
 		for _, name := range slices.Sorted(maps.Keys(request.Header)) {
@@ -33,7 +34,7 @@ func convertRequest(request *http.Request) *module.Request {
 			if name == "Cookie" {
 				separator = "; "
 			}
-			converted.Headers = append(converted.Headers, module.Field{Name: strings.ToLower(name), Value: strings.Join(request.Header[name], separator)})
+			converted.Headers = append(converted.Headers, taskfile.Header{Name: strings.ToLower(name), Value: strings.Join(request.Header[name], separator)})
 		}
 	}
 	if request.ContentLength > 0 {
@@ -45,7 +46,7 @@ func convertRequest(request *http.Request) *module.Request {
 
 // writeResponse sends the response at once if the worker stays busy with tasks that the handler
 // started. It then ends the connection, on which another request would have to wait for them.
-func writeResponse(writer http.ResponseWriter, response module.Response, busy bool) {
+func writeResponse(writer http.ResponseWriter, response *module.Response, busy bool) {
 	header := writer.Header()
 	for _, field := range response.Headers {
 		header.Add(field.Name, field.Value)

@@ -147,7 +147,7 @@ func (w *worker) serve(writer http.ResponseWriter, request *http.Request) (respo
 	if err := w.prepare(ctx); err != nil {
 		return false, err
 	}
-	err = w.runtime.Handle(convertRequest(request), func(response module.Response, busy bool) {
+	err = w.runtime.Handle(convertRequest(request), func(response *module.Response, busy bool) {
 		responded = true
 		writeResponse(writer, response, busy)
 	})

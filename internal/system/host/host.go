@@ -51,7 +51,10 @@ func (h *Host) Epoch() time.Time { return h.began }
 
 // Outside gives all that a real task file needs of the host, except a database.
 func (h *Host) Outside() *taskfile.Outside {
-	return &taskfile.Outside{Host: h, Processes: processes{h}, Network: &network{host: h}, Background: h.Go, Passwords: password.Argon2id{}}
+	return &taskfile.Outside{
+		Host: h, Processes: processes{h}, Network: &network{host: h}, Fetch: fetch,
+		Background: h.Go, Passwords: password.Argon2id{},
+	}
 }
 
 // Post has the kernel's goroutine call deliver between two turns. It never blocks.

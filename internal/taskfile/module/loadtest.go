@@ -16,7 +16,7 @@ import (
 )
 
 func loadTest(r *Run, c realm.Call) goja.Value {
-	handle := c.Argument(0, "handle").Callable()
+	answer := r.simulatedAnswer(c.Argument(0, "handle"))
 	s := c.Argument(1, "options").Settings(
 		"perSecond", "count", "request", "model", "workers", "queue", "timeout", "queueTimeout", "connections", "costs", "name")
 	costs := s.Get("costs").Settings("read", "write", "handOff")
@@ -33,8 +33,14 @@ func loadTest(r *Run, c realm.Call) goja.Value {
 			HandOff: asFiniteDuration(costs.Get("handOff").Or(0)),
 		},
 		Handle: func(i int) (*kernel.Op, error) {
-			request, err := r.simulatedRequest(describe, i)
-			return kernel.AndThen(r.Invoke(handle, request), r.checkResponse), err
+			described := goja.Undefined()
+			if describe != nil {
+				var err error
+				if described, err = r.Call(describe, r.Value(i)); err != nil {
+					return nil, err
+				}
+			}
+			return answer(r.Argument("loadTest", "what request(i) gives", described))
 		},
 	}
 	r.warnOfSharing()
@@ -43,39 +49,74 @@ func loadTest(r *Run, c realm.Call) goja.Value {
 	}))
 }
 
-// simulatedRequest fills in what describe leaves out. A string stands for the path.
-func (r *Run) simulatedRequest(describe goja.Callable, i int) (goja.Value, error) {
-	request := r.requestValue(&Request{Method: "GET", Target: "/", Path: "/", Address: "127.0.0.1"})
-	if describe == nil {
-		return request, nil
-	}
-	return r.Try(func() goja.Value {
-		described := r.Argument("loadTest", "what request(i) gives", r.Must(describe(goja.Undefined(), r.Value(i))))
-		switch object, isObject := described.Value.(*goja.Object); {
-		case isObject:
-			for _, key := range object.Keys() {
-				_ = request.Set(key, object.Get(key))
-			}
-		case goja.IsString(described.Value):
-			_ = request.Set("path", described.Value)
-		case described.Given():
-			described.Refuse("a path, or an object such as { path: … }")
+// simulatedAnswer gives the function that makes the handling of a described request.
+func (r *Run) simulatedAnswer(handler realm.Argument) func(described realm.Argument) (*kernel.Op, error) {
+	if app := r.asApplication(handler.Value); app != nil {
+		return func(described realm.Argument) (*kernel.Op, error) {
+			request, err := r.Try(func() goja.Value { return r.simulatedStandardRequest(described) })
+			return kernel.AndThen(app.answer(simulatedAddress, func() goja.Value { return request }), checkStatus), err
 		}
-		return request
+	}
+	handle, ok := goja.AssertFunction(handler.Value)
+	if !ok {
+		handler.Refuse("a function, or an object with fetch")
+	}
+	return func(described realm.Argument) (op *kernel.Op, err error) {
+		request := r.requestValue(&Request{Method: "GET", Target: "/", Path: "/", Address: simulatedAddress})
+		if described.Given() {
+			_, err = r.Try(func() goja.Value { describeRequest(request, described); return nil })
+		}
+		return kernel.AndThen(r.Invoke(handle, request), r.checkResponse), err
+	}
+}
+
+const simulatedAddress = "127.0.0.1"
+
+// describeRequest sets the parts that are described. A string stands for the path.
+func describeRequest(request *goja.Object, described realm.Argument) {
+	switch object, isObject := described.Value.(*goja.Object); {
+	case isObject:
+		for _, key := range object.Keys() {
+			_ = request.Set(key, object.Get(key))
+		}
+	case goja.IsString(described.Value):
+		_ = request.Set("path", described.Value)
+	default:
+		described.Refuse("a path, or an object such as { path: … }")
+	}
+}
+
+// simulatedStandardRequest takes a Request as it is, and makes one of a path.
+func (r *Run) simulatedStandardRequest(described realm.Argument) goja.Value {
+	if path := described.Or("/").Value; goja.IsString(path) {
+		return r.standardRequest(&Request{Method: "GET", Target: path.String()})
+	}
+	if !r.VM.InstanceOf(described.Value, r.Require("http").Get("Request").(*goja.Object)) {
+		described.Refuse("a path or a Request, since the handler is a fetch")
+	}
+	return described.Value
+}
+
+// checkResponse only warns of a result that is no response, since a model of a handler need not be
+// fit to serve.
+func (r *Run) checkResponse(_ *kernel.Task, result any) *kernel.Op {
+	if value := r.Value(result); !realm.Given(value) || goja.IsString(value) {
+		return kernel.Nothing
+	}
+	return kernel.Then(r.responseOf(result, r.readResponse), func(t *kernel.Task, response any, err error) *kernel.Op {
+		if err == nil {
+			return checkStatus(t, response)
+		}
+		if !errors.Is(err, kernel.ErrUnwind) {
+			r.Warn(t.Place(), "`hocket serve` would answer 500 to what this handler returns; return a string, or { status, headers, body }")
+		}
+		return kernel.Nothing
 	})
 }
 
-// checkResponse makes a status of 500 or more count as an error, as it would for a client. A result
-// that is no response only gets a warning, since a model of a handler need not be fit to serve.
-func (r *Run) checkResponse(t *kernel.Task, result any) *kernel.Op {
-	value, status := r.Value(result), statusOK
-	if !realm.Given(value) || goja.IsString(value) {
-		return kernel.Nothing
-	}
-	if _, err := r.Try(func() goja.Value { status = r.readResponse(value).Status; return nil }); err != nil {
-		r.Warn(t.Place(), "`hocket serve` would answer 500 to what this handler returns; return a string, or { status, headers, body }")
-	}
-	if status >= 500 {
+// checkStatus makes a status of 500 or more count as an error, as it would for a client.
+func checkStatus(_ *kernel.Task, response any) *kernel.Op {
+	if response.(*Response).Status >= 500 {
 		return kernel.Done(nil, errServerStatus)
 	}
 	return kernel.Nothing

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/dop251/goja"
+
+	"github.com/hocket-dev/hocket/internal/taskfile"
 )
 
 // maxFormFields bounds a form, each of whose fields costs far more memory than it took to send.
@@ -21,7 +23,7 @@ type Request struct {
 	// Target is the path and the query as they were sent, and Path the first of them decoded.
 	Target, Path string
 	// Headers have their names in lower case, and each only once.
-	Headers []Field
+	Headers []taskfile.Header
 	Body    []byte
 	// Address is the client's, without its port.
 	Address string

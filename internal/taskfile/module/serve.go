@@ -11,10 +11,11 @@ import (
 	"github.com/hocket-dev/hocket/internal/taskfile/compile"
 )
 
-// Handler runs a file's handle function, one request at a time, in a runtime of its own.
+// Handler answers requests with what a file exports, one at a time, in a runtime of its own.
 type Handler struct {
 	*Run
-	handle goja.Callable
+	// answer gives the operation whose result is a request's [*Response].
+	answer func(*Request) *kernel.Op
 }
 
 // StartHandler runs the program's top level, without its tasks. The options must be real.
@@ -23,9 +24,8 @@ func StartHandler(p *compile.Program, options taskfile.Options) *Handler {
 	options.IgnoreTasks = true
 	h := &Handler{Run: Start(p, options)}
 	if h.Failure() == nil {
-		var ok bool
-		if h.handle, ok = goja.AssertFunction(h.Exported("handle")); !ok {
-			h.Fail(taskfile.Usage, nil, p.Name()+" exports no handle function; add `export function* handle(request) { return \"hello\" }`")
+		if _, err := h.Try(h.findExport); err != nil {
+			h.FailWith(err, "the top level")
 		}
 	}
 	h.Kernel.KeepTimers()
@@ -35,23 +35,39 @@ func StartHandler(p *compile.Program, options taskfile.Options) *Handler {
 	return h
 }
 
+func (h *Handler) findExport() goja.Value {
+	if handle, ok := goja.AssertFunction(h.Exported("handle")); ok {
+		h.answer = func(request *Request) *kernel.Op {
+			return kernel.AndThen(h.Invoke(handle, h.requestValue(request)), h.handleResponse)
+		}
+	} else if app := h.asApplication(h.Exported("default")); app != nil {
+		h.answer = func(request *Request) *kernel.Op {
+			return app.answer(request.Address, func() goja.Value { return h.standardRequest(request) })
+		}
+	} else {
+		h.Fail(taskfile.Usage, nil, h.Program.Name()+" exports no handle function, and no default with fetch; "+
+			"add `export default { fetch: (request) => new Response(\"hello\") }`")
+	}
+	return nil
+}
+
 // Handle runs one request, and every task that it starts. It calls respond as soon as handle has
 // returned; busy says that other tasks go on. It does not call it if handle fails or is cancelled.
 // After an error, [Runtime.Failure] tells whether the handler is of any more use.
-func (h *Handler) Handle(request *Request, respond func(response Response, busy bool)) (err error) {
+func (h *Handler) Handle(request *Request, respond func(response *Response, busy bool)) (err error) {
 	defer func() {
 		if failure := h.Failure(); failure != nil {
 			err = failure
 		}
 	}()
 	defer h.RecoverFault()
-	body := h.Invoke(h.handle, h.requestValue(request))
+	body := h.answer(request)
 	if handle := body; h.Kernel.Alive() > 0 { // timers that came due while the worker was idle go first
 		body = kernel.AndThen(kernel.Sleep(0), func(*kernel.Task, any) *kernel.Op { return handle })
 	}
 	h.Kernel.Spawn(body, kernel.TaskOptions{Name: "handle", OnEnd: func(t *kernel.Task) {
-		var response Response
-		if response, err = h.responseOf(t); err == nil {
+		var response *Response
+		if response, err = h.resultOf(t); err == nil {
 			respond(response, h.Kernel.Busy())
 		}
 	}})
@@ -63,28 +79,20 @@ func (h *Handler) Handle(request *Request, respond func(response Response, busy 
 	return err
 }
 
-func (h *Handler) responseOf(t *kernel.Task) (response Response, err error) {
+func (h *Handler) resultOf(t *kernel.Task) (*Response, error) {
 	result, err := t.Result()
 	if o := h.ForgottenBy(t); err == nil && o != nil {
 		o.Blame()
 	}
 	if failure := h.Failure(); failure != nil {
-		return response, failure
-	}
-	if value := h.Value(result); err == nil && goja.IsString(value) {
-		response = h.readResponse(value) // a string cannot throw
-	} else if err == nil {
-		_, err = h.Try(func() goja.Value {
-			response = h.readResponse(value)
-			return nil
-		})
+		return nil, failure
 	}
 	if err == nil {
-		return response, nil
+		return result.(*Response), nil
 	}
 	failure := &kernel.Failure{Kind: kernel.Uncaught, Message: err.Error(), Cause: err}
 	if placed, ok := errors.AsType[kernel.Placed](err); ok {
 		failure.Place = placed.Place()
 	}
-	return response, failure
+	return nil, failure
 }

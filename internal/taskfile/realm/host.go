@@ -42,6 +42,10 @@ func init() {
 		"parseMultipart": (*Runtime).parseMultipart,
 		"checkFetch":     (*Runtime).checkFetch,
 		"exchange":       (*Runtime).exchange,
+
+		"digest":    (*Runtime).digest,
+		"hmac":      (*Runtime).hmac,
+		"sameBytes": (*Runtime).sameBytes,
 	}
 }
 

@@ -19,6 +19,7 @@ var libraryGlobals = byName(map[string]string{
 	"url":     "URL URLSearchParams",
 	"clone":   "structuredClone",
 	"crypto":  "crypto",
+	"subtle":  "CryptoKey",
 	"weak":    "WeakRef FinalizationRegistry",
 	"headers": "Headers",
 	"http":    "Request Response",

@@ -2,6 +2,10 @@ import { fillRandom } from "host";
 import { DOMException } from "./errors";
 
 export const crypto = {
+  get subtle(): unknown {
+    return (require("./subtle") as typeof import("./subtle")).subtle;
+  },
+
   getRandomValues<T extends ArrayBufferView>(array: T): T {
     if (!/Int\d|Uint\d/.test(Object.prototype.toString.call(array)) || !ArrayBuffer.isView(array)) {
       throw new DOMException("The data argument must be an integer-type TypedArray", "TypeMismatchError");

@@ -47,6 +47,11 @@ declare module "host" {
   export function write(text: string, isError: boolean): void;
   /** Draws from the seed in a simulated run, and securely in a real one. */
   export function fillRandom(bytes: Uint8Array): void;
+  /** `hash` is SHA-1, SHA-256, SHA-384 or SHA-512. */
+  export function digest(hash: string, data: Uint8Array): ArrayBuffer;
+  export function hmac(hash: string, key: Uint8Array, data: Uint8Array): ArrayBuffer;
+  /** Takes a time that does not tell where they differ. */
+  export function sameBytes(a: Uint8Array, b: Uint8Array): boolean;
   export function isProxy(value: object): boolean;
 
   /** `slashes` is "//" if there is a host. `search` and `hash` keep a lone "?" or "#". */

@@ -5,8 +5,10 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/valyala/fasthttp"
 
@@ -28,6 +30,7 @@ func init() {
 	register("serve-go", benchGoHandler)
 	register("serve-file", benchFile)
 	register("serve-js", benchScriptHandler)
+	register("serve-hono", benchHono)
 }
 
 // serveGreeting gives net/http and Hocket the very same handler, and fasthttp its equal.
@@ -113,6 +116,10 @@ func nginxServer(folder, sendfile string) launcher {
 
 func benchFile(r *report) error {
 	return inFolder(map[string]string{"index.html": "", "1k.txt": strings.Repeat("a", 1024)}, func(folder string) error {
+		modified := time.Now().Add(-time.Hour)
+		if err := os.Chtimes(filepath.Join(folder, "1k.txt"), modified, modified); err != nil {
+			return err
+		}
 		on, off := nginxServer(folder, "on"), nginxServer(folder, "off")
 		rates, err := race(r, "1 KB file", "/1k.txt", withModels(serving(folder), on, off))
 		if err != nil {
@@ -123,8 +130,37 @@ func benchFile(r *report) error {
 			faster = off.name
 		}
 		compareModels(r, "1 KB file", rates, faster, 1)
-		return nil
+		// The servers' tags differ, but both know this time.
+		unchanged := "If-Modified-Since: " + modified.UTC().Format(http.TimeFormat)
+		if rates, err = race(r, "304", "/1k.txt", withModels(serving(folder), off), unchanged); err == nil {
+			compareModels(r, "304", rates, off.name, 1)
+		}
+		return err
 	})
+}
+
+func nodeServer(name, file string) launcher {
+	return launcher{name, func(address string) ([]string, error) {
+		_, port, err := net.SplitHostPort(address)
+		return []string{"node", file, port}, err
+	}}
+}
+
+// benchHono gives both the very same application. Node runs it through Hono's own adapter.
+func benchHono(r *report) error {
+	folder := inRepo("bench/testdata/hono")
+	if output, err := exec.Command("npm", "ci", "--prefix", folder, "--no-audit", "--no-fund").CombinedOutput(); err != nil {
+		return fmt.Errorf("npm ci: %w: %s", err, output)
+	}
+	node := nodeServer("Node", filepath.Join(folder, "node.js"))
+	for _, route := range []struct{ what, path string }{{"Hono, text", "/"}, {"Hono, JSON", "/users/7?page=2"}} {
+		rates, err := race(r, route.what, route.path, withModels(serving(filepath.Join(folder, "app.js")), node))
+		if err != nil {
+			return err
+		}
+		compareModels(r, route.what, rates, node.name, 0)
+	}
+	return nil
 }
 
 func benchScriptHandler(r *report) error {
@@ -136,20 +172,17 @@ func benchScriptHandler(r *report) error {
 		}).listen(process.argv[2], "127.0.0.1");`, greeting),
 	}
 	return inFolder(files, func(folder string) error {
-		node := launcher{"Node http", func(address string) ([]string, error) {
-			_, port, err := net.SplitHostPort(address)
-			return []string{"node", filepath.Join(folder, "node.js"), port}, err
-		}}
+		node := nodeServer("Node http", filepath.Join(folder, "node.js"))
 		rates, err := race(r, "JavaScript handler", "/", withModels(serving(filepath.Join(folder, "hello.js")), node))
 		if err == nil {
-			compareModels(r, "JavaScript handler", rates, node.name, 0)
+			compareModels(r, "JavaScript handler", rates, node.name, 1)
 		}
 		return err
 	})
 }
 
 // race loads the servers in turn, round after round, and returns each one's rate in each round.
-func race(r *report, what, path string, rivals []launcher) (map[string][]float64, error) {
+func race(r *report, what, path string, rivals []launcher, headers ...string) (map[string][]float64, error) {
 	const rounds = 5
 	servers := make([]*server, len(rivals))
 	for i, rival := range rivals {
@@ -162,7 +195,7 @@ func race(r *report, what, path string, rivals []launcher) (map[string][]float64
 	rates, tails := map[string][]float64{}, map[string][]float64{}
 	for range rounds {
 		for i, rival := range rivals {
-			load, err := servers[i].wrk(path, 64, 1)
+			load, err := servers[i].wrk(path, 64, 1, headers...)
 			if err != nil {
 				return nil, err
 			}

@@ -86,10 +86,16 @@ const wrkReport = `function done(summary, latency)
     latency:percentile(99) / 1e3, e.status, e.connect + e.read + e.write + e.timeout))
 end`
 
-func (s *server) wrk(path string, connections, seconds int) (result load, err error) {
+func (s *server) wrk(path string, connections, seconds int, headers ...string) (result load, err error) {
 	err = inFolder(map[string]string{"report.lua": wrkReport}, func(folder string) error {
-		output, err := exec.Command("taskset", "-c", "1", "wrk", "-t1", "-c", strconv.Itoa(connections), "-d", strconv.Itoa(seconds),
-			"--timeout", "30", "-s", filepath.Join(folder, "report.lua"), "http://"+s.address+path).CombinedOutput()
+		args := []string{
+			"-c", "1", "wrk", "-t1", "-c", strconv.Itoa(connections), "-d", strconv.Itoa(seconds),
+			"--timeout", "30", "-s", filepath.Join(folder, "report.lua"),
+		}
+		for _, header := range headers {
+			args = append(args, "-H", header)
+		}
+		output, err := exec.Command("taskset", append(args, "http://"+s.address+path)...).CombinedOutput()
 		if err != nil {
 			return fmt.Errorf("wrk: %w: %s", err, output)
 		}

@@ -156,7 +156,7 @@ func exploreTaskFile(path string, f exploreFlags, how search.Options) error {
 		encoder.SetEscapeHTML(false)
 		err = encoder.Encode(report)
 	} else {
-		_, err = fmt.Print(formatReport(program, path+f.world.words(), report, console.Colours(os.Stdout)))
+		_, err = fmt.Print(formatReport(program, path, f.world.words(), report, console.Colours(os.Stdout)))
 	}
 	if status := map[string]int{search.Failed: exitFailed, search.Inconclusive: exitInconclusive}[report.Verdict]; err == nil && status != 0 {
 		return exitError{status: status}

@@ -21,11 +21,12 @@ const (
 )
 
 // formatReport words a search's report for people.
-func formatReport(program *session.Program, path string, report search.Report, colours console.Palette) string {
+func formatReport(program *session.Program, path, flags string, report search.Report, colours console.Palette) string {
 	var out strings.Builder
 	if quoted, err := syntax.Quote(path, syntax.LangPOSIX); err == nil {
 		path = quoted
 	}
+	path += flags
 	paint := map[string]func(string) string{
 		search.Pass: colours.Green, search.Bounded: colours.Green, search.Failed: colours.Red, search.Inconclusive: colours.Yellow,
 	}

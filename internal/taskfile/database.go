@@ -3,6 +3,9 @@ package taskfile
 import (
 	"context"
 	"errors"
+	"fmt"
+
+	"github.com/hocket-dev/hocket/internal/engine/units"
 )
 
 // Statement is SQL with the values of its ? marks.
@@ -26,6 +29,17 @@ type Rows struct {
 	// only for [Statement.Execute].
 	Changes  int64
 	InsertID any
+}
+
+// String sums the result up, for the trace.
+func (r Rows) String() string {
+	switch {
+	case r.Columns == nil:
+		return units.Plural(int(r.Changes), "changed row")
+	case len(r.Values) == 1 && r.Size < 1000:
+		return Clip(fmt.Sprintf("the row %v", r.Values[0]), 80)
+	}
+	return units.Plural(len(r.Values), "row")
 }
 
 // Database answers queries. Its calls block, until their context ends at most.

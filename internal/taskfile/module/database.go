@@ -160,6 +160,11 @@ func (d *scratchDatabase) call(text string, serve *kernel.Op) *kernel.Op {
 	}}
 }
 
+// control is a call that begins or ends a transaction, whose reply has only to be read in a story.
+func (d *scratchDatabase) control(text string, serve *kernel.Op) *kernel.Op {
+	return d.call(text, kernel.AndThen(serve, func(*kernel.Task, any) *kernel.Op { return kernel.Done("ok", nil) }))
+}
+
 // now makes a call of the database within the turn.
 func (d *scratchDatabase) now(call func(context.Context) (any, error)) *kernel.Op {
 	return kernel.Lazy(func(t *kernel.Task) *kernel.Op {
@@ -203,17 +208,17 @@ func (d *scratchDatabase) within(tx *transaction, body *kernel.Op) *kernel.Op {
 			return nil, err
 		})
 	})
-	whole := kernel.AndThen(d.call("BEGIN", begin), func(*kernel.Task, any) *kernel.Op {
+	whole := kernel.AndThen(d.control("BEGIN", begin), func(*kernel.Task, any) *kernel.Op {
 		return kernel.AndThen(body, func(_ *kernel.Task, value any) *kernel.Op {
 			commit := kernel.AndThen(d.now(tx.commit(nil)), func(*kernel.Task, any) *kernel.Op { return end })
-			return kernel.AndThen(d.call("COMMIT", commit), func(*kernel.Task, any) *kernel.Op { return kernel.Done(value, nil) })
+			return kernel.AndThen(d.control("COMMIT", commit), func(*kernel.Task, any) *kernel.Op { return kernel.Done(value, nil) })
 		})
 	})
 	return kernel.Then(whole, func(_ *kernel.Task, value any, err error) *kernel.Op {
 		if err == nil {
 			return kernel.Done(value, nil)
 		}
-		return kernel.AndThen(d.call("ROLLBACK", end), func(*kernel.Task, any) *kernel.Op { return kernel.Done(nil, err) })
+		return kernel.AndThen(d.control("ROLLBACK", end), func(*kernel.Task, any) *kernel.Op { return kernel.Done(nil, err) })
 	})
 }
 

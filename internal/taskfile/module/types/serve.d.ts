@@ -37,6 +37,20 @@ declare module "hocket" {
   /** Says whether `hash` was made from `password`. */
   export function verifyPassword(password: string, hash: string): Operation<boolean>;
 
+  /** The third argument of an application's `fetch`. */
+  export interface RequestContext {
+    /** The client's IP address. Behind a proxy, that is the proxy's. */
+    address: string;
+    waitUntil(work: PromiseLike<unknown>): void;
+    passThroughOnException(): void;
+  }
+
+  /** Load-tests an application: the default export that `hocket serve` takes. */
+  export function loadTest(
+    application: { fetch(request: globalThis.Request, ...rest: never[]): unknown },
+    options: Omit<LoadTestOptions, "request"> & { request?: (i: number) => globalThis.Request | string },
+  ): Operation<LoadTestResult>;
+
   /** A file of a form. The client chose its name and type, so trust neither. */
   export interface Upload {
     name: string;

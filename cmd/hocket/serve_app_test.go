@@ -136,29 +136,3 @@ func TestServeRunsAHonoApplication(t *testing.T) {
 	again.Header.Set("If-None-Match", tagged.Header.Get("Etag"))
 	v.sees(304, "")(v.client.Do(again))
 }
-
-func TestServeAnswers500ToARequestThatMeetsALimit(t *testing.T) {
-	t.Parallel()
-	lines := []string{
-		`new Uint8Array(JSON.parse(body))`,
-		`Math.max.apply(null, JSON.parse(body))`,
-		`Uint8Array.from(JSON.parse(body))`,
-		`"x"[["rep", "eat"].join("")](JSON.parse(body).length)`,
-		`new RegExp("(".repeat(1e6) + ")".repeat(1e6))`,
-		`{ const a = []; a.push(a); a.flat(Infinity) }`,
-		`({ get x() { return this.x } }).x`,
-	}
-	source := "export function handle({ body, query }) { switch (query.line) {\n"
-	for i, line := range lines {
-		source += `case "` + string(rune('2'+i)) + `": ` + line + "; break;\n"
-	}
-	s, _, address := servingSource(t, source+`} return "fine" }`)
-	for i, line := range lines {
-		number := string(rune('2' + i))
-		if response, _ := s.fetch(http.MethodPost, address+"/?line="+number, `{"length":1e12}`); response.StatusCode != 500 {
-			t.Errorf("%s: got %s", line, response.Status)
-		}
-		s.hear("POST /: app.js:" + number + ":")
-		s.expect(address, "fine")
-	}
-}

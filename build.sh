@@ -12,6 +12,7 @@ usage: ./build.sh [COMMAND]
   lint              run golangci-lint, Biome and tsc
   bench [SUITE...]  build, and print each benchmark's figure beside its target
   site              build only dist/
+  npm               make the npm package, as release/hocket-VERSION.tgz
   release [OS/ARCH...]
                     make archives and their checksums, in release/
 END
@@ -47,6 +48,18 @@ build() {
   CGO_ENABLED=0 go build -tags site -ldflags="-s -w -X main.release=$version" -o bin/hocket ./cmd/hocket
 }
 
+npm_package() {
+  local staging
+  staging=$(mktemp -d)
+  go run ./npm/build "$version" "$staging"
+  (cd "$staging" && npm pack --silent >/dev/null)
+  mkdir -p release
+  rm -f release/hocket-*.tgz
+  mv "$staging"/hocket-*.tgz "release/hocket-$version.tgz"
+  rm -r "$staging"
+  echo "release/hocket-$version.tgz"
+}
+
 run_tests() {
   log=$(mktemp)
   trap 'rm -f "$log"' EXIT
@@ -61,6 +74,9 @@ run_tests() {
   npm test --prefix web | tee -a "$log"
   packages deploy
   npm test --prefix deploy | tee -a "$log"
+  packages npm
+  npm_package
+  npm test --prefix npm | tee -a "$log"
   if grep -q 'SKIP' "$log"; then
     printf '\nSkipped:\n'
     grep 'SKIP' "$log" | sed 's/.*SKIP:* */  /' | sort -u
@@ -72,8 +88,9 @@ lint() {
   export CGO_ENABLED=0 # as in the build, whose compiled packages then serve again
   golangci-lint run ./...
   GOOS=js GOARCH=wasm golangci-lint run ./wasm/...
+  GOOS=wasip1 GOARCH=wasm golangci-lint run ./npm/engine
   (cd bench && golangci-lint run ./...)
-  for folder in web deploy; do
+  for folder in web deploy npm; do
     packages $folder
     npm run lint --prefix $folder
     npm run check --prefix $folder
@@ -83,6 +100,7 @@ lint() {
 case "${1:-build}" in
 build) build ;;
 site) site ;;
+npm) npm_package ;;
 serve)
   build
   exec bin/hocket serve dist --listen "${2:-127.0.0.1:8000}"

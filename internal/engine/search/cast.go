@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/dustin/go-humanize"
-
 	"github.com/hocket-dev/hocket/core/trace"
 	"github.com/hocket-dev/hocket/internal/engine/kernel"
 	"github.com/hocket-dev/hocket/internal/engine/units"
@@ -95,7 +93,7 @@ func ordinal(n int) string {
 	if words := []string{"first", "second", "third", "fourth", "fifth", "sixth"}; n <= len(words) {
 		return words[n-1]
 	}
-	return humanize.Ordinal(n)
+	return units.Ordinal(n)
 }
 
 // Caller is who made a call or set a timer.

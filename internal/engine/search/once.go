@@ -15,9 +15,9 @@ import (
 func Once(program Program, token Token) (Report, error) {
 	var events []trace.Event
 	replay := token.Replay()
-	r := &run{Recorder: Record(replay, math.MaxInt), maxTurns: cmp.Or(token.MaxTurns, firstTurnLimit)}
+	r := &run{Recorder: Record(replay, math.MaxInt), seed: token.Seed, maxTurns: cmp.Or(token.MaxTurns, firstTurnLimit)}
 	r.Ending = program(Attempt{
-		Chooser: r.Recorder, MaxTurns: r.maxTurns, Pulse: func() error { return nil },
+		Chooser: r.Recorder, Seed: r.seed, MaxTurns: r.maxTurns, Pulse: func() error { return nil },
 		Trace: func(e trace.Event) { events = append(events, e) },
 	})
 	if !replay.Fits() || r.Failure != nil && r.Failure.Kind == kernel.Void {

@@ -11,7 +11,6 @@ import (
 	"hash/crc32"
 	"io"
 	"math"
-	"regexp"
 	"strings"
 
 	"github.com/hocket-dev/hocket/internal/engine/kernel"
@@ -126,15 +125,14 @@ func (t Token) String() string {
 
 var (
 	errDamaged  = errors.New("the replay token is damaged or cut short; copy it again, whole")
-	anyVersion  = regexp.MustCompile(`^v\d+\.`)
 	errNotToken = errors.New(`that is not a replay token; one begins with "v1." or "v2.", and a search prints it`)
 )
 
 // ParseToken reads a token of this or any earlier version.
 func ParseToken(text string) (Token, error) {
 	text = strings.TrimSpace(text)
-	version := anyVersion.FindString(text)
-	if version == "" {
+	version := text[:strings.Index(text, ".")+1]
+	if len(version) < 3 || version[0] != 'v' || strings.TrimLeft(version[1:], "0123456789") != "." {
 		return Token{}, errNotToken
 	} else if version != version1 && version != version2 {
 		return Token{}, fmt.Errorf("the replay token is of version %s; upgrade Hocket to replay it", version[1:len(version)-1])

@@ -1,4 +1,5 @@
-// Package units reads and writes durations, sizes and counts, the same way everywhere.
+//go:build !wasip1
+
 package units
 
 import (

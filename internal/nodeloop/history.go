@@ -1,0 +1,73 @@
+package nodeloop
+
+import (
+	"fmt"
+
+	"github.com/hocket-dev/hocket/internal/engine/kernel"
+	"github.com/hocket-dev/hocket/internal/engine/units"
+)
+
+// maxHistory bounds the memory of a long search. Later runs are still held to what is known.
+const maxHistory = 1 << 18
+
+// history holds, by a hash of the choices so far, what the first run to make them had done by then.
+// Node cannot give each run fresh modules, and a search is sound only if the two always agree.
+type history map[hash]conduct
+
+// conduct is what a run has done. It leaves out the arguments of calls, since ids from a counter or
+// from crypto differ between runs without harm.
+type conduct struct {
+	hash          hash
+	calls, timers int32
+	// outcome is the number of a text.
+	outcome int32
+	ending  string
+}
+
+// hash is 64-bit FNV-1a over whole numbers.
+type hash uint64
+
+func (h *hash) mix(n int64) { *h = (*h ^ hash(n+1)) * 1099511628211 }
+
+// Choose implements [kernel.Chooser], and checks the run against the history at each real choice.
+func (r *Run) Choose(choice kernel.Choice) int {
+	pick := 0
+	if r.chooser != nil {
+		pick = r.chooser.Choose(choice)
+	}
+	if r.conduct.hash.mix(int64(choice.Options)); choice.Options > 1 {
+		r.compare()
+		r.picks.mix(int64(pick))
+	}
+	return pick
+}
+
+func (r *Run) compare() {
+	s := r.search
+	earlier, known := s.history[r.picks]
+	if !known && len(s.history) < maxHistory {
+		s.history[r.picks] = r.conduct
+	}
+	if !known || earlier == r.conduct {
+		return
+	}
+	before, now := s.describe(earlier), s.describe(r.conduct)
+	if before == now {
+		now = "did that with other methods, delays or choices"
+	}
+	r.abandon(fmt.Errorf("the body went another way under the same choices, so there is no verdict\n"+
+		"  before, it %s\n  now, it %s\n"+
+		"something outlives a run, such as a module's cache, a counter, a mock's list of calls or rows in a database\n"+
+		"make it inside the body, or reset it in the option `setup`", before, now))
+}
+
+func (s *Search) describe(c conduct) string {
+	text := "made " + units.Plural(int(c.calls), "remote call") + ", set " + units.Plural(int(c.timers), "timer")
+	switch {
+	case c.ending == "":
+		return text + " and went on"
+	case c.outcome != 0:
+		return fmt.Sprintf("%s and ended with the outcome %.200s", text, s.texts[c.outcome])
+	}
+	return text + " and " + c.ending
+}

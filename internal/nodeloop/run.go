@@ -1,0 +1,190 @@
+package nodeloop
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"math/rand/v2"
+	"time"
+
+	"github.com/hocket-dev/hocket/core/trace"
+	"github.com/hocket-dev/hocket/internal/engine/kernel"
+	"github.com/hocket-dev/hocket/internal/engine/search"
+)
+
+// Run is one schedule. The host may call its methods between an order and the next.
+type Run struct {
+	// Lost is the message of the latest order to [Lose].
+	Lost string
+
+	search  *Search
+	kernel  *kernel.Kernel
+	chooser kernel.Chooser
+	random  *rand.Rand
+	picks   hash
+	conduct conduct
+
+	main     *kernel.Task
+	services []*kernel.Service
+	jobs     []job
+	flows    []kernel.Origin // only that of the body, unless the run is traced
+	// origin is where the JavaScript stands.
+	origin kernel.Origin
+	// broken is the number of the invariant that does not hold, from 1.
+	broken     int32
+	invariants []*kernel.Failure // how each would fail the run at its end
+	outcome    string
+}
+
+// job is a timer or a call.
+type job struct {
+	timer *kernel.Callback
+	// task is that of a call that has arrived, and result what its service came to.
+	task   *kernel.Task
+	result *kernel.Op
+}
+
+// thrown is an error of the JavaScript, which the host keeps under a number.
+type thrown struct {
+	number int32
+	text   string
+}
+
+func (t *thrown) Error() string { return t.text }
+
+var errClosed = errors.New("the search was closed")
+
+// attempt is the [search.Program].
+func (s *Search) attempt(attempt search.Attempt) search.Ending {
+	r := &Run{search: s, chooser: attempt.Chooser, jobs: make([]job, 0, 8)}
+	options := kernel.Options{Chooser: r, MaxTurns: attempt.MaxTurns, Trace: attempt.Trace, Pulse: func() {
+		if err := attempt.Pulse(); err != nil {
+			r.kernel.Fail(&kernel.Failure{Kind: kernel.Interrupted, Message: err.Error()})
+		}
+	}}
+	traced := int32(0)
+	if attempt.Trace != nil {
+		s.traced, s.events, traced = r, nil, 1
+		options.MadeAt = func(awaited any) *kernel.Place { place, _ := awaited.(*kernel.Place); return place }
+		options.Trace = func(e trace.Event) {
+			if attempt.Trace(e); s.options.KeepTrace {
+				s.events = append(s.events, e)
+			}
+		}
+	}
+	options.EarlyTimers = s.options.EarlyTimers
+	r.kernel = kernel.New(options)
+	r.kernel.Checked() // those of the test runner's expect cannot be seen
+	r.main = r.kernel.Spawn(kernel.Nothing, kernel.TaskOptions{
+		Name: "main", Role: kernel.MainRole, Wait: &kernel.Wait{For: "a promise"},
+	})
+	r.origin = kernel.Origin{Owner: r.main, Flow: r.kernel.RootFlow(r.main)}
+	r.flows, s.Run = []kernel.Origin{r.origin}, r
+
+	r.order(Begin, traced)
+	r.finish(r.kernel.Run())
+	return search.Ending{Failure: r.kernel.Failure(), Outcome: r.outcome, Facts: r.kernel.Facts()}
+}
+
+func (r *Run) finish(failure *kernel.Failure) {
+	switch {
+	case failure == nil && r.broken != 0: // the body had no turn, after which the kernel would have looked
+		r.kernel.Fail(r.invariants[r.broken-1])
+		r.order(Finish, failed)
+	case failure == nil:
+		r.order(Finish, ended)
+	case failure.Kind == kernel.Deadlock:
+		r.order(Finish, deadlocked)
+	default:
+		r.order(Finish, failed)
+	}
+	r.conduct.ending = "ended well"
+	if failure = r.kernel.Failure(); failure != nil {
+		if failure.Kind == kernel.Interrupted || failure.Kind == kernel.Limit {
+			return // where those stop a run does not depend on its choices alone
+		}
+		r.conduct.ending = "failed (" + string(failure.Kind) + ")"
+	}
+	r.compare()
+}
+
+// order returns when the host has carried it out.
+func (r *Run) order(kind Order, number int32) {
+	if s := r.search; s.abandoned != nil || !s.yield(kind|Order(number<<3)) {
+		r.abandon(errClosed)
+	}
+}
+
+func (r *Run) abandon(reason error) {
+	r.search.abandoned = cmp.Or(r.search.abandoned, reason)
+	r.kernel.Fail(&kernel.Failure{Kind: kernel.Interrupted, Message: reason.Error()})
+}
+
+// Now is the time since the run began, in milliseconds.
+func (r *Run) Now() float64 { return trace.Millis(r.kernel.Now()) }
+
+// Random draws the numbers that Math.random gives in a task file.
+func (r *Run) Random() float64 {
+	if r.random == nil {
+		r.random = rand.New(rand.NewPCG(r.search.options.Seed, 0x686f636b6574))
+	}
+	return r.random.Float64()
+}
+
+// Pick is choose().
+func (r *Run) Pick(options int32) int32 {
+	return int32(r.kernel.Choose(kernel.ValueChoice, int(options)))
+}
+
+// Picked notes in the trace what choose() gave.
+func (r *Run) Picked(text int32) {
+	r.kernel.Chose(r.search.texts[text], func() *kernel.Place { return r.origin.Place })
+}
+
+// Return says that the body has returned, or its promise is fulfilled.
+func (r *Run) Return() { r.main.Continue(nil, nil) }
+
+// Outcome gives the run's outcome, as JSON. What is only printed may differ between two runs.
+func (r *Run) Outcome(text int32, printed bool) {
+	if r.outcome = r.search.texts[text]; !printed {
+		r.conduct.outcome = text
+	}
+}
+
+// Fail ends the run at the place of [Run.At]. The message is prefix and then text, which words the
+// host's error of that number.
+func (r *Run) Fail(check bool, prefix, text, number int32) {
+	texts, kind := r.search.texts, kernel.Uncaught
+	if check {
+		kind = kernel.Assert
+	}
+	r.kernel.Fail(&kernel.Failure{
+		Kind: kind, Message: texts[prefix] + texts[text], Cause: &thrown{number, texts[text]},
+		Place: r.origin.Place, Flow: r.origin.Flow, Task: r.kernel.Current().ID(),
+	})
+}
+
+// Invariant adds the next invariant. The host evaluates them all after each turn.
+func (r *Run) Invariant(message int32) {
+	r.invariants = append(r.invariants, &kernel.Failure{
+		Kind: kernel.Assert, Message: "invariant broken: " + r.search.texts[message], Place: r.origin.Place,
+	})
+	number := int32(len(r.invariants))
+	r.kernel.Invariant(func() (bool, error) { return r.broken != number, nil }, r.search.texts[message], r.origin.Place)
+}
+
+// Break names the invariant that does not hold, counting from 1, or is given 0 once all hold again.
+func (r *Run) Break(number int32) { r.broken = number }
+
+// Print adds a line of the console to the trace.
+func (r *Run) Print(text int32) {
+	o := r.origin
+	r.kernel.Emit(o.Place.Mark(trace.Event{Kind: trace.Print, Task: o.Owner.ID(), Flow: o.Flow.ID(), Text: r.search.texts[text]}))
+}
+
+func duration(ms float64) time.Duration {
+	if nanos := math.Round(ms * float64(time.Millisecond)); nanos < float64(kernel.Never) {
+		return time.Duration(nanos)
+	}
+	return kernel.Never
+}

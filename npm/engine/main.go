@@ -1,0 +1,150 @@
+//go:build wasip1
+
+// Command engine is the WebAssembly of the npm package. It only exports internal/nodeloop, whose
+// comments are the contract; npm/src/engine.ts is the other side.
+package main
+
+import (
+	"encoding/json"
+	"runtime/debug"
+	"unsafe"
+
+	"github.com/hocket-dev/hocket/internal/nodeloop"
+)
+
+var (
+	s *nodeloop.Search
+	// buffer holds the text that is on its way in or out.
+	buffer []byte
+)
+
+func main() {}
+
+// The heap is small and nearly all garbage, so collecting at the usual pace takes much of the time.
+func init() { debug.SetGCPercent(400) }
+
+func must(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+//go:wasmexport reserve
+func reserve(size int32) { buffer = make([]byte, size) }
+
+//go:wasmexport address
+func address() unsafe.Pointer { return unsafe.Pointer(unsafe.SliceData(buffer)) }
+
+//go:wasmexport size
+func size() int32 { return int32(len(buffer)) }
+
+//go:wasmexport start
+func start() {
+	var options nodeloop.Options
+	must(json.Unmarshal(buffer, &options))
+	s = nodeloop.Start(options)
+}
+
+//go:wasmexport next
+func next() int32 { return int32(s.Next()) }
+
+//go:wasmexport result
+func result() {
+	var err error
+	buffer, err = json.Marshal(s.Result)
+	must(err)
+}
+
+//go:wasmexport trace
+func traceFile() { buffer = s.Trace() }
+
+//go:wasmexport close
+func closeSearch() {
+	s.Close()
+	s, buffer = nil, nil
+}
+
+//go:wasmexport text
+func text() int32 { return s.Text(string(buffer)) }
+
+//go:wasmexport place
+func place(file, line, column int32, imported bool) int32 {
+	return s.Place(file, line, column, imported)
+}
+
+//go:wasmexport now
+func now() float64 { return s.Run.Now() }
+
+//go:wasmexport random
+func random() float64 { return s.Run.Random() }
+
+//go:wasmexport pick
+func pick(options int32) int32 { return s.Run.Pick(options) }
+
+//go:wasmexport picked
+func picked(text int32) { s.Run.Picked(text) }
+
+//go:wasmexport returned
+func returned() { s.Run.Return() }
+
+//go:wasmexport outcome
+func outcome(text int32, printed bool) { s.Run.Outcome(text, printed) }
+
+//go:wasmexport fail
+func fail(check bool, prefix, text, number int32) { s.Run.Fail(check, prefix, text, number) }
+
+//go:wasmexport invariant
+func invariant(message int32) { s.Run.Invariant(message) }
+
+//go:wasmexport broken
+func broken(number int32) { s.Run.Break(number) }
+
+//go:wasmexport print
+func printLine(text int32) { s.Run.Print(text) }
+
+//go:wasmexport service
+func service(name int32, within float64, ordered bool, fails int32) int32 {
+	return s.Run.Service(name, within, ordered, fails)
+}
+
+//go:wasmexport call
+func call(service, name, arguments int32) int32 { return s.Run.Call(service, name, arguments) }
+
+//go:wasmexport settle
+func settle(job int32, threw bool, text int32) { s.Run.Settle(job, threw, text) }
+
+//go:wasmexport lost
+func lost() { buffer = []byte(s.Run.Lost) }
+
+//go:wasmexport sleep
+func sleep(ms float64) int32 { return s.Run.Sleep(ms) }
+
+//go:wasmexport timer
+func timer(kind int32, ms float64) int32 { return s.Run.Timer(kind, ms) }
+
+//go:wasmexport refresh
+func refresh(job int32) { s.Run.Callback(job).Refresh() }
+
+//go:wasmexport clear
+func clearTimer(job int32) { s.Run.Callback(job).Clear() }
+
+//go:wasmexport hold
+func hold(job int32, held bool) { s.Run.Callback(job).Hold(held) }
+
+//go:wasmexport at
+func at(flow, place int32) { s.Run.At(flow, place) }
+
+//go:wasmexport serve
+func serve() int32 { return s.Run.Serve() }
+
+//go:wasmexport enter
+func enter(name int32) int32 { return s.Run.Enter(name) }
+
+//go:wasmexport wait
+func wait(madeAt int32) { s.Run.Await(madeAt) }
+
+//go:wasmexport proceed
+func proceed() { s.Run.Resume() }
+
+//go:wasmexport leave
+func leave() { s.Run.Leave() }

@@ -1,0 +1,101 @@
+// One call of a remote service, from the caller to the service and back.
+
+import { copy } from "../../internal/taskfile/realm/lib/remote.ts";
+import type { RemoteOptions } from "../hocket.d.ts";
+import type { Run } from "./run.ts";
+import { capture, type Scope } from "./scope.ts";
+import { clip, describeError, isThenable, show } from "./words.ts";
+
+export interface Service {
+  readonly name: string;
+  readonly options: RemoteOptions;
+  /** The run that made it. One from outside any run serves them all. */
+  readonly run: Run | undefined;
+}
+
+export class Call {
+  readonly name: string;
+  readonly service: Service;
+  readonly promise: Promise<unknown>;
+  /** How many virtual timers, sleeps and calls the service's code waits for. */
+  waits = 0;
+  /** The service has started real I/O. */
+  real = false;
+  settled = false;
+
+  private readonly caller: Scope;
+  private readonly scope: Scope;
+  private readonly context;
+  private readonly work: () => unknown;
+  private readonly job: number;
+  private resolve!: (value: unknown) => void;
+  private reject!: (error: unknown) => void;
+  private result: unknown;
+  private threw = false;
+
+  /** words are what the story shows as the arguments. */
+  constructor(caller: Scope, service: Service, name: string, work: () => unknown, words: () => string[]) {
+    const { run } = caller;
+    this.name = name;
+    this.service = service;
+    this.caller = caller;
+    this.work = work;
+    this.scope = { run, call: this };
+    this.context = capture(this.scope);
+    this.promise = new Promise((resolve, reject) => {
+      this.resolve = resolve;
+      this.reject = reject;
+    });
+    if (caller.call) caller.call.waits++;
+    run.standHere();
+    const args = run.flows ? run.engine.text(clip(words().join(", "), 80)) : 0;
+    this.job = run.go.call(run.serviceNumber(service), run.engine.text(name), args);
+    run.jobs[this.job] = this;
+  }
+
+  /** Says whether only real I/O, or another call, can let the service go on. */
+  get stalled(): boolean {
+    return !this.settled && this.waits === 0;
+  }
+
+  /** The arrival. */
+  fire(): void {
+    const { run } = this.scope;
+    if (run.flows) run.flows.current = { number: run.go.serve(), name: this.name };
+    this.context.runInAsyncScope(this.serve, this);
+    if (!this.settled) run.serving.add(this);
+  }
+
+  private serve(): void {
+    try {
+      const result = this.work();
+      if (!isThenable(result)) this.settle(false, result);
+      else Promise.resolve(result).then(this.settle.bind(this, false), this.settle.bind(this, true));
+    } catch (error) {
+      this.settle(true, error);
+    }
+  }
+
+  private settle(threw: boolean, result: unknown): void {
+    const { run } = this.scope;
+    if (!run.mayAct(this.scope, `a call of ${this.name}`)) return;
+    try {
+      this.result = threw || typeof result !== "object" ? result : copy(result);
+    } catch (error) {
+      this.settle(true, error); // from a getter
+      return;
+    }
+    this.threw = threw;
+    this.settled = true;
+    run.serving.delete(this);
+    run.go.settle(this.job, threw, run.flows ? run.engine.text((threw ? describeError : show)(result)) : 0);
+  }
+
+  /** The reply, or with lost the message of a RemoteError. */
+  reply(lost?: string): void {
+    if (this.caller.call) this.caller.call.waits--;
+    if (lost) this.reject(Object.assign(new Error(lost), { name: "RemoteError" }));
+    else if (this.threw) this.reject(this.result);
+    else this.resolve(this.result);
+  }
+}

@@ -1,0 +1,127 @@
+// The Go engine. internal/nodeloop says what each export does, and npm/engine/main.go how it is exported.
+
+import { readFileSync, writeSync } from "node:fs";
+import { join } from "node:path";
+import { hrtime } from "node:process";
+
+interface Exports {
+  memory: WebAssembly.Memory;
+  _initialize(): void;
+  reserve(size: number): void;
+  address(): number;
+  size(): number;
+
+  start(): void;
+  next(): number;
+  result(): void;
+  trace(): void;
+  close(): void;
+  text(): number;
+  place(file: number, line: number, column: number, imported: boolean): number;
+
+  now(): number;
+  random(): number;
+  pick(options: number): number;
+  picked(text: number): void;
+  returned(): void;
+  outcome(text: number, printed: boolean): void;
+  fail(check: boolean, prefix: number, text: number, error: number): void;
+  invariant(message: number): void;
+  broken(invariant: number): void;
+  print(text: number): void;
+
+  service(name: number, within: number, ordered: boolean, fails: number): number;
+  call(service: number, name: number, args: number): number;
+  settle(job: number, threw: boolean, text: number): void;
+  lost(): void;
+  sleep(ms: number): number;
+  timer(kind: number, ms: number): number;
+  refresh(job: number): void;
+  clear(job: number): void;
+  hold(job: number, held: boolean): void;
+
+  at(flow: number, place: number): void;
+  serve(): number;
+  enter(name: number): number;
+  wait(madeAt: number): void;
+  proceed(): void;
+  leave(): void;
+}
+
+export const Order = { over: 0, begin: 1, fire: 2, reply: 3, lose: 4, finish: 5 } as const;
+export const Ending = { ended: 0, failed: 1, deadlocked: 2 } as const;
+
+let loaded: Exports | undefined;
+
+/** Starts the engine. Of WASI it needs only a clock, and standard error for a panic. */
+function load(): Exports {
+  const module = new WebAssembly.Module(readFileSync(join(__dirname, "engine.wasm")));
+  const view = () => new DataView(go.memory.buffer);
+  const [ok, badDescriptor] = [0, 8];
+  const system: Record<string, (...args: never[]) => number> = {
+    clock_time_get(_clock: number, _precision: bigint, result: number) {
+      view().setBigUint64(result >>> 0, realNanos(), true);
+      return ok;
+    },
+    fd_write(_descriptor: number, vectors: number, _count: number, written: number) {
+      const [at, length] = [view().getUint32(vectors, true), view().getUint32(vectors + 4, true)];
+      view().setUint32(written, writeSync(2, new Uint8Array(go.memory.buffer, at, length)), true);
+      return ok;
+    },
+    proc_exit() {
+      loaded = undefined;
+      throw new Error("Hocket's engine has crashed; please report this, with what it wrote to standard error");
+    },
+  };
+  for (const { name } of WebAssembly.Module.imports(module)) {
+    system[name] ??= () => (name.startsWith("fd_") ? badDescriptor : ok);
+  }
+  const go = new WebAssembly.Instance(module, { wasi_snapshot_preview1: system }).exports as unknown as Exports;
+  go._initialize();
+  return go;
+}
+
+const realNanos = hrtime.bigint;
+
+/** One search in the engine, which holds only one at a time. */
+export class Engine {
+  readonly go: Exports;
+  private readonly texts = new Map([["", 0]]);
+
+  constructor(options: object) {
+    this.go = loaded ??= load();
+    this.write(JSON.stringify(options));
+    this.go.start();
+  }
+
+  /** The number that stands for a text. */
+  text(text: string): number {
+    let number = this.texts.get(text);
+    if (number === undefined) {
+      this.write(text);
+      number = this.go.text();
+      this.texts.set(text, number);
+    }
+    return number;
+  }
+
+  write(text: string): void {
+    this.go.reserve(Buffer.byteLength(text));
+    this.buffer().write(text);
+  }
+
+  /** Calls an export that answers with a text. */
+  read(name: "result" | "trace" | "lost"): string {
+    this.go[name]();
+    return this.buffer().toString();
+  }
+
+  close(): void {
+    if (loaded === this.go) this.go.close();
+  }
+
+  private buffer(): Buffer {
+    const [at, size] = [this.go.address() >>> 0, this.go.size()];
+    return Buffer.from(this.go.memory.buffer, at, size);
+  }
+}

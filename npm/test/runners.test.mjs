@@ -1,0 +1,55 @@
+import assert from "node:assert/strict";
+import { copyFileSync, cpSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { readdir } from "node:fs/promises";
+import { test } from "node:test";
+import { checkout, node } from "./helpers.mjs";
+
+const vitest = (args, options) => node([`${process.cwd()}/node_modules/vitest/vitest.mjs`, "run", ...args], options);
+
+function passes({ status, output }, count) {
+  assert.equal(status, 0, output);
+  assert.match(output, count);
+}
+
+test("under node:test", () => passes(node(["--test", "--test-reporter=tap", "runners/node.cjs"]), /# pass 7\n/));
+
+test("under Vitest", () => passes(vitest([]), /printed in a replay.* 11 passed/s));
+
+test("under Jest", () =>
+  passes(
+    node(["node_modules/jest/bin/jest.js", "--testRegex", "runners/jest.cjs$", "--testTimeout=60000"]),
+    / 8 passed, 8 total/,
+  ));
+
+test("the types fit import and require", () => {
+  const options = ["--ignoreConfig", "--noEmit", "--strict", "--module", "nodenext"];
+  passes(
+    node([`${checkout}/npm/node_modules/typescript/bin/tsc`, ...options, "runners/types.mts", "runners/types.cts"]),
+    /^$/,
+  );
+});
+
+test("the sample project finds its race, replays it, and passes once it is fixed", () => {
+  const cwd = "signup";
+  cpSync(`${checkout}/examples/signup/src`, `${cwd}/src`, { recursive: true });
+  writeFileSync(`${cwd}/vitest.config.mjs`, "export default { test: { testTimeout: 60_000 } };");
+  const found = vitest([], { cwd });
+  assert.match(found.output, /1 failed \| 1 passed/);
+
+  // The manual shows this very failure.
+  const manual = readFileSync(`${checkout}/docs/npm.md`, "utf8");
+  const shown = manual.match(/```text\n(ExploreError.*?)```/s)[1];
+  for (const line of shown.split("\n")) assert.ok(found.output.includes(line), `${line}\nis not in\n${found.output}`);
+
+  const [, HOCKET_REPLAY] = found.output.match(/HOCKET_REPLAY=(\S+)/);
+  assert.match(vitest([], { cwd, env: { HOCKET_REPLAY } }).output, /the token's schedule ends in a failed check/);
+  copyFileSync(`${cwd}/src/users.fixed.ts`, `${cwd}/src/users.ts`);
+  passes(vitest([], { cwd }), / 2 passed/);
+});
+
+test("the package is small, and installs nothing else", async () => {
+  const tarball = (await readdir(`${checkout}/release`)).find((name) => name.endsWith(".tgz"));
+  assert.ok(statSync(`${checkout}/release/${tarball}`).size <= 1_500_000);
+  const { scripts, dependencies } = JSON.parse(readFileSync("node_modules/hocket/package.json", "utf8"));
+  assert.deepEqual([scripts, dependencies], [undefined, undefined]);
+});

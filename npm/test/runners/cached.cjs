@@ -1,0 +1,6 @@
+let cached;
+
+exports.load = async (read) => {
+  cached ??= await read();
+  return cached;
+};

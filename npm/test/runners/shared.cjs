@@ -1,0 +1,62 @@
+// What must hold under every runner. Each passes in its own test and expect, and Hocket as it loads it.
+
+const { setTimeout: pause } = require("node:timers/promises");
+const { readFile } = require("node:fs/promises");
+const { addVisit, fakeDatabase } = require("./visits.cjs");
+
+module.exports = ({ test, expect, hocket: { explore, mockFetch, outcome, remote }, fakeTimers, realTimers }) => {
+  const rejection = (...args) => explore(...args).then(JSON.stringify, (error) => error);
+  const visits = (together) => async () => {
+    const rows = new Map([["ana", { visits: 0 }]]);
+    const db = remote(fakeDatabase(rows));
+    if (together) await Promise.all([addVisit(db, "ana"), addVisit(db, "ana")]);
+    else await addVisit(db, "ana").then(() => addVisit(db, "ana"));
+    expect(rows.get("ana").visits).toBe(2);
+  };
+
+  test("passes what is right", async () => expect((await explore(visits(false))).verdict).toBe("pass"));
+
+  test("finds a race, in the user's lines", async () => {
+    const { message, report, cause } = await rejection(visits(true));
+    expect(report.failure.kind).toBe("assert");
+    expect(message).toMatch(/the second addVisit calls db\.read\('ana'\)\n.*visits\.cjs:4 {2}const row/);
+    expect(report.failure.message).toMatch(/(shared\.cjs:14|node\.cjs:\d+):\d+: main failed with /);
+    expect(cause.stack).toMatch(/shared\.cjs:14:/);
+  });
+
+  test("has a virtual clock, and takes the prints", async () => {
+    const { outcomes } = await explore(async () => {
+      await pause(60_000);
+      await new Promise((resolve) => setTimeout(resolve, 60_000));
+      console.log(Date.now(), performance.now());
+    });
+    expect(outcomes[0].value).toBe("120000 120000\n");
+    expect(Date.now() > 1e12).toBe(true);
+  });
+
+  test("keeps a schedule's unhandled rejection from the runner", async () => {
+    const { message } = await rejection(() => void remote(() => {}, { fails: 1 })());
+    expect(message).toMatch(/a promise that nothing handles failed with RemoteError/);
+  });
+
+  test("copies what Node's own modules made, and answers fetch", async () => {
+    const { outcomes } = await explore(async () => {
+      mockFetch(() => Response.json({ list: [1] }));
+      const data = await (await fetch("https://api.example")).json();
+      await remote((copy) => copy.list.push(2))(data);
+      outcome(() => data);
+    });
+    expect(JSON.stringify(outcomes[0].value)).toBe('{"list":[1]}');
+  });
+
+  test("tells real I/O behind remote from that in the open", async () => {
+    expect((await explore(() => remote(readFile)(__filename))).verdict).toBe("pass");
+    expect((await rejection(() => readFile(__filename))).message).toMatch(/real I\/O \(a file\)/);
+  });
+
+  test("refuses the runner's fake timers", async () => {
+    fakeTimers();
+    const error = await rejection(() => {}).finally(realTimers);
+    expect(error.message).toMatch(/fake timers/);
+  });
+};

@@ -1,0 +1,1 @@
+export default { test: { include: ["runners/vitest.ts"], testTimeout: 60_000 } };

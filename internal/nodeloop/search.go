@@ -144,7 +144,7 @@ func (s *Search) search() (search.Report, error) {
 		return search.Once(s.attempt, token)
 	}
 	report := search.Run(context.Background(), s.attempt, search.Options{
-		Inputs: search.Inputs{Seed: o.Seed, MaxTurns: o.MaxTurns, EarlyTimers: o.EarlyTimers},
+		Inputs:         search.Inputs{Seed: o.Seed, MaxTurns: o.MaxTurns, EarlyTimers: o.EarlyTimers},
 		FirstTurnLimit: firstTurnLimit, EarlyTimersName: "`earlyTimers: true`",
 		Budget: time.Duration(o.Budget * float64(time.Millisecond)), Schedules: o.Schedules, Preemptions: o.Preemptions,
 		Pulse: func() error { return s.abandoned },

@@ -89,7 +89,14 @@ export async function explore(body: (setup: never) => unknown, options: Options 
 }
 
 function engineOptions(options: Options, replay: string | undefined, keepTrace: boolean): object {
-  const { seed = 1, schedules = options.exhaustive ? 0 : 1000, budget = 10_000, preemptions, maxTurns, earlyTimers } = options;
+  const {
+    seed = 1,
+    schedules = options.exhaustive ? 0 : 1000,
+    budget = 10_000,
+    preemptions,
+    maxTurns,
+    earlyTimers,
+  } = options;
   return { seed, schedules, preemptions, maxTurns, earlyTimers, replay, keepTrace, budget: budget < 1e12 ? budget : 0 };
 }
 

@@ -17,9 +17,11 @@ export const mockFetch: typeof api.mockFetch = (handler, options = {}) => {
 
   async function exchange(request: Request): Promise<Response> {
     const serve = handler.bind(undefined, request.clone());
-    const response = await send(service, service.name, serve, () => [`'${request.method} ${request.url}'`]).catch((error) => {
-      throw isError(error) && error.name === "RemoteError" ? failed(error) : error;
-    });
+    const response = await send(service, service.name, serve, () => [`'${request.method} ${request.url}'`]).catch(
+      (error) => {
+        throw isError(error) && error.name === "RemoteError" ? failed(error) : error;
+      },
+    );
     check("mockFetch", "what the handler gives", response, ["a Response", (value) => value instanceof Response]);
     return response as Response;
   }
@@ -33,7 +35,10 @@ export const mockFetch: typeof api.mockFetch = (handler, options = {}) => {
       if (response.status === 0 || (location && request.redirect === "error")) {
         throw failed(new Error(location ? "redirect" : "no reply"));
       } else if (!location) {
-        return Object.defineProperties(response.clone(), { url: { value: request.url }, redirected: { value: count > 0 } });
+        return Object.defineProperties(response.clone(), {
+          url: { value: request.url },
+          redirected: { value: count > 0 },
+        });
       }
       request = await redirected(request, response.status, new URL(location, request.url));
     }

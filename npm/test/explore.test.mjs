@@ -208,9 +208,16 @@ test("mockFetch answers, fails as a TypeError, and honours a signal", async () =
 
 test("mockFetch follows a redirect", async () => {
   const body = async () => {
-    mockFetch(({ method, url }) => (url.endsWith("/old") ? Response.redirect(new URL("/new", url), 303) : new Response(method)));
+    mockFetch(({ method, url }) =>
+      url.endsWith("/old") ? Response.redirect(new URL("/new", url), 303) : new Response(method),
+    );
     const response = await fetch("/old", { method: "POST", body: "form" });
-    const seen = [response.url, response.redirected, await response.text(), (await fetch("/old", { redirect: "manual" })).status];
+    const seen = [
+      response.url,
+      response.redirected,
+      await response.text(),
+      (await fetch("/old", { redirect: "manual" })).status,
+    ];
     outcome(() => seen);
   };
   assert.deepEqual(await outcomes(body), [["http://localhost/new", true, "GET", 303]]);

@@ -16,6 +16,8 @@ type order struct {
 	random func(n int) *trial
 	// limit is the length of the sequence, and lookAhead how far workers may be ahead of the count.
 	limit, lookAhead int
+	// bold says that most of the first runs are random.
+	bold bool
 
 	planned, drawn   []*slot // the runs of each kind that have not been counted
 	counted, randoms int
@@ -41,6 +43,9 @@ func (o *order) plan() {
 
 // isRandom says which kind the nth run is.
 func (o *order) isRandom(n int) bool {
+	if o.bold && o.random != nil && n <= boldRuns {
+		return len(o.planned) == 0 || n <= openingRuns || n%4 != 1
+	}
 	return o.random != nil && (len(o.planned) == 0 || n%4 == 0 || n%2 == 0 && n <= evenRuns)
 }
 

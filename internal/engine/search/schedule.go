@@ -101,6 +101,8 @@ type scale struct {
 	// maxTurns is where a run counts as endless. Choices are made freely only in the first half, so
 	// a run that gets there has been fair for long.
 	maxTurns int
+	// events says that it makes remote calls, and has more than one schedule.
+	events bool
 }
 
 func scaleOf(turns, maxTurns int) scale {

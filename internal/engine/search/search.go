@@ -187,6 +187,7 @@ func Run(ctx context.Context, program Program, options Options) Report {
 		return s.report(true)
 	}
 	s.scale = scaleOf(first.turns, options.Inputs.MaxTurns)
+	s.scale.events = first.events && slices.ContainsFunc(first.points, func(p point) bool { return p.options > 1 })
 	s.order = s.newOrder()
 	s.count(&trial{}, first)
 	if options.Team != nil && !options.Reduce {
@@ -217,7 +218,11 @@ func (s *search) allow(d time.Duration) {
 func (s *search) newOrder() order {
 	// The first run has been made, and is no part of the order.
 	o := order{limit: cmp.Or(s.options.Schedules, math.MaxInt) - 1, lookAhead: 8 * max(s.options.Workers, 1)}
+	o.bold = s.scale.events
 	o.random = func(n int) *trial {
+		if s.scale.events {
+			return &trial{chooser: eventChooser(n, s.options.Inputs.Seed, s.scale), random: n}
+		}
 		return &trial{chooser: randomChooser(uint64(n), s.scale), random: n}
 	}
 	switch {

@@ -36,7 +36,8 @@ func (s *search) shrink(found *run) *run {
 		found = r
 		return true
 	}
-	for runs, improved := 0, true; improved; {
+	// Events leave next to no choices that cost nothing, and the search below covers those.
+	for runs, improved := 0, true; improved && (found.cost > 0 || !found.events); {
 		improved = false
 		for edit := range split(found.points).edits() {
 			if runs++; runs > maxEdits || s.stopped(true) != nil {

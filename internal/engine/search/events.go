@@ -1,0 +1,86 @@
+package search
+
+import (
+	"math/rand/v2"
+
+	"github.com/hocket-dev/hocket/internal/engine/kernel"
+)
+
+// Most bugs of async code need only one slow call, early timer or fault, but among many steps that do
+// not matter. Bold random runs meet them far sooner than a search by rising cost, so a program with
+// remote calls gets openingRuns of those first, and then three in four up to boldRuns.
+const openingRuns, boldRuns = 8, 64
+
+// latencies treats a timer as one more event, and lets faults happen often. It has two ways to pick.
+type latencies struct {
+	fairness
+	random *rand.Rand
+	// With ranked, each event and the next timer draw a rank when they are first ready, and the highest
+	// goes. That keeps some waiting for long. Otherwise each is three times as likely as the one before it.
+	ranked    bool
+	ranks     map[int]float64 // by task, and 0 for the next timer
+	faultOdds int
+}
+
+// eventChooser returns the strategy of the nth random run of a program with remote calls.
+func eventChooser(n int, seed uint64, s scale) kernel.Chooser {
+	if n > boldRuns && n%2 == 0 {
+		return randomChooser(uint64(n/2), s)
+	}
+	turn := n // how many such runs there have been
+	if n > boldRuns {
+		turn = n / 2
+	}
+	return &latencies{
+		fairness: s.fairness(0), random: rand.New(rand.NewPCG(seed, uint64(n))),
+		ranked: turn%2 == 0, ranks: map[int]float64{},
+		// A long run has to be able to keep its faults for the end.
+		faultOdds: max(2, []int{2, 4, s.turns / 2}[(turn-1)%3]),
+	}
+}
+
+func (l *latencies) Choose(choice kernel.Choice) int {
+	switch {
+	case l.turns >= l.horizon:
+		return 0
+	case choice.Kind == kernel.TimerChoice:
+		return l.chooseTimer(choice.Overtaken)
+	case choice.Ready == nil:
+		return choice.Draw(l.random, 1/float64(l.faultOdds))
+	}
+	pick := choice.Options - 1
+	if l.ranked {
+		pick = l.highest(choice.Ready)
+		delete(l.ranks, choice.Ready[pick].ID())
+	}
+	for !l.ranked && pick > 0 && l.random.IntN(3) == 0 {
+		pick--
+	}
+	return l.made(choice, pick)
+}
+
+func (l *latencies) chooseTimer(ready []*kernel.Task) int {
+	if l.ranked && l.rank(0) < l.rank(ready[l.highest(ready)].ID()) || !l.ranked && l.random.IntN(2) == 0 {
+		return 0
+	}
+	delete(l.ranks, 0)
+	return 1
+}
+
+func (l *latencies) highest(ready []*kernel.Task) (best int) {
+	for i, t := range ready {
+		if l.rank(t.ID()) > l.rank(ready[best].ID()) {
+			best = i
+		}
+	}
+	return best
+}
+
+func (l *latencies) rank(task int) float64 {
+	rank, drawn := l.ranks[task]
+	if !drawn {
+		rank = l.random.Float64()
+		l.ranks[task] = rank
+	}
+	return rank
+}

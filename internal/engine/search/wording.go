@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/dustin/go-humanize/english"
-
 	"github.com/hocket-dev/hocket/internal/engine/kernel"
 	"github.com/hocket-dev/hocket/internal/engine/units"
 )
@@ -44,7 +42,10 @@ func costWords(r *run) string {
 	if r.faults > 0 {
 		parts = append(parts, units.Plural(r.faults, "fault"))
 	}
-	return english.WordSeries(parts, "and")
+	if last := len(parts) - 1; last > 0 {
+		return strings.Join(parts[:last], ", ") + " and " + parts[last]
+	}
+	return strings.Join(parts, "")
 }
 
 func (s *search) passMessage(schedules int) string {

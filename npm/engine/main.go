@@ -1,6 +1,6 @@
 //go:build wasip1
 
-// Command engine is the WebAssembly of the npm package. It only exports internal/nodeloop, whose
+// Command engine is the WebAssembly of the npm package. It only exports internal/session/nodeloop, whose
 // comments are the contract; npm/src/engine.ts is the other side.
 package main
 
@@ -9,7 +9,7 @@ import (
 	"runtime/debug"
 	"unsafe"
 
-	"github.com/hocket-dev/hocket/internal/nodeloop"
+	"github.com/hocket-dev/hocket/internal/session/nodeloop"
 )
 
 var (

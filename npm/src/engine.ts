@@ -1,4 +1,4 @@
-// The Go engine. internal/nodeloop says what each export does, and npm/engine/main.go how it is exported.
+// The Go engine. internal/session/nodeloop says what each export does, and npm/engine/main.go how it is exported.
 
 import { readFileSync, writeSync } from "node:fs";
 import { join } from "node:path";

@@ -51,7 +51,7 @@ func TestAHostThatGoesAnotherWayGetsNoVerdict(t *testing.T) {
 }
 
 func TestTheEngineLinksNothingThatIsSlowToStart(t *testing.T) {
-	list := exec.Command("go", "list", "-deps", "../../npm/engine")
+	list := exec.Command("go", "list", "-deps", "../../../npm/engine")
 	list.Env = append(os.Environ(), "GOOS=wasip1", "GOARCH=wasm")
 	packages, err := list.Output()
 	if heavy := regexp.MustCompile(`(?m)^(regexp|math/big|net|.*goja|.*esbuild.*)$`).FindAll(packages, -1); err != nil || heavy != nil {

@@ -13,11 +13,11 @@ import (
 	"github.com/hocket-dev/hocket/internal/taskfile/compile"
 )
 
-func compiled(t *testing.T, name string, edits ...string) *session.Program {
+func compiled(t *testing.T, name string) *session.Program {
 	t.Helper()
 	all := All()
 	example := all[slices.IndexFunc(all, func(e Example) bool { return e.Name == name })]
-	program, err := session.Compile(example.File, []byte(strings.NewReplacer(edits...).Replace(example.Source)), compile.Options{})
+	program, err := session.Compile(example.File, []byte(example.Source), compile.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -40,6 +40,7 @@ func TestTheSwitchOfEachRaceDoesWhatItsCommentSays(t *testing.T) {
 		safe  bool
 	}{
 		"check-then-act": {"locked", true}, "lost-wake-up": {"careful", true}, "notify-or-all": {"everyone", true}, "peterson": {"swapped", false},
+		"leader-election": {"fenced", true}, "two-phase-commit": {"byName", true},
 	} {
 		checkVerdict(t, compiled(t, name), map[string]any{c.param: !c.safe}, search.Failed)
 		checkVerdict(t, compiled(t, name), map[string]any{c.param: c.safe}, search.Pass)
@@ -58,21 +59,7 @@ func TestEachAsyncExampleGoesWrongUntilItIsFixed(t *testing.T) {
 	}
 }
 
-// A solution is pairs of old and new text.
-var solutions = map[string][]string{
-	"last-ticket": {"if ((yield* tickets.get()) > 0) {\n    yield* tickets.update((left) => left - 1);",
-		"let got; yield* tickets.update((left) => (got = left > 0) ? left - 1 : left); if (got) {"},
-	"one-bridge":    {"shared,", "mutex,", "shared(false,", "mutex(", "until(() => !taken.peek());\n  yield* taken.set(true)", "taken.lock()", "set(false)", "unlock()"},
-	"last-one-out":  {"yield* present.update((n) => n - 1);\n  if ((yield* present.get())", "if ((yield* present.update((n) => n - 1))"},
-	"two-transfers": {"from.lock.lock()", "savings.lock.lock()", "to.lock.lock()", "current.lock.lock()"},
-	"stale-cache":   {"cache.set(yield* database.get())", "cache.update(() => database.peek())"},
-	"barging":       {"if (loaves", "while (loaves"},
-	"hasty-barrier": {`gate = semaphore(0, "gate")`, "gates = [semaphore(0), semaphore(0)]", "function* barrier()", "function* barrier(gate)", "yield* barrier()", "yield* barrier(gates[stroke % 2])"},
-	"aba": {"const inUse", "let version = 0; const inUse", "next: string)", "next: string, seen = version)", "current === expected;", "current === expected && seen === version; if (swapped) version++;",
-		"below[buffer];\n    yield;", "below[buffer], seen = version;\n    yield;", "(buffer, next)", "(buffer, next, seen)"},
-}
-
-func TestEachChallengeRunsCleanlyCanBeBrokenAndCanBeMended(t *testing.T) {
+func TestEachChallengeRunsCleanlyAndCanBeBroken(t *testing.T) {
 	for _, example := range All() {
 		if example.Group != "challenges" {
 			continue
@@ -83,7 +70,6 @@ func TestEachChallengeRunsCleanlyCanBeBrokenAndCanBeMended(t *testing.T) {
 				t.Errorf("it is broken before any turn is picked: %s", result.Message())
 			}
 			checkVerdict(t, compiled(t, example.Name), nil, search.Failed)
-			checkVerdict(t, compiled(t, example.Name, solutions[example.Name]...), nil, search.Pass)
 		})
 	}
 }

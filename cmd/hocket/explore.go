@@ -2,11 +2,11 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"runtime"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -30,6 +30,7 @@ type exploreFlags struct {
 	jobs        int
 	seeds       int
 	timers      timersFlag
+	challenge   string
 	maxTurns    int
 	schedules   int
 	preemptions int
@@ -94,6 +95,7 @@ file that does not compile; 3 the budget ran out first, which proves nothing.`,
 	flags.Uint64Var(&f.seed, "seed", 1, "start random() from `N`")
 	flags.IntVar(&f.seeds, "seeds", 1, "cover `N` seeds, from that one up")
 	f.timers.addTo(command)
+	flags.StringVar(&f.challenge, "challenge", "", "judge the file as a fix of the gallery's challenge `NAME`")
 	flags.IntVarP(&f.jobs, "jobs", "j", runtime.GOMAXPROCS(0), "run `N` schedules at once")
 	flags.IntVar(&f.maxTurns, "max-turns", 0, "count a run as endless after `N` turns (default: from the first run's length)")
 	return command
@@ -109,6 +111,8 @@ func (f exploreFlags) searchOptions(given func(flag string) bool) (search.Option
 		return how, errors.New("--schedules must be 1 or more")
 	case f.seeds < 1 || f.seeds > maxSeeds:
 		return how, errors.New("--seeds must be from 1 to " + units.Count(maxSeeds))
+	case given("challenge") && slices.ContainsFunc([]string{"budget", "schedules", "preemptions", "dpor", "seed", "seeds", "param", "timers", "max-turns"}, given):
+		return how, errors.New("a challenge's judge has its own settings; with --challenge, give only --json or --jobs")
 	case f.preemptions < 0:
 		return how, errors.New("--preemptions must be 0 or more")
 	}
@@ -129,6 +133,9 @@ func exploreTaskFile(path string, f exploreFlags, how search.Options) error {
 	collectRarely()
 	ctx, stop := signals.Interruptible(context.Background(), signals.Self)
 	defer stop()
+	if f.challenge != "" {
+		return judgeFix(ctx, program, path, f)
+	}
 	var latest atomic.Pointer[search.Report]
 	latest.Store(new(search.Report))
 	began := time.Now()
@@ -152,9 +159,7 @@ func exploreTaskFile(path string, f exploreFlags, how search.Options) error {
 		return reportFailure(program, misuse)
 	}
 	if f.json {
-		encoder := json.NewEncoder(os.Stdout)
-		encoder.SetEscapeHTML(false)
-		err = encoder.Encode(report)
+		err = printJSONLine(report)
 	} else {
 		_, err = fmt.Print(formatReport(program, path, f.world.words(), report, console.Colours(os.Stdout)))
 	}

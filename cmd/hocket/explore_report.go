@@ -2,11 +2,15 @@ package main
 
 import (
 	"cmp"
+	"context"
+	"encoding/json"
 	"fmt"
+	"os"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/hocket-dev/hocket/examples/challenges"
 	"github.com/hocket-dev/hocket/internal/cli/console"
 	"github.com/hocket-dev/hocket/internal/engine/kernel"
 	"github.com/hocket-dev/hocket/internal/engine/search"
@@ -69,4 +73,34 @@ func writeOutcomes(out *strings.Builder, outcomes []search.Outcome, colours cons
 	if rest := len(outcomes) - len(shown); rest > 0 {
 		fmt.Fprintf(out, "  and %s; --json lists them all\n", units.Plural(rest, "more outcome"))
 	}
+}
+
+func printJSONLine(value any) error {
+	encoder := json.NewEncoder(os.Stdout)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+// judgeFix is `hocket explore --challenge`.
+func judgeFix(ctx context.Context, program *session.Program, path string, f exploreFlags) error {
+	judgement, err := challenges.Judge(ctx, f.challenge, program, search.Options{Workers: f.jobs})
+	if err != nil {
+		return err
+	}
+	switch colours := console.Colours(os.Stdout); {
+	case f.json:
+		err = printJSONLine(judgement)
+	case judgement.Own != nil:
+		_, err = fmt.Print(formatReport(program, path, *judgement.Own, colours))
+	case judgement.Accepted:
+		_, err = fmt.Println(colours.Green("Accepted. " + judgement.Reason))
+	default:
+		var story strings.Builder
+		writeStory(&story, program, judgement.Story, colours)
+		_, err = fmt.Print(colours.Red(safeLines(judgement.Reason)), "\n", story.String())
+	}
+	if err == nil && !judgement.Accepted {
+		return exitError{status: exitFailed}
+	}
+	return failed(err)
 }

@@ -10,9 +10,10 @@
 package explore
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -24,11 +25,13 @@ import (
 // Verdict is what a search has shown.
 type Verdict string
 
-// Only Pass proves anything about the schedules that were not run.
+// Only Pass and Bounded prove anything about the schedules that were not run.
 const (
 	// Pass: every schedule was covered, and none fails. Turns take no time, so a Sleep can hide a race.
 	Pass Verdict = search.Pass
-	// Failure: a schedule fails.
+	// Bounded: every schedule within [Options.Preemptions] was covered, and none fails.
+	Bounded Verdict = search.Bounded
+	// Failure: a schedule fails, or the program is not one that can be searched.
 	Failure Verdict = search.Failed
 	// Inconclusive: the search stopped first.
 	Inconclusive Verdict = search.Inconclusive
@@ -36,11 +39,26 @@ const (
 
 // Options configure [Search]. The zero value is ready.
 type Options struct {
-	// Budget is 10 seconds if zero.
+	// Budget is 10 seconds if zero, or unlimited if Schedules or Preemptions is set.
 	Budget time.Duration
 	// Workers is how many schedules run at once: 1 if zero. With more, setup must be safe to call
 	// from several goroutines.
 	Workers int
+	// Schedules, unless 0, stops the search after so many. The report is then the same on any machine.
+	Schedules int
+	// Preemptions, unless nil, has the search cover just the schedules with up to so many.
+	Preemptions *int
+	// EarlyTimers lets the next timer fire although tasks are ready.
+	EarlyTimers bool
+	// Seeds is how many seeds of [sched.Program.Rand] to cover: 1 if zero.
+	Seeds int
+}
+
+func (o Options) budget() time.Duration {
+	if o.Budget == 0 && o.Schedules == 0 && o.Preemptions == nil {
+		return 10 * time.Second
+	}
+	return o.Budget
 }
 
 // Report is the result of a search.
@@ -48,7 +66,7 @@ type Report struct {
 	Verdict   Verdict
 	Schedules int
 	// Err is what [sched.Run] would return for the simplest failing schedule found, and Token is for
-	// [Replay].
+	// [Replay]. If the program cannot be searched, Err says why, and there is no token.
 	Err   error
 	Token string
 
@@ -59,14 +77,28 @@ type Report struct {
 func (r Report) String() string { return r.text }
 
 // Search runs until it has a verdict, the budget is spent or ctx ends.
+//
+// A program that starts goroutines, blocks in package sync or declares no task is a Failure. If a turn
+// never ends, Search returns without it, and its goroutine is left behind.
 func Search(ctx context.Context, setup func(*sched.Program), options Options) Report {
-	found := search.Run(ctx, func(attempt search.Attempt) search.Ending {
-		return search.Ending{Failure: run(setup, attempt), Outcome: "null"}
-	}, search.Options{Inputs: search.Inputs{Seed: 1}, Budget: cmp.Or(options.Budget, 10*time.Second), Workers: options.Workers})
-
+	w := &watch{setup: setup, options: options}
+	found, misused := w.search(ctx, func(ctx context.Context) search.Report {
+		return search.Run(ctx, w.run, search.Options{
+			Inputs: search.Inputs{Seed: 1, EarlyTimers: options.EarlyTimers}, EarlyTimersName: "Options.EarlyTimers",
+			Budget: options.budget(), Schedules: options.Schedules, Preemptions: options.Preemptions,
+			Seeds: options.Seeds, Workers: options.Workers,
+		})
+	})
+	if found.Verdict == search.Refused {
+		misused = &misuse{errors.New("there is nothing to search: declare a task with Program.Go"), Failure}
+	}
+	if misused != nil {
+		return Report{Verdict: misused.verdict, Schedules: found.Schedules, Err: misused.error, text: misused.Error()}
+	}
 	report := Report{Verdict: Verdict(found.Verdict), Schedules: found.Schedules}
-	headline, _, _ := strings.Cut(found.Message, "\n")
-	lines := []string{headline}
+	// The rest of a message is advice for task files, except for that on timers.
+	lines := strings.Split(found.Message, "\n")
+	lines = append(lines[:1], slices.DeleteFunc(lines[1:], func(line string) bool { return !strings.Contains(line, "EarlyTimers") })...)
 	if failure := found.Failure; failure != nil {
 		report.Err, report.Token = failure.Cause, failure.Replay
 		for i, step := range failure.Story {
@@ -88,7 +120,7 @@ func Replay(setup func(*sched.Program), token string) error {
 		return err
 	}
 	replay := parsed.Replay()
-	failure := run(setup, search.Attempt{Chooser: replay, MaxTurns: parsed.MaxTurns})
+	failure := run(setup, search.Attempt{Chooser: replay, Seed: parsed.Seed, MaxTurns: parsed.MaxTurns}, parsed.EarlyTimers).Failure
 	if !replay.Fits() {
 		return search.ErrMisfit
 	} else if failure != nil {
@@ -97,14 +129,18 @@ func Replay(setup func(*sched.Program), token string) error {
 	return nil
 }
 
-func run(setup func(*sched.Program), attempt search.Attempt) *kernel.Failure {
+func run(setup func(*sched.Program), attempt search.Attempt, earlyTimers bool) search.Ending {
 	var k *kernel.Kernel
-	k = kernel.New(kernel.Options{Chooser: attempt.Chooser, MaxTurns: attempt.MaxTurns, Trace: attempt.Trace, Pulse: func() {
-		if attempt.Pulse != nil && attempt.Pulse() != nil {
-			k.Fail(&kernel.Failure{Kind: kernel.Interrupted})
-		}
-	}})
+	k = kernel.New(kernel.Options{
+		Chooser: attempt.Chooser, Seed: attempt.Seed, EarlyTimers: earlyTimers, MaxTurns: attempt.MaxTurns, Trace: attempt.Trace,
+		Pulse: func() {
+			if attempt.Pulse != nil && attempt.Pulse() != nil {
+				k.Fail(&kernel.Failure{Kind: kernel.Interrupted})
+			}
+		},
+	})
 	defer k.Close()
 	setup((*sched.Program)(k))
-	return k.Run()
+	failure := k.Run()
+	return search.Ending{Failure: failure, Outcome: "null", Facts: k.Facts()}
 }

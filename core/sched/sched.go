@@ -1,8 +1,8 @@
 // Package sched runs Go functions as tasks that take turns on one thread, on a virtual clock.
 //
 // A turn resumes one task and runs it up to its next operation: a method of [Task], [Mutex],
-// [Condition] or [Channel] that takes or is called on the running task. Every operation ends the
-// turn, also one that need not wait. Between two operations nothing else runs, so tasks share plain
+// [Semaphore], [Condition] or [Channel] that takes or is called on the running task. Every operation
+// ends the turn, also one that need not wait. Between two operations nothing else runs, so tasks share plain
 // variables without data races, and a run is the same every time. Package explore searches the
 // other orders of turns.
 //
@@ -19,6 +19,7 @@
 package sched
 
 import (
+	"math/rand/v2"
 	"path/filepath"
 	"runtime"
 
@@ -30,6 +31,7 @@ import (
 // The errors of operations. Test for them with [errors.Is].
 var (
 	ErrCancelled = kernel.NewError("Cancelled", "the task was cancelled")
+	ErrCrashed   = kernel.NewError("Crashed", "the task crashed")
 	ErrTimeout   = kernel.NewError("TimeoutError", "the time is up")
 	ErrClosed    = kernel.NewError("Closed", "the channel is closed")
 )
@@ -49,7 +51,7 @@ type Options struct {
 // a run of more than 20 million turns, or an error or panic of a task that no other task joined.
 // The error says who and where, and wraps the task's own. Run leaves no goroutine behind.
 func Run(setup func(*Program), options Options) error {
-	settings := kernel.Options{Trace: options.Trace}
+	settings := kernel.Options{Trace: options.Trace, Seed: max(options.Seed, 1)}
 	if options.Seed != 0 {
 		settings.Chooser = kernel.Random(options.Seed)
 	}
@@ -72,6 +74,9 @@ func (p *Program) Go(name string, body func(*Task) error) *Task {
 	t.task = p.kernel().Spawn(t.run(body), kernel.TaskOptions{Name: name, Place: caller(1)})
 	return t
 }
+
+// Rand returns a new generator, started from the run's seed. A search can vary that.
+func (p *Program) Rand() *rand.Rand { return rand.New(rand.NewPCG(p.kernel().Seed(), 0)) }
 
 // Invariant fails the run with message as soon as holds is false after a turn.
 func (p *Program) Invariant(holds func() bool, message string) {

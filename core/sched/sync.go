@@ -18,6 +18,20 @@ func (m *Mutex) Lock(t *Task) { must(t.do(m.mutex.Lock())) }
 // Unlock hands the mutex to the first waiter. It panics unless t holds it.
 func (m *Mutex) Unlock(t *Task) { must(t.do(m.mutex.Unlock())) }
 
+// Semaphore is a count of permits.
+type Semaphore struct{ semaphore *kernel.Semaphore }
+
+// NewSemaphore returns a semaphore with that many permits free.
+func NewSemaphore(p *Program, permits int, name string) *Semaphore {
+	return &Semaphore{p.kernel().NewSemaphore(name, permits)}
+}
+
+// Acquire waits for a permit.
+func (s *Semaphore) Acquire(t *Task) { must(t.do(s.semaphore.Acquire())) }
+
+// Release adds a permit. Any task may.
+func (s *Semaphore) Release(t *Task) { must(t.do(s.semaphore.Release())) }
+
 // Condition lets the holder of a mutex wait until another task says that something has changed.
 type Condition struct{ condition *kernel.Condition }
 
@@ -46,7 +60,20 @@ func (i item[T]) String() string { return fmt.Sprint(i.value) }
 
 // NewChannel returns a channel that holds capacity values. With 0, a sender waits for a receiver.
 func NewChannel[T any](p *Program, capacity int, name string) *Channel[T] {
-	return &Channel[T]{p.kernel().NewChannel(name, capacity, kernel.Faults{})}
+	return NewFaultyChannel[T](p, capacity, name, Faults{})
+}
+
+// Faults are what a search may do to the messages of a channel. A run without a seed has none.
+type Faults struct {
+	// Lose is how many messages may vanish, and Repeat how many may come twice.
+	Lose, Repeat int
+	// Reorder lets any message in the channel come next.
+	Reorder bool
+}
+
+// NewFaultyChannel is [NewChannel] for a link that can fail.
+func NewFaultyChannel[T any](p *Program, capacity int, name string, faults Faults) *Channel[T] {
+	return &Channel[T]{p.kernel().NewChannel(name, capacity, kernel.Faults(faults))}
 }
 
 // Send waits for room or a receiver. It returns [ErrClosed] if the channel is closed, also meanwhile.

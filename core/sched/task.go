@@ -59,7 +59,7 @@ func (t *Task) Go(name string, body func(*Task) error) *Task {
 	return child
 }
 
-// Join waits for other to end, and returns its error, or [ErrCancelled].
+// Join waits for other to end, and returns its error, or [ErrCancelled] or [ErrCrashed].
 func (t *Task) Join(other *Task) error {
 	_, err := t.do(other.task.Join())
 	return err
@@ -67,6 +67,10 @@ func (t *Task) Join(other *Task) error {
 
 // Cancel makes other stop at its current operation. It does not wait for that.
 func (t *Task) Cancel(other *Task) { must(t.do(kernel.Kill(other.task.ID()))) }
+
+// Crash ends other at once, and what it held stays held. Its deferred calls run only when the whole
+// run is over, and their operations then do nothing.
+func (t *Task) Crash(other *Task) { must(t.do(kernel.Crash(other.task.ID()))) }
 
 // Timeout runs body as a child task, and returns its error. After limit it cancels the child,
 // waits for its deferred calls, and returns [ErrTimeout].

@@ -3,11 +3,12 @@
 // A stack of free buffers with no lock: a pop succeeds only if the top is
 // still what it read. Get one buffer handed to two owners. It takes a top
 // that changes and changes back. Then mend it, still without a lock.
-import { assert, shared, task } from "hocket";
+import { assert, type Shared, shared, task } from "hocket";
+
+/** For each buffer, the one below it. At first A is on top. */
+export type Links = Record<string, Pick<Shared<string>, "get" | "set">>;
 
 const top = shared("A", "top");
-const below: Record<string, string> = { A: "B", B: "C", C: "D", D: "E" };
-const inUse = new Set<string>();
 
 function* compareAndSwap(expected: string, next: string) {
   let swapped = false;
@@ -18,32 +19,39 @@ function* compareAndSwap(expected: string, next: string) {
   return swapped;
 }
 
-function* pop() {
+export function* pop(below: Links) {
   for (;;) {
     const buffer = top.peek();
-    const next = below[buffer];
-    yield;
-    if (yield* compareAndSwap(buffer, next)) {
-      assert(!inUse.has(buffer), `buffer ${buffer} has two owners`);
-      inUse.add(buffer);
-      return buffer;
-    }
+    const next = yield* below[buffer].get();
+    if (yield* compareAndSwap(buffer, next)) return buffer;
   }
 }
 
-function* push(buffer: string) {
-  inUse.delete(buffer);
-  do {
-    below[buffer] = top.peek();
-  } while (!(yield* compareAndSwap(below[buffer], buffer)));
+export function* push(below: Links, buffer: string) {
+  for (;;) {
+    const next = top.peek();
+    yield* below[buffer].set(next);
+    if (yield* compareAndSwap(next, buffer)) return;
+  }
+}
+
+const below = Object.fromEntries([..."ABCDE"].map((name, i) => [name, shared("BCDE-"[i], `below ${name}`)]));
+const inUse = new Set<string>();
+
+function* take() {
+  const buffer = yield* pop(below);
+  assert(!inUse.has(buffer), `buffer ${buffer} has two owners`);
+  inUse.add(buffer);
+  return buffer;
 }
 
 task(function* slow() {
-  yield* pop();
-  yield* pop();
+  yield* take();
+  yield* take();
 });
 task(function* busy() {
-  const first = yield* pop();
-  yield* pop();
-  yield* push(first);
+  const first = yield* take();
+  yield* take();
+  inUse.delete(first);
+  yield* push(below, first);
 });

@@ -2,31 +2,40 @@
 //
 // A customer who finds no loaf waits to be notified, under the lock. Still,
 // you can have someone take a loaf that is not there. One word mends it.
-import { assert, condition, mutex, task } from "hocket";
+import { assert, condition, mutex, type Routine, task } from "hocket";
+
+export type Shelf = { count(): number; put(): void; take(): Routine };
 
 const counter = mutex("counter");
 const baked = condition(counter, "baked");
-let loaves = 0;
 
-function* buy() {
+export function* buy(shelf: Shelf) {
   yield* counter.lock();
-  if (loaves === 0) yield* baked.wait();
-  assert(--loaves >= 0, "took a loaf that was not there");
+  if (shelf.count() === 0) yield* baked.wait();
+  yield* shelf.take();
   yield* counter.unlock();
 }
 
-function* bake() {
+export function* bake(shelf: Shelf) {
   yield* counter.lock();
-  loaves++;
+  shelf.put();
   yield* baked.notify();
   yield* counter.unlock();
 }
 
-task(buy, { name: "customer" });
+let loaves = 0;
+const shelf: Shelf = {
+  count: () => loaves,
+  put: () => void loaves++,
+  *take() {
+    yield; // reach up
+    assert(--loaves >= 0, "took a loaf that was not there");
+  },
+};
+
+task(() => buy(shelf), { name: "regular" });
+task(() => buy(shelf), { name: "tourist" });
 task(function* baker() {
-  yield* bake();
-  yield* counter.with(function* () {
-    if (loaves > 0) loaves--; // lunch
-  });
-  yield* bake();
+  yield* bake(shelf);
+  yield* bake(shelf);
 });

@@ -7,9 +7,9 @@ import { assert, semaphore, task } from "hocket";
 
 const gate = semaphore(0, "gate");
 let arrived = 0;
-const strokes = [0, 0];
 
-function* barrier() {
+/** Waits for the other rower. The rowers are 0 and 1. */
+export function* barrier(_rower: number) {
   if (++arrived === 2) {
     arrived = 0;
     yield* gate.release();
@@ -18,12 +18,13 @@ function* barrier() {
   yield* gate.acquire();
 }
 
+const strokes = [0, 0];
 function* row(me: number) {
   for (let stroke = 1; stroke <= 2; stroke++) {
     strokes[me] = stroke;
     yield; // pull
     yield; // recover
-    yield* barrier();
+    yield* barrier(me);
     assert(strokes[1 - me] >= stroke, "passed the barrier alone");
   }
 }

@@ -4,18 +4,22 @@
 // so, you can have it turned off twice. Then mend it without a lock.
 import { assert, shared, task } from "hocket";
 
-const present = shared(2, "present");
-let lightOn = true;
+export const present = shared(2, "present");
 
-function* leave(goodbyes: number) {
-  for (let i = 0; i < goodbyes; i++) yield;
+export function* leave(turnOff: () => void) {
   yield* present.update((n) => n - 1);
-  if ((yield* present.get()) === 0) {
+  if ((yield* present.get()) === 0) turnOff();
+}
+
+let lightOn = true;
+function* guest(goodbyes: number) {
+  for (let i = 0; i < goodbyes; i++) yield;
+  yield* leave(() => {
     assert(lightOn, "the light is off already");
     lightOn = false;
     console.log("lights out");
-  }
+  });
 }
 
-task(() => leave(0), { name: "brisk" });
-task(() => leave(2), { name: "chatty" });
+task(() => guest(0), { name: "brisk" });
+task(() => guest(2), { name: "chatty" });

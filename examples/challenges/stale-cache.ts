@@ -2,28 +2,36 @@
 //
 // A reader fills the cache from the database; a writer changes the database
 // and then clears the cache. Leave the old price in the cache for good.
-// Then make that impossible.
-import { assert, join, shared, task } from "hocket";
+// Then make that impossible, and keep the cache useful.
+import { assert, join, type Shared, shared, task } from "hocket";
 
-const database = shared(10, "database");
+/** It is far away, so each use of it takes a turn. */
+export type Database = Pick<Shared<number>, "get" | "set">;
+
 const cache = shared<number | null>(null, "cache");
 
-function* read() {
-  if ((yield* cache.get()) === null) {
-    yield* cache.set(yield* database.get());
+export function* read(database: Database) {
+  let price = yield* cache.get();
+  if (price === null) {
+    price = yield* database.get();
+    yield* cache.set(price);
   }
+  return price;
 }
 
-function* write() {
-  yield; // decide on the price
-  yield* database.set(12);
+export function* write(database: Database, price: number) {
+  yield* database.set(price);
   yield* cache.set(null);
 }
 
-const reader = task(read, { name: "reader" });
-const writer = task(write, { name: "writer" });
+const database = shared(10, "database");
+const reader = task(() => read(database), { name: "reader" });
+const writer = task(function* writer() {
+  yield; // decide on the price
+  yield* write(database, 12);
+});
 task(function* auditor() {
   yield* join(reader);
   yield* join(writer);
-  assert(cache.peek() !== 10, "the cache keeps the old price");
+  assert((yield* read(database)) === 12, "the cache keeps the old price");
 });

@@ -2,13 +2,11 @@
 //
 // A transfer locks both accounts, so no money is ever lost. Bring the bank
 // to a halt instead. Then mend it, and keep a lock for each account.
-import { invariant, mutex, task } from "hocket";
+import { invariant, type Mutex, mutex, task } from "hocket";
 
-const savings = { id: 1, money: 100, lock: mutex("savings") };
-const current = { id: 2, money: 100, lock: mutex("current") };
-type Account = typeof savings;
+export type Account = { id: number; money: number; lock: Mutex };
 
-function* transfer(from: Account, to: Account, amount: number) {
+export function* transfer(from: Account, to: Account, amount: number) {
   yield* from.lock.lock();
   yield* to.lock.lock();
   from.money -= amount;
@@ -16,6 +14,9 @@ function* transfer(from: Account, to: Account, amount: number) {
   yield* to.lock.unlock();
   yield* from.lock.unlock();
 }
+
+const savings = { id: 1, money: 100, lock: mutex("savings") };
+const current = { id: 2, money: 100, lock: mutex("current") };
 
 task(() => transfer(savings, current, 30), { name: "top-up" });
 task(function* saver() {

@@ -3,7 +3,7 @@
 // Mutual exclusion from plain reads and writes: raise your flag, then give
 // way. "Find bugs" covers every schedule and passes. With `swapped`, the two
 // writes change places, as a processor may do, and both tasks get in.
-import { assert, outcome, param, shared, task, until } from "hocket";
+import { assert, outcome, param, shared, spin, task } from "hocket";
 
 const swapped = param("swapped", false);
 const wants = [shared(false, "A wants"), shared(false, "B wants")];
@@ -15,7 +15,7 @@ function* enter(me: number) {
   if (!swapped) yield* wants[me].set(true);
   yield* favoured.set(other);
   if (swapped) yield* wants[me].set(true);
-  yield* until(() => !wants[other].peek() || favoured.peek() === me);
+  while ((yield* wants[other].get()) && (yield* favoured.get()) === other) yield* spin();
 
   assert(++inside === 1, "both are in the critical section");
   console.log(`${"AB"[me]} is inside`);

@@ -34,6 +34,8 @@ type Options struct {
 	MaxTurns int
 	// IgnoreTasks makes task() declare nothing, for commands that only call a file's exports.
 	IgnoreTasks bool
+	// Judged names an imported file whose own tasks, daemons aside, and checks of the whole run are left out.
+	Judged string
 	// Measurements receives the figures of a run that is part of a sweep.
 	Measurements *capacity.Run
 	Page         PageInputs

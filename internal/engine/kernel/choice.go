@@ -116,7 +116,7 @@ func (k *Kernel) Choose(kind ChoiceKind, options int) int {
 
 // spend lets the chooser make a fault happen, if any of its budget is left.
 func (k *Kernel) spend(budget *int) bool {
-	if *budget == 0 || k.Choose(FaultChoice, 2) == 0 {
+	if *budget <= 0 || k.Choose(FaultChoice, 2) == 0 {
 		return false
 	}
 	*budget--

@@ -24,6 +24,7 @@ type unwinding struct{}
 func Func(fn func(c *Coroutine) (any, error)) *Op {
 	return Lazy(func(t *Task) *Op {
 		c := &Coroutine{task: t}
+		t.kernel.coroutines++
 		c.next, c.stop = iter.Pull(func(yield func(*Op) bool) {
 			c.yield = yield
 			defer func() {

@@ -39,6 +39,8 @@ type Options struct {
 	Pulse func()
 	// EarlyTimers lets the chooser fire the next timer although tasks are ready.
 	EarlyTimers bool
+	// Seed is only kept, for a driver whose programs draw numbers.
+	Seed uint64
 }
 
 // Kernel is one run. Nothing in it is safe for concurrent use.
@@ -81,9 +83,9 @@ type Kernel struct {
 	invariants []invariant
 	evaluating bool // a predicate is running
 	// watched says that some task has waited in a way that adds to the footprints of other tasks' turns.
-	watched bool
-	checks  int
-	remains []frame // of crashed tasks
+	watched            bool
+	checks, coroutines int
+	remains            []frame // of crashed tasks
 
 	turns   int
 	ticks   int // turns, and wake-ups of the clock that gave nobody a turn
@@ -108,6 +110,9 @@ func New(options Options) *Kernel {
 	return k
 }
 
+// Seed returns that of the options.
+func (k *Kernel) Seed() uint64 { return k.options.Seed }
+
 // Turns returns the number of turns begun so far.
 func (k *Kernel) Turns() int { return k.turns }
 
@@ -115,6 +120,8 @@ func (k *Kernel) Turns() int { return k.turns }
 type Facts struct {
 	// Checks counts the calls of [Kernel.Checked].
 	Checks int
+	// Coroutines counts the goroutines that [Func] has started.
+	Coroutines int
 	// Timers says that a timer was set, and EarlyTimers that it could have fired before what was ready.
 	Timers, EarlyTimers bool
 	// Async says that the event loop took part.
@@ -123,7 +130,10 @@ type Facts struct {
 
 // Facts describes the run so far.
 func (k *Kernel) Facts() Facts {
-	return Facts{Checks: k.checks, Timers: k.lastTimer > 0, EarlyTimers: k.options.EarlyTimers, Async: k.hasLoop || k.lastFlow > 0}
+	return Facts{
+		Checks: k.checks, Coroutines: k.coroutines,
+		Timers: k.lastTimer > 0, EarlyTimers: k.options.EarlyTimers, Async: k.hasLoop || k.lastFlow > 0,
+	}
 }
 
 // Checked notes that the program has made an assertion, whether or not it held.

@@ -28,7 +28,7 @@ func (op *Op) Sleeps() bool { return op.offer.channel == nil }
 func Select(cases []*Op) *Op { return selectOp(cases, nil) }
 
 // SelectOr is [Select] with a default case: if no other is possible at once, it gives the index -1
-// and value. Its cases must all be of channels.
+// and value. A sleep then never wins.
 func SelectOr(cases []*Op, value any) *Op { return selectOp(cases, &Selected{-1, value}) }
 
 func selectOp(cases []*Op, otherwise *Selected) *Op {

@@ -210,7 +210,7 @@ func Run(ctx context.Context, program Program, options Options) Report {
 
 // allow sets the deadline, if the search has a budget of time.
 func (s *search) allow(d time.Duration) {
-	if s.options.Budget > 0 {
+	if s.options.Budget != 0 {
 		s.deadline = time.Now().Add(d)
 	}
 }

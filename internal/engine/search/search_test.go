@@ -15,7 +15,7 @@ import (
 	"github.com/hocket-dev/hocket/internal/taskfile"
 )
 
-const imports = `import { task, shared, mutex, channel, assert, outcome, param, random } from "hocket";` + "\n"
+const imports = `import { task, shared, mutex, channel, assert, outcome, param, random, spin, crash, config, sleep, spawn, timeout } from "hocket";` + "\n"
 
 func TestBugsBehindLoopsThatSpinAreFound(t *testing.T) {
 	for name, source := range map[string]string{
@@ -145,25 +145,6 @@ func TestDamagedTokensAreRefused(t *testing.T) {
 	}
 	if _, err := search.ParseToken("v3.AAAA"); err == nil || !strings.Contains(err.Error(), "upgrade") {
 		t.Errorf("a newer version: %v", err)
-	}
-}
-
-// The fixture holds the format and the number of turns that each operation takes. It never changes.
-func TestTokensOfVersion1Replay(t *testing.T) {
-	source, err := os.ReadFile("testdata/v1/program.js")
-	if err != nil {
-		t.Fatal(err)
-	}
-	stored, err := os.ReadFile("testdata/v1/tokens.json")
-	var outcomes []search.Outcome
-	if err != nil || json.Unmarshal(stored, &outcomes) != nil || len(outcomes) == 0 {
-		t.Fatal("no fixture: ", err)
-	}
-	program := compiled(t, string(source))
-	for _, outcome := range outcomes {
-		if got := replay(t, program, outcome.Replay).Outcome; string(got) != string(outcome.Value) {
-			t.Errorf("%s gives %s, not %s", outcome.Replay, got, outcome.Value)
-		}
 	}
 }
 

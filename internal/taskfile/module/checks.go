@@ -30,12 +30,15 @@ var checkFunctions = functions{
 		return nil
 	},
 	"invariant": func(r *Run, c realm.Call) goja.Value {
-		if holds, place := r.predicate(c.Argument(0, "fn")), r.Here(); !r.Options.IgnoreTasks {
+		if holds, place := r.predicate(c.Argument(0, "fn")), r.Here(); !r.Options.IgnoreTasks && !r.inJudgedFile() {
 			r.Kernel.Invariant(holds, r.checkMessage(c.Argument(1, "message"), place), place)
 		}
 		return nil
 	},
 	"outcome": func(r *Run, c realm.Call) goja.Value {
+		if r.inJudgedFile() {
+			return nil
+		}
 		r.outcomeAt = r.Here()
 		r.outcome, r.Output.Replaced = c.Argument(0, "fn").PlainFunction(), true
 		return nil

@@ -54,7 +54,7 @@ func declareTask(r *Run, c realm.Call) goja.Value {
 	}
 	body, options := taskArguments(c)
 	r.declared++
-	if r.Options.IgnoreTasks {
+	if r.Options.IgnoreTasks || !options.Daemon && r.inJudgedFile() {
 		return r.Object("id", r.declared, "name", options.Name)
 	}
 	if options.Name == "" && options.Stem != "" && !r.stems[options.Stem] {
@@ -65,6 +65,10 @@ func declareTask(r *Run, c realm.Call) goja.Value {
 	}
 	options.Place = r.Here()
 	return r.Value(r.Kernel.Spawn(body, options))
+}
+
+func (r *Run) inJudgedFile() bool {
+	return r.Options.Judged != "" && r.Here() != nil && r.Here().File == r.Options.Judged
 }
 
 func taskArguments(c realm.Call) (*kernel.Op, kernel.TaskOptions) {

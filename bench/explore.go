@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"runtime"
 	"runtime/debug"
@@ -41,7 +42,34 @@ func exploreSuite(r *report) error {
 		}
 		r.atMost("find, shrink and tell the bug in "+name, times[0], 1, "s")
 	}
+	if err := exploreCounts(r); err != nil {
+		return err
+	}
 	return exploreRates(r)
+}
+
+// exploreCounts sets the schedules of a reduced search beside the number of classes, which is the optimum.
+func exploreCounts(r *report) error {
+	for _, c := range []struct {
+		name       string
+		n, classes int
+	}{{"joins", 10, 1}, {"pipe", 10, 1}, {"locks", 5, 120}, {"readers", 13, 8192}, {"lastzero", 10, 3328}} {
+		source, err := os.ReadFile(inRepo("internal/engine/search/testdata/classes/" + c.name + ".js"))
+		if err != nil {
+			return err
+		}
+		program, err := session.Compile(c.name+".js", source, compile.Options{})
+		if err != nil {
+			return err
+		}
+		options := taskfile.Options{Params: map[string]any{"N": float64(c.n)}}
+		found, _ := program.Explore(context.Background(), options, search.Options{Reduce: true, Budget: time.Minute})
+		if found.Verdict != search.Pass {
+			return fmt.Errorf("%s: %s", c.name, found.Message)
+		}
+		r.atMost(fmt.Sprintf("--dpor on %s of %d, against its classes", c.name, c.n), float64(found.Schedules), float64(c.classes), "schedules")
+	}
+	return nil
 }
 
 func exploreRates(r *report) error {
@@ -71,7 +99,8 @@ func exploreRates(r *report) error {
 		reruns, one, two = append(reruns, float64(count)/searchTime.Seconds()), append(one, searchRate(1)), append(two, searchRate(2))
 	}
 	r.note("bare goja rerunning a program of 21 turns, on one core", median(reruns), "/s")
-	r.atLeast("schedules searched on one core, against that", median(one)/median(reruns), 0.5, "×")
+	r.note("schedules searched on one core", median(one), "/s")
+	r.atLeast("schedules searched on one core, against bare goja", median(one)/median(reruns), 0.9, "×")
 	r.atLeast("schedules searched on two cores, against one", median(two)/median(one), 1.6, "×")
 	return nil
 }

@@ -36,8 +36,6 @@ type exploreFlags struct {
 	preemptions int
 }
 
-const maxSeeds = 100_000
-
 // timersFlag is --timers, and says whether they may be early.
 type timersFlag bool
 
@@ -109,8 +107,8 @@ func (f exploreFlags) searchOptions(given func(flag string) bool) (search.Option
 		return how, errors.New("--budget and --max-turns must be more than 0, and --jobs from 1 to 4096")
 	case given("schedules") && f.schedules < 1:
 		return how, errors.New("--schedules must be 1 or more")
-	case f.seeds < 1 || f.seeds > maxSeeds:
-		return how, errors.New("--seeds must be from 1 to " + units.Count(maxSeeds))
+	case f.seeds < 1 || f.seeds > search.MaxSeeds:
+		return how, errors.New("--seeds must be from 1 to " + units.Count(search.MaxSeeds))
 	case given("challenge") && slices.ContainsFunc([]string{"budget", "schedules", "preemptions", "dpor", "seed", "seeds", "param", "timers", "max-turns"}, given):
 		return how, errors.New("a challenge's judge has its own settings; with --challenge, give only --json or --jobs")
 	case f.preemptions < 0:

@@ -91,7 +91,7 @@ func judgeFix(ctx context.Context, program *session.Program, path string, f expl
 	case f.json:
 		err = printJSONLine(judgement)
 	case judgement.Own != nil:
-		_, err = fmt.Print(formatReport(program, path, *judgement.Own, colours))
+		_, err = fmt.Print(formatReport(program, path, "", *judgement.Own, colours))
 	case judgement.Accepted:
 		_, err = fmt.Println(colours.Green("Accepted. " + judgement.Reason))
 	default:

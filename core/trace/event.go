@@ -64,6 +64,8 @@ const (
 	// Fault: the message Text, which Task sends or receives on the channel Object, is "lost",
 	// "repeated" or "reordered", as Op says. A lost one has no Send.
 	Fault Kind = "fault"
+	// Risk: such a Fault could happen here, as option Value of the turn's choice of a fault number Lane.
+	Risk Kind = "risk"
 )
 
 // Workers and measurements. A real run may consist of these alone.

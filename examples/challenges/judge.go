@@ -25,10 +25,9 @@ var judges embed.FS
 
 // The limits count work, so a fix gets the same judgement on any machine. A correct fix can have
 // endless schedules, so it need not be covered whole.
-const (
-	ownSchedules, judgeSchedules = 300, 1200
-	maxTurns                     = 5000
-)
+var ownSchedules, judgeSchedules = 300, 1200
+
+const maxTurns = 5000
 
 // Judgement is what came of a fix.
 type Judgement struct {

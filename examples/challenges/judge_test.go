@@ -10,6 +10,13 @@ import (
 	"github.com/hocket-dev/hocket/internal/taskfile/compile"
 )
 
+// A right fix takes all the schedules that it is allowed, so these tests allow fewer.
+func init() {
+	if os.Getenv("HOCKET_THOROUGH") == "" {
+		ownSchedules, judgeSchedules = 100, 150
+	}
+}
+
 const accepted = "accepted"
 
 // attempt replaces the first exported functions of a challenge. Unless it is to be accepted, the

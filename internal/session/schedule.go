@@ -19,6 +19,8 @@ type Schedule struct {
 	SteerTurn, SteerTask int
 	// SteerFault makes the first fault happen that is possible in that turn.
 	SteerFault bool
+	// SteerRisk and SteerOption name another fault for that, as in [search.Steering].
+	SteerRisk, SteerOption int
 }
 
 // judge is a chooser that can only tell in a run whether it fits the program.
@@ -49,8 +51,14 @@ func (p *Program) Follow(options *taskfile.Options, schedule Schedule) error {
 	}
 	options.Chooser = base()
 	if schedule.SteerTurn != 0 {
-		trial := &search.Steering{Base: base(), Turn: schedule.SteerTurn, Task: schedule.SteerTask, Fault: schedule.SteerFault}
-		options.Chooser = &search.Steering{Base: base(), Turn: trial.Turn, Task: trial.Task, Fault: trial.Fault}
+		steering := func() *search.Steering {
+			return &search.Steering{
+				Base: base(), Turn: schedule.SteerTurn, Task: schedule.SteerTask,
+				Fault: schedule.SteerFault, Risk: schedule.SteerRisk, Option: schedule.SteerOption,
+			}
+		}
+		trial := steering()
+		options.Chooser = steering()
 		if !p.rehearse(*options, trial) {
 			return trial.Err()
 		}

@@ -15,6 +15,8 @@ export interface Program {
 export type Policy = "fifo" | "random";
 
 export interface Steer {
+  risk?: number;
+  option?: number;
   turn: number;
   task: number;
   fault?: boolean;
@@ -99,6 +101,14 @@ export interface ExploreReport {
   schedules: number;
   outcomes: Outcome[] | null;
   failure?: Failure;
+}
+
+/** As in examples/challenges/judge.go. */
+export interface Judgement {
+  accepted: boolean;
+  reason: string;
+  story?: Step[];
+  own?: ExploreReport;
 }
 
 export interface Outcome {

@@ -70,9 +70,13 @@ export class Runner {
 
   /** Gives the turn after the cursor to `task`, and keeps the turns before it. */
   steer(task: number, fault = false): Promise<RunResult | undefined> {
-    const { cursor, result } = this.store.state;
-    this.store.set({ replay: result?.replay ?? "" });
-    return this.run({ steer: { turn: cursor + 1, task, fault }, cursor: cursor + 1 });
+    return this.redo({ turn: this.store.state.cursor + 1, task, fault });
+  }
+
+  /** Has one turn go another way, and keeps the turns before it. */
+  redo(steer: Steer): Promise<RunResult | undefined> {
+    this.store.set({ replay: this.store.state.result?.replay ?? "" });
+    return this.run({ steer, cursor: steer.turn });
   }
 
   /** Runs the schedule of a token. */

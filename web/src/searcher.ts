@@ -1,4 +1,4 @@
-import type { ExploreReport, RunResult } from "./api.ts";
+import type { ExploreReport, Judgement, RunResult } from "./api.ts";
 import { jsonLines } from "./engine/lines.ts";
 import type { Transport } from "./engine/transport.ts";
 import { messageOf, plural } from "./format.ts";
@@ -9,6 +9,7 @@ import type { Search, Status, Store } from "./store.ts";
 interface Line {
   progress?: ExploreReport;
   report?: ExploreReport;
+  judgement?: Judgement;
   result?: RunResult;
 }
 
@@ -25,24 +26,35 @@ export class Searcher {
     private readonly runner: Runner,
   ) {}
 
-  async search(dpor = this.store.state.dpor): Promise<void> {
+  search(): Promise<void> {
+    const { budget, dpor, earlyTimers, seeds } = this.store.state;
+    return this.ask("explore", { budget, dpor, earlyTimers, seeds });
+  }
+
+  /** Hands the program to the judge of a challenge. */
+  judge(challenge: string): Promise<void> {
+    return this.ask("judge", { challenge });
+  }
+
+  private async ask(route: "explore" | "judge", options: object): Promise<void> {
     const { store } = this;
     this.runner.stop();
     this.controller.abort();
     this.controller = new AbortController();
     const { signal } = this.controller;
-    const request = { ...programOf(store.state), budget: store.state.budget, dpor };
+    const request = { ...programOf(store.state), ...options };
     const inputs = runInputsOf(store.state);
-    const search: Search = { running: true, dpor, inputs, report: nothingYet };
+    const search: Search = { running: true, inputs, report: nothingYet };
     this.showProgress(search);
     store.set({ panel: "search" });
     try {
-      for await (const { progress, report, result } of jsonLines<Line>(
-        this.transport.post("explore", request, signal),
+      for await (const { progress, report, judgement, result } of jsonLines<Line>(
+        this.transport.post(route, request, signal),
       )) {
         signal.throwIfAborted();
         if (progress) this.showProgress({ ...search, report: progress });
         if (report) this.finish({ ...search, report });
+        if (judgement) this.finish({ ...search, judgement, report: judgement.own ?? reportOf(judgement) });
         if (result) store.set({ ...this.runner.unstarted(result, inputs), search: undefined });
       }
       if (store.state.search?.running) throw new Error("The engine's answer broke off. Try again.");
@@ -82,6 +94,10 @@ export class Searcher {
     const status: Status = { tone: tones[report.verdict], text: verdictOf(report), inputs };
     this.store.set({ search: { ...search, running: false }, status });
   }
+}
+
+function reportOf({ accepted, reason }: Judgement): ExploreReport {
+  return { ...nothingYet, verdict: accepted ? "pass" : "failure", message: reason };
 }
 
 function verdictOf({ message, failure, outcomes }: ExploreReport): string {

@@ -1,4 +1,4 @@
-import type { ExploreReport, Param, Policy, RunResult } from "./api.ts";
+import type { ExploreReport, Judgement, Param, Policy, RunResult } from "./api.ts";
 import type { TaskDocument } from "./documents/document.ts";
 import { type Inputs, outdated, type RunInputs } from "./inputs.ts";
 import { Trace } from "./trace/trace.ts";
@@ -13,8 +13,8 @@ export interface Status {
 
 export interface Search {
   running: boolean;
-  /** It skips the schedules that DPOR takes to be equivalent. */
-  dpor: boolean;
+  /** Set once the judge of a challenge has had its say. */
+  judgement?: Judgement;
   report: ExploreReport;
   inputs: Inputs;
 }
@@ -66,6 +66,8 @@ export interface State extends Inputs {
   /** The options of the next search. */
   budget: number;
   dpor: boolean;
+  earlyTimers: boolean;
+  seeds: number;
 
   /** The share of the engine that has been downloaded, from 0 to 1. */
   loaded: number;
@@ -121,6 +123,8 @@ export class Store {
     formerSearch: undefined,
     budget: 10_000,
     dpor: false,
+    earlyTimers: false,
+    seeds: 1,
     loaded: 1,
     axis: undefined,
     spotlight: undefined,

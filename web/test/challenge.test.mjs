@@ -27,9 +27,14 @@ test("a challenge waits at its first turn, and is broken only by a pick that mak
   assert.deepEqual(await done(), ["Break it"]);
 });
 
-test("the search refuses a wrong fix, and taking out the check is no fix", async () => {
+test("the search refuses a wrong fix, and the judge a weaker check, a sleep and an emptied function", async () => {
   assert.match(await judge(source.replace("left - 1", "Math.max(0, left - 1)")), /The search can break it/);
-  assert.match(await judge(source.replace(/^invariant/m, "// invariant")), /a call of invariant\(\) is gone/);
+  assert.match(await judge(source.replace("sold <= 1", "true")), /The judge refuses it: . buyers got a ticket/);
+  await page.getByText("How the judge's tasks break it").waitFor();
+  const sleepy = source.replace("shared, task", "shared, sleep, task").replace("yield; //", "yield* sleep(1); //");
+  assert.match(await judge(sleepy), /The search can break it/);
+  assert.match(await settled(page), /1 early timer/);
+  assert.match(await judge(source.replace("> 0", "> 9")), /a buyer was turned away/);
   assert.deepEqual(await done(), ["Break it"]);
 });
 
@@ -38,7 +43,7 @@ test("a right fix solves it, leads on, and is remembered", async () => {
   assert.match(await judge(source.replace(/if \(.*\n.*/, atomic)), /Solved/);
   await press(page, "Next challenge");
   await settled(page);
-  assert.match(await banner.innerText(), /Challenge 2 of 8/);
+  assert.match(await banner.innerText(), /Challenge 2 of 11/);
   assert.deepEqual(await done(), []);
   await page.reload();
   await press(page, "Examples");
@@ -59,4 +64,34 @@ task(function* () { yield; assert(ready); });`;
   assert.match(await settled(page), /^no schedule fails/);
   assert.match(await banner.innerText(), /Change the code/);
   assert.match(await judge(racy), /The search can break it/);
+});
+
+test("a fault of a channel can be picked, and shows in the turn", async () => {
+  await openExample(page, "two-phase-commit");
+  await page.getByLabel("Position").fill("1");
+  await press(page, "repeat 'bank'");
+  assert.match(await settled(page), /told to commit what it refused/);
+  assert.match(await page.locator(".told").innerText(), /send \(repeated\) votes/);
+  await press(page, "lose 'bank'");
+  assert.match(await settled(page), /finished/);
+});
+
+test("the search fires timers early when it is told to, and a sleeper can then be picked", async () => {
+  await setSource(
+    page,
+    `import { assert, sleep, task } from "hocket";
+let done = false;
+task(function* sleeper() { yield* sleep(1); assert(done); });
+task(function* worker() { yield; done = true; });`,
+  );
+  await press(page, "Find bugs");
+  assert.match(await settled(page), /search with “Early timers” on/);
+  await page.getByLabel("Early timers").check();
+  await press(page, "Find bugs");
+  assert.match(await settled(page), /1 early timer/);
+  await page.getByLabel("Position").fill("1");
+  await page.getByRole("button", { name: "worker", exact: true }).click();
+  assert.match(await settled(page), /finished/);
+  await page.getByRole("button", { name: "sleeper", exact: true }).click();
+  assert.match(await settled(page), /assertion failed in sleeper/);
 });

@@ -18,8 +18,8 @@ async function compare(name, source) {
   return native.stdout;
 }
 
-const examples = (await readdir(join(root, "examples"), { recursive: true })).filter((path) =>
-  /^[^/]+\/[^/]+\.ts$/.test(path),
+const examples = (await readdir(join(root, "examples"), { recursive: true })).filter(
+  (path) => !path.includes("judges") && /^[^/]+\/[^/]+\.ts$/.test(path),
 );
 
 test("the gallery has every example", async () => {

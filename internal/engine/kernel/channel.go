@@ -17,14 +17,6 @@ type Channel struct {
 	freed              stamps
 }
 
-// Faults are what may go wrong on a channel. Each is the chooser's choice, so a plain run has none.
-type Faults struct {
-	// Lose is how many messages may vanish, and Repeat how many may come twice.
-	Lose, Repeat int
-	// Reorder lets any message in the buffer come next.
-	Reorder bool
-}
-
 type message struct {
 	value any
 	from  int
@@ -119,21 +111,6 @@ func (o *offer) possible() bool {
 	return c.closed || c.buffer.len() > 0 || c.senders.len() > 0
 }
 
-// lost lets the chooser end a send by losing its message, which needs neither room nor a receiver.
-func (p *party) lost() bool {
-	c := p.channel
-	if !p.send || c.closed || !c.kernel.spend(&c.faults.Lose) {
-		return false
-	}
-	c.emitFault(p.task, "lost", p.value)
-	p.finish(nil, nil)
-	return true
-}
-
-func (c *Channel) emitFault(t *Task, how string, value any) {
-	c.kernel.emitValue(t.place.Mark(trace.Event{Kind: trace.Fault, Op: how, Task: t.id, Object: c.id}), value)
-}
-
 // perform carries out an offer that is possible.
 func (p *party) perform() {
 	c := p.channel
@@ -168,7 +145,7 @@ func (c *Channel) put(from *Task, value any, turn int) {
 	sent := trace.Event{Kind: trace.Send, Task: from.id, Object: c.id}
 	c.buffer.push(m)
 	c.kernel.emitValue(sent, value)
-	if c.kernel.spend(&c.faults.Repeat) {
+	if c.suffers(&c.faults.Repeat, "repeated", value) {
 		c.emitFault(from, "repeated", value)
 		c.buffer.push(m)
 		sent.Op = "repeat"
@@ -188,6 +165,9 @@ func (p *party) take() {
 	c := p.channel
 	k, index := c.kernel, 0
 	if c.faults.Reorder {
+		for option := 1; option < min(c.buffer.len(), maxRisks+1); option++ {
+			c.emitRisk("reordered", option, c.buffer.at(option).value.value)
+		}
 		index = k.Choose(FaultChoice, c.buffer.len())
 	}
 	m := c.buffer.remove(c.buffer.at(index))

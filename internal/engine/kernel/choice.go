@@ -98,6 +98,9 @@ func (k *Kernel) pick() *Task {
 // Choose makes a choice that gives out no turn. An operation, a timer, a host or the top level may
 // ask for one.
 func (k *Kernel) Choose(kind ChoiceKind, options int) int {
+	if kind == FaultChoice && options > 1 {
+		k.faultChoices++
+	}
 	if k.options.Chooser == nil || options == 1 {
 		return 0
 	}
@@ -112,15 +115,6 @@ func (k *Kernel) Choose(kind ChoiceKind, options int) int {
 		return 0 // tokens of version 1 hold no such choice
 	}
 	return k.options.Chooser.Choose(choice)
-}
-
-// spend lets the chooser make a fault happen, if any of its budget is left.
-func (k *Kernel) spend(budget *int) bool {
-	if *budget <= 0 || k.Choose(FaultChoice, 2) == 0 {
-		return false
-	}
-	*budget--
-	return true
 }
 
 // Draw picks at random. The unusual options together have the given chance, and the others share

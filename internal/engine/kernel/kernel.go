@@ -87,10 +87,11 @@ type Kernel struct {
 	checks, coroutines int
 	remains            []frame // of crashed tasks
 
-	turns   int
-	ticks   int // turns, and wake-ups of the clock that gave nobody a turn
-	step    Step
-	failure *Failure
+	faultChoices int // of this turn
+	turns        int
+	ticks        int // turns, and wake-ups of the clock that gave nobody a turn
+	step         Step
+	failure      *Failure
 }
 
 // New returns a run with no tasks.
@@ -192,7 +193,7 @@ func (k *Kernel) Close() {
 }
 
 func (k *Kernel) turn(t *Task) {
-	k.turns++
+	k.turns, k.faultChoices = k.turns+1, 0
 	k.current, t.state = t, running
 	if t.options.Role != TimerRole {
 		k.callbackStreak = 0

@@ -63,7 +63,11 @@ type Steering struct {
 	Turn, Task int
 	// Fault makes the turn's first possible fault happen, such as the loss of a call.
 	Fault bool
+	// Risk and Option name another fault for that, as Lane and Value of a [trace.Risk] do. The turn's
+	// earlier faults stay as Base has them.
+	Risk, Option int
 
+	risks            int
 	turns            int
 	steered, faulted bool
 }
@@ -74,17 +78,22 @@ func (s *Steering) Choose(choice kernel.Choice) int {
 		s.turns++
 	}
 	switch {
-	case choice.Kind == kernel.TimerChoice && s.turns == s.Turn-1:
+	case choice.Kind == kernel.TimerChoice && s.turns == s.Turn-1 && s.Risk == 0:
 		// The task is ready, or else it has to be one that a timer wakes.
 		if !slices.ContainsFunc(choice.Overtaken, func(t *kernel.Task) bool { return t.ID() == s.Task }) {
 			return 1
 		}
 		return 0
 	case choice.Kind == kernel.FaultChoice && s.turns == s.Turn && s.Fault && !s.faulted:
-		s.faulted = true
-		return 1
-	case s.turns < s.Turn && s.Base != nil:
-		return s.Base.Choose(choice)
+		if s.risks++; s.risks >= s.Risk {
+			s.faulted = true
+			return min(max(s.Option, 1), choice.Options-1)
+		}
+		return s.base(choice)
+	case s.turns < s.Turn || s.turns == s.Turn && s.Risk > 0 && !s.faulted && choice.Ready == nil:
+		return s.base(choice)
+	case s.turns == s.Turn && s.Risk > 0 && choice.Ready != nil:
+		s.base(choice) // keeps it in step
 	}
 	if s.turns == s.Turn {
 		for i, t := range choice.Ready {
@@ -97,6 +106,13 @@ func (s *Steering) Choose(choice kernel.Choice) int {
 	return 0
 }
 
+func (s *Steering) base(choice kernel.Choice) int {
+	if s.Base == nil {
+		return 0
+	}
+	return s.Base.Choose(choice)
+}
+
 // Decided says whether the run has passed the turn.
 func (s *Steering) Decided() bool {
 	return s.turns > s.Turn || s.turns == s.Turn && s.faulted == s.Fault
@@ -107,7 +123,7 @@ func (s *Steering) Err() error {
 	if s.steered && s.faulted == s.Fault {
 		return nil
 	} else if s.steered {
-		return fmt.Errorf("nothing can fail in turn %d; allow it with the option `fails` of remote()", s.Turn)
+		return fmt.Errorf("nothing can fail in turn %d; allow it with the option `fails` of remote(), or `lose` of channel()", s.Turn)
 	}
 	return fmt.Errorf("task %d is not ready at turn %d; pick one from the ready queue", s.Task, s.Turn)
 }

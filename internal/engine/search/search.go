@@ -31,6 +31,9 @@ const (
 	progressInterval             = 200 * time.Millisecond
 )
 
+// MaxSeeds is the most that [Options.Seeds] should be.
+const MaxSeeds = 100_000
+
 // Program runs once, from the start. Its result must depend on the chooser alone, and it must be
 // safe to call from several goroutines.
 type Program func(Attempt) Ending

@@ -30,6 +30,7 @@ func Handler() http.Handler {
 	mux := http.NewServeMux()
 	route(mux, "run", run)
 	route(mux, "explore", explore)
+	route(mux, "judge", judge)
 	route(mux, "sweep", sweep)
 	route(mux, "imports", imports)
 	traceRoute(mux, "perfetto", perfetto)

@@ -18,12 +18,16 @@ func explore(s *stream, request ExploreRequest) {
 	if program == nil {
 		return
 	}
-	report, failure := program.Explore(s.request.Context(), request.options(), search.Options{
-		Budget:  time.Duration(min(cmp.Or(request.Budget, defaultBudget), maxBudget) * float64(time.Millisecond)),
-		Reduce:  request.DPOR,
-		Workers: runtime.GOMAXPROCS(0),
-		Team:    s.team(),
-		Pulse:   s.pulse,
+	options := request.options()
+	options.EarlyTimers = request.EarlyTimers
+	report, failure := program.Explore(s.request.Context(), options, search.Options{
+		Budget:          time.Duration(min(cmp.Or(request.Budget, defaultBudget), maxBudget) * float64(time.Millisecond)),
+		Reduce:          request.DPOR,
+		Seeds:           min(request.Seeds, search.MaxSeeds),
+		EarlyTimersName: "“Early timers” on",
+		Workers:         runtime.GOMAXPROCS(0),
+		Team:            s.team(),
+		Pulse:           s.pulse,
 		Progress: func(progress search.Report) {
 			s.send("progress", progress)
 		},

@@ -29,7 +29,7 @@ func run(s *stream, request RunRequest) {
 	schedule := session.Schedule{Random: request.Policy == "random", Replay: request.Replay}
 	if request.Steer != nil {
 		schedule.SteerTurn, schedule.SteerTask = request.Steer.Turn, request.Steer.Task
-		schedule.SteerFault = request.Steer.Fault
+		schedule.SteerFault, schedule.SteerRisk, schedule.SteerOption = request.Steer.Fault, request.Steer.Risk, request.Steer.Option
 	}
 	if err := program.Follow(&options, schedule); err != nil {
 		s.refuse(err)

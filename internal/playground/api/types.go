@@ -40,8 +40,11 @@ type RunRequest struct {
 type Steer struct {
 	// Fault makes the first fault happen that is possible in that turn, such as the loss of a call.
 	Fault bool `json:"fault,omitempty"`
-	Turn  int  `json:"turn"`
-	Task  int  `json:"task"`
+	// Risk and Option, with Fault, name another: they are the Lane and Value of a risk event of that turn.
+	Risk   int `json:"risk,omitempty"`
+	Option int `json:"option,omitempty"`
+	Turn   int `json:"turn"`
+	Task   int `json:"task"`
 }
 
 // RunResult closes the answer to a run.
@@ -98,4 +101,7 @@ type ExploreRequest struct {
 	// Budget is in milliseconds: 10,000 if absent.
 	Budget float64 `json:"budget,omitempty"`
 	DPOR   bool    `json:"dpor,omitempty"`
+	// EarlyTimers and Seeds are as the flags --timers early and --seeds.
+	EarlyTimers bool `json:"earlyTimers,omitempty"`
+	Seeds       int  `json:"seeds,omitempty"`
 }

@@ -1,4 +1,4 @@
-import type { Failure, Outcome } from "../api.ts";
+import type { Failure, Judgement, Outcome } from "../api.ts";
 import { taskStyle } from "../colors.ts";
 import { type Child, fill, h, prose, refill } from "../dom.ts";
 import { clip, count, plural } from "../format.ts";
@@ -12,6 +12,7 @@ import { andMore, card } from "../views/parts.ts";
 import "./search.css";
 
 const budgets = [2, 10, 60, 300];
+const seedCounts = [1, 10, 100];
 const mostBars = 300;
 const introduction =
   "“Find bugs” tries the program's schedules, one after another, for a deadlock, a failed `assert` or an error. " +
@@ -46,6 +47,12 @@ export function mount(root: HTMLElement, context: PanelContext): void {
       return;
     }
     const { verdict, schedules, outcomes, failure } = search.report;
+    if (search.judgement && !failure && !old) {
+      const { accepted } = search.judgement;
+      fill(summary, h("span", { class: `badge ${accepted ? "good" : "bad"}` }, accepted ? "accepted" : "refused"));
+      fill(findings, judgeStory(search.judgement));
+      return;
+    }
     const label = old ? "outdated" : search.running ? "searching" : verdict;
     fill(
       summary,
@@ -69,8 +76,14 @@ function options({ store }: PanelContext): Child[] {
   const dpor = h("input", { type: "checkbox", onchange: () => store.set({ dpor: dpor.checked }) });
   const title =
     "Much faster, but right only if tasks share state through Hocket's objects alone, not through plain variables.";
+  const early = h("input", { type: "checkbox", onchange: () => store.set({ earlyTimers: early.checked }) });
+  const earlyTitle = "The next timer may fire although tasks are ready, as on a machine that stalls them.";
+  const counts = seedCounts.map((seeds) => h("option", { value: seeds }, count(seeds)));
+  const seeds = h("select", { onchange: () => store.set({ seeds: Number(seeds.value) }) }, ...counts);
   return [
+    h("label", { class: "field", title: earlyTitle }, early, "Early timers"),
     h("label", { class: "field", title }, dpor, "Skip equivalent schedules (DPOR)"),
+    h("label", { class: "field", title: "How many seeds of random() to cover" }, "Seeds", seeds),
     h("label", { class: "field" }, "Budget", budget),
   ];
 }
@@ -112,6 +125,24 @@ function story(failure: Failure, state: State, { runner, store }: PanelContext):
   const title =
     failure.turns === 0 ? "It fails at the top level, before any task takes a turn" : `How it fails: ${size}`;
   return card(title, h("ol", { class: "story" }, ...items));
+}
+
+/** The judge's tasks are not the page's program, so its steps lead nowhere. */
+function judgeStory({ reason, story }: Judgement): HTMLElement {
+  if (!story?.length) return h("p", { class: "empty" }, ...prose(reason));
+  const items = story.map((step) =>
+    h(
+      "li",
+      { style: taskStyle(step.task) },
+      h(
+        "span",
+        { class: "entry" },
+        h("span", {}, ...prose(step.text)),
+        step.line ? h("span", { class: "hint" }, placeName(step)) : false,
+      ),
+    ),
+  );
+  return card("How the judge's tasks break it", h("ol", { class: "story" }, ...items));
 }
 
 function histogram(outcomes: Outcome[], { replay }: State, { runner, store }: PanelContext): HTMLElement {

@@ -78,7 +78,7 @@ function tasksCard(trace: Trace, { tasks, end }: Snapshot): HTMLElement {
 
 function stateOf(trace: Trace, change: number): [string, string] {
   const { kind, op, text, by } = trace.event(change);
-  if (kind === "end") return [op === "done" || op === "failed" ? op : "cancelled", text];
+  if (kind === "end") return [["done", "failed", "crashed"].includes(op) ? op : "cancelled", text];
   if (kind === "wait") return ["waiting", describeWait(trace, change)];
   if (kind === "wake") return ["ready", `woken by ${by ? trace.taskName(by) : "the clock"}`];
   return [kind === "turn" ? "running" : "ready", ""];

@@ -110,7 +110,7 @@ function drawWait(scene: Scene, index: number, from: number, to: number, y: numb
 export function drawEnd({ pen, palette }: Scene, how: string, x: number, y: number, color: string): void {
   if (how === "done") pen.line(`M${x - 4} ${y}l3 3l6 -7`, { color, width: 2 });
   else
-    pen.line(`M${x - 4} ${y - 4}l8 8m0 -8l-8 8`, { color: how === "failed" ? palette.bad : palette.muted, width: 2 });
+    pen.line(`M${x - 4} ${y - 4}l8 8m0 -8l-8 8`, { color: troubles.has(how) ? palette.bad : palette.muted, width: 2 });
 }
 
 /** Thin bars in the colours of hundreds of tasks would be noise, so a view that is crowded with them has few colours. */

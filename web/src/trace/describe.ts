@@ -27,7 +27,9 @@ export function describeStep(trace: Trace, step: number): Step {
   const first = trace.endOf(step - 1);
   const task = trace.task.get(first);
   let [sign, value, line, place] = ["", "", lineOf(trace, first), placeOf(trace, first)];
-  const told = (op: string, object = ""): Step => {
+  let fault = "";
+  const told = (done: string, object = ""): Step => {
+    const op = fault ? `${done} (${fault})` : done;
     const action = [op, object, sign, value].filter(Boolean).join(" ");
     return { task, action, op, object, value, line, place };
   };
@@ -39,7 +41,9 @@ export function describeStep(trace: Trace, step: number): Step {
     line = lineOf(trace, index) || line;
     place = placeOf(trace, index) || place;
     if (kind === "yield" && op === "get") [sign, value] = ["→", valueAt(trace, index)];
-    if (kind in signs) [sign, value] = [signs[kind] ?? "", trace.text.get(index)];
+    if (kind === "fault") [fault, sign, value] = [op, "←", trace.text.get(index)];
+    else if (kind === "set" && op === "changed") continue;
+    else if (kind in signs) [sign, value] = [signs[kind] ?? "", trace.text.get(index)];
     else if (kind === "end" || kind === "verdict") return told(op);
     else if (kind === "yield" || kind === "wait") return told(op || "yield", targetOf(trace, index));
   }

@@ -16,6 +16,8 @@ export const kinds = [
   "recv",
   "close",
   "set",
+  "fault",
+  "risk",
   "occupy",
   "vacate",
   "gauge",

@@ -12,9 +12,11 @@ export function put(messages: Messages, send: number, op: string): void {
   else messages.sends.push(send);
 }
 
-export function take(messages: Messages): number | undefined {
+/** Takes the message that has so many ahead of it. */
+export function take(messages: Messages, ahead: number): number | undefined {
   const { sends, front } = messages;
-  if (front === sends.length) return undefined;
+  if (front + ahead >= sends.length) return undefined;
+  if (ahead > 0) return sends.splice(front + ahead, 1)[0];
   messages.front++;
   if (front > slack && front > sends.length / 2) Object.assign(messages, { sends: sends.slice(front + 1), front: 0 });
   return sends[front];

@@ -1,5 +1,6 @@
 // What the next turn could be, for a visitor who is the scheduler.
 
+import type { Steer } from "../api.ts";
 import { actorsOf, eventName } from "./actors.ts";
 import { countBelow } from "./column.ts";
 import type { Snapshot } from "./snapshot.ts";
@@ -44,4 +45,23 @@ export function earlyTasks(trace: Trace, now: Snapshot, cursor: number): number[
   // A callback fires alone, and sleepers together.
   const callback = due.findIndex((task) => trace.roleOf(task) === "timer");
   return callback < 0 ? due : due.slice(0, Math.max(callback, 1));
+}
+
+export interface Risk {
+  label: string;
+  steer: Steer;
+}
+
+const riskWords: Record<string, string> = { lost: "lose", repeated: "repeat", reordered: "put first" };
+
+/** What else could have become of the messages of a turn. */
+export function risksOf(trace: Trace, turn: number): Risk[] {
+  if (turn === 0) return [];
+  const risks = trace.indexes("risk");
+  const [start, end] = [trace.endOf(turn - 1), trace.endOf(turn)];
+  return Array.from({ length: countBelow(risks, end) - countBelow(risks, start) }, (_, place) => {
+    const { op, text, lane, value } = trace.event(risks[countBelow(risks, start) + place] ?? 0);
+    const steer = { turn, task: trace.task.get(start), fault: true, risk: lane, option: value };
+    return { label: `${riskWords[op]} ${text}`, steer };
+  });
 }

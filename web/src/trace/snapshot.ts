@@ -124,7 +124,7 @@ class Replayer {
       object.permits = trace.value.get(index);
       changeHolder(object.holders, trace.task.get(index), kind === "acquire");
     } else if (kind === "send") put(object.messages, index, trace.op.get(index));
-    else if (kind === "recv") take(object.messages);
+    else if (kind === "recv") take(object.messages, trace.value.get(index));
     else if (kind === "close") object.closed = true;
     else if (kind === "set") object.value = index;
     else if (kind === "occupy") object.busy.set(trace.lane.get(index), index);

@@ -140,7 +140,7 @@ export class Trace extends EventTable {
     const object = this.objectAt(index);
     if (kind === "object" || kind === "set") object.values.push(index);
     else if (kind === "send") put(object.messages, index, this.op.get(index));
-    else if (kind === "recv") this.sentAt.set(index, take(object.messages) ?? index);
+    else if (kind === "recv") this.sentAt.set(index, take(object.messages, this.value.get(index)) ?? index);
     else if (kind === "occupy" || kind === "vacate") {
       const lane = this.lane.get(index);
       const changes = object.lanes.get(lane) ?? [];

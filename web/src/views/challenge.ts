@@ -24,14 +24,7 @@ function earn(name: string, step: Progress): void {
   save(`challenge.${name}`, earned.get(name));
 }
 
-/** The first kind of call that the visitor's version has fewer of: a fix keeps the tasks and the checks. */
-function removedCall(challenge: Example, source: string): string | undefined {
-  const calls = (text: string, name: string) =>
-    text.replace(/\/\/.*|\/\*[\s\S]*?\*\//g, "").split(new RegExp(`\\b${name}\\(`)).length;
-  return ["task", "assert", "invariant"].find((name) => calls(source, name) < calls(challenge.source, name));
-}
-
-/** The two steps of a challenge: break the program by picking turns, then fix it so that the search passes. */
+/** The two steps of a challenge: break the program by picking turns, then fix it so that its judge accepts it. */
 export function challengeBanner({ store, searcher, workspace }: App): HTMLElement {
   const banner = h("section", { class: "challenge", "aria-label": "Challenge", "aria-live": "polite" });
   let started = 0;
@@ -41,13 +34,10 @@ export function challengeBanner({ store, searcher, workspace }: App): HTMLElemen
     banner.hidden = !challenge;
     if (!challenge) return;
     const untouched = state.source === challenge.source;
-    // DPOR cannot see a race on a plain variable, so it is no judge.
-    const passed = state.search?.report.verdict === "pass" && !state.search.running && !state.search.dpor;
-    const removed = passed ? removedCall(challenge, state.source) : undefined;
     if (untouched && state.steered && state.result?.verdict !== "ok" && !state.stale)
       earn(challenge.name, { broken: true });
-    if (passed && !removed) earn(challenge.name, { fixed: true });
-    refill(banner, content(challenge, state, passed && !removed, removed));
+    if (state.search?.judgement?.accepted) earn(challenge.name, { fixed: true });
+    refill(banner, content(challenge, state));
     // A fresh challenge waits at its first turn, unless a link names another.
     if (state.result && started !== state.opened) {
       started = state.opened;
@@ -56,7 +46,9 @@ export function challengeBanner({ store, searcher, workspace }: App): HTMLElemen
   });
   return banner;
 
-  function content(challenge: Example, state: State, solved: boolean, removed: string | undefined): Child[] {
+  function content(challenge: Example, state: State): Child[] {
+    const judgement = state.search?.judgement;
+    const solved = judgement?.accepted;
     const { broken, fixed } = progressOf(challenge.name);
     const place = challenges.indexOf(challenge);
     const next = challenges[place + 1];
@@ -66,13 +58,10 @@ export function challengeBanner({ store, searcher, workspace }: App): HTMLElemen
     const step = (label: string, done: boolean | undefined, current: boolean) =>
       h("li", { class: done ? "done" : "", "aria-current": current && "step" }, done && icon("check"), label);
     let advice = "Choose who takes each turn, under the timeline, until the program fails.";
-    if (solved) advice = next ? "Solved: no schedule breaks it any more." : "Solved, and that was the last challenge.";
-    else if (removed)
-      advice = `That passes, but a call of ${removed}() is gone. A fix keeps every task and every check.`;
+    if (solved) advice = `${next ? "Solved." : "Solved, and that was the last challenge."} ${judgement.reason}`;
     else if (state.search?.report.failure)
       advice = "The search can break it. Step through its schedule, then change the code.";
-    else if (state.search && !state.search.running && !state.search.dpor)
-      advice = "The search did not cover every schedule. Give it longer, or simplify your fix.";
+    else if (judgement) advice = judgement.reason.replace(/:?\n.*/s, ".");
     else if (fixing)
       advice = `${broken ? "You broke it: Play shows how. Now change" : "Change"} the code so that no schedule can fail.`;
     return [
@@ -81,7 +70,7 @@ export function challengeBanner({ store, searcher, workspace }: App): HTMLElemen
       h("p", {}, advice),
       solved
         ? next && button("Next challenge", () => workspace.openExample(next))
-        : fixing && button("Check my fix", () => void searcher.search(false)),
+        : fixing && button("Check my fix", () => void searcher.judge(challenge.name)),
     ];
   }
 }

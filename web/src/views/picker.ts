@@ -4,7 +4,7 @@ import { type Child, fill, h, refill } from "../dom.ts";
 import { clip, count } from "../format.ts";
 import type { State } from "../store.ts";
 import { describeStep, placeOf } from "../trace/describe.ts";
-import { earlyTasks, optionOf, type TurnOption } from "../trace/options.ts";
+import { earlyTasks, optionOf, risksOf, type TurnOption } from "../trace/options.ts";
 import { snapshotAt } from "../trace/snapshot.ts";
 import { describeStop, firstStopOf } from "../trace/stops.ts";
 import type { Trace } from "../trace/trace.ts";
@@ -28,9 +28,21 @@ export function picker({ store, runner }: App): HTMLElement {
 
   store.watch(["cursor", "stale", "unstarted"], (state) => {
     fill(told, ...narration(state));
-    refill(choices, offer(state));
+    refill(choices, [...offerFaults(state), ...offer(state)]);
   });
   return h("div", { class: "picker" }, told, choices);
+
+  function offerFaults({ trace, cursor, result, stale }: State): Child[] {
+    const risks = result?.replay && !stale ? risksOf(trace, cursor).slice(0, mostButtons) : [];
+    const buttons = risks.map(({ label, steer }) =>
+      h(
+        "button",
+        { type: "button", class: "quiet small", "data-key": label, onclick: () => void runner.redo(steer) },
+        clip(label, 24),
+      ),
+    );
+    return [risks.length > 0 && h("span", { class: "hint" }, `In turn ${count(cursor)}`), ...buttons];
+  }
 
   function offer({ trace, cursor, result, unstarted }: State): Child[] {
     if (!result?.replay || unstarted || trace.turns === 0) return [];

@@ -65,3 +65,17 @@ func (w *rewriter) finishLowering(node any) {
 		}
 	}
 }
+
+// resetForAwait clears the variables of a lowered `for await`. esbuild leaves them as the loop's last
+// run did, so that one which had failed would throw the same error at the end of every later run.
+func (w *rewriter) resetForAwait(loop *ast.ForStatement) {
+	variables, ok := loop.Initializer.(*ast.ForLoopInitializerVarDeclList)
+	if !ok {
+		return
+	}
+	if _, ok := w.callsHelper(variables.List[0].Initializer, helperForAwait); ok {
+		for _, variable := range variables.List[1:] {
+			variable.Initializer = &ast.NullLiteral{Idx: variable.Idx0()}
+		}
+	}
+}

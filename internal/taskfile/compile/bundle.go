@@ -71,6 +71,9 @@ func (p *Program) bundle(source []byte) (bundle, []taskfile.Problem) {
 			"for-await":         false,
 			"async-generator":   false,
 			"dynamic-import":    false,
+			// The flags d and v become calls of RegExp, which the realm has taught them.
+			"regexp-match-indices": false,
+			"regexp-set-notation":  false,
 		},
 		KeepNames: true, Define: defined, Metafile: p.Options.Dir != "", LegalComments: api.LegalCommentsNone,
 		Sourcemap: api.SourceMapExternal, SourcesContent: api.SourcesContentExclude,

@@ -1,6 +1,7 @@
 package compile
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/dop251/goja/ast"
@@ -19,8 +20,20 @@ func (w *rewriter) mayBlame(at file.Idx) bool {
 	return place != nil && !InDependency(place)
 }
 
-func allocates(constructor string) bool {
-	return constructor == "ArrayBuffer" || constructor != "Array" && strings.HasSuffix(constructor, "Array")
+// ComputedCall is among the Mentions of a program that may call a method without spelling its name.
+const ComputedCall = "[]()"
+
+// callsByComputedName knows object[key](…), also by way of call, apply or bind, and eval.
+func callsByComputedName(call *ast.CallExpression) bool {
+	callee := call.Callee
+	if dot, ok := callee.(*ast.DotExpression); ok && slices.Contains([]string{"call", "apply", "bind"}, nameOf(&dot.Identifier)) {
+		callee = dot.Left
+	}
+	if member, ok := callee.(*ast.BracketExpression); ok {
+		_, isNumber := member.Member.(*ast.NumberLiteral)
+		return !isNumber && memberOf(member.Member, "Symbol") == ""
+	}
+	return nameOf(callee) == "eval"
 }
 
 // rewriteYield tells the runtime where each yield stands. It also turns `yield* x` into

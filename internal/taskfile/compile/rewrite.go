@@ -29,7 +29,6 @@ const (
 	hookDelegated = own + "$delegated"
 	hookDropped   = own + "$dropped"
 	hookReturned  = own + "$returned"
-	hookSize      = own + "$size"
 	hookBegin     = own + "$begin"
 	hookAwait     = own + "$await"
 	hookMade      = own + "$made"
@@ -47,7 +46,7 @@ const (
 
 // Hooks are the parameters of a program's function. Those on the last line serve async code.
 var Hooks = []string{
-	hookStep, hookYield, hookDelegate, hookDelegated, hookDropped, hookReturned, hookSize, hookImport, hookExported,
+	hookStep, hookYield, hookDelegate, hookDelegated, hookDropped, hookReturned, hookImport, hookExported,
 	unbound, "module", "exports",
 	hookBuiltin, hookLowered, hookBegin, hookAwait, hookMade, hookThrew, hookEnd,
 }
@@ -147,6 +146,12 @@ func (w *rewriter) visit(node any, descend func()) any {
 		w.program.Async = w.program.Async || slices.Contains(needLoop, n.Name.String())
 	case *ast.DotExpression:
 		w.program.Mentions[n.Identifier.Name.String()] = true
+	case *ast.BracketExpression:
+		w.program.Mentions[nameOf(n.Member)] = true
+	case *ast.PropertyKeyed:
+		w.program.Mentions[nameOf(n.Key)] = true
+	case *ast.ForStatement:
+		w.resetForAwait(n)
 	case *ast.PropertyShort:
 		w.program.Mentions[n.Name.Name.String()] = true
 	case *ast.UnaryExpression:
@@ -154,6 +159,9 @@ func (w *rewriter) visit(node any, descend func()) any {
 			return node
 		}
 	case *ast.CallExpression:
+		if callsByComputedName(n) {
+			w.program.Mentions[ComputedCall] = true
+		}
 		if _, ok := w.callsHelper(n, helperAsyncGenerator); ok {
 			w.lowered[n.ArgumentList[2]] = true
 		}
@@ -253,10 +261,6 @@ func (w *rewriter) rewriteNode(node any, begin ast.Expression) any {
 			if body, ok := arrow.Body.(*ast.ExpressionBody); ok {
 				body.Expression = w.watchDropped(body.Expression)
 			}
-		}
-	case *ast.NewExpression:
-		if name, ok := n.Callee.(*ast.Identifier); ok && len(n.ArgumentList) == 1 && allocates(name.Name.String()) {
-			n.ArgumentList[0] = w.hook(hookSize, n.New, Site{}, n.ArgumentList[0])
 		}
 	}
 	if makesPromise(node) && !w.program.Options.Unguarded {

@@ -83,7 +83,6 @@ func (r *Run) asJSON(outcome goja.Value) goja.Value {
 	if goja.IsNumber(outcome) && realm.Faithful(outcome) {
 		return outcome.ToString()
 	}
-	r.CheckNesting(outcome, nil)
 	replacer := r.Value(func(c goja.FunctionCall) goja.Value {
 		if realm.Faithful(c.Argument(1)) {
 			return c.Argument(1)

@@ -40,7 +40,6 @@ func (c valueCodec) encode(out []byte, value goja.Value) []byte {
 	case goja.IsUndefined(value):
 		return out
 	}
-	c.CheckNesting(value, nil)
 	text, err := c.stringify(goja.Undefined(), value)
 	_, threw := errors.AsType[*goja.Exception](err) // perhaps at a BigInt
 	if threw {

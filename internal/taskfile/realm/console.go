@@ -2,7 +2,6 @@ package realm
 
 import (
 	"io"
-	"math"
 	"strings"
 
 	"github.com/dop251/goja"
@@ -125,17 +124,34 @@ func (r *Runtime) substitute(pattern string, values []goja.Value) (string, []goj
 			}
 			continue
 		}
-		switch value := values[0]; {
-		case directive == 'c':
-		case directive == 's' || goja.IsBigInt(value):
-			text.WriteString(r.plain(value))
-		case directive == 'i':
-			text.WriteString(r.Value(math.Trunc(value.ToFloat())).String())
-		case directive == 'd' || directive == 'f':
-			text.WriteString(value.ToNumber().String())
-		default:
-			text.WriteString(r.Inspect(value, forPrinting))
-		}
+		text.WriteString(r.directed(directive, values[0]))
 		values = values[1:]
 	}
+}
+
+// directed words a value as a directive such as %d says.
+func (r *Runtime) directed(directive byte, value goja.Value) string {
+	object, isObject := value.(*goja.Object)
+	_, isSymbol := value.(*goja.Symbol)
+	switch parsers := map[byte]string{'d': "Number", 'i': "parseInt", 'f': "parseFloat"}; {
+	case directive == 'c':
+		return ""
+	case directive == 's' && isObject && hasOwnWords(object):
+		return value.String()
+	case directive == 's':
+		return r.plain(value)
+	case directive == 'j':
+		return r.Must(r.Method(r.Builtin("JSON"), "stringify")(nil, value)).String()
+	case parsers[directive] != "" && isSymbol:
+		return "NaN"
+	case parsers[directive] != "" && (!goja.IsBigInt(value) || directive == 'f'):
+		value = r.Must(r.Method(r.engine, parsers[directive])(nil, value))
+	}
+	return r.Inspect(value, forPrinting)
+}
+
+// hasOwnWords says whether an object's toString is the program's, and not a built-in.
+func hasOwnWords(object *goja.Object) bool {
+	method, ok := object.Get("toString").(*goja.Object)
+	return ok && object.ClassName() != "Date" && !strings.Contains(method.String(), "[native code]")
 }

@@ -19,8 +19,6 @@ const (
 	MaxCalls = 1000
 	// maxDelegations bounds `yield*` in generators that a loop, and not the kernel, drives.
 	maxDelegations = 200
-	// maxLength bounds a string or buffer that one call of a built-in makes.
-	maxLength = 1 << 28
 
 	StepsPerPulse = 1 << 8
 )
@@ -33,6 +31,7 @@ type guard struct {
 	yieldedAt   *kernel.Place
 	delegated   goja.Value
 	delegations int
+	nesting     int // of the built-ins that recurse
 	frames      []goja.StackFrame
 }
 
@@ -44,7 +43,7 @@ func (r *Runtime) hooks(imported func(name string) goja.Value) []goja.Value {
 			hooks = append(hooks, r.VM.ToValue(function))
 		}
 	}
-	add(r.onStep, r.onYield, r.onDelegate, r.onDelegated, r.onDropped, r.onReturned, r.onSize,
+	add(r.onStep, r.onYield, r.onDelegate, r.onDelegated, r.onDropped, r.onReturned,
 		func(c goja.FunctionCall) goja.Value { return imported(c.Argument(0).String()) },
 		func(c goja.FunctionCall) goja.Value { r.exports = c.Argument(0); return nil })
 	hooks = append(hooks, r.VM.GlobalObject(), goja.Undefined(), goja.Undefined())
@@ -176,20 +175,6 @@ func (r *Runtime) onDropped(c goja.FunctionCall) goja.Value {
 func (r *Runtime) onReturned(c goja.FunctionCall) goja.Value {
 	r.returnedAt = r.site(c)
 	return c.Argument(1)
-}
-
-func (r *Runtime) onSize(c goja.FunctionCall) goja.Value {
-	if size := c.Argument(1); goja.IsNumber(size) {
-		r.checkLength(size.ToFloat())
-	}
-	return c.Argument(1)
-}
-
-// checkLength refuses what would exhaust memory within one call, faster than any watchdog.
-func (r *Runtime) checkLength(length float64) {
-	if length > maxLength {
-		r.Throw(kernel.NewError("RangeError", "a string or buffer may have at most %s; make it smaller", units.Plural(maxLength, "element")))
-	}
 }
 
 // callDepth counts the program's own functions on the call stack.

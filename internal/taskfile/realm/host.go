@@ -33,6 +33,12 @@ func init() {
 		"fillRandom":  (*Runtime).fillRandom,
 		"isProxy":     func(r *Runtime, c Call) goja.Value { return r.Value(c.arguments[0].ExportType() == proxyType) },
 
+		"checkLength":  func(r *Runtime, c Call) goja.Value { r.checkLength(c.arguments[0].ToFloat()); return nil },
+		"checkItems":   func(r *Runtime, c Call) goja.Value { r.checkItems(c.arguments[0].ToFloat()); return nil },
+		"checkPattern": func(r *Runtime, c Call) goja.Value { r.checkPattern(c.arguments[0]); return nil },
+		"withZone":     (*Runtime).withZone,
+		"collator":     (*Runtime).collator,
+
 		"encodeText":     (*Runtime).encodeText,
 		"decodeText":     (*Runtime).decodeText,
 		"parseURL":       (*Runtime).parseURL,

@@ -20,6 +20,7 @@ var libraryGlobals = byName(map[string]string{
 	"clone":   "structuredClone",
 	"crypto":  "crypto",
 	"subtle":  "CryptoKey",
+	"intl":    "Intl",
 	"weak":    "WeakRef FinalizationRegistry",
 	"headers": "Headers",
 	"http":    "Request Response",
@@ -109,6 +110,19 @@ func (r *Runtime) global(name string) goja.Value {
 		r.replaceMath(object)
 	case "JSON":
 		r.guardJSON(object)
+	case "Array", "Reflect", "String", "BigInt":
+		r.guardStatics(name, object)
+	case "RegExp":
+		value = r.CallLibrary("regexp", "mend", object)
+		for legacy := range strings.FieldsSeq("$1 $2 $3 $4 $5 $6 $7 $8 $9 lastMatch lastParen leftContext rightContext") {
+			if r.Program.Mentions[legacy] {
+				r.CallLibrary("regexp", "refuseLegacy", value, r.Value(legacy))
+			}
+		}
+	default:
+		if object != nil && (name == "ArrayBuffer" || strings.HasSuffix(name, "Array")) {
+			return r.CallLibrary("buffers", "limit", object)
+		}
 	}
 	return value
 }

@@ -4,9 +4,12 @@ import (
 	"bytes"
 
 	"github.com/dop251/goja"
+	"golang.org/x/text/collate"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/language"
+	"golang.org/x/text/unicode/norm"
 )
 
 // encodings are those of TextDecoder, and the one of atob.
@@ -46,4 +49,12 @@ func widthOf(text string) (columns int) {
 		}
 	}
 	return columns
+}
+
+// collator gives a function that compares two texts by the settings in a language tag.
+func (r *Runtime) collator(c Call) goja.Value {
+	order := collate.New(language.Make(c.arguments[0].String()))
+	return r.Function("compare", func(c Call) goja.Value {
+		return r.Value(order.CompareString(norm.NFD.String(c.arguments[0].String()), norm.NFD.String(c.arguments[1].String())))
+	})
 }

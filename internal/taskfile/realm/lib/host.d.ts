@@ -30,6 +30,14 @@ declare module "host" {
   /** Words its arguments as console.log does. */
   export function format(...values: unknown[]): string;
 
+  /** These throw at a buffer, an array or a regular expression that is beyond the limits. */
+  export function checkLength(length: unknown): void;
+  export function checkItems(length: unknown): void;
+  export function checkPattern(pattern: unknown): void;
+  /** Adds UTC to the text of a date that names no zone. */
+  export function withZone(text: unknown): string;
+  export function collator(languageTag: string): (a: string, b: string) => number;
+
   /** Gives the text in UTF-8. */
   export function encodeText(text: string): ArrayBuffer;
   /** Unless the bytes are the last, a character that they only begin is not used. "bytes" maps each to its code. */

@@ -3,6 +3,7 @@ package session
 import (
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -11,6 +12,9 @@ import (
 	"github.com/hocket-dev/hocket/internal/taskfile"
 	"github.com/hocket-dev/hocket/internal/taskfile/compile"
 )
+
+// unsaved is a task file that is not on the disk, as one from a pipe.
+const unsaved = "app/main.ts"
 
 var project = map[string]string{
 	"tsconfig.json":               `{ "compilerOptions": { "paths": { "@/*": ["./src/*"] } } }`,
@@ -26,19 +30,35 @@ var project = map[string]string{
 	"node_modules/b/index.js":     `require("./native"); module.exports = typeof require("fs").readFile;`,
 	"node_modules/b/native.js":    `require("child_process");`,
 	"node_modules/@c/d/index.js":  `import "node:fs";`,
+
+	"esm/package.json":        `{ "type": "module" }`,
+	"esm/ünï.ts":              "import e from 'e'; export const seen = e;\nexport function fail() { null.x; }",
+	"node_modules/e/index.js": `exports.__esModule = true; exports.default = 1;`,
+
+	"base.json": "\uFEFF// shared\r\n" + `{ "compilerOptions": { "target": "ES2020", "experimentalDecorators": true, }, }`,
+	"old/tsconfig.json": `{ "extends": "../base.json",
+		"compilerOptions": { "verbatimModuleSyntax": true, "jsx": "react-jsx", "jsxImportSource": "e" } }`,
+	"old/package.json":              `{ "type": "module" }`,
+	"old/effect.ts":                 `console.log("effect"); export const unused = 1;`,
+	"node_modules/e/jsx-runtime.js": `exports.jsx = (tag) => tag;`,
+	"classic/tsconfig.json":         `{ "compilerOptions": { "jsxFactory": "h.make", "jsxFragmentFactory": "Part" } }`,
 }
 
-// outcome compiles source as app/main.ts of the project, and gives what it prints and how it ends.
+// outcome compiles source as a file of the project, and gives what it prints and how it ends.
 // It checks that the program's files alone give the same.
-func outcome(t *testing.T, source string) string {
+func outcome(t *testing.T, file, source string) string {
 	root, _ := filepath.EvalSymlinks(t.TempDir())
-	for path, text := range project {
+	saved := maps.Clone(project)
+	if file != unsaved {
+		saved[file] = source
+	}
+	for path, text := range saved {
 		if path = filepath.Join(root, path); os.MkdirAll(filepath.Dir(path), 0o700) != nil || os.WriteFile(path, []byte(text), 0o600) != nil {
 			t.Fatal("cannot write ", path)
 		}
 	}
 	run := func(options compile.Options) (string, *Program) {
-		program, err := Compile("main.ts", []byte(source), options)
+		program, err := Compile(filepath.Base(file), []byte(source), options)
 		if err != nil {
 			return err.Error(), nil
 		}
@@ -47,7 +67,7 @@ func outcome(t *testing.T, source string) string {
 		message := program.Run(taskfile.Options{Stdout: &printed, Pulse: pulse}).Message()
 		return printed.String() + message, program
 	}
-	dir := filepath.Join(root, "app")
+	dir := filepath.Join(root, filepath.Dir(file))
 	onDisk, program := run(compile.Options{Dir: dir, Read: func(path string) ([]byte, error) { return os.ReadFile(filepath.Join(dir, path)) }})
 	if program != nil {
 		files := program.Files()
@@ -80,8 +100,30 @@ func TestImportsResolveAsInABundlerForTheBrowser(t *testing.T) {
 	} {
 		t.Run(source, func(t *testing.T) {
 			t.Parallel()
-			if got := outcome(t, source); !strings.HasPrefix(got, want) {
+			if got := outcome(t, unsaved, source); !strings.HasPrefix(got, want) {
 				t.Errorf("got  %s\nwant %s", got, want)
+			}
+		})
+	}
+}
+
+func TestSettingsOfTheProjectTravelWithItsFiles(t *testing.T) {
+	const fields = `class A { x = 1; } class B extends A { x: number; } console.log(new B().x);`
+	for _, c := range []struct{ file, source, want string }{
+		{"app/a.ts", fields, "undefined\n"},
+		{"old/a.ts", fields + `import e from "e"; console.log(e.default);`, "1\n1\n"},
+		{"old/a.ts", `const d = (_, key) => console.log(key); class A { @d m() {} }`, "m\n"},
+		{"old/a.ts", `import { unused } from "./effect";`, "effect\n"},
+		{"old/a.tsx", `console.log(<p />);`, "p\n"},
+		{"classic/a.jsx", `const h = { make: (tag) => tag }, Part = 1; console.log(<p />, <></>);`, "p 1\n"},
+		{"esm/a.js", `import e from "e"; console.log(e.default, (await import("e")).default.default);`, "1 1\n"},
+		{"app/a.ts", `import e from "e"; import { seen, fail } from "../esm/ünï"; console.log(e, seen.default); fail();`,
+			"1 1\n../esm/ünï.ts:2:31: "},
+	} {
+		t.Run(c.source, func(t *testing.T) {
+			t.Parallel()
+			if got := outcome(t, c.file, c.source); !strings.HasPrefix(got, c.want) {
+				t.Errorf("got  %s\nwant %s", got, c.want)
 			}
 		})
 	}

@@ -30,10 +30,24 @@ func Find(program string) (string, error) {
 func Need(t testing.TB, program string) string {
 	t.Helper()
 	path, err := Find(program)
-	if err != nil && os.Getenv("HOCKET_NO_SKIPS") != "" {
-		t.Fatalf("%s is not installed", program)
-	} else if err != nil {
-		t.Skipf("%s is not installed", program)
+	if err != nil {
+		skip(t, program+" is not installed")
 	}
 	return path
+}
+
+// NeedPackages skips the test, as [Need] does, unless the npm packages of a folder are installed.
+func NeedPackages(t testing.TB, folder string) {
+	t.Helper()
+	if _, err := os.Stat(filepath.Join(folder, "node_modules", ".package-lock.json")); err != nil {
+		skip(t, "the packages are not installed; run `npm ci` in "+folder)
+	}
+}
+
+func skip(t testing.TB, reason string) {
+	t.Helper()
+	if os.Getenv("HOCKET_NO_SKIPS") != "" {
+		t.Fatal(reason)
+	}
+	t.Skip(reason)
 }

@@ -50,7 +50,6 @@ type bundler struct {
 	size     int
 	problems []taskfile.Problem
 	read     map[string][]byte
-	given    links
 }
 
 func (p *Program) bundle(source []byte) (bundle, []taskfile.Problem) {
@@ -76,7 +75,7 @@ func (p *Program) bundle(source []byte) (bundle, []taskfile.Problem) {
 			"regexp-set-notation":  false,
 		},
 		KeepNames: true, Define: defined, Metafile: p.Options.Dir != "", LegalComments: api.LegalCommentsNone,
-		Sourcemap: api.SourceMapExternal, SourcesContent: api.SourcesContentExclude,
+		Sourcemap: api.SourceMapExternal, SourcesContent: api.SourcesContentExclude, TsconfigRaw: string(p.given.TSConfig),
 		Banner:   map[string]string{"js": "(async function (" + strings.Join(Hooks, ", ") + ") {\"use strict\"; let " + scratch + ";"},
 		Footer:   map[string]string{"js": "})"},
 		LogLevel: api.LogLevelSilent,
@@ -90,8 +89,10 @@ func (p *Program) bundle(source []byte) (bundle, []taskfile.Problem) {
 	if problems := b.describe(result); len(problems) > 0 {
 		return bundle{}, problems
 	}
-	if p.links = b.given; p.Options.Dir != "" {
-		p.links = linksOf(result.Metafile)
+	if metafile := result.Metafile; p.Options.Dir != "" {
+		p.linksText = sync.OnceValue(func() string { return p.linksOnDisk(metafile).encode() })
+	} else {
+		p.linksText = p.given.encode
 	}
 	return bundle{code: string(result.OutputFiles[1].Contents), sourceMap: result.OutputFiles[0].Contents}, nil
 }
@@ -103,7 +104,7 @@ func (b *bundler) resolve(build api.PluginBuild, args api.OnResolveArgs) api.OnR
 	case args.Path == "hocket" || slices.Contains(b.Options.Builtins, builtin):
 		return api.OnResolveResult{Path: builtin, Namespace: virtual}
 	case args.Importer == "<stdin>" && b.Options.Dir == "":
-		return api.OnResolveResult{Path: b.name, Namespace: stored}
+		return api.OnResolveResult{Path: b.given.storedName(b.name), Namespace: stored}
 	case args.Importer == "<stdin>":
 		if len(build.Resolve(args.Path, api.ResolveOptions{ResolveDir: b.Options.Dir, Kind: args.Kind}).Errors) > 0 {
 			return api.OnResolveResult{Path: path.Join(b.Options.Dir, b.name)} // a pipe, or not saved yet
@@ -124,7 +125,8 @@ func (b *bundler) load(args api.OnLoadArgs) (api.OnLoadResult, error) {
 	}
 	b.lock.Lock()
 	defer b.lock.Unlock()
-	file, result := args.Path, api.OnLoadResult{Loader: cmp.Or(loaders[path.Ext(args.Path)], api.LoaderTS)}
+	file := b.given.fileOf(args.Path)
+	result := api.OnLoadResult{Loader: cmp.Or(loaders[path.Ext(file)], api.LoaderTS)}
 	if args.Namespace != stored {
 		file, result.ResolveDir = relative(b.Options.Dir, args.Path), path.Dir(args.Path)
 	}

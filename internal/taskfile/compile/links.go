@@ -2,6 +2,7 @@ package compile
 
 import (
 	"encoding/json"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -20,19 +21,26 @@ type links struct {
 	Imports map[string]map[string]string `json:"imports"`
 	// Inert lists the files of which nothing ran, so that nothing need run if nothing is used.
 	Inert []string `json:"inert,omitempty"`
+	dialect
 }
 
-func (l links) String() string {
+// encode gives "" if the sources alone are enough.
+func (l links) encode() string {
+	if len(l.Imports) == 0 && l.TSConfig == nil {
+		return ""
+	}
 	text, _ := json.Marshal(l)
 	return string(text)
 }
 
-func linksOf(metafile string) links {
+// linksOnDisk reads esbuild's account of a bundle.
+func (p *Program) linksOnDisk(metafile string) links {
 	var meta struct {
 		Inputs map[string]struct {
+			Format  string
 			Imports []struct {
-				Path, Original string
-				External       bool
+				Path, Original, Kind string
+				External             bool
 			}
 		}
 		Outputs map[string]struct {
@@ -41,6 +49,7 @@ func linksOf(metafile string) links {
 	}
 	_ = json.Unmarshal([]byte(metafile), &meta)
 	l := links{Version: 1, Imports: map[string]map[string]string{}}
+	importsCommonJS := map[string]bool{}
 	for file, input := range meta.Inputs {
 		if isDependency(file) && meta.Outputs["bundle.js"].Inputs[file].BytesInOutput == 0 {
 			l.Inert = append(l.Inert, file)
@@ -48,6 +57,9 @@ func linksOf(metafile string) links {
 		for _, imported := range input.Imports {
 			if file == "<stdin>" || imported.External || strings.HasPrefix(imported.Path, virtual+":") || imported.Original == "" {
 				continue
+			}
+			if imported.Kind != "require-call" && meta.Inputs[imported.Path].Format == "cjs" {
+				importsCommonJS[file] = true
 			}
 			if l.Imports[file] == nil {
 				l.Imports[file] = map[string]string{}
@@ -58,6 +70,7 @@ func linksOf(metafile string) links {
 		}
 	}
 	slices.Sort(l.Inert)
+	l.dialect = p.findDialect(slices.Collect(maps.Keys(importsCommonJS)))
 	return l
 }
 
@@ -77,8 +90,9 @@ const emptyModule = "//empty.js"
 func (b *bundler) resolveStored(args api.OnResolveArgs) api.OnResolveResult {
 	b.lock.Lock()
 	defer b.lock.Unlock()
-	if file, known := b.given.Imports[args.Importer][args.Path]; known {
-		result := api.OnResolveResult{Path: file, Namespace: stored}
+	importer := b.given.fileOf(args.Importer)
+	if file, known := b.given.Imports[importer][args.Path]; known {
+		result := api.OnResolveResult{Path: b.given.storedName(file), Namespace: stored}
 		if _, inert := slices.BinarySearch(b.given.Inert, file); inert {
 			result.SideEffects = api.SideEffectsFalse
 		} else if file == "" {
@@ -86,10 +100,10 @@ func (b *bundler) resolveStored(args api.OnResolveArgs) api.OnResolveResult {
 		}
 		return result
 	}
-	if base := path.Join(path.Dir(args.Importer), args.Path); isRelative(args.Path) && b.Options.Read != nil {
+	if base := path.Join(path.Dir(importer), args.Path); isRelative(args.Path) && b.Options.Read != nil {
 		for _, file := range []string{base, base + ".ts", base + ".js", strings.TrimSuffix(base, ".js") + ".ts", base + "/index.ts", base + "/index.js"} {
 			if _, err := b.source(file); err == nil {
-				return api.OnResolveResult{Path: file, Namespace: stored}
+				return api.OnResolveResult{Path: b.given.storedName(file), Namespace: stored}
 			}
 		}
 	}

@@ -47,7 +47,7 @@ func (b *bundler) describeMessage(message api.Message) taskfile.Problem {
 	place, text := b.at(b.name, 1, 0), strings.ReplaceAll(message.Text, `"`+stored+":", `"`)
 	if at := message.Location; at != nil && at.File != "<stdin>" {
 		before := at.LineText[:min(at.Column, len(at.LineText))]
-		place = b.at(strings.TrimPrefix(at.File, stored+":"), at.Line, len(utf16.Encode([]rune(before)))+1)
+		place = b.at(b.given.fileOf(at.File), at.Line, len(utf16.Encode([]rune(before)))+1)
 		if strings.HasSuffix(strings.TrimSpace(before), "yield") {
 			text = `"yield"`
 		}

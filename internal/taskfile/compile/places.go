@@ -77,9 +77,10 @@ func (p *Program) readSourceMap(data []byte) *sourcemap.Consumer {
 	_ = json.Unmarshal(data, &m)
 	p.mapped = map[string]string{}
 	for i, source := range m.Sources {
-		path := strings.TrimPrefix(source, stored+":")
+		path := p.given.fileOf(source)
 		if _, known := p.sources[path]; !known {
-			path, _ = url.PathUnescape(path)
+			source, _ = url.PathUnescape(source)
+			path = p.given.fileOf(source)
 		}
 		if _, known := p.sources[path]; !known {
 			m.Sources[i] = "hocket:internal"

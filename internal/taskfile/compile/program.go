@@ -48,7 +48,9 @@ type Program struct {
 
 	name    string
 	sources map[string]string // by path
-	links   links
+	// given is what came with the sources, and linksText what goes with them, which few programs are asked for.
+	given     links
+	linksText func() string
 	// mapped gives the path of a source by its name in the source map.
 	mapped map[string]string
 	frames sync.Map // from a goja.StackFrame to its *kernel.Place
@@ -82,8 +84,8 @@ func (p *Program) Source() string { return p.sources[p.name] }
 // of all it imports, by path, and under [LinksFile] where each import led.
 func (p *Program) Files() map[string]string {
 	files := maps.Clone(p.sources)
-	if len(p.links.Imports) > 0 {
-		files[LinksFile] = p.links.String()
+	if text := p.linksText(); text != "" {
+		files[LinksFile] = text
 	}
 	return files
 }

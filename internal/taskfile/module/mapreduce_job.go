@@ -63,12 +63,17 @@ func parametersOf(function realm.Argument) int64 {
 	return function.Value.(*goja.Object).Get("length").ToInteger()
 }
 
+var errLeftWork = errors.New("the call left a timer or other work for later, which a job never runs; finish before returning")
+
 // callJob calls one of the job's functions, which gets the limit on steps to itself.
 func (c *jobCode) callJob(watch *mr.Watch, function goja.Callable, arguments ...goja.Value) (goja.Value, error) {
 	c.Steps %= realm.StepsPerPulse
+	idle := c.Program.Async && c.Program.Options.Unguarded && !c.Kernel.Busy()
 	watch.Begin()
 	result, err := c.Call(function, arguments...)
-	watch.Pause()
+	if watch.Pause(); idle && err == nil && c.Kernel.Busy() {
+		err = errLeftWork
+	}
 	return result, c.explain(err)
 }
 
@@ -131,9 +136,10 @@ func (c *jobCode) mapSplit(task *mr.MapTask) error {
 
 // withinOneCall runs work that calls JavaScript many times. The engine frees its stack whenever the
 // outermost call returns, and would otherwise grow it anew for each record. A simulated job keeps
-// its calls apart, since the watchdog times each outermost one.
+// its calls apart, since the watchdog times each outermost one. So does async code, since
+// promises settle only when that returns.
 func (c *jobCode) withinOneCall(work func() error) (err error) {
-	if !c.Program.Options.Unguarded {
+	if !c.Program.Options.Unguarded || c.Program.Async {
 		return work()
 	}
 	_, outer := c.Call(c.frame, c.VM.ToValue(func(goja.FunctionCall) goja.Value { err = work(); return nil }))

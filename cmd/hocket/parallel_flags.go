@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"runtime"
@@ -134,6 +135,10 @@ func (f *parallelFlags) addInput() {
 	set.StringVar(&f.listMark, "arg-sep", ":::", "write `TEXT` before a list of values")
 	set.StringVar(&f.fileMark, "arg-file-sep", "::::", "write `TEXT` before a list of files")
 	set.StringVarP(&format.Last, "eof", "E", "", "a list ends at the value `TEXT`")
+	set.Func("filter", "run only the jobs for which a `CONDITION` in Perl holds, such as '{1} < {2}'", func(condition string) error {
+		f.plan.Filter = cmp.Or(f.plan.Filter, "1") + " && do {" + condition + "\n}"
+		return nil
+	})
 	set.BoolVar(&f.plan.Shuffle, "shuf", false, "take the input in random order")
 	set.BoolVar(&format.Link, "link", false, "pair the lists, repeating the shorter ones")
 	set.BoolVarP(&f.null, "null", "0", false, "values end in a NUL byte")
@@ -222,7 +227,6 @@ var insteadOfFlags = map[string]string{
 	"-S --sshlogin --sshloginfile --slf --onall --nonall --sqlmaster --sqlworker": "use --broker to run jobs on other machines",
 	"--retry-failed":        "run the same command with --resume-failed",
 	"--semaphore --id --fg": "use --tokens FIFO to share a limit",
-	"--cat --fifo":          "name /dev/stdin as the file in the command",
 	"--noswap --memsuspend": "use --memfree",
 	"-i --replace":          "use -I",
 	"-l":                    "use -L",

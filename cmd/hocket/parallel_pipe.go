@@ -16,8 +16,8 @@ import (
 
 // pipeFlags are those of --pipe and --pipepart.
 type pipeFlags struct {
-	pipe, inPlace, tee, roundRobin, regexps, strip bool
-	block, recordEnd, recordStart, groupBy         string
+	pipe, inPlace, tee, roundRobin, regexps, strip, cat, fifo bool
+	block, recordEnd, recordStart, groupBy                    string
 }
 
 func (f *parallelFlags) addPipe() {
@@ -31,6 +31,8 @@ func (f *parallelFlags) addPipe() {
 	set.BoolVar(&f.strip, "remove-rec-sep", false, "remove those texts from the blocks")
 	set.StringVar(&f.groupBy, "group-by", "", "with --pipe and --colsep, keep neighbouring lines together if they agree in `COLUMN`")
 	set.BoolVar(&f.roundRobin, "round-robin", false, "with --pipe, start one job for each slot, and share the blocks among those")
+	set.BoolVar(&f.fifo, "fifo", false, "like --pipe, and {} is a name from which a job can read its block")
+	set.BoolVar(&f.cat, "cat", false, "like --fifo, with each block in a file")
 	set.BoolVar(&f.tee, "tee", false, "with --pipe, give all the input to a job for each value of the lists")
 }
 
@@ -48,10 +50,10 @@ func (f *parallelFlags) checkPipe() error {
 	}
 	if f.tee {
 		return f.without("--tee gives each job all the input, so %s cannot go with it",
-			"block", "recend", "recstart", "remove-rec-sep", "round-robin", "max-lines", "header", "skip-first-line", "group-by")
+			"block", "recend", "recstart", "remove-rec-sep", "round-robin", "max-lines", "header", "skip-first-line", "group-by", "cat", "fifo")
 	}
 	err := f.without("%s is about arguments, and with --pipe jobs have none",
-		"csv", "trim", "link", "multiple", "context", "xargs", "shuf", "eof")
+		"csv", "trim", "link", "multiple", "context", "xargs", "shuf", "eof", "filter")
 	if f.set.Changed("colsep") != f.set.Changed("group-by") {
 		err = cmp.Or(err, errors.New("with --pipe, --colsep and --group-by need each other"))
 	} else if f.set.Changed("group-by") {
@@ -70,7 +72,7 @@ func (f *parallelFlags) checkPipe() error {
 
 // readPipe takes the data out of the plan's sources.
 func (f *parallelFlags) readPipe(plan *parallel.Plan) (err error) {
-	p := &parallel.Pipe{InPlace: f.inPlace, Tee: f.tee, TempDir: f.options.TempDir}
+	p := &parallel.Pipe{InPlace: f.inPlace, Tee: f.tee, Named: f.cat || f.fifo, Seekable: f.cat, TempDir: f.options.TempDir}
 	data := len(plan.Sources)
 	if f.tee && (f.inPlace || f.set.Changed("arg-file")) {
 		data = 1

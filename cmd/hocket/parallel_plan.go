@@ -19,6 +19,7 @@ import (
 // planFor interprets the flags, with the words that followed them.
 func (f *parallelFlags) planFor(args []string) (parallel.Plan, error) {
 	plan := f.plan
+	f.pipe = f.pipe || f.cat || f.fifo
 	command, lists := splitLists(args, f.listMark, f.fileMark)
 	plan.Command, plan.Sources = command, append(plan.Sources, lists...)
 	if len(plan.Sources) == 0 {

@@ -13,8 +13,8 @@ import (
 
 // maker fills a plan's templates for one job after another.
 type maker struct {
-	command, dir, tag, results *template.Template
-	plan                       Plan
+	filter, command, dir, tag, results *template.Template
+	plan                               Plan
 	// names are those of the header, if there is one.
 	names []string
 	place template.Position
@@ -31,12 +31,13 @@ func (p Plan) newMaker(names []string) (*maker, error) {
 		m.names = names
 	}
 	style := p.Style
-	style.Bare = len(p.Sources) == 0 || p.Batch.Silent
-	var errs [4]error
+	style.Bare = len(p.Sources) == 0 && !p.Pipe.Named || p.Batch.Silent
+	var errs [5]error
 	m.command, errs[0] = syntax.Command(p.Command, style)
 	m.dir, errs[1] = syntax.Text(p.Dir)
 	m.tag, errs[2] = syntax.Text(p.Tag)
 	m.results, errs[3] = syntax.Text(p.Results)
+	m.filter, errs[4] = syntax.Filter(p.Filter)
 	if err := cmp.Or(errs[:]...); err != nil {
 		return nil, err
 	}
@@ -50,7 +51,7 @@ func (p Plan) newMaker(names []string) (*maker, error) {
 }
 
 func (m *maker) templates() []*template.Template {
-	return []*template.Template{m.command, m.dir, m.tag, m.results}
+	return []*template.Template{m.filter, m.command, m.dir, m.tag, m.results}
 }
 
 // next makes a job. If a placeholder rules the values out, it is the zero Job, but takes a number.
@@ -64,7 +65,7 @@ func (m *maker) next(args []string, in stdin) (job Job, err error) {
 		return Job{}, nil
 	}
 	job = Job{Seq: m.place.Seq, Args: shown, Stdin: in.text, Open: in.open, Size: in.size + int64(len(in.text))}
-	fields := []*string{&job.Command, &job.Dir, &job.Tag, &job.Results}
+	fields := []*string{new(string), &job.Command, &job.Dir, &job.Tag, &job.Results}
 	for i, t := range m.templates() {
 		var problem error
 		switch *fields[i], problem = t.Expand(shown, m.place); {
@@ -76,6 +77,9 @@ func (m *maker) next(args []string, in stdin) (job Job, err error) {
 		default:
 			job.Refusal = problem.Error()
 		}
+	}
+	if m.plan.Pipe != nil && m.plan.Pipe.Seekable {
+		job.Command = `cat >"$PARALLEL_TMP" || exit; exec <"$PARALLEL_TMP"; ` + job.Command
 	}
 	if m.plan.Tag != "" {
 		job.Tag += "\t"

@@ -25,6 +25,8 @@ type Pipe struct {
 	Tee bool
 	// RoundRobin, if not 0, is how many jobs start. Each takes another block whenever it has room.
 	RoundRobin int
+	// Named gives each job a name for its input as its value, and Seekable makes that a file.
+	Named, Seekable bool
 	// TempDir is where Tee keeps a stream.
 	TempDir string
 }

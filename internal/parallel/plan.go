@@ -24,6 +24,8 @@ type Plan struct {
 	Sources []input.Source
 	Format  input.Format
 	Batch   Batch
+	// Filter, if set, is a Perl expression with placeholders. Only values for which it holds get a job.
+	Filter string
 	// Shuffle puts the records in random order.
 	Shuffle bool
 	// Pipe, if set, gives jobs their standard input. Unless it is a Tee, there are no Sources.
@@ -108,7 +110,13 @@ func (p Plan) Open() (work Work, err error) {
 // arguments gives the values of each job.
 func (p Plan) arguments(table *input.Table, m *maker) iter.Seq2[[]string, error] {
 	if len(p.Sources) == 0 {
-		return func(yield func([]string, error) bool) { yield(nil, nil) }
+		return func(yield func([]string, error) bool) {
+			if p.Pipe.Named {
+				yield([]string{"/dev/stdin"}, nil)
+			} else {
+				yield(nil, nil)
+			}
+		}
 	}
 	records := table.Records()
 	if p.Shuffle {

@@ -90,10 +90,10 @@ func (b Blocks) blockSize(w *window) int {
 	if b.Records > 0 {
 		return w.through(b.Marks, b.Records*perRecord)
 	}
-	if w.fill(int(b.Size)); w.Len() < int(b.Size) {
+	if w.fill(int(b.Size)); w.Len() < int(b.Size) && perRecord == 1 {
 		return w.Len()
 	}
-	if size := b.Marks.last(w.Bytes()[:b.Size], perRecord); size > 0 {
+	if size := b.Marks.last(w.Bytes()[:min(int(b.Size), w.Len())], perRecord); size > 0 {
 		return size
 	}
 	return w.through(b.Marks, perRecord)

@@ -138,3 +138,26 @@ func (s Syntax) expressionAt(text string) (f field, length int) {
 	}
 	return f, length
 }
+
+// Filter reads a condition in Perl, and gives a template that skips the jobs for which it is false.
+// Its placeholders become variables, so that values are not read as code.
+func (s Syntax) Filter(condition string) (*Template, error) {
+	if condition == "" {
+		return s.Text("")
+	}
+	literals, fields, err := s.scan(condition)
+	code := literals[0]
+	for i, f := range fields {
+		if f.edit != "" || strings.Count(strings.Join(literals[:i+1], ""), "'")%2 == 1 {
+			return nil, errors.New("--filter takes only {}, {1} and {name}, outside single quotes; other uses are not supported")
+		}
+		variable := "${_}"
+		if f.column != 0 {
+			variable = fmt.Sprintf("${\\$arg[%d]}", f.column)
+		}
+		code += variable + literals[i+1]
+	}
+	s.Perl.Used = true
+	test := field{column: 1, edit: "=", perl: s.Perl, code: `$_ = "@arg[1..$#arg]"; skip() unless do {` + code + "\n}"}
+	return &Template{literals: []string{"", ""}, holes: []hole{{field: test}}}, err
+}

@@ -72,7 +72,12 @@ func (f *parallelFlags) checkPipe() error {
 
 // readPipe takes the data out of the plan's sources.
 func (f *parallelFlags) readPipe(plan *parallel.Plan) (err error) {
-	p := &parallel.Pipe{InPlace: f.inPlace, Tee: f.tee, Named: f.cat || f.fifo, Seekable: f.cat, TempDir: f.options.TempDir}
+	p := &parallel.Pipe{InPlace: f.inPlace, Tee: f.tee, TempDir: f.options.TempDir}
+	if f.cat {
+		p.Name = parallel.AsFile
+	} else if f.fifo {
+		p.Name = parallel.AsStream
+	}
 	data := len(plan.Sources)
 	if f.tee && (f.inPlace || f.set.Changed("arg-file")) {
 		data = 1

@@ -31,7 +31,8 @@ func (p Plan) newMaker(names []string) (*maker, error) {
 		m.names = names
 	}
 	style := p.Style
-	style.Bare = len(p.Sources) == 0 && !p.Pipe.Named || p.Batch.Silent
+	style.Bare = len(p.Sources) == 0 && p.Pipe.Name.value == "" || p.Batch.Silent
+	m.place.InTempFile = p.Pipe != nil && p.Pipe.Name == AsFile
 	var errs [5]error
 	m.command, errs[0] = syntax.Command(p.Command, style)
 	m.dir, errs[1] = syntax.Text(p.Dir)
@@ -78,8 +79,8 @@ func (m *maker) next(args []string, in stdin) (job Job, err error) {
 			job.Refusal = problem.Error()
 		}
 	}
-	if m.plan.Pipe != nil && m.plan.Pipe.Seekable {
-		job.Command = `cat >"$PARALLEL_TMP" || exit; exec <"$PARALLEL_TMP"; ` + job.Command
+	if m.plan.Pipe != nil {
+		job.Command = m.plan.Pipe.Name.setUp + job.Command
 	}
 	if m.plan.Tag != "" {
 		job.Tag += "\t"

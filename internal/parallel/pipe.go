@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/hocket-dev/hocket/internal/parallel/input"
+	"github.com/hocket-dev/hocket/internal/parallel/template"
 )
 
 // Pipe says how data reaches the standard inputs of jobs.
@@ -25,8 +26,8 @@ type Pipe struct {
 	Tee bool
 	// RoundRobin, if not 0, is how many jobs start. Each takes another block whenever it has room.
 	RoundRobin int
-	// Named gives each job a name for its input as its value, and Seekable makes that a file.
-	Named, Seekable bool
+	// Name, if set, gives each job a name for its block as its value, in place of standard input.
+	Name BlockName
 	// TempDir is where Tee keeps a stream.
 	TempDir string
 }
@@ -165,3 +166,17 @@ func (h *hand) Read(data []byte) (int, error) {
 	}
 	return h.block.Read(data)
 }
+
+// BlockName is how a job finds its block by name. The name is never that of standard input, which
+// is something else further along a pipeline.
+type BlockName struct {
+	value string
+	// setUp is the shell code that puts standard input there.
+	setUp string
+}
+
+// The names of --cat and of --fifo.
+var (
+	AsFile   = BlockName{template.TempFile, `cat >"` + template.TempFile + `" || exit; `}
+	AsStream = BlockName{"/dev/fd/9", "exec 9<&0 </dev/null; "}
+)

@@ -111,8 +111,8 @@ func (p Plan) Open() (work Work, err error) {
 func (p Plan) arguments(table *input.Table, m *maker) iter.Seq2[[]string, error] {
 	if len(p.Sources) == 0 {
 		return func(yield func([]string, error) bool) {
-			if p.Pipe.Named {
-				yield([]string{"/dev/stdin"}, nil)
+			if name := p.Pipe.Name.value; name != "" {
+				yield([]string{name}, nil)
 			} else {
 				yield(nil, nil)
 			}

@@ -43,7 +43,14 @@ type Syntax struct {
 }
 
 // Position is where a job stands among all. Total is needed only where [Template.NeedsTotal].
-type Position struct{ Seq, Total int }
+type Position struct {
+	Seq, Total int
+	// InTempFile says that the job's value is [TempFile], which its shell is to expand.
+	InTempFile bool
+}
+
+// TempFile stands for the job's temporary file, whose name is not known until the job starts.
+const TempFile = "$PARALLEL_TMP"
 
 // field is what a placeholder stands for.
 type field struct {

@@ -157,6 +157,9 @@ func (e *expansion) fill(i int, all []string) {
 }
 
 func (e *expansion) encode(value string, p place) string {
+	if e.at.InTempFile && value == TempFile {
+		return p.reference(TempFile[1:])
+	}
 	if p.byVariable(value) {
 		name := fmt.Sprintf("hocket_%d", len(e.exports)+1)
 		e.exports = append(e.exports, "export "+name+"="+Quote(value)+"; ")

@@ -32,13 +32,13 @@ type visit struct {
 	ms  int
 }
 
-// burstyVisits gives 10 requests a second, but 120 for three seconds in every ten. They take 100 ms on
-// average, so a burst keeps 12 workers busy, and the whole 4.3.
+// burstyVisits gives 10 requests a second, but 120 for five seconds in every fifteen. They take 100 ms on
+// average, so a burst keeps 12 workers busy, and the whole 4.7.
 func burstyVisits(each func(visit) bool) {
 	random := rand.New(rand.NewPCG(1, 1))
 	for at := 0.0; each(visit{time.Duration(at * 1e9), 50 + random.IntN(101)}); {
 		rate := 10.0
-		if int(at)%10 >= 2 && int(at)%10 < 5 {
+		if int(at)%15 >= 2 && int(at)%15 < 7 {
 			rate = 120
 		}
 		at += random.ExpFloat64() / rate
@@ -107,7 +107,7 @@ export function* handle(request) { yield* sleep(Number(request.query.ms)); retur
 func benchSizeLoop(r *report, folder string) error {
 	var visits []visit
 	for v := range burstyVisits {
-		if v.due > 40*time.Second {
+		if v.due > 45*time.Second {
 			break
 		}
 		visits = append(visits, v)

@@ -35,8 +35,13 @@ func logOf(t testing.TB, jobs []job, batch bool) *traffic.Log {
 	for _, j := range jobs {
 		fmt.Fprintf(&text, "%d,%d\n", j.at, j.took)
 	}
-	reader, _ := traffic.NewReader(traffic.Options{At: "at", Took: "took", Unit: "ms", Batch: batch})
-	if err := reader.Read("log", strings.NewReader(text.String())); err != nil {
+	return read(t, traffic.Options{At: "at", Took: "took", Unit: "ms", Batch: batch}, text.String())
+}
+
+func read(t testing.TB, options traffic.Options, text string) *traffic.Log {
+	t.Helper()
+	reader, _ := traffic.NewReader(options)
+	if err := reader.Read("log", strings.NewReader(text)); err != nil {
 		t.Fatal(err)
 	}
 	log, err := reader.Log()
@@ -180,6 +185,38 @@ func TestBurstsNeedMoreThanPoissonClaims(t *testing.T) {
 	// With 50 workers the second half waits 950 ms. At 1.7 erlangs, four would do.
 	if *a.Workers != 50 || a.Poisson != 4 || a.Peak != 100 || *a.Worst != (Spell{From: 50, To: 99, Requests: 50, Wait: 950}) {
 		t.Errorf("got %d workers: %+v, %+v", *a.Workers, a, a.Worst)
+	}
+}
+
+// An access log has whole seconds, is stamped at the end, and counts the queue as work.
+func TestAnAccessLogPredictsOtherSizes(t *testing.T) {
+	for phase := 0; phase < 1000; phase += 250 {
+		random := rand.New(rand.NewPCG(uint64(phase), 0))
+		var jobs []job
+		for at := 0.0; at < 45; at += random.ExpFloat64() / map[bool]float64{true: 120, false: 10}[int(at)%15 < 5] {
+			jobs = append(jobs, job{int(1000*at) + phase, 50 + random.IntN(101)})
+		}
+		for _, sizes := range [][2]int{{32, 9}, {32, 6}, {9, 6}, {6, 9}} {
+			var ends []job
+			free := make([]int, sizes[0])
+			for _, j := range jobs {
+				free[0] = max(j.at, free[0]) + j.took
+				ends = append(ends, job{free[0], free[0] - j.at})
+				slices.Sort(free)
+			}
+			slices.SortStableFunc(ends, func(a, b job) int { return a.at - b.at })
+			var text strings.Builder
+			for _, end := range ends {
+				fmt.Fprintf(&text, "::1 - - [%s] \"GET / HTTP/1.1\" 200 5 \"-\" \"-\" %.3f\n",
+					time.Unix(1773478800+int64(end.at/1000), 0).UTC().Format("02/Jan/2006:15:04:05 -0700"), float64(end.took)/1000)
+			}
+			report := answer(t, read(t, traffic.Options{HadWorkers: sizes[0]}, text.String()), Plan{Workers: fmt.Sprint(sizes[1]), Targets: []string{"duration<1h"}})
+			got := report.Points[slices.IndexFunc(report.Points, func(p Point) bool { return p.Workers == sizes[1] })].Figures["response.p95"]
+			truth, _ := recursion(jobs, sizes[1], Plan{})
+			if want := truth["response.p95"]; math.Abs(got-want) > 0.1*want {
+				t.Errorf("bursts from %d ms, sizes %v: p95 is %.0f, want %.0f", phase, sizes, got, want)
+			}
+		}
 	}
 }
 

@@ -3,7 +3,6 @@ package traffic
 import (
 	"cmp"
 	"fmt"
-	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -54,47 +53,6 @@ func (r *Reader) arrange() error {
 	l.fillTurnedAway()
 	l.suspectGaps()
 	return nil
-}
-
-// spread gives the requests of each whole second their own moments within it, in the order of their
-// rows. By default they fall as independent arrivals would, from a fixed seed: even steps would hide
-// the waits that chance causes, and no steps would invent a burst every second.
-func (l *Log) spread(how string) {
-	whole := func(of func(Request) time.Duration) bool {
-		return !slices.ContainsFunc(l.Requests, func(r Request) bool { return of(r)%time.Second != 0 })
-	}
-	wholeTimes := whole(func(r Request) time.Duration { return r.At })
-	coarse := slices.ContainsFunc(l.Requests, func(r Request) bool { return r.tick > 0 })
-	// Whole seconds are no coarser than durations in whole seconds, and zeros after a point may be exact.
-	exact := !coarse || l.Timed && l.Requests[0].tick == 1 && whole(func(r Request) time.Duration { return r.Took })
-	if how == "none" || exact && (how == "" || !wholeTimes) {
-		if wholeTimes && len(l.Requests) > 1 && how == "" && l.Format != formatTrace {
-			l.note("all times are whole seconds, and are taken as exact; if they were cut, add --spread random")
-		}
-		return
-	}
-	random := rand.New(rand.NewPCG(1, 2))
-	var shares []float64
-	for rest := l.Requests; len(rest) > 0; rest = rest[len(shares):] {
-		tick := time.Duration(rest[0].tick) * time.Second
-		if !coarse {
-			tick = time.Second
-		}
-		for shares = shares[:0]; len(shares) < len(rest) && rest[len(shares)].At == rest[0].At; {
-			shares = append(shares, random.Float64())
-		}
-		slices.Sort(shares)
-		for i, share := range shares {
-			if how == "even" {
-				share = (float64(i) + 0.5) / float64(len(shares))
-			}
-			rest[i].At += time.Duration(share * float64(tick))
-		}
-		l.Tick = max(l.Tick, tick)
-	}
-	unit := map[bool]string{true: "second", false: "minute"}[l.Tick == time.Second]
-	manner := map[bool]string{true: "evenly", false: "at random (always alike)"}[how == "even"]
-	l.note("times are only to the %s, so the requests of each are spread over it %s; see --spread", unit, manner)
 }
 
 // unqueue takes the waits out of the durations. In a first-come pool of that size, a request started

@@ -1,0 +1,81 @@
+package traffic
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"time"
+)
+
+// spread gives the requests of each whole second their own moments within it, in the order of their
+// rows. By default they fall as independent arrivals would, from a fixed seed: even steps would hide
+// the waits that chance causes, and no steps would invent a burst every second.
+func (l *Log) spread(how string) {
+	whole := func(of func(Request) time.Duration) bool {
+		return !slices.ContainsFunc(l.Requests, func(r Request) bool { return of(r)%time.Second != 0 })
+	}
+	wholeTimes := whole(func(r Request) time.Duration { return r.At })
+	coarse := slices.ContainsFunc(l.Requests, func(r Request) bool { return r.tick > 0 })
+	// Whole seconds are no coarser than durations in whole seconds, and zeros after a point may be exact.
+	exact := !coarse || l.Timed && l.Requests[0].tick == 1 && whole(func(r Request) time.Duration { return r.Took })
+	if how == "none" || exact && (how == "" || !wholeTimes) {
+		if wholeTimes && len(l.Requests) > 1 && how == "" && l.Format != formatTrace {
+			l.note("all times are whole seconds, and are taken as exact; if they were cut, add --spread random")
+		}
+		return
+	}
+	random := rand.New(rand.NewPCG(1, 2))
+	var shares []float64
+	var previous time.Duration
+	for rest := l.Requests; len(rest) > 0; rest = rest[len(shares):] {
+		at, tick, before := rest[0].At, time.Duration(rest[0].tick)*time.Second, len(shares)
+		if !coarse {
+			tick = time.Second
+		}
+		if previous != at-tick {
+			before = 0
+		}
+		count := leading(rest, at)
+		after := leading(rest[count:], at+tick)
+		for previous, shares = at, shares[:0]; len(shares) < count; {
+			shares = append(shares, random.Float64())
+		}
+		slices.Sort(shares)
+		for i, share := range shares {
+			if how == "even" {
+				share = (float64(i) + 0.5) / float64(len(shares))
+			}
+			rest[i].At += time.Duration(place(share, before, count, after) * float64(tick))
+		}
+		l.Tick = max(l.Tick, tick)
+	}
+	unit := map[bool]string{true: "second", false: "minute"}[l.Tick == time.Second]
+	manner := map[bool]string{true: "evenly", false: "at random (always alike)"}[how == "even"]
+	l.note("times are only to the %s, so the requests of each are spread over it %s; see --spread", unit, manner)
+}
+
+// leading counts the requests at the front that have this time.
+func leading(requests []Request, at time.Duration) (count int) {
+	for count < len(requests) && requests[count].At == at {
+		count++
+	}
+	return count
+}
+
+// place gives the moment in a second, from 0 to 1, by which a share of its requests have come.
+//
+// A count that lies between those of two very different neighbours is taken for the edge of a burst:
+// the earlier rate holds for a part of the second, and the later one for the rest. To spread it over
+// the whole would blunt both ends of every burst, and make the waits too short.
+func place(share float64, before, count, after int) float64 {
+	early, late, n := float64(before), float64(after), float64(count)
+	const deviations = 3 // of the difference that chance makes
+	if (n-early)*(late-n) <= 0 || math.Abs(late-early) < deviations*math.Sqrt(early+late) {
+		return share
+	}
+	edge, come := (late-n)/(late-early), float64(share*n)
+	if come < edge*early {
+		return come / early
+	}
+	return 1 - (n-come)/late
+}

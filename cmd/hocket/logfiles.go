@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 
 	"github.com/spf13/pflag"
@@ -13,6 +14,7 @@ import (
 	"github.com/hocket-dev/hocket/internal/engine/traffic"
 	"github.com/hocket-dev/hocket/internal/engine/units"
 	"github.com/hocket-dev/hocket/internal/mapjob/dataset"
+	"github.com/hocket-dev/hocket/internal/taskfile"
 )
 
 // addLogFlags adds the flags that say how to read a log.
@@ -34,7 +36,7 @@ func addLogFlags(flags *pflag.FlagSet, o *traffic.Options) {
 }
 
 // readLog reads the files, folders and patterns that arguments name, as one log.
-func readLog(ctx context.Context, arguments []string, options traffic.Options) (*traffic.Log, error) {
+func readLog(arguments []string, options traffic.Options) (*traffic.Log, error) {
 	reader, err := traffic.NewReader(options)
 	if err != nil {
 		return nil, err
@@ -50,7 +52,7 @@ func readLog(ctx context.Context, arguments []string, options traffic.Options) (
 		defer progress.Stop()
 	}
 	for _, file := range input.Files {
-		text, err := input.Open(ctx, file)
+		text, err := input.Open(context.Background(), file)
 		if err == nil {
 			err = errors.Join(reader.Read(file.Name, text), text.Close())
 		}
@@ -77,4 +79,47 @@ func printLogNotes(w io.Writer, log *traffic.Log) {
 	for _, note := range log.Notes {
 		fmt.Fprintln(w, colours.Dim("note: "+console.Safe(note)))
 	}
+}
+
+// workloadFlags is --log, for the commands that run a task file.
+type workloadFlags struct {
+	files   []string
+	reading traffic.Options
+	given   *taskfile.Workload
+}
+
+// add leaves the flags for reading out of the help, where they would outnumber the command's own.
+func (f *workloadFlags) add(flags *pflag.FlagSet) {
+	flags.StringArrayVar(&f.files, "log", nil, "take arrivals from the log `FILE`, read with --at, --took and the other flags of size")
+	reading := pflag.NewFlagSet("", pflag.ContinueOnError)
+	addLogFlags(reading, &f.reading)
+	reading.VisitAll(func(flag *pflag.Flag) { flag.Hidden = true })
+	flags.AddFlagSet(reading)
+}
+
+// read gives nil if no log was named.
+func (f *workloadFlags) read() (*taskfile.Workload, error) {
+	if len(f.files) == 0 {
+		if f.reading != (traffic.Options{}) {
+			return nil, errors.New("--at, --took and their like say how to read a log; name one with --log FILE")
+		}
+		return nil, nil
+	}
+	f.reading.ForProgram = true
+	log, err := readLog(f.files, f.reading)
+	if err != nil {
+		return nil, err
+	}
+	fmt.Fprintf(os.Stderr, "%s (%s) in %s\n", units.Plural(len(log.Requests), "arrival"), log.Format, units.FormatDuration(log.Span()))
+	printLogNotes(os.Stderr, log)
+	f.given = &taskfile.Workload{Log: log}
+	return f.given, nil
+}
+
+// checkUsed refuses results that would pass for those of the log, and are not.
+func (f *workloadFlags) checkUsed() error {
+	if f.given != nil && !f.given.Used.Load() {
+		return errors.New("the program did not use --log; take its arrivals with workload(fn) or loadTest")
+	}
+	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -27,6 +28,7 @@ type runFlags struct {
 	lanes    bool
 	real     bool
 	maxTurns int
+	workload workloadFlags
 	timers   timersFlag
 }
 
@@ -66,6 +68,7 @@ Exit status: 0 fine; 1 the program failed; 2 bad usage, or a file that does not 
 	flags.BoolVar(&f.lanes, "lanes", false, "show the turns on standard error, in a column for each task")
 	flags.BoolVar(&f.real, "real", false, "use the wall clock, real processes and real sockets")
 	flags.IntVar(&f.maxTurns, "max-turns", 0, "fail after `N` turns (default 20,000,000, and none with --real)")
+	f.workload.add(flags)
 	_ = command.RegisterFlagCompletionFunc("policy", cobra.FixedCompletions([]string{"fifo", "random"}, cobra.ShellCompDirectiveNoFileComp))
 	return command
 }
@@ -85,6 +88,12 @@ func runTaskFile(path string, f runFlags) error {
 		return err
 	}
 	options := taskfile.Options{Seed: f.seed, Params: f.params, MaxTurns: f.maxTurns, EarlyTimers: bool(f.timers)}
+	if slices.ContainsFunc(f.workload.files, func(log string) bool { return sameFile(f.trace, log) }) {
+		return fmt.Errorf("--trace would overwrite the log %s; name another file", f.trace)
+	}
+	if options.Workload, err = f.workload.read(); err != nil {
+		return err
+	}
 	if f.real && !f.seeded {
 		options.Seed = rand.Uint64()
 	}
@@ -108,6 +117,9 @@ func runTaskFile(path string, f runFlags) error {
 	printUsages(result.Usages)
 	if result.Failure != nil {
 		return reportFailure(program, result.Failure)
+	}
+	if err := f.workload.checkUsed(); err != nil {
+		return err
 	}
 	fmt.Fprintln(os.Stderr, console.Colours(os.Stderr).Green(console.Safe(result.Message())))
 	return nil

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"encoding/csv"
 	"errors"
 	"fmt"
@@ -84,7 +83,7 @@ func (f *sizeFlags) size(arguments []string) error {
 	}
 	// Nearly all memory is a few arrays without pointers, which cost a collection nothing.
 	debug.SetGCPercent(25)
-	log, err := readLog(context.Background(), arguments, f.reading)
+	log, err := readLog(arguments, f.reading)
 	if err != nil {
 		return err
 	}

@@ -26,6 +26,7 @@ type sweepFlags struct {
 	params, targets []string
 	figures         []string
 	json, csv       bool
+	workload        workloadFlags
 }
 
 func sweepCommand() *cobra.Command {
@@ -60,6 +61,7 @@ file that does not compile.`,
 	flags.StringSliceVar(&f.figures, "figures", nil, "show only these `names` in the table or CSV, or all")
 	flags.BoolVar(&f.json, "json", false, "print one JSON object")
 	flags.BoolVar(&f.csv, "csv", false, "print CSV, with a row for each setting")
+	f.workload.add(flags)
 	command.MarkFlagsMutuallyExclusive("json", "csv")
 	return command
 }
@@ -70,6 +72,9 @@ func sweepTaskFile(path string, f sweepFlags) error {
 	}
 	program, err := loadTaskFile(path, compile.Options{})
 	if err != nil {
+		return err
+	}
+	if _, err := f.workload.read(); err != nil {
 		return err
 	}
 	if err := f.addAxes(program); err != nil {
@@ -85,6 +90,9 @@ func sweepTaskFile(path string, f sweepFlags) error {
 	if err != nil && ctx.Err() == nil {
 		return errors.New(safeLines(err.Error()))
 	}
+	if err := f.workload.checkUsed(); err != nil && len(report.Figures) > 0 {
+		return err
+	}
 	if err := f.print(&report); err != nil {
 		return err
 	}
@@ -98,7 +106,7 @@ func sweepTaskFile(path string, f sweepFlags) error {
 }
 
 func (f *sweepFlags) addAxes(program *session.Program) error {
-	declared := program.Declared(taskfile.Options{Seed: f.plan.FirstSeed})
+	declared := program.Declared(taskfile.Options{Seed: f.plan.FirstSeed, Workload: f.workload.given})
 	for _, param := range f.params {
 		name, values, ok := strings.Cut(param, "=")
 		if !ok || name == "" {
@@ -128,7 +136,7 @@ func (f *sweepFlags) sweep(ctx context.Context, program *session.Program) (capac
 			warnings = append(warnings, warning)
 		}
 	}
-	report, err := capacity.Sweep(ctx, f.plan, program.Simulator(taskfile.Options{}, warn), func(p capacity.Progress) {
+	report, err := capacity.Sweep(ctx, f.plan, program.Simulator(taskfile.Options{Workload: f.workload.given}, warn), func(p capacity.Progress) {
 		done.Store(int64(p.Done))
 		total.Store(int64(p.Total))
 	})

@@ -38,7 +38,9 @@ type Options struct {
 	Judged string
 	// Measurements receives the figures of a run that is part of a sweep.
 	Measurements *capacity.Run
-	Page         PageInputs
+	// Workload is the log that workload and loadTest replay, if any.
+	Workload *Workload
+	Page     PageInputs
 
 	// Stdout and Stderr receive console.log and console.error. Either may be nil.
 	Stdout, Stderr io.Writer

@@ -32,7 +32,8 @@ func condense(run *Run, warmup float64, alone bool) []*sample {
 			continue
 		}
 		one := &sample{name: s.name, shape: s.shape, main: s == main, wholes: []*tally{s.whole()}}
-		if s.paced && !batch && !run.Whole {
+		// Only a backlog that ended the run makes a log unstable: any other is worked off in the end.
+		if s.paced && !batch && (!run.Whole || run.Limit) {
 			one.trend, one.steady = s.trend(), s.arrivals >= fewestForSteady
 		}
 		// What bounds the main station also bounds those behind it.

@@ -8,10 +8,12 @@ import (
 	"github.com/hocket-dev/hocket/internal/engine/kernel"
 )
 
-// Load is a stream of Poisson arrivals.
+// Load is a stream of arrivals: Poisson, unless At is set.
 type Load struct {
 	PerSecond float64
 	Count     int
+	// At gives the time of each arrival from the start, in rising order.
+	At func(i int) time.Duration
 	// Random is the program's source of numbers in [0, 1). The stream draws one, as the seed of its
 	// own, so a seed gives the same arrivals whatever else a change of settings makes the program draw.
 	Random func() float64
@@ -32,9 +34,11 @@ func Arrivals(load Load, child func(i int) kernel.Child) *kernel.Op {
 func (l Load) each(arrive func(t *kernel.Task, i int) error) *kernel.Op {
 	return kernel.Lazy(func(t *kernel.Task) *kernel.Op {
 		k, i := t.Kernel(), 0
-		gaps := rand.New(rand.NewPCG(uint64(l.Random()*(1<<53)), 0x6172726976616c))
 		// Arrivals keep to their schedule even if a real clock wakes the task late.
-		due := k.Now()
+		start, at := k.Now(), l.At
+		if at == nil {
+			at = l.poisson(kernel.Never - start)
+		}
 		var next func() *kernel.Op
 		arrived := func(t *kernel.Task, _ any) *kernel.Op {
 			if err := arrive(t, i); err != nil {
@@ -47,9 +51,17 @@ func (l Load) each(arrive func(t *kernel.Task, i int) error) *kernel.Op {
 			if i == l.Count {
 				return kernel.Yield
 			}
-			due += time.Duration(min(-exact.Log(1-gaps.Float64())*1e9/l.PerSecond, float64((kernel.Never-due)/2)))
-			return kernel.AndThen(kernel.Sleep(max(0, due-k.Now())), arrived)
+			return kernel.AndThen(kernel.Sleep(max(0, start+at(i)-k.Now())), arrived)
 		}
 		return next()
 	})
+}
+
+// poisson gives the time of the next arrival at each call, always below limit.
+func (l Load) poisson(limit time.Duration) func(int) time.Duration {
+	gaps, at := rand.New(rand.NewPCG(uint64(l.Random()*(1<<53)), 0x6172726976616c)), time.Duration(0)
+	return func(int) time.Duration {
+		at += time.Duration(min(-exact.Log(1-gaps.Float64())*1e9/l.PerSecond, float64((limit-at)/2)))
+		return at
+	}
 }

@@ -12,6 +12,7 @@ import (
 )
 
 var loadFunctions = functions{
+	"workload": workload,
 	"arrivals": func(r *Run, c realm.Call) goja.Value {
 		load, fn := asLoad(c.Argument(0, "options").Settings("perSecond", "count")), c.Argument(1, "fn")
 		function, stem := fn.Callable(), fn.Stem()

@@ -18,29 +18,36 @@ import (
 func loadTest(r *Run, c realm.Call) goja.Value {
 	answer := r.simulatedAnswer(c.Argument(0, "handle"))
 	s := c.Argument(1, "options").Settings(
-		"perSecond", "count", "request", "model", "workers", "queue", "timeout", "queueTimeout", "connections", "costs", "name")
+		"perSecond", "count", "request", "model", "workers", "queue", "timeout", "queueTimeout", "connections", "costs",
+		"name", "scale")
 	costs := s.Get("costs").Settings("read", "write", "handOff")
 	model := s.Get("model").Or(string(simpool.Proactor)).OneOf(string(simpool.Reactor), string(simpool.Proactor), string(simpool.LeaderFollower))
 	var describe goja.Callable
 	if s.Get("request").Given() {
 		describe = s.Get("request").PlainFunction()
 	}
+	logged := r.loggedLoad(s)
 	test := simpool.LoadTest{
-		Load: asLoad(s), Name: s.Get("name").Name(), Model: simpool.Model(model), Pool: asPoolConfig(s), Run: r.Options.Measurements,
+		Load: r.testLoad(s, logged), Name: s.Get("name").Name(), Model: simpool.Model(model),
+		Pool: asPoolConfig(s), Run: r.Options.Measurements,
 		Connections: s.Get("connections").Or(defaultConnections).Integer(1, math.MaxInt32),
 		Costs: simpool.Costs{
 			Read: asFiniteDuration(costs.Get("read").Or(0)), Write: asFiniteDuration(costs.Get("write").Or(0)),
 			HandOff: asFiniteDuration(costs.Get("handOff").Or(0)),
 		},
-		Handle: func(i int) (*kernel.Op, error) {
-			described := goja.Undefined()
-			if describe != nil {
-				var err error
-				if described, err = r.Call(describe, r.Value(i)); err != nil {
+		Handle: func(i int) (op *kernel.Op, err error) {
+			described, row := goja.Undefined(), goja.Undefined()
+			if logged != nil {
+				if row, err = logged.row(i); err != nil {
 					return nil, err
 				}
 			}
-			return answer(r.Argument("loadTest", "what request(i) gives", described))
+			if describe != nil {
+				if described, err = r.Call(describe, r.Value(i), row); err != nil {
+					return nil, err
+				}
+			}
+			return answer(r.Argument("loadTest", "what request(i) gives", described), row)
 		},
 	}
 	r.warnOfSharing()
@@ -49,11 +56,28 @@ func loadTest(r *Run, c realm.Call) goja.Value {
 	}))
 }
 
-// simulatedAnswer gives the function that makes the handling of a described request.
-func (r *Run) simulatedAnswer(handler realm.Argument) func(described realm.Argument) (*kernel.Op, error) {
+// testLoad gives the log's arrivals if there is a log, so that one file serves with and without it.
+func (r *Run) testLoad(s realm.Settings, logged *loggedLoad) simpool.Load {
+	if logged == nil {
+		if s.Get("scale").Or(1).Number(0, math.MaxFloat64) != 1 {
+			s.Get("scale").Refuse("1, unless --log names a log to scale")
+		}
+		return asLoad(s)
+	}
+	if s.Get("perSecond").Given() || s.Get("count").Given() {
+		r.Warn(r.Here(), "loadTest takes its arrivals from --log, so perSecond and count have no effect; "+
+			"scale multiplies the traffic")
+	}
+	return logged.Load
+}
+
+// answering makes the handling of a described request. Without a log, row is undefined.
+type answering func(described realm.Argument, row goja.Value) (*kernel.Op, error)
+
+func (r *Run) simulatedAnswer(handler realm.Argument) answering {
 	if app := r.asApplication(handler.Value); app != nil {
-		return func(described realm.Argument) (*kernel.Op, error) {
-			request, err := r.Try(func() goja.Value { return r.simulatedStandardRequest(described) })
+		return func(described realm.Argument, row goja.Value) (*kernel.Op, error) {
+			request, err := r.Try(func() goja.Value { return withRow(r.simulatedStandardRequest(described, row), row) })
 			return kernel.AndThen(app.answer(simulatedAddress, func() goja.Value { return request }), checkStatus), err
 		}
 	}
@@ -61,8 +85,8 @@ func (r *Run) simulatedAnswer(handler realm.Argument) func(described realm.Argum
 	if !ok {
 		handler.Refuse("a function, or an object with fetch")
 	}
-	return func(described realm.Argument) (op *kernel.Op, err error) {
-		request := r.requestValue(&Request{Method: "GET", Target: "/", Path: "/", Address: simulatedAddress})
+	return func(described realm.Argument, row goja.Value) (op *kernel.Op, err error) {
+		request := withRow(r.requestValue(loggedRequest(row)), row)
 		if described.Given() {
 			_, err = r.Try(func() goja.Value { describeRequest(request, described); return nil })
 		}
@@ -87,14 +111,15 @@ func describeRequest(request *goja.Object, described realm.Argument) {
 }
 
 // simulatedStandardRequest takes a Request as it is, and makes one of a path.
-func (r *Run) simulatedStandardRequest(described realm.Argument) goja.Value {
-	if path := described.Or("/").Value; goja.IsString(path) {
-		return r.standardRequest(&Request{Method: "GET", Target: path.String()})
+func (r *Run) simulatedStandardRequest(described realm.Argument, row goja.Value) *goja.Object {
+	usual := loggedRequest(row)
+	if path := described.Or(usual.Target).Value; goja.IsString(path) {
+		return r.standardRequest(&Request{Method: usual.Method, Target: path.String()}).ToObject(r.VM)
 	}
 	if !r.VM.InstanceOf(described.Value, r.Require("http").Get("Request").(*goja.Object)) {
 		described.Refuse("a path or a Request, since the handler is a fetch")
 	}
-	return described.Value
+	return described.Value.ToObject(r.VM)
 }
 
 // checkResponse only warns of a result that is no response, since a model of a handler need not be

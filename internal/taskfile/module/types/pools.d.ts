@@ -77,14 +77,36 @@ declare module "hocket" {
   /** Starts `fn(i)` as a task at each arrival, from 0. It returns once the last has started, not ended. */
   export function arrivals(load: Load, fn: (i: number) => Work<unknown>): Operation<void>;
 
+  /** A row of the log that `--log` names: its columns by name, as text unless the log is JSON Lines. */
+  export interface Row {
+    /** Milliseconds from the log's first arrival. */
+    at: number;
+    /** Milliseconds of work, if the log has durations. */
+    took: number;
+    [column: string]: unknown;
+  }
+
+  /**
+   * Starts `fn(row, i)` as a task at each arrival of the log that `--log` names. It returns once the last has
+   * started, not ended. `scale: 2` gives twice the traffic in the same time.
+   */
+  export function workload(fn: (row: Row, i: number) => Work<unknown>, options?: { scale?: number }): Operation<void>;
+
   /** Records one measurement. A sweep reports `name.mean`, `name.p50`, `name.p95` and `name.p99`. */
   export function metric(name: string, value: number): void;
 
   export type Model = "reactor" | "proactor" | "leader-follower";
 
-  export interface LoadTestOptions extends Load, Pick<PoolOptions, "workers" | "queue" | "timeout" | "queueTimeout" | "name"> {
+  export interface Request {
+    /** In a load test with `--log`: the row that this request stands for. */
+    row?: Row;
+  }
+
+  export interface LoadTestOptions extends Partial<Load>, Pick<PoolOptions, "workers" | "queue" | "timeout" | "queueTimeout" | "name"> {
     /** Describes request `i`, or gives its path. By default it is `GET /`. */
-    request?: (i: number) => Partial<Request> | string;
+    request?: (i: number, row: Row) => Partial<Request> | string;
+    /** With `--log`, whose arrivals replace `perSecond` and `count`: the multiple of its traffic. */
+    scale?: number;
     /** Who reads, handles and writes: "proactor" by default, as for `hocket serve`. */
     model?: Model;
     /** The size of the connection pool behind `query`: 8 by default. */

@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -32,37 +33,42 @@ type visit struct {
 	ms  int
 }
 
-// burstyVisits gives 10 requests a second, but 120 for five seconds in every fifteen. They take 100 ms on
-// average, so a burst keeps 12 workers busy, and the whole 4.7.
-func burstyVisits(each func(visit) bool) {
+// bursts is 10 requests a second, but 120 for some seconds of every period. They take 100 ms on
+// average, so a burst keeps 12 workers busy.
+type bursts struct{ seconds, period int }
+
+func (b bursts) visits(each func(visit) bool) {
 	random := rand.New(rand.NewPCG(1, 1))
 	for at := 0.0; each(visit{time.Duration(at * 1e9), 50 + random.IntN(101)}); {
 		rate := 10.0
-		if int(at)%15 >= 2 && int(at)%15 < 7 {
+		if second := int(at) % b.period; second >= 2 && second < 2+b.seconds {
 			rate = 120
 		}
 		at += random.ExpFloat64() / rate
 	}
 }
 
+var shortBursts, longBursts = bursts{3, 10}, bursts{5, 15}
+
 func writeLog(path string, rows int) error {
 	file, err := os.Create(path)
 	if err != nil {
 		return err
 	}
-	out, opening, isCSV := bufio.NewWriter(file), time.Date(2026, time.March, 14, 0, 0, 0, 0, time.UTC), filepath.Ext(path) == ".csv"
+	out, isCSV := bufio.NewWriter(file), filepath.Ext(path) == ".csv"
+	opening := time.Date(2026, time.March, 14, 0, 0, 0, 0, time.UTC)
 	if isCSV {
 		fmt.Fprintln(out, "time,path,ms")
 	}
-	for v := range burstyVisits {
+	for v := range longBursts.visits {
 		if rows--; rows < 0 {
 			break
 		}
 		if at := opening.Add(v.due); isCSV {
 			fmt.Fprintf(out, "%s,/shop/cart,%d\n", at.Format("2006-01-02T15:04:05.000Z"), v.ms)
 		} else {
-			fmt.Fprintf(out, "10.0.0.1 - - [%s] \"GET /shop/cart HTTP/1.1\" 200 512 \"-\" \"Mozilla/5.0 (X11; Linux x86_64)\" 0.%03d\n",
-				at.Format("02/Jan/2006:15:04:05 -0700"), v.ms)
+			const request = `"GET /shop/cart HTTP/1.1" 200 512 "-" "Mozilla/5.0 (X11; Linux x86_64)"`
+			fmt.Fprintf(out, "10.0.0.1 - - [%s] %s 0.%03d\n", at.Format("02/Jan/2006:15:04:05 -0700"), request, v.ms)
 		}
 	}
 	return errors.Join(out.Flush(), file.Close())
@@ -77,8 +83,9 @@ func benchSize(r *report, folder string) error {
 			if err := writeLog(path, rows); err != nil {
 				return err
 			}
-			times, err := medians(3, func() error {
-				command, peak := measured(inRepo("bin/hocket"), append([]string{"size", path, "--target", "wait.p99<200ms"}, strings.Fields(flags)...)...)
+			times, err := medians([]int{3, 1}[i], func() error {
+				args := append([]string{"size", path, "--target", "wait.p99<200ms"}, strings.Fields(flags)...)
+				command, peak := measured(inRepo("bin/hocket"), args...)
 				output, err := command.CombinedOutput()
 				if err != nil {
 					return fmt.Errorf("%w: %s", err, output)
@@ -103,41 +110,48 @@ const sleepingHandler = `import { sleep } from "hocket";
 export function* handle(request) { yield* sleep(Number(request.query.ms)); return "done"; }`
 
 // benchSizeLoop serves a bursty load, predicts from the server's own access log how two smaller pools
-// would fare, and serves the same load with those.
+// would fare, and serves the same load with those. The servers mostly sleep, so they run side by side.
 func benchSizeLoop(r *report, folder string) error {
-	var visits []visit
-	for v := range burstyVisits {
-		if v.due > 45*time.Second {
-			break
-		}
-		visits = append(visits, v)
-	}
 	handler := filepath.Join(folder, "sleep.js")
 	if err := os.WriteFile(handler, []byte(sleepingHandler), 0o600); err != nil {
 		return err
 	}
-	logOf := func(workers int) string { return filepath.Join(folder, fmt.Sprint(workers, ".log")) }
 	const ample, tight, tighter = 32, 9, 6
-	p95 := map[int]float64{}
-	for _, workers := range []int{ample, tight, tighter} {
-		server, err := hocketServer("hocket", handler, "--workers", strconv.Itoa(workers), "--access-log", logOf(workers)).start()
-		if err != nil {
-			return err
-		}
-		p95[workers], err = sendVisits(server.address, visits)
-		// A server that is asked to stop writes out the rest of its log.
-		if err := errors.Join(err, server.process.Process.Signal(syscall.SIGTERM), server.process.Wait()); err != nil {
-			return err
-		}
+	loads, sizes := []bursts{longBursts, shortBursts}, []int{ample, tight, tighter}
+	logOf := func(load bursts, workers int) string {
+		return filepath.Join(folder, fmt.Sprintf("%d-%d.log", load.seconds, workers))
 	}
-	for _, c := range [][2]int{{ample, tight}, {ample, tighter}, {tight, tighter}, {tighter, tight}} {
-		logged, served := c[0], c[1]
-		predicted, err := predictP95(logOf(logged), logged, served)
-		if err != nil {
-			return err
+	p95, errs := make([]float64, len(loads)*len(sizes)), make([]error, len(loads)*len(sizes))
+	var servers sync.WaitGroup
+	for i := range p95 {
+		load, workers := loads[i/len(sizes)], sizes[i%len(sizes)]
+		flags := []string{"--workers", strconv.Itoa(workers), "--access-log", logOf(load, workers)}
+		server, err := hocketServer("hocket", handler, flags...).start()
+		if errs[i] = err; err != nil {
+			break
 		}
-		label := fmt.Sprintf("log of %d workers, p95 of %d: predicted %.0f ms, measured %.0f; off by", logged, served, predicted, p95[served])
-		r.atMost(label, 100*math.Abs(predicted-p95[served])/p95[served], 10, "%")
+		servers.Go(func() {
+			p95[i], errs[i] = sendVisits(server.address, load)
+			// A server that is asked to stop writes out the rest of its log.
+			errs[i] = errors.Join(errs[i], server.process.Process.Signal(syscall.SIGTERM), server.process.Wait())
+		})
+	}
+	servers.Wait()
+	if err := errors.Join(errs...); err != nil {
+		return err
+	}
+	for i, load := range loads {
+		for _, c := range [][2]int{{ample, tight}, {ample, tighter}, {tight, tighter}, {tighter, tight}} {
+			logged, served := c[0], c[1]
+			predicted, err := predictP95(logOf(load, logged), logged, served)
+			if err != nil {
+				return err
+			}
+			truth := p95[i*len(sizes)+slices.Index(sizes, served)]
+			label := fmt.Sprintf("%d s bursts, %d workers from %d: p95 of %.0f ms, predicted %.0f; off by",
+				load.seconds, served, logged, truth, predicted)
+			r.atMost(label, 100*math.Abs(predicted-truth)/truth, 10, "%")
+		}
 	}
 	return nil
 }
@@ -162,8 +176,15 @@ func predictP95(log string, logged, workers int) (float64, error) {
 	return 0, fmt.Errorf("hocket size gave no point for %d workers", workers)
 }
 
-// sendVisits sends each request when it is due, and gives the p95 of the milliseconds from then on.
-func sendVisits(address string, visits []visit) (float64, error) {
+// sendVisits sends each request of 45 s when it is due, and gives the p95 of the milliseconds from then on.
+func sendVisits(address string, load bursts) (float64, error) {
+	var visits []visit
+	for v := range load.visits {
+		if v.due > 45*time.Second {
+			break
+		}
+		visits = append(visits, v)
+	}
 	client := http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 1000}, Timeout: time.Minute}
 	defer client.CloseIdleConnections()
 	times, errs := make([]float64, len(visits)), make([]error, len(visits))

@@ -33,6 +33,7 @@ func Handler() http.Handler {
 	route(mux, "judge", judge)
 	route(mux, "sweep", sweep)
 	route(mux, "imports", imports)
+	mux.HandleFunc("POST /api/size", size)
 	traceRoute(mux, "perfetto", perfetto)
 	traceRoute(mux, "pools", pools)
 	return mux

@@ -24,7 +24,9 @@ export async function openFile(file: File, workspace: Workspace): Promise<void> 
   try {
     if (await isTrace(file)) await workspace.openTrace(file);
     else if (!isTaskFile(file)) {
-      throw new Error("It is neither a Hocket trace nor a task file ending in .ts or .js.");
+      throw new Error(
+        "It is neither a Hocket trace, nor a task file ending in .ts or .js, nor a log such as .log or .csv.",
+      );
     } else if (file.size > largestTaskFile) throw new Error("A task file may have up to 32 MiB.");
     else workspace.open(toDocument({ file: file.name, source: await textOf(file, { ignoreBOM: true }) }));
   } catch (error) {

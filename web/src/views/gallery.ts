@@ -5,15 +5,18 @@ import { allDrafts, type Draft } from "../documents/drafts.ts";
 import { exampleNamed } from "../documents/workspace.ts";
 import { type Child, fill, h, prose } from "../dom.ts";
 import { clip, plural } from "../format.ts";
+import { sizeLogs } from "../size/open.ts";
 import { progressOf } from "./challenge.ts";
 import { openDialog } from "./dialog.ts";
 import { icon, iconButton } from "./icons.ts";
 
 const groupTitles: Record<string, string> = { async: "Async code", real: "For real", mapreduce: "Map/reduce" };
+const logTitle = "Size a pool from a log";
+const logAbout = "A sample with bursts needs far more workers than its mean rate says. Then drop a log of your own.";
 const when = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
 /** The examples by group, after the visitor's own drafts. */
-export function openGallery({ store, workspace }: App): void {
+export function openGallery({ store, workspace, transport }: App): void {
   const list = h("div");
   const shortcuts = h("nav", { class: "shortcuts", "aria-label": "Groups" });
   const filter = h("input", {
@@ -81,6 +84,10 @@ export function openGallery({ store, workspace }: App): void {
     const found = examples.filter(({ name, group, source }) => matches(name, group, source));
     const groups = [...Map.groupBy(found, (example) => example.group)];
     const sections = groups.map(([group, members]) => section(groupTitles[group] ?? group, members.map(exampleTile)));
+    if (matches(logTitle, logAbout)) {
+      const place = groups.findIndex(([group]) => group === "pools") + 1;
+      sections.splice(place, 0, section("Real traffic", [tile(logTitle, [logAbout], () => sizeLogs(transport, []))]));
+    }
     if (drafts.length > 0) sections.unshift(section("Your drafts", drafts.map(draftTile)));
     fill(shortcuts, ...sections.map(shortcutTo));
     fill(list, ...sections, sections.length === 0 && h("p", { class: "empty" }, "Nothing matches."));

@@ -1,8 +1,9 @@
 import type { App } from "../app.ts";
 import { blank } from "../documents/document.ts";
-import { baseName, openFile, savePerfetto, saveSource, saveTrace } from "../documents/files.ts";
-import { download, h } from "../dom.ts";
+import { baseName, canOpen, openFile, savePerfetto, saveSource, saveTrace } from "../documents/files.ts";
+import { type Attributes, download, h } from "../dom.ts";
 import { messageOf } from "../format.ts";
+import { isLog, sizeLogs } from "../size/open.ts";
 import type { Timeline } from "../timeline/timeline.ts";
 import { iconButton } from "./icons.ts";
 import { dismissNotice, notify } from "./notice.ts";
@@ -13,12 +14,14 @@ export function fileMenu(
   timeline: Timeline,
   manual: string | undefined,
 ): HTMLElement {
-  const open = (file: File | undefined) => file && void openFile(file, workspace);
-  const chooser = h("input", { type: "file", hidden: true, "aria-label": "Trace or task file" });
-  chooser.addEventListener("change", () => {
-    open(chooser.files?.[0]);
-    chooser.value = "";
-  });
+  const open = async (files: File[]) => {
+    const [first] = files;
+    if (!first) return;
+    if (isLog(first) && !(await canOpen(first).catch(() => true))) sizeLogs(transport, files);
+    else await openFile(first, workspace);
+  };
+  const chooser = fileChooser({ "aria-label": "Trace or task file" }, open);
+  const logChooser = fileChooser({ "aria-label": "Logs", multiple: true }, (files) => sizeLogs(transport, files));
   acceptDrops(open);
 
   const item = (label: string, act: () => unknown) => {
@@ -38,6 +41,7 @@ export function fileMenu(
     { id: "file-menu", class: "menu", popover: true },
     item("New task file", () => workspace.open(blank)),
     item("Open a trace or task file…", () => chooser.click()),
+    item("Size a pool from a log…", () => logChooser.click()),
     h("hr"),
     item("Save task file", () => saveSource(store.state)),
     item("Save trace", () => saveTrace(store.state)),
@@ -45,16 +49,25 @@ export function fileMenu(
     item("Export for Perfetto", () => savePerfetto(store.state, transport)),
     manual && h("a", { class: "button quiet manual", href: manual }, "Manual"),
   );
-  return h("div", {}, iconButton("more", "Files and export", { popovertarget: menu.id }), menu, chooser);
+  return h("div", {}, iconButton("more", "Files and export", { popovertarget: menu.id }), menu, chooser, logChooser);
+}
+
+function fileChooser(attributes: Attributes, take: (files: File[]) => unknown): HTMLInputElement {
+  const chooser = h("input", { type: "file", hidden: true, ...attributes });
+  chooser.addEventListener("change", () => {
+    if (chooser.files?.length) take([...chooser.files]);
+    chooser.value = "";
+  });
+  return chooser;
 }
 
 /** A panel with a drop zone of its own keeps the file by preventing the event's default. */
-function acceptDrops(open: (file: File | undefined) => void): void {
+function acceptDrops(open: (files: File[]) => unknown): void {
   const hasFiles = (event: DragEvent) => event.dataTransfer?.types.includes("Files");
   addEventListener("dragover", (event) => hasFiles(event) && event.preventDefault());
   addEventListener("drop", (event) => {
     if (!hasFiles(event) || event.defaultPrevented) return;
     event.preventDefault();
-    open(event.dataTransfer?.files[0]);
+    open([...(event.dataTransfer?.files ?? [])]);
   });
 }

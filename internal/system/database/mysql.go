@@ -80,7 +80,7 @@ func (c *mysqlConn) state() state { return c.now }
 func (c *mysqlConn) run(ctx context.Context, s Statement) (Result, error) {
 	result, err := c.send(ctx, s)
 	err = blame(ctx, err)
-	switch word := firstWord(s.Text); {
+	switch word := MySQL.firstWord(s.Text); {
 	case err != nil && ctx.Err() != nil, errors.Is(err, errTooBig):
 		c.kill()
 	case err != nil:
@@ -123,7 +123,7 @@ func (c *mysqlConn) send(ctx context.Context, s Statement) (result Result, err e
 	if err != nil {
 		return result, err
 	}
-	if s.Execute && !hasWord(s.Text, "returning") {
+	if s.Execute && !MySQL.hasWord(s.Text, "returning") {
 		done, err := c.session.ExecContext(ctx, s.Text, args...)
 		if err != nil {
 			return result, err
@@ -147,7 +147,7 @@ func (c *mysqlConn) send(ctx context.Context, s Statement) (result Result, err e
 	if err = cmp.Or(err, rows.Close()); err != nil {
 		return Result{}, err
 	}
-	if result.Changes = int64(len(result.Values)); firstWord(s.Text) != "delete" {
+	if result.Changes = int64(len(result.Values)); MySQL.firstWord(s.Text) != "delete" {
 		result.InsertID = returnedID(&result)
 	}
 	return result, nil

@@ -94,7 +94,7 @@ func (p *Pool) Query(ctx context.Context, text string, args []any) (Result, erro
 // Run waits for a connection and runs a statement as a transaction of its own. When ctx ends, so
 // does the statement, on the server too. The connection always goes back to the pool.
 func (p *Pool) Run(ctx context.Context, s Statement) (result Result, err error) {
-	if err := checkAlone(s.Text); err != nil {
+	if err := p.url.Kind.checkAlone(s.Text); err != nil {
 		return Result{}, err
 	}
 	run := func(c conn) (err error) {

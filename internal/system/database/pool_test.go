@@ -24,6 +24,8 @@ type dialect struct {
 	lastID            string
 	endless           string
 	types             []roundTrip
+	// quotings are expressions in which %s is quoted, or in a comment.
+	quotings []string
 	// running counts the endless statements that the server is still busy with.
 	running string
 	server  *testenv.Database
@@ -33,7 +35,7 @@ func TestSQLite(t *testing.T) {
 	t.Parallel()
 	conform(t, dialect{
 		url: "sqlite:" + filepath.Join(t.TempDir(), "a ?#%.db"), binary: "blob", types: sqliteTypes,
-		serial: "integer primary key", lastID: "last_insert_rowid()",
+		serial: "integer primary key", lastID: "last_insert_rowid()", quotings: sqliteQuotings,
 		endless: "with recursive n(i) as (select 1 union all select i+1 from n) select i from n where i < 2",
 	})
 }
@@ -41,7 +43,7 @@ func TestSQLite(t *testing.T) {
 func postgresDialect(url string) dialect {
 	return dialect{
 		url: url, binary: "bytea", types: postgresTypes, endless: "select pg_sleep(1000)",
-		serial: "serial primary key", returning: " returning id", lastID: "lastval()",
+		serial: "serial primary key", returning: " returning id", lastID: "lastval()", quotings: postgresQuotings,
 		running: "select count(*) from pg_stat_activity where query like 'select pg_sleep%' and state = 'active'",
 	}
 }
@@ -101,6 +103,7 @@ func TestMySQL(t *testing.T) {
 	})
 	conform(t, dialect{
 		serial: "integer primary key auto_increment", lastID: "last_insert_id()", types: mysqlTypes,
+		quotings: mysqlQuotings,
 		url: server.URL, server: server, binary: "blob", endless: "select benchmark(1e15, md5('a'))",
 		running: "select count(*) from information_schema.processlist where info like 'select benchmark%'",
 	})
@@ -153,6 +156,7 @@ func (s session) refuse(words, statement string, args ...any) {
 func conform(t *testing.T, d dialect) {
 	t.Run("every type goes there and back, and finds its row", func(t *testing.T) { roundTrips(t, d) })
 	t.Run("execute", func(t *testing.T) { executes(t, d) })
+	t.Run("quotes and comments end where the database ends them", func(t *testing.T) { readsQuotes(t, d) })
 	t.Run("transactions", func(t *testing.T) { transacts(t, d) })
 	t.Run("a changed table fails no statement", func(t *testing.T) {
 		s := open(t, d.url, 3)

@@ -27,7 +27,7 @@ func NewScratch() (taskfile.Scratch, error) {
 
 // Run is [Pool.Run]. While a transaction is open, a statement that writes gives [taskfile.ErrLocked].
 func (s *scratch) Run(ctx context.Context, statement Statement) (Result, error) {
-	if err := checkAlone(statement.Text); err != nil {
+	if err := SQLite.checkAlone(statement.Text); err != nil {
 		return Result{}, err
 	}
 	if s.before != nil {

@@ -154,7 +154,7 @@ func (c *sqliteConn) interruptAt(ctx context.Context) (stop func()) {
 func (c *sqliteConn) script(ctx context.Context, sc *script) error {
 	source := c.cString(sc.text)
 	defer libc.Xfree(c.tls, source)
-	for rest, first := sc.text, true; skipBlank(rest) != ""; first = false {
+	for rest, first := sc.text, true; SQLite.firstWord(rest) != ""; first = false {
 		var statement sqliteStatement
 		err := patiently(ctx, func() (err error) {
 			statement, err = c.prepare(source+uintptr(len(sc.text)-len(rest)), rest)
@@ -164,7 +164,7 @@ func (c *sqliteConn) script(ctx context.Context, sc *script) error {
 			return err
 		}
 		rest = rest[len(statement.text):]
-		last := skipBlank(rest) == ""
+		last := SQLite.firstWord(rest) == ""
 		err = c.next(ctx, sc, statement, first && last, last)
 		statement.finalize()
 		if err != nil {
@@ -180,7 +180,7 @@ func (c *sqliteConn) next(ctx context.Context, sc *script, s sqliteStatement, al
 	if !c.mayWrite && (writes || !alone) {
 		return taskfile.ErrLocked
 	}
-	if !alone && (sc.nested || sc.undo != "") && checkInTransaction(s.text, SQLite) != nil {
+	if !alone && (sc.nested || sc.undo != "") && SQLite.checkInTransaction(s.text) != nil {
 		return errors.New("the statements of a query are one transaction; put BEGIN before the first that writes, or leave it out")
 	}
 	if err := s.bind(sc); err != nil {
@@ -190,7 +190,7 @@ func (c *sqliteConn) next(ctx context.Context, sc *script, s sqliteStatement, al
 		return fmt.Errorf("there are more arguments (%d) than ? marks (%d)", len(sc.args), sc.highest)
 	}
 	// Leading statements that change no data stay outside: PRAGMA foreign_keys has no effect within.
-	if word := firstWord(s.text); writes && !alone && sc.undo == "" && word != "begin" && word != "vacuum" {
+	if word := SQLite.firstWord(s.text); writes && !alone && sc.undo == "" && word != "begin" && word != "vacuum" {
 		if err := c.enclose(ctx, sc); err != nil {
 			return err
 		}
@@ -223,9 +223,9 @@ func (c *sqliteConn) enclose(ctx context.Context, sc *script) error {
 // statement that changes or inserts nothing.
 func (c *sqliteConn) write(s sqliteStatement, result *Result) error {
 	total, earlierID := sqlite3.Xsqlite3_total_changes64(c.tls, c.db), sqlite3.Xsqlite3_last_insert_rowid(c.tls, c.db)
-	word := firstWord(s.text)
+	word := SQLite.firstWord(s.text)
 	mayInsert := word == "insert" || word == "replace" || word == "with"
-	if mayInsert && !hasWord(s.text, "last_insert_rowid") {
+	if mayInsert && !SQLite.hasWord(s.text, "last_insert_rowid") {
 		sqlite3.Xsqlite3_set_last_insert_rowid(c.tls, c.db, noRowID)
 	}
 	err := s.collect(result)

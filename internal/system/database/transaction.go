@@ -61,7 +61,7 @@ func begin(ctx context.Context, c conn, kind Kind, release func()) (taskfile.Tra
 // Run runs a statement in the transaction. If the database ends the transaction, as it may after a
 // deadlock or a cancelled statement, every later one fails, and so does Commit.
 func (t *transaction) Run(ctx context.Context, s Statement) (result Result, err error) {
-	if err := checkInTransaction(s.Text, t.kind); err != nil {
+	if err := t.kind.checkInTransaction(s.Text); err != nil {
 		return Result{}, err
 	}
 	err = t.conn.With(ctx, func(c conn) error {

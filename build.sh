@@ -61,6 +61,7 @@ npm_package() {
 }
 
 run_tests() {
+  local failed=0
   log=$(mktemp)
   trap 'rm -f "$log"' EXIT
   # The race detector needs a C compiler.
@@ -69,19 +70,21 @@ run_tests() {
     race=
     echo "SKIP: the race detector, since there is no C compiler" >>"$log"
   fi
-  # Many tests start processes and wait for them, which the detector would hold up for 1 s each.
-  GORACE=atexit_sleep_ms=0 go test $race -json -parallel 4 -timeout 12m ./... | go run ./internal/testenv/summary | tee -a "$log"
-  npm test --prefix web | tee -a "$log"
-  packages deploy
-  npm test --prefix deploy | tee -a "$log"
   packages npm
-  npm_package
-  npm test --prefix npm | tee -a "$log"
+  packages deploy
+  npm_package >/dev/null
+  # Many tests start processes and wait for them, which the detector would hold up for 1 s each.
+  GORACE=atexit_sleep_ms=0 go test $race -json -parallel 4 -timeout 12m ./... | go run ./internal/testenv/summary |
+    tee -a "$log" || failed=1
+  for folder in web deploy npm; do
+    npm test --silent --prefix $folder | tee -a "$log" || failed=1
+  done
   if grep -q 'SKIP' "$log"; then
     printf '\nSkipped:\n'
     grep 'SKIP' "$log" | sed 's/.*SKIP:* */  /' | sort -u
-    [ -z "${HOCKET_NO_SKIPS:-}" ]
+    [ -z "${HOCKET_NO_SKIPS:-}" ] || failed=1
   fi
+  return $failed
 }
 
 lint() {

@@ -14,8 +14,9 @@ import (
 
 // keptAdvice says what to do about a file that differs from the one that init would write.
 var keptAdvice = map[string]string{
-	starter.Types:  ", which differs from this release's; to renew it, delete it and run this again",
-	starter.Config: `; it should include hocket.d.ts, and have a "target" of ES2023 or later`,
+	starter.Types: ", which differs from this release's; to renew it, delete it and run this again",
+	starter.Config: `; it should include hocket.d.ts, and have a "target" of ES2023 or later` +
+		`, and "WebWorker" or "DOM" in its "lib" unless it has Node's types`,
 }
 
 func initCommand() *cobra.Command {

@@ -25,9 +25,9 @@ async function answer(route, body) {
   return text.split("\n").filter(Boolean);
 }
 
-test("the Worker fits the paid plan's 10 MB", () => {
-  const kibibytes = Number(/gzip: ([\d.]+) KiB/.exec(report)[1]);
-  assert.ok(kibibytes * 1024 < 10e6, report);
+test("the Worker fits Cloudflare's 64 MiB, uncompressed", () => {
+  const kibibytes = Number(/Total Upload: ([\d.]+) KiB/.exec(report)[1]);
+  assert.ok(kibibytes < 64 * 1024, report);
 });
 
 test("it serves the page that calls the API", async () => {

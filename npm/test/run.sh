@@ -11,4 +11,4 @@ cp -R "$root/npm/test/." "$project"
 cd "$project"
 npm ci --ignore-scripts --prefer-offline --no-audit --no-fund --silent
 npm install --no-save --ignore-scripts --prefer-offline --no-audit --no-fund --silent "${tarballs[0]}"
-HOCKET_CHECKOUT=$root node --test --test-concurrency=2 ./*.test.mjs
+HOCKET_CHECKOUT=$root node --test --test-concurrency=2 --test-reporter="$root/web/test/summary.mjs" ./*.test.mjs

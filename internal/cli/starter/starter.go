@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/hocket-dev/hocket/internal/taskfile"
 	"github.com/hocket-dev/hocket/internal/taskfile/module"
@@ -24,6 +25,10 @@ var (
 	tasks string
 	//go:embed files/globals.d.ts
 	globals string
+	//go:embed files/node.d.ts
+	nodeModules string
+	//go:embed files/npm.d.ts
+	npmPackage string
 	//go:embed files/tsconfig.json
 	config string
 )
@@ -33,7 +38,8 @@ type File struct{ Name, Text string }
 
 // Files gives a task file, the types of all that it can use, and the settings that join the two.
 func Files() []File {
-	return []File{{TaskFile, tasks}, {Types, module.Declarations() + "\n" + globals}, {Config, config}}
+	types := strings.Join([]string{module.Declarations(), npmPackage, globals, nodeModules}, "\n")
+	return []File{{TaskFile, tasks}, {Types, types}, {Config, config}}
 }
 
 // Outcome is what became of a file.

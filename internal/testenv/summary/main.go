@@ -1,5 +1,5 @@
-// Command summary condenses `go test -json`: a line for each package and each skipped test, and the
-// whole output of what failed. Plain `go test` does not say what it skipped.
+// Command summary condenses `go test -json`: the whole output of what failed, a line for each skipped
+// test, and the counts. Plain `go test` does not say what it skipped.
 package main
 
 import (
@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"time"
 )
 
 type event struct {
@@ -14,6 +15,7 @@ type event struct {
 }
 
 func main() {
+	started := time.Now()
 	counts := map[string]int{}
 	output := map[[2]string][]string{}
 	for decoder := json.NewDecoder(os.Stdin); decoder.More(); {
@@ -25,7 +27,7 @@ func main() {
 		key := [2]string{e.Package, e.Test}
 		lines := output[key]
 		switch {
-		case e.Action == "build-output", e.Action == "output" && e.Test == "" && strings.HasPrefix(e.Output, "ok "):
+		case e.Action == "build-output":
 			fmt.Print(e.Output)
 		case e.Action == "output":
 			output[key] = append(lines, e.Output)
@@ -48,5 +50,6 @@ func main() {
 			}
 		}
 	}
-	fmt.Printf("go: %d passed, %d failed, %d skipped\n", counts["pass"], counts["fail"], counts["skip"])
+	fmt.Printf("go: %d passed, %d failed, %d skipped, in %.0f s\n",
+		counts["pass"], counts["fail"], counts["skip"], time.Since(started).Seconds())
 }

@@ -1,5 +1,6 @@
-// The globals that a task file has beside JavaScript's own. They are interfaces and `var`s so that
-// they merge with those of a project that also has the types of the DOM or of Node.
+// What a task file has beside the language. `fetch`, `URL`, timers and the other globals of the web take their types
+// from the "WebWorker" library that tsconfig.json names. All that is declared here merges with, or gives way to, the
+// types of the DOM and of Node.
 
 interface Console {
   /** Prints a line to standard output, or to the page's output. */
@@ -19,3 +20,34 @@ interface Performance {
   now(): number;
 }
 declare var performance: Performance;
+
+// The module's own types name these, also in a project that has no library for them.
+interface AbortSignal {}
+interface Request {}
+interface Response {}
+
+declare namespace NodeJS {
+  interface ProcessEnv {
+    [name: string]: string | undefined;
+  }
+  interface Process {
+    /** Has only the variables that `--env` names. */
+    env: ProcessEnv;
+    nextTick<A extends unknown[]>(callback: (...args: A) => void, ...args: A): void;
+  }
+  interface Immediate {
+    ref(): this;
+    unref(): this;
+    hasRef(): boolean;
+  }
+  interface Timeout {
+    ref(): this;
+    /** Lets the run end although this timer has not fired. */
+    unref(): this;
+    hasRef(): boolean;
+    refresh(): this;
+  }
+}
+declare var process: NodeJS.Process;
+declare function setImmediate<A extends unknown[]>(callback: (...args: A) => void, ...args: A): NodeJS.Immediate;
+declare function clearImmediate(immediate: NodeJS.Immediate | undefined): void;

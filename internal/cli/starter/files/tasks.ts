@@ -1,28 +1,24 @@
-// Two cooks share one oven.
+// Two guests want the last seat.
 //
 //   hocket play tasks.ts      watch them in a browser
 //   hocket run tasks.ts       run them here; add --lanes to see each turn
-//   hocket explore tasks.ts   try every order in which they could take turns
+//   hocket explore tasks.ts   try every order in which their calls could arrive
 //
-// Then call bake() without the mutex, and explore again.
-import { assert, mutex, now, param, sleep, task } from "hocket";
+// Then call book() without the mutex, and explore again. To test your own code, import it in place of book.
+import { all, assert, mutex, remote } from "hocket";
 
-const minutes = param("minutes", 20, { min: 1, max: 90 });
-const oven = mutex("oven");
-let baking = 0;
+const guests: string[] = [];
+const db = remote({
+  count: () => guests.length,
+  add: (guest: string) => void guests.push(guest),
+});
 
-function* bake(dish: string) {
-  assert(++baking === 1, "the oven holds one dish");
-  yield* sleep(minutes * 60_000);
-  baking--;
-  console.log(`${dish} is ready after ${now() / 60_000} minutes`);
+async function book(guest: string) {
+  if ((await db.count()) > 0) return console.log(`no seat for ${guest}`);
+  await db.add(guest);
+  console.log(`${guest} has the seat`);
 }
 
-function* cook(dish: string) {
-  console.log(`preparing ${dish}`);
-  yield; // lets the other cook have a turn
-  yield* oven.with(bake(dish));
-}
-
-task(cook("bread"), { name: "baker" });
-task(cook("soufflé"), { name: "chef" });
+const desk = mutex("desk");
+await all(["Ana", "Zoë"].map((guest) => () => desk.with(() => book(guest))));
+assert(guests.length === 1, "the seat was sold twice");

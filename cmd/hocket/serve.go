@@ -32,6 +32,7 @@ type serveOptions struct {
 	httpd.Config
 	serveFileOptions
 	listen, accessLog, metrics, trace string
+	logMsec                           bool
 	// child is nil for a folder, which runs no code of the user's and needs no supervisor.
 	child *supervisor.Child
 	// servers are the one for requests and, if there is one, that for metrics.
@@ -91,6 +92,7 @@ The server speaks HTTP/1.1; leave TLS and HTTP/2 to a proxy in front.`,
 	flags.Var((*units.Duration)(&options.IdleTimeout), "idle-timeout", "time that a connection may stay idle")
 	flags.Var((*units.Size)(&options.MaxBody), "max-body", "largest request body")
 	flags.StringVar(&options.accessLog, "access-log", "", "append a line for each request to a `file`; - is standard output")
+	flags.BoolVar(&options.logMsec, "log-msec", false, "end each line of the access log with the exact time, for hocket size")
 	flags.StringVar(&options.metrics, "metrics", "", "serve Prometheus metrics at /metrics on another `address`")
 	flags.StringVar(&options.trace, "trace", "", "write a trace for the playground's timeline to a `file`")
 	return command

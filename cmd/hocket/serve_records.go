@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -14,12 +15,16 @@ func (o *serveOptions) openRecords(server *httpd.Server, target string) error {
 	if sameFile(o.accessLog, target) || sameFile(o.trace, target) {
 		return fmt.Errorf("the log or the trace would be written to %s itself; name another file", target)
 	}
+	if o.logMsec && o.accessLog == "" {
+		return errors.New("--log-msec adds to the access log; name that with --access-log FILE")
+	}
 	if o.accessLog != "" {
 		out, err := o.openAccessLog()
 		if err != nil {
 			return fmt.Errorf("--access-log: %w", err)
 		}
 		log := httpd.NewAccessLog(out, serveWarning)
+		log.Msec = o.logMsec
 		server.Observe(log)
 		o.closers = append(o.closers, func() error { log.Close(); return nil })
 	}

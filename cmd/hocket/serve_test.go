@@ -23,8 +23,11 @@ type serving struct {
 	stderr *bufio.Scanner
 }
 
-func startServing(t *testing.T, args ...string) *serving {
+func startServing(t *testing.T, args ...string) *serving { return startServingIn(t, "", args...) }
+
+func startServingIn(t *testing.T, folder string, args ...string) *serving {
 	s := &serving{Cmd: exec.CommandContext(t.Context(), "hocket", append([]string{"serve", "--listen", "0"}, args...)...), t: t}
+	s.Dir = folder
 	stderr, err := s.StderrPipe()
 	s.check(err)
 	s.check(s.Start())
@@ -126,7 +129,7 @@ func TestServeDisconnectsOnASecondSignal(t *testing.T) {
 
 func TestServeKeepsALogMetricsAndATrace(t *testing.T) {
 	log, trace := filepath.Join(t.TempDir(), "log"), filepath.Join(t.TempDir(), "trace")
-	s := startServing(t, siteWithIndex(t), "--access-log", log, "--trace", trace, "--metrics", "0", "--model", "leader-follower")
+	s := startServing(t, siteWithIndex(t), "--access-log", log, "--trace", trace, "--metrics", "0", "--model", "leader-follower", "--log-msec")
 	metrics, address := s.hear(`^Metrics at http://(127\.0\.0\.1:\S+)`), s.address()
 	s.fetch(http.MethodGet, address+"/absent", "")
 	if _, page := s.fetch(http.MethodGet, metrics, ""); !strings.Contains(page, `hocket_requests_total{code="404"} 1`) {
@@ -139,6 +142,9 @@ func TestServeKeepsALogMetricsAndATrace(t *testing.T) {
 		if text, err := os.ReadFile(path); err != nil || !strings.Contains(string(text), want) {
 			t.Errorf("no %q in %q, %v", want, text, err)
 		}
+	}
+	if sized, err := exec.Command("hocket", "size", log).CombinedOutput(); err != nil || strings.Contains(string(sized), "only to the second") {
+		t.Errorf("size does not find exact times in the log: %v\n%s", err, sized)
 	}
 }
 

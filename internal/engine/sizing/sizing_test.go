@@ -220,6 +220,21 @@ func TestAnAccessLogPredictsOtherSizes(t *testing.T) {
 	}
 }
 
+func TestTheAnswerNamesWhatWholeSecondsMayHide(t *testing.T) {
+	// Sixty come at once, three times. Their ends fall into one second, or into two.
+	var text strings.Builder
+	for _, at := range []int{100, 3780, 7400} {
+		for i := range 60 {
+			fmt.Fprintf(&text, "::1 - - [%s] \"GET / HTTP/1.1\" 200 5 \"-\" \"-\" %.3f\n",
+				time.Unix(1773478800+int64((at+200+i)/1000), 0).UTC().Format("02/Jan/2006:15:04:05 -0700"), float64(200+i)/1000)
+		}
+	}
+	a := answer(t, read(t, traffic.Options{}, text.String()), Plan{Targets: []string{"wait.max<=0"}}).Answers[0]
+	if *a.Workers >= 60 || !strings.HasSuffix(a.Message, "would take up to 60 workers") {
+		t.Error(a.Message)
+	}
+}
+
 func TestScaleMakesEveryBurstLarger(t *testing.T) {
 	jobs := append(slices.Repeat([]job{{0, 100}}, 41), job{100_000, 100})
 	report := answer(t, logOf(t, jobs, false), Plan{Targets: []string{"wait.max<=0"}, Scales: "1,2,0.5,1.5"})

@@ -173,10 +173,16 @@ func (s *study) bunch(on *searcher) (err error) {
 	if s.log.Tick == 0 || len(goals) == 0 {
 		return nil
 	}
-	first := s.log.TickOf(0)
+	bunches, current := s.log.Bunches(), 0
 	on.get = func(i int) (at, took time.Duration) {
 		at, took = s.stream.get(i)
-		return s.log.TickOf(at) - first, took
+		if at < bunches[current].From {
+			current = 0 // the next pass over the stream
+		}
+		for current+1 < len(bunches) && bunches[current+1].From <= at {
+			current++
+		}
+		return bunches[current].At - bunches[0].At, took
 	}
 	s.answer.AtOnce, err = on.bisect(goals, 2*s.guess())
 	return err

@@ -40,8 +40,12 @@ func (s *study) word() {
 	}
 	if w := a.Worst; w != nil {
 		losses := map[bool]string{true: fmt.Sprintf(", and %s were lost", units.Count(w.Lost))}[w.Lost > 0]
-		remark("worst spell with %s: from %s, %s came in %s and waited up to %s%s",
-			workers(s.found), when(w.From), units.Plural(w.Requests, "request"), Time(w.To-w.From), Time(w.Wait), losses)
+		span := ""
+		if w.To > w.From {
+			span = " in " + Time(w.To-w.From)
+		}
+		remark("worst spell with %s: from %s, %s came%s and waited up to %s%s",
+			workers(s.found), when(w.From), units.Plural(w.Requests, "request"), span, Time(w.Wait), losses)
 	} else if a.Peak > 0 {
 		remark("worst spell: at %s, with %s under way at once", s.log.When(s.peakAt), units.Plural(a.Peak, "request"))
 	}
@@ -50,11 +54,12 @@ func (s *study) word() {
 	} else if a.Poisson > 0 {
 		remark("Poisson arrivals at the same rate would claim %s too", workers(a.Poisson))
 	}
-	if a.AtOnce > s.found && s.found > 0 {
-		remark("the log cannot show a burst shorter than %s; if the requests of each came at once, it would take %s",
-			units.FormatDuration(s.log.Tick), workers(a.AtOnce))
-	}
 	a.Message = s.message()
+	if a.AtOnce > s.found && s.found > 0 {
+		remark("the log cannot show a burst shorter than %s; for exact times, log nginx's $msec, or use hocket serve --log-msec",
+			units.FormatDuration(s.log.Tick))
+		a.Message += fmt.Sprintf("; bursts that the log cannot show would take up to %s", workers(a.AtOnce))
+	}
 	if a.Untried != nil {
 		a.Message += fmt.Sprintf("; the search had no time for %d to %d, which --workers can try", a.Untried[0], a.Untried[1])
 	}

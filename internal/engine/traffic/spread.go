@@ -45,13 +45,43 @@ func (l *Log) spread(how string) {
 			if how == "even" {
 				share = (float64(i) + 0.5) / float64(len(shares))
 			}
-			rest[i].At += time.Duration(place(share, before, count, after) * float64(tick))
+			share = place(share, before, count, after)
+			rest[i].At += time.Duration(share * float64(tick))
+			rest[i].moved = uint8(share * wholeTick)
 		}
 		l.Tick = max(l.Tick, tick)
 	}
 	unit := map[bool]string{true: "second", false: "minute"}[l.Tick == time.Second]
 	manner := map[bool]string{true: "evenly", false: "at random (always alike)"}[how == "even"]
 	l.note("times are only to the %s, so the requests of each are spread over it %s; see --spread", unit, manner)
+}
+
+const wholeTick = math.MaxUint8
+
+// Bunch is a run of requests that may all have come at one moment, for all that coarse times tell.
+type Bunch struct {
+	// From is the arrival of its first request, and At the moment.
+	From, At time.Duration
+}
+
+// Bunches cuts a log with a Tick into the longest such runs. If the times mark starts, those are the
+// seconds. If they mark ends, each request leaves a second of its own open, and a run's seconds overlap.
+func (l *Log) Bunches() (bunches []Bunch) {
+	var latest time.Duration
+	rounding := 2 * l.Tick / wholeTick
+	for _, request := range l.Requests {
+		earliest := request.At - l.Tick*time.Duration(request.moved)/wholeTick
+		last := len(bunches) - 1
+		if last >= 0 && max(earliest, bunches[last].At)+rounding < min(latest, earliest+l.Tick) {
+			bunches[last].At, latest = max(earliest, bunches[last].At), min(latest, earliest+l.Tick)
+			continue
+		}
+		if latest = earliest + l.Tick; last >= 0 {
+			earliest = max(earliest, bunches[last].At)
+		}
+		bunches = append(bunches, Bunch{request.At, earliest})
+	}
+	return bunches
 }
 
 // leading counts the requests at the front that have this time.

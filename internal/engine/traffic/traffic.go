@@ -86,6 +86,8 @@ type Request struct {
 	tick uint8
 	// turnedAway marks a request that a full server refused, whose duration is therefore unknown.
 	turnedAway bool
+	// moved is how far into its second or minute the request was spread, in steps of wholeTick.
+	moved uint8
 }
 
 // Log is the requests of one or more files, in order of arrival. It has at least one.
@@ -130,9 +132,6 @@ func (l *Log) Arrival(i int, scale float64) (at time.Duration, original int) {
 
 // Columns gives the row of request i as a JSON object. It needs [Options.ForProgram].
 func (l *Log) Columns(i int) string { return cmp.Or(l.columns[l.Requests[i].order], "{}") }
-
-// TickOf gives the start of the second or minute in which a time of the log falls.
-func (l *Log) TickOf(at time.Duration) time.Duration { return at - (at+l.origin%l.Tick+l.Tick)%l.Tick }
 
 // When writes a time of the log as the log's own clock would.
 func (l *Log) When(at time.Duration) string {

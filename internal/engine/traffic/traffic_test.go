@@ -211,10 +211,12 @@ func TestWholeSecondsAreSpreadAlikeInEitherOrder(t *testing.T) {
 		t.Fatal("the order of the rows matters")
 	}
 	for i, request := range log.Requests[1:] {
-		if gap := request.At - log.Requests[i].At; gap <= 0 || gap > 150*time.Millisecond ||
-			log.TickOf(request.At)-log.TickOf(0) != time.Duration((i+1)/100)*time.Second {
+		if gap := request.At - log.Requests[i].At; gap <= 0 || gap > 150*time.Millisecond {
 			t.Fatalf("request %d comes at %v", i+1, request.At)
 		}
+	}
+	if b := log.Bunches(); len(b) != 3 || b[1].From != log.Requests[100].At || b[2].From != log.Requests[200].At {
+		t.Errorf("the bunches are not the seconds: %v", b)
 	}
 }
 

@@ -15,6 +15,9 @@ const maxLogBacklog = 8 << 20
 // AccessLog writes a line for each request, in the Combined Log Format followed by the seconds that
 // the request took. It writes from its own goroutine, so that it never holds up the server.
 type AccessLog struct {
+	// Msec adds a last field, the Unix time to the millisecond, as nginx's $msec. Set it before the first line.
+	Msec bool
+
 	out        io.Writer
 	warn       func(error)
 	news, done chan struct{}
@@ -40,7 +43,7 @@ func (l *AccessLog) Answered(r *Record) {
 		return
 	}
 	if len(l.lines) < maxLogBacklog {
-		l.lines = appendLogLine(l.lines, r, time.Now())
+		l.lines = l.appendLine(l.lines, r, time.Now())
 	} else {
 		l.dropped++
 	}
@@ -80,7 +83,7 @@ func (l *AccessLog) Close() {
 	<-l.done
 }
 
-func appendLogLine(line []byte, r *Record, at time.Time) []byte {
+func (l *AccessLog) appendLine(line []byte, r *Record, at time.Time) []byte {
 	host, _, _ := net.SplitHostPort(r.Peer)
 	line = at.AppendFormat(append(append(line, host...), " - - ["...), "02/Jan/2006:15:04:05 -0700")
 	request := ""
@@ -93,6 +96,9 @@ func appendLogLine(line []byte, r *Record, at time.Time) []byte {
 	line = appendQuoted(append(line, ' '), r.Referer)
 	line = appendQuoted(append(line, ' '), r.UserAgent)
 	line = strconv.AppendFloat(append(line, ' '), r.Elapsed.Seconds(), 'f', 3, 64)
+	if l.Msec {
+		line = strconv.AppendFloat(append(line, ' '), float64(at.UnixMilli())/1000, 'f', 3, 64)
+	}
 	return append(line, '\n')
 }
 

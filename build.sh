@@ -14,7 +14,7 @@ usage: ./build.sh [COMMAND]
   site              build only dist/
   npm               make the npm package, as release/hocket-VERSION.tgz
   release [OS/ARCH...]
-                    make archives and their checksums, in release/
+                    make archives, their checksums and the npm package, in release/
 END
 }
 
@@ -115,7 +115,8 @@ test)
 lint) lint ;;
 release)
   site
-  exec deploy/release.sh "$version" "${@:2}"
+  deploy/release.sh "$version" "${@:2}"
+  npm_package
   ;;
 bench)
   build

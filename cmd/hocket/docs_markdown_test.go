@@ -33,6 +33,14 @@ type codeBlock struct {
 
 func (b codeBlock) marked(mark string) bool { return slices.Contains(b.marks, mark) }
 
+// file gives the mark that names a file, if there is one.
+func (b codeBlock) file() string {
+	if i := slices.IndexFunc(b.marks, func(mark string) bool { return filepath.Ext(mark) != "" }); i >= 0 {
+		return b.marks[i]
+	}
+	return ""
+}
+
 var fencedBlock = regexp.MustCompile("(?ms)^ *```([^\n`]*)\n(.*?)^ *```$")
 
 func readPage(t *testing.T, path string) manualPage {

@@ -21,12 +21,12 @@ import (
 )
 
 var (
-	declaresTask = regexp.MustCompile(`(?m)^\S.*\btask\(|^task\(`)
+	declaresTask = regexp.MustCompile(`(?m)^\S.*\btask\(|^task\(|^await Promise`)
 	importsFile  = regexp.MustCompile(`from "\.`)
 )
 
 // A block that imports "hocket" must compile, and if it declares tasks it must run. After the
-// language, "fails" marks a program that is meant to fail, and "fragment" one that is not whole.
+// language, "fails" marks a program in which a search finds a failure, and "fragment" one that is not whole.
 func TestTheManualsProgramsRun(t *testing.T) {
 	for _, page := range readManual(t) {
 		for _, block := range page.blocks {
@@ -35,12 +35,20 @@ func TestTheManualsProgramsRun(t *testing.T) {
 				continue
 			}
 			program, err := session.Compile("block."+block.language, []byte(block.code), compile.Options{})
-			if err != nil {
+			switch {
+			case err != nil:
 				t.Errorf("%s does not compile: %v", block.place, err)
-			} else if declaresTask.MatchString(block.code) {
-				result := program.Run(taskfile.Options{Seed: 1, Stdout: io.Discard, Stderr: io.Discard})
-				if (result.Failure != nil) != block.marked("fails") {
-					t.Errorf("%s, with the marks %q: %s", block.place, block.marks, result.Message())
+			case block.marked("fails"):
+				file := filepath.Join(t.TempDir(), "block."+block.language)
+				if err := os.WriteFile(file, []byte(block.code), 0o666); err != nil {
+					t.Fatal(err)
+				}
+				if status, stdout, stderr := runInCases("explore", file, "--schedules", "1000"); status != exitFailed {
+					t.Errorf("%s should fail: %s%s", block.place, stdout, stderr)
+				}
+			case declaresTask.MatchString(block.code):
+				if result := program.Run(taskfile.Options{Seed: 1, Stdout: io.Discard, Stderr: io.Discard}); result.Failure != nil {
+					t.Errorf("%s: %s", block.place, result.Message())
 				}
 			}
 		}

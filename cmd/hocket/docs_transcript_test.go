@@ -18,31 +18,53 @@ var updateManual = flag.Bool("update-manual", false, "write what the commands pr
 
 func TestTheManualShowsWhatItsCommandsPrint(t *testing.T) {
 	t.Parallel()
-	follow(t, "docs/run.md")
-	follow(t, "docs/explore.md")
-	if _, err := os.Stat(filepath.Join(follow(t, "docs/tutorial.md"), "real.jsonl")); err != nil {
-		t.Errorf("the tutorial leaves no trace to open: %v", err)
+	for _, path := range []string{"README.md", "docs/run.md", "docs/explore.md", "docs/sweep.md", "docs/size.md"} {
+		t.Run(path, func(t *testing.T) { follow(t, path) })
 	}
 }
 
-// follow does with a page what a reader would: it saves the program, applies each diff to it, and
-// runs each console block. In a block that is marked "varies", numbers may differ.
-func follow(t *testing.T, path string) (folder string) {
+func TestTheTutorialsCheckFailsWhenItsRaceComesBack(t *testing.T) {
+	t.Parallel()
+	r := follow(t, "docs/tutorial.md")
+	r.save("booking.mjs", strings.Replace(r.files["booking.mjs"],
+		"if (!(await db.claim(seat, guest))) return false;", "await db.claim(seat, guest);", 1))
+	if output, err := r.shell("node --test"); err == nil || !strings.Contains(output, "HOCKET_REPLAY=") {
+		t.Errorf("%v:\n%s", err, output)
+	}
+}
+
+// reader does with a page what its reader would, in a folder of its own.
+type reader struct {
+	t      *testing.T
+	folder string
+	files  map[string]string
+	// server runs from a block marked "background" until the next console block is done.
+	server  *serving
+	address string
+}
+
+const shownAddress = "127.0.0.1:8080"
+
+// follow saves each program that has a file's name as its mark, applies each diff to its file, runs each
+// block that is marked "run", and compares each console block with what its commands print.
+func follow(t *testing.T, path string) *reader {
 	page := readPage(t, path)
-	folder = t.TempDir()
-	var source, updated string
+	r := &reader{t: t, folder: t.TempDir(), files: map[string]string{}, address: shownAddress}
+	var updated string
 	copied := 0
 	for _, block := range page.blocks {
-		switch block.language {
-		case "ts":
-			source = block.code
-		case "diff":
-			source = applyDiff(t, source, block)
-		case "console":
-			if err := os.WriteFile(filepath.Join(folder, "invoices.ts"), []byte(source), 0o666); err != nil {
-				t.Fatal(err)
-			}
-			got := transcribe(t, folder, block.code)
+		switch name := block.file(); {
+		case block.language == "diff":
+			r.save(name, applyDiff(t, r.files[name], block))
+		case name != "":
+			r.save(name, block.code)
+		case block.marked("run"):
+			r.run(block)
+		case block.marked("background"):
+			r.serve(strings.Fields(block.code)[2:])
+		case block.language == "console":
+			got := r.transcribe(block.code)
+			r.stopServer()
 			diff := cmp.Diff(steady(block, block.code), steady(block, got))
 			if diff != "" && !*updateManual {
 				t.Errorf("%s (-shown +printed); if that is right, run this test with -update-manual:\n%s", block.place, diff)
@@ -56,7 +78,45 @@ func follow(t *testing.T, path string) (folder string) {
 			t.Fatal(err)
 		}
 	}
-	return folder
+	return r
+}
+
+func (r *reader) save(name, text string) {
+	r.files[name] = text
+	if err := os.WriteFile(filepath.Join(r.folder, name), []byte(text), 0o666); err != nil {
+		r.t.Fatal(err)
+	}
+}
+
+func (r *reader) shell(commands string) (string, error) {
+	command := exec.CommandContext(r.t.Context(), "sh", "-ec", patient+strings.ReplaceAll(commands, shownAddress, r.address))
+	// On one core, a search tries its schedules in a fixed order.
+	command.Dir, command.Env = r.folder, slices.Concat(os.Environ(), []string{"GOMAXPROCS=1", "npm_config_audit=false"})
+	output, err := command.CombinedOutput()
+	return string(output), err
+}
+
+func (r *reader) run(block codeBlock) {
+	root, _ := filepath.Abs(projectRoot)
+	if packed, _ := filepath.Glob(root + "/release/hocket-*.tgz"); len(packed) == 0 {
+		r.t.Skip("the npm package is not made; run ./build.sh npm")
+	}
+	if output, err := r.shell(strings.ReplaceAll(block.code, "path/to/hocket", "'"+root+"'")); err != nil {
+		r.t.Fatalf("%s: %v\n%s", block.place, err, output)
+	}
+}
+
+func (r *reader) serve(args []string) {
+	r.server = startServingIn(r.t, r.folder, args...)
+	r.address = r.server.address()
+}
+
+func (r *reader) stopServer() {
+	if r.server != nil {
+		r.server.check(r.server.Process.Signal(os.Interrupt))
+		r.server.check(r.server.Wait())
+		r.server = nil
+	}
 }
 
 func applyDiff(t *testing.T, source string, block codeBlock) string {
@@ -85,24 +145,22 @@ var (
 const patient = `hocket() { [ "$1" != explore ] || set -- "$@" --budget 5m; command hocket "$@"; }; `
 
 // transcribe runs the commands of a console block, and gives the block as it should read.
-func transcribe(t *testing.T, folder, block string) string {
+func (r *reader) transcribe(block string) string {
 	var transcript string
 	for _, match := range prompted.FindAllStringSubmatch(block, -1) {
-		command := exec.CommandContext(t.Context(), "sh", "-c", patient+match[1])
-		// On one core, a search tries its schedules in a fixed order.
-		command.Dir, command.Env = folder, slices.Concat(os.Environ(), []string{"GOMAXPROCS=1"})
-		output, err := command.CombinedOutput()
+		output, err := r.shell(match[1])
 		if _, exited := errors.AsType[*exec.ExitError](err); err != nil && !exited {
-			t.Fatal(err)
+			r.t.Fatal(err)
 		}
-		transcript += match[0] + trailingSpaces.ReplaceAllString(string(output), "")
+		transcript += match[0] + trailingSpaces.ReplaceAllString(output, "")
 	}
 	return transcript
 }
 
+// steady leaves out the numbers of a block that is marked "varies".
 func steady(block codeBlock, text string) string {
 	if block.marked("varies") {
-		return anyNumber.ReplaceAllString(text, "N")
+		return strings.Join(strings.Fields(anyNumber.ReplaceAllString(text, "N ")), " ")
 	}
 	return text
 }

@@ -32,7 +32,8 @@ var everydayScenarios = rigGroup{4, []rigScenario{
 	{"running, failed and cancelled jobs are shown", shownRun},
 	{"what a worker lacks is said", lackingWorker},
 	{"a migration that is killed is finished by others", killedMigration},
-	{"the first schema opens and a newer one does not", storedSchemas},
+	{"schema 1 opens and a newer one does not", func(r *rig) { storedSchema(r, "schema1") }},
+	{"schema 2 opens and a newer one does not", func(r *rig) { storedSchema(r, "schema2") }},
 	{"work that was running under the first schema goes on", storedRunningWork},
 }}
 
@@ -326,8 +327,8 @@ func storedRunningWork(r *rig) {
 }
 
 // Each fixture has, of commands and of map/reduce, a run that is over and one that waits.
-func storedSchemas(r *rig) {
-	r.restore("schema1")
+func storedSchema(r *rig, fixture string) {
+	r.restore(fixture)
 	r.hocket("jobs", "results", "1").expect(1, "a\tout a\nb\tout b\n", "b\terr b\n")
 	r.hocket("jobs", "results", "2").expect(0, "be\t2\nnot\t1\nor\t1\nto\t2\n")
 	worker := r.worker(1)

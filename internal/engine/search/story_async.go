@@ -61,7 +61,8 @@ func (n *narrator) arrive(e trace.Event) {
 		return
 	}
 	phrase := "arrives"
-	if next, ok := n.cast.cutsIn(e.Task); ok && !n.cutOff[next] {
+	// A call that was cut off is the other side of a race that has been told.
+	if next, ok := n.cast.cutsIn(e.Task); ok && !n.cutOff[next] && !n.cutOff[e.Task] {
 		n.cutOff[next] = true
 		phrase += ", before " + n.cast.Caller(next) + "'s " + n.cast.tasks[next].Name + " does"
 	}

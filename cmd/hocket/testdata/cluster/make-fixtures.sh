@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Fills an empty broker with the runs that storedSchemas expects, and dumps it as SQL. Run it once for
+# Fills an empty broker with the runs that storedSchema expects, and dumps it as SQL. Run it once for
 # each new version of the schema, with that version's hocket on the PATH. Old dumps never change.
 #   make-fixtures.sh sqlite:/tmp/empty.db > schema2-sqlite.sql
 #   make-fixtures.sh postgres://localhost/empty > schema2-postgres.sql

@@ -72,6 +72,7 @@ run_tests() {
   fi
   packages npm
   packages deploy
+  packages cmd/hocket/testdata/packages
   npm_package >/dev/null
   # Many tests start processes and wait for them, which the detector would hold up for 1 s each.
   GORACE=atexit_sleep_ms=0 go test $race -json -parallel 4 -timeout 12m ./... | go run ./internal/testenv/summary |

@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"net/http/cookiejar"
 	"net/url"
-	"os"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -112,9 +111,7 @@ func checkOneGetsTheName(s *serving, address string) {
 
 func TestServeRunsAHonoApplication(t *testing.T) {
 	t.Parallel()
-	if _, err := os.Stat("testdata/packages/node_modules/hono"); err != nil {
-		t.Skip("Hono is not installed; run `npm ci` in cmd/hocket/testdata/packages")
-	}
+	testenv.NeedPackages(t, "testdata/packages")
 	s := startServing(t, "testdata/packages/served-hono.ts", "--env", "SECRET=a long secret for the cookies")
 	v := s.visitor(s.address())
 	v.sees(200, `{"id":"é 7","q":"a b"}`)(v.get("/api/users/%C3%A9%207?q=a+b"))

@@ -22,7 +22,7 @@ export const handle = ({ path, body }) => (path === "/" ? "fine" : routes[path.s
 
 func TestServeAnswers500AtALimitAndLogsTheLine(t *testing.T) {
 	t.Parallel()
-	s, _, address := servingSource(t, withLimits, "--workers", "256")
+	s, _, address := servingSource(t, withLimits, "--workers", "256", "--timeout", "0")
 	const huge = `{"length":1e12}`
 	for _, c := range []struct{ path, body, logged string }{
 		{"/bytes", huge, `app.js:4:.*may have at most`},

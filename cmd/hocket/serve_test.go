@@ -143,7 +143,7 @@ func TestServeKeepsALogMetricsAndATrace(t *testing.T) {
 			t.Errorf("no %q in %q, %v", want, text, err)
 		}
 	}
-	if sized, err := exec.Command("hocket", "size", log).CombinedOutput(); err != nil || strings.Contains(string(sized), "only to the second") {
+	if sized, err := exec.Command("hocket", "size", log, "--took", "50ms").CombinedOutput(); err != nil || strings.Contains(string(sized), "only to the second") {
 		t.Errorf("size does not find exact times in the log: %v\n%s", err, sized)
 	}
 }

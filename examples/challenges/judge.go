@@ -23,9 +23,11 @@ import (
 //go:embed judges/*.ts
 var judges embed.FS
 
-// The limits count work, so a fix gets the same judgement on any machine. A correct fix can have
-// endless schedules, so it need not be covered whole.
-var ownSchedules, judgeSchedules = 300, 1200
+// budget counts schedules, so a fix gets the same judgement on any machine. A correct fix can have
+// endless ones, so it need not be covered whole.
+type budget struct{ own, judge int }
+
+var fullBudget = budget{own: 300, judge: 1200}
 
 const maxTurns = 5000
 
@@ -43,6 +45,10 @@ type Judgement struct {
 // Judge searches a fix of the named challenge, with early timers: first as it stands, and then under
 // its judge. Of how it uses the workers, Progress and Pulse.
 func Judge(ctx context.Context, name string, fix *session.Program, how search.Options) (Judgement, error) {
+	return fullBudget.spend(ctx, name, fix, how)
+}
+
+func (b budget) spend(ctx context.Context, name string, fix *session.Program, how search.Options) (Judgement, error) {
 	rules, err := judges.ReadFile("judges/" + name + ".ts")
 	if err != nil || name == "judge" {
 		return Judgement{}, fmt.Errorf("there is no challenge %q; hocket examples lists them", name)
@@ -55,12 +61,12 @@ func Judge(ctx context.Context, name string, fix *session.Program, how search.Op
 			}
 		}
 	}
-	how = search.Options{Schedules: ownSchedules, Workers: how.Workers, Progress: how.Progress, Pulse: how.Pulse}
+	how = search.Options{Schedules: b.own, Workers: how.Workers, Progress: how.Progress, Pulse: how.Pulse}
 	options := taskfile.Options{Seed: 1, EarlyTimers: true, MaxTurns: maxTurns}
 	if own, _ := fix.Explore(ctx, options, how); own.Failure != nil {
 		return Judgement{Reason: "The search can break it: " + own.Failure.Cause.Message, Own: &own}, nil
 	}
-	options.Judged, how.Schedules = name+".ts", judgeSchedules
+	options.Judged, how.Schedules = name+".ts", b.judge
 	trial, err := session.Compile("trial.ts", fmt.Appendf(nil, `import "./judges/%s.ts";`, name), compile.Options{
 		Read: func(path string) ([]byte, error) {
 			if path == options.Judged {
@@ -80,7 +86,7 @@ func Judge(ctx context.Context, name string, fix *session.Program, how search.Op
 		return refusal(report.Failure, options.Judged), nil
 	case report.Verdict == search.Pass:
 		return Judgement{Accepted: true, Reason: "No schedule of the judge's tasks breaks it."}, nil
-	case report.Schedules < judgeSchedules:
+	case report.Schedules < b.judge:
 		return Judgement{Reason: "The judge was stopped before it had finished."}, nil
 	}
 	return Judgement{Accepted: true, Reason: "The judge tried " + units.Plural(report.Schedules, "schedule") + ", and none breaks it."}, nil

@@ -10,13 +10,6 @@ import (
 	"github.com/hocket-dev/hocket/internal/taskfile/compile"
 )
 
-// A right fix takes all the schedules that it is allowed, so these tests allow fewer.
-func init() {
-	if os.Getenv("HOCKET_THOROUGH") == "" {
-		ownSchedules, judgeSchedules = 100, 150
-	}
-}
-
 const accepted = "accepted"
 
 // attempt replaces the first exported functions of a challenge. Unless it is to be accepted, the
@@ -157,12 +150,20 @@ func withoutTasks(source string) string {
 	return strings.Replace(source, " task, ", " ", 1) + "\nfunction task() {}"
 }
 
-func judge(t *testing.T, name, source string) Judgement {
+// A right fix takes all the schedules that it is allowed, so it is allowed fewer here.
+func budgetFor(a attempt) budget {
+	if a.want == accepted && os.Getenv("HOCKET_THOROUGH") == "" {
+		return budget{own: 60, judge: 100}
+	}
+	return fullBudget
+}
+
+func judge(t *testing.T, b budget, name, source string) Judgement {
 	fix, err := session.Compile(name+".ts", []byte(source), compile.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	judgement, err := Judge(t.Context(), name, fix, search.Options{})
+	judgement, err := b.spend(t.Context(), name, fix, search.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -174,10 +175,10 @@ func TestEachJudgeTellsRightFixesFromWrongOnes(t *testing.T) {
 		source := read(t, name+".ts")
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			if j := judge(t, name, source); j.Accepted || j.Own == nil || len(attempts[name]) == 0 {
+			if j := judge(t, fullBudget, name, source); j.Accepted || j.Own == nil || len(attempts[name]) == 0 {
 				t.Errorf("as it is: %s", j.Reason)
 			}
-			if j := judge(t, name, withoutTasks(edit(source, ""))); j.Accepted || len(j.Story) == 0 {
+			if j := judge(t, fullBudget, name, withoutTasks(edit(source, ""))); j.Accepted || len(j.Story) == 0 {
 				t.Errorf("with no checks: %s", j.Reason)
 			}
 			for _, a := range attempts[name] {
@@ -185,7 +186,7 @@ func TestEachJudgeTellsRightFixesFromWrongOnes(t *testing.T) {
 				if a.want != accepted {
 					fix = withoutTasks(fix)
 				}
-				if j := judge(t, name, fix); j.Accepted != (a.want == accepted) || !j.Accepted && !strings.Contains(j.Reason, a.want) {
+				if j := judge(t, budgetFor(a), name, fix); j.Accepted != (a.want == accepted) || !j.Accepted && !strings.Contains(j.Reason, a.want) {
 					t.Errorf("%s: %s", a.name, j.Reason)
 				}
 			}
@@ -194,7 +195,7 @@ func TestEachJudgeTellsRightFixesFromWrongOnes(t *testing.T) {
 }
 
 func TestAFixWithoutTheExportsIsToldSo(t *testing.T) {
-	if j := judge(t, "aba", `export const other = 1;`); j.Accepted || !strings.Contains(j.Reason, "has to export pop") {
+	if j := judge(t, fullBudget, "aba", `export const other = 1;`); j.Accepted || !strings.Contains(j.Reason, "has to export pop") {
 		t.Error(j.Reason)
 	}
 }

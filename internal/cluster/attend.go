@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"sync/atomic"
@@ -32,12 +31,19 @@ func (c Client) attend(ctx context.Context, run int64) (_ *attendance, err error
 	}
 	a.look(ctx) // the first jobs of a paced run go by the number of slots
 	a.stop = everyBeat(ctx, a.look)
+	if a.own == nil { // otherwise the worker tidies
+		stopLooking, stopTidying := a.stop, everyBeat(ctx, func(ctx context.Context) { _ = c.Broker.Tidy(ctx) })
+		a.stop = func() {
+			stopLooking()
+			stopTidying()
+		}
+	}
 	return a, nil
 }
 
 func (a *attendance) look(ctx context.Context) {
 	if a.own == nil { // otherwise the worker does
-		_ = cmp.Or(a.Broker.Reap(ctx), a.Broker.Tidy(ctx)) // the next beat tries again
+		_ = a.Broker.Reap(ctx) // the next beat tries again
 	}
 	a.notices.relay(ctx, a.Client, a.run)
 	attempts, err := a.Broker.Running(ctx, a.run)

@@ -117,11 +117,10 @@ func inState(states ...rivertype.JobState) *river.JobListParams {
 	return river.NewJobListParams().States(states...).OrderBy(river.JobListOrderByScheduledAt, river.SortOrderAsc)
 }
 
-// Tidy carries on for up to a [Beat] with the chores that belong to no one process. Every process
-// that waits or works calls it now and then.
+// Tidy carries on with the chores that belong to no one process, until they are done or ctx's
+// deadline has come. That has to leave time for a whole transaction, or a chore would never advance.
+// Every process that waits or works calls it now and then.
 func (b *Broker) Tidy(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, Beat)
-	defer cancel()
 	for _, chore := range []func(context.Context) error{b.rescue, b.adopt, b.helpClear, b.sweepIfDue} {
 		if err := chore(ctx); errors.Is(err, context.DeadlineExceeded) {
 			return nil

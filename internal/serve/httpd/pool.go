@@ -202,6 +202,9 @@ func (s *Server) superviseHandlers(now time.Duration) time.Duration {
 func (s *Server) replace(w *worker, now time.Duration) (next *worker) {
 	c := w.job.conn
 	c.mu.Lock()
+	// The lock also keeps a worker that was slow to start from writing its request meanwhile.
+	w.warn(fmt.Errorf("the handler did not stop within %v of being told, as when a regular expression backtracks; "+
+		"its client is disconnected and a new worker takes its place", s.config.Grace))
 	if c.worker == w {
 		record := w.record
 		record.Status, record.Overdue, record.Elapsed = handlerOverdue.status, true, now-w.job.since
@@ -215,8 +218,6 @@ func (s *Server) replace(w *worker, now time.Duration) (next *worker) {
 	s.replaced++
 	s.startGoroutine()
 	s.goroutines.Done()
-	w.warn(fmt.Errorf("the handler did not stop within %v of being told, as when a regular expression backtracks; "+
-		"its client is disconnected and a new worker takes its place", s.config.Grace))
 	if s.config.OnStuck != nil {
 		s.config.OnStuck()
 	}

@@ -150,7 +150,7 @@ func TestAFailureGives500AndNamesItsCauseOnlyInTheLog(t *testing.T) {
 	for mistake, warning := range map[string]string{
 		`throw new Error("secret")`:                     "GET /bad: app.js:3:",
 		`assert(false, "secret")`:                       "assertion failed",
-		`return 42`:                                     "must be a string, or { status, headers, body }",
+		`return 42`:                                     "must be a string, a Response, or { status, headers, body }",
 		`return { body: { a: 1 } }`:                     "JSON.stringify",
 		`return { stauts: 404 }`:                        "did you mean status?",
 		`return { status: 99 }`:                         "from 200 to 599",

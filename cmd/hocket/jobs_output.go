@@ -62,8 +62,8 @@ func (o *jobsOutput) command(name, short string) *cobra.Command {
 	flags.StringVar(&o.options.JobLog, "joblog", "", "log each finished command in `FILE`")
 	flags.StringVarP(&o.folder, "output", "o", "", "write the output of map/reduce to `DIR`")
 	flags.BoolVar(&o.force, "force", false, "let -o replace the output of an earlier job")
-	o.shape.add(flags)
-	command.PreRunE = func(*cobra.Command, []string) error { return o.shape.check(flags) }
+	o.shape.addResultFlags(flags)
+	command.PreRunE = func(*cobra.Command, []string) error { return o.shape.checkResultFlags(flags) }
 	flags.BoolVarP(&o.quiet, "quiet", "q", false, "show no progress and no summary")
 	return command
 }

@@ -62,7 +62,7 @@ its last attempt, even if that was cancelled.`,
 }
 
 func (f *jobsFlags) showRun(ctx context.Context, b *broker.Broker, run broker.Run, all bool) (err error) {
-	most, more := setbacksShown, false
+	most := setbacksShown
 	if all {
 		most = math.MaxInt
 	}
@@ -73,6 +73,7 @@ func (f *jobsFlags) showRun(ctx context.Context, b *broker.Broker, run broker.Ru
 	if d.Notes, err = b.Notes(ctx, run.ID); err != nil {
 		return err
 	}
+	var more bool
 	if d.Jobs, more, err = cluster.Show(ctx, b, run, most); err != nil {
 		return err
 	}

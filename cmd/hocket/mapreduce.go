@@ -85,7 +85,7 @@ func (job *mapreduceJob) addFlags(command *cobra.Command) {
 	flags.StringVarP(&job.output, "output", "o", "", "write part-NNNNN files and _SUCCESS to this `folder`, whole or not at all")
 	flags.BoolVar(&job.force, "force", false, "let -o replace the output of an earlier job")
 	flags.BoolVar(&job.json, "json", false, `write each result as a line {"key":…,"value":…}`)
-	job.resultFlags.add(flags)
+	job.addResultFlags(flags)
 	flags.IntVarP(&job.Plan.Workers, "jobs", "j", 0, "run `N` tasks at once (default: one for each core)")
 	flags.IntVar(&job.Plan.Reducers, "reducers", 0, "share the keys among `N` reducers; 0 only maps (default: -j, or 1 with --reducer)")
 	flags.Var((*units.Size)(&job.Memory), "memory", "memory for all workers together (default: 256MB each, up to 4GB)")
@@ -116,7 +116,7 @@ func (job *mapreduceJob) prepare(command *cobra.Command, args []string) (err err
 	if job.onBroker, err = job.broker.wanted(nil, []string{"output", "trace", "top", "csv"}); err != nil {
 		return err
 	}
-	if err := cmp.Or(job.settleStage(command), job.resultFlags.check(command.Flags())); err != nil {
+	if err := cmp.Or(job.settleStage(command), job.checkResultFlags(command.Flags())); err != nil {
 		return err
 	}
 	if command.Flags().Changed("timeout") && job.Spec.Timeout == 0 {

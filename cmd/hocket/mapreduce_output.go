@@ -21,13 +21,13 @@ type resultFlags struct {
 	csv bool
 }
 
-func (f *resultFlags) add(flags *pflag.FlagSet) {
+func (f *resultFlags) addResultFlags(flags *pflag.FlagSet) {
 	flags.BoolVar(&f.csv, "csv", false, "write the results of map/reduce as CSV, with a column for each field of a value")
 	flags.IntVar(&f.top.Count, "top", 0, "give only the `N` results with the largest values, largest first")
 	flags.StringVar(&f.top.By, "by", "", "with --top, compare this `field` of each value")
 }
 
-func (f *resultFlags) check(flags *pflag.FlagSet) error {
+func (f *resultFlags) checkResultFlags(flags *pflag.FlagSet) error {
 	switch {
 	case flags.Changed("top") && f.top.Count < 1:
 		return errors.New("--top must be at least 1")

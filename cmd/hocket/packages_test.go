@@ -62,11 +62,15 @@ func TestASearchFindsABugThatWasReportedAndPassesItsFix(t *testing.T) {
 func TestASearchSeesThroughRealPackages(t *testing.T) {
 	t.Parallel()
 	for _, name := range []string{"p-limit", "p-queue", "async-mutex", "generic-pool", "rxjs"} {
-		with := func(width string) []string { return []string{"increments.mjs", "--param=package=" + name, "--param=width=" + width} }
+		with := func(width string) []string {
+			return []string{"increments.mjs", "--param=package=" + name, "--param=width=" + width}
+		}
 		t.Run(name, func(t *testing.T) { checkFix(t, "an update was lost", with("2"), with("1")) })
 	}
 	for _, name := range []string{"lru-cache", "dataloader"} {
-		with := func(when string) []string { return []string{"stale-cache.mjs", "--param=package=" + name, "--param=forget=" + when} }
+		with := func(when string) []string {
+			return []string{"stale-cache.mjs", "--param=package=" + name, "--param=forget=" + when}
+		}
 		t.Run(name, func(t *testing.T) { checkFix(t, "the cache is stale", with("before"), with("after")) })
 	}
 }

@@ -90,7 +90,7 @@ func (f *parallelFlags) readPipe(plan *parallel.Plan) (err error) {
 	plan.Pipe, plan.Sources = p, plan.Sources[data:]
 	switch {
 	case slices.Contains(p.Files, "") || len(p.Files) > 1 && !f.inPlace:
-		return errors.New("--pipe reads standard input or one file, and --pipepart files; name them with -a or ::::")
+		return errors.New("--pipe reads standard input or one file, and --pipepart files; name them after :::: or -a")
 	case f.tee && (len(plan.Sources) == 0 || slices.ContainsFunc(plan.Sources, func(s input.Source) bool { return s.File == input.Stdin })):
 		return errors.New("--tee needs a list of values, as in ::: a b c")
 	case f.tee:

@@ -21,7 +21,7 @@ func TestPackingKeepsEveryFieldExactly(t *testing.T) {
 	}
 	sent := whole{
 		flat: &flat{-1, [2]float64{0.1, 1e300}}, text: "é\x00", empty: []string{}, flats: []flat{{small: 1}, {small: 2}},
-		zero: new(0.0), named: map[string][]*int{"": {nil, new(7)}, "none": nil},
+		none: nil, missing: nil, unset: nil, zero: new(0.0), named: map[string][]*int{"": {nil, new(7)}, "none": nil},
 	}
 	var got whole
 	var next string

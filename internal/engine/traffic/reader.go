@@ -273,9 +273,9 @@ func (r *Reader) keep(f *file, request Request, tick time.Duration, columns stri
 	}
 	f.count, f.tick, f.checksum = f.count+1, min(f.tick, tick), 31*f.checksum+request.At^request.Took
 	if len(requests) == cap(requests) {
-		requests = slices.Grow(requests, len(requests)) // append would copy a long log five times over
+		r.log.Requests = slices.Grow(requests, len(requests)) // append would copy a long log five times over
 	}
-	r.log.Requests = append(requests, request)
+	r.log.Requests = append(r.log.Requests, request)
 	if r.options.ForProgram {
 		r.log.columns = append(r.log.columns, columns)
 	}

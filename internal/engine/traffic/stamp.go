@@ -65,8 +65,9 @@ func (r *Reader) newStamp(text string, doubtPoint bool) (stamp, error) {
 		return r.date(text[:8] + "T" + text[8:])
 	}
 	// If a unit is lacking, that is refused once it is clear that these rows are not strays.
-	s, ok := stamp{basis: offset}, false
-	if s.at, ok = number.times(cmp.Or(unit, r.unit, time.Nanosecond)); !ok {
+	at, ok := number.times(cmp.Or(unit, r.unit, time.Nanosecond))
+	s := stamp{basis: offset, at: at}
+	if !ok {
 		return s, errNoTime
 	}
 	if unit != 0 && s.at >= epochFrom && s.at < epochTo && unit <= time.Second {
@@ -94,7 +95,8 @@ type dateParts struct {
 // date reads the ways in which logs and spreadsheets write a date with its time, in English.
 func (r *Reader) date(text string) (stamp, error) {
 	var p dateParts
-	for rest, ok := text, true; rest != ""; {
+	for rest := text; rest != ""; {
+		var ok bool
 		if rest, ok = p.take(rest); !ok {
 			return stamp{}, errNoTime
 		}
@@ -258,7 +260,8 @@ func (p *dateParts) takeWord(word string) bool {
 	if hours, known := zoneHours[word]; known && !p.stamp.zoned {
 		p.stamp.zoned, p.stamp.east = true, 3600*hours
 	} else if !p.stamp.zoned {
-		return strings.Contains(" t at st nd rd th mon tue wed thu fri sat sun ", " "+word[:min(3, len(word))]+" ")
+		const fillers = " t at st nd rd th mon tue wed thu fri sat sun "
+		return strings.Contains(fillers, " "+word[:min(3, len(word))]+" ")
 	}
 	return true
 }

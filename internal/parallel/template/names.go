@@ -36,7 +36,7 @@ func (s Syntax) checkNames(script string) (doubt, mistake error) {
 
 // othersBraces knows git's @{upstream} and ^{tree}, the shell's {fd}>file, and code such as "{print x}".
 func othersBraces(before, name, after string, q quoting) bool {
-	if q == unquoted && strings.IndexAny(after, "<>") == 0 || before != "" && strings.Contains(`@^\`, before[len(before)-1:]) {
+	if q == unquoted && strings.IndexAny(after, "<>") == 0 || before != "" && strings.ContainsAny(before[len(before)-1:], `@^\`) {
 		return true
 	}
 	return q == document || q == literalDocument || q != unquoted && strings.Contains(name, " ")

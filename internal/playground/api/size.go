@@ -60,7 +60,8 @@ func size(w http.ResponseWriter, r *http.Request) {
 		sample := traffic.Sample()
 		files, request.Files = strings.NewReader(sample), []LogFile{{"sample.csv", int64(len(sample))}}
 	}
-	key, answer := "report", any(nil)
+	var answer any
+	key := "report"
 	if request.Preview {
 		var head []byte
 		head, err = io.ReadAll(io.LimitReader(textOf(files, request.Files[0], s), traffic.HeadSize))

@@ -104,7 +104,7 @@ func TestMySQL(t *testing.T) {
 	conform(t, dialect{
 		serial: "integer primary key auto_increment", lastID: "last_insert_id()", types: mysqlTypes,
 		quotings: mysqlQuotings,
-		url: server.URL, server: server, binary: "blob", endless: "select benchmark(1e15, md5('a'))",
+		url:      server.URL, server: server, binary: "blob", endless: "select benchmark(1e15, md5('a'))",
 		running: "select count(*) from information_schema.processlist where info like 'select benchmark%'",
 	})
 }

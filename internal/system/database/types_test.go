@@ -62,7 +62,7 @@ func roundTrips(t *testing.T, d dialect) {
 		url += "?time_zone=%27%2B00:00%27" // whatever the zone of this machine
 	}
 	s := open(t, url, 2)
-	types, columns := append(d.types, commonTypes...), "id integer"
+	types, columns := slices.Concat(d.types, commonTypes), "id integer"
 	for i, kind := range types {
 		columns += fmt.Sprintf(", c%d %s", i, kind.column)
 	}

@@ -69,7 +69,7 @@ func (r *Run) standardRequest(request *Request) goja.Value {
 	if !isNormalURL(host, request.Target) {
 		standard.URL = r.CallLibrary("url", "absolute", r.Value(standard.URL)).String()
 	}
-	if request.Method != "GET" && request.Method != "HEAD" {
+	if method := request.Method; method != "GET" && method != "HEAD" {
 		standard.Body = request.Body
 	}
 	return r.NewRequest(standard)

@@ -49,7 +49,7 @@ func TestRealFetchGoesOutsideDespiteAMock(t *testing.T) {
 			return kernel.Done(function(t.Context()))
 		},
 		Fetch: func(_ context.Context, r *taskfile.HTTPRequest) (*taskfile.HTTPResponse, error) {
-			if r.Method == "GET" {
+			if r.Method == http.MethodGet {
 				return nil, errors.New("refused")
 			}
 			return &taskfile.HTTPResponse{Status: 404, Headers: []taskfile.Header{{Name: "X-Url", Value: r.URL}}, Body: r.Body}, nil

@@ -34,19 +34,19 @@ func TestLimitsAreInTheBuiltIns(t *testing.T) {
 			`new Uint8Array(1e12)`, `new ArrayBuffer("1e12")`, `new globalThis["Float" + "64Array"](1e12)`,
 			`new (new Int8Array(1).constructor)(1e12)`, `new (new Int8Array(1).buffer.constructor)(1e12)`,
 			`new (class extends Uint8Array {})(1e12)`, `Reflect.construct(Uint8Array, [1e12])`, `new ArrayBuffer(1).transfer(1e12)`,
-			`new (new TextEncoder().encode("").constructor)(1e12)`,
+			`new (new TextEncoder().encode("").constructor)(1e12)`, `new Uint8Array(huge)`,
 			`"x".repeat(1e12)`, `"x"[["re", "peat"].join("")](1e12)`, `"x"["padEnd"](1e12)`, `Array(1e6).join("x".repeat(1e6))`,
 		},
 		"an array may have at most": {
-			`new Uint8Array(huge)`, `Uint8Array.from(huge)`, `Array.from(huge)`, `Array(4e9).fill(0)`, `Array(4e9).toSorted()`,
+			`Uint8Array.from(huge)`, `Array.from(huge)`, `Array(4e9).fill(0)`, `Array(4e9).toSorted()`,
 			`[].join.call(huge)`, `String.raw({ raw: huge })`, `JSON.stringify(Array(4e9))`,
 		},
 		"a call may have at most": {`Math.max.apply(null, huge)`, `Reflect.apply(Math.max, null, huge)`, `Reflect.construct(Array, huge)`},
 		"a regular expression may": {
 			`new RegExp("(".repeat(1e6) + ")".repeat(1e6))`, `RegExp("[".repeat(300), "v")`, `"".match("(".repeat(300))`,
 		},
-		"nests more than 200 deep":   {`ring.flat(Infinity)`, `String(deep(300))`},
-		"JSON may nest at most 200":  {`JSON.stringify(deep(300))`, `JSON.parse("[".repeat(1e6))`, `JSON.stringify({ toJSON: () => deep(300) })`},
+		"nests more than 200 deep":  {`ring.flat(Infinity)`, `deep(300).join()`},
+		"JSON may nest at most 200": {`JSON.stringify(deep(300))`, `JSON.parse("[".repeat(1e6))`, `JSON.stringify({ toJSON: () => deep(300) })`},
 		"a BigInt may have at most": {`BigInt.asUintN(1e12, -1n)`},
 	})
 }

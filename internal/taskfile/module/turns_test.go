@@ -136,7 +136,7 @@ func TestPrinting(t *testing.T) {
 			"é -0 1n null undefined Symbol(s) [ 1, [ 'two' ] ] { 'a-b': {}, c: [Getter] }"},
 		{"built-ins", `say(new Map([[1, new Set("a")]]), new TypeError("t"), /a/g, new Uint8Array(2), say.call, mutex("m"));`,
 			"Map(1) { 1 => Set(1) { 'a' } } TypeError: t /a/g Uint8Array(2) [ 0, 0 ] [Function: call] Mutex { name: 'm' }"},
-		{"cycles", `const o = { n: 1 }; o.self = o; say(o);`, "{ n: 1, self: [Circular] }"},
+		{"cycles", `const o = { n: 1 }; o.self = o; say(o);`, "<ref *1> { n: 1, self: [Circular *1] }"},
 		{"long objects break into lines", `say({ a: "x".repeat(40), b: "y".repeat(40) });`,
 			"{|  a: 'xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx',|  b: 'yyyyyyyyyyyyyyyyyyyyyyyyyyyyyyyyyyyyyyyy'|}"},
 		{"directives", `say("%s: %d%% of %i", "load", 2.5, 7.9, "more"); say("100%"); say("5% of", 3);`, "load: 2.5% of 7 more|100%|5% of 3"},

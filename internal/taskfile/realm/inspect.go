@@ -134,11 +134,12 @@ func (in *inspector) object(o *goja.Object) string {
 	}
 	name := in.className(o)
 	shape := in.shapeOf(o, name)
-	if shape.count+len(shape.keys) == 0 && shape.base != "" {
+	switch empty := shape.count+len(shape.keys) == 0; {
+	case empty && shape.base != "":
 		return shape.base
-	} else if shape.count+len(shape.keys) == 0 {
+	case empty:
 		return shape.open + shape.end
-	} else if len(in.path) > in.depth || in.budget < 0 {
+	case len(in.path) > in.depth || in.budget < 0:
 		return "[" + strings.Trim(name, "[]") + "]"
 	}
 	in.lastDepth, in.path = len(in.path), append(in.path, o)
@@ -197,7 +198,8 @@ func (in *inspector) shapeOf(o *goja.Object, name string) shape {
 		if size != nil {
 			text += fmt.Sprintf("(%v)", size)
 		}
-		if tag := o.GetSymbol(goja.SymToStringTag); goja.IsString(tag) && tag.String() != name && tag.String() != "" {
+		tag := o.GetSymbol(goja.SymToStringTag)
+		if goja.IsString(tag) && tag.String() != name && tag.String() != "" && !slices.Contains(o.Symbols(), goja.SymToStringTag) {
 			text += " [" + tag.String() + "]"
 		}
 		return text + " "
@@ -313,6 +315,9 @@ func (in *inspector) keys(o *goja.Object, isList bool) (keys []goja.Value) {
 			keys = append(keys, in.runtime.Value(key))
 		}
 	}
+	if isList && len(keys) > 1 && keys[0].String() == "input" && keys[1].String() == "index" {
+		keys[0], keys[1] = keys[1], keys[0] // goja makes a match in another order
+	}
 	for _, symbol := range o.Symbols() {
 		keys = append(keys, symbol)
 	}
@@ -332,13 +337,14 @@ func (in *inspector) properties(o *goja.Object, keys []goja.Value) (items []stri
 			break
 		}
 		descriptor, name := in.own(o, key), key.String()
-		if descriptor == nil {
+		switch {
+		case descriptor == nil:
 			continue
-		} else if !goja.IsString(key) {
+		case !goja.IsString(key):
 			name = "[Symbol(" + name + ")]"
-		} else if !descriptor.Get("enumerable").ToBoolean() {
+		case !descriptor.Get("enumerable").ToBoolean():
 			name = "[" + name + "]"
-		} else if !identifier.MatchString(name) {
+		case !identifier.MatchString(name):
 			name = quote(name)
 		}
 		switch get, set := Given(descriptor.Get("get")), Given(descriptor.Get("set")); {

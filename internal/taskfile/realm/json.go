@@ -69,7 +69,7 @@ func (w *jsonWalk) visit(r *Runtime, c goja.FunctionCall) goja.Value {
 			r.Throw(kernel.NewError("TypeError", "Converting circular structure to JSON"))
 		}
 		if w.originals = append(w.originals, object); object.ClassName() == "Object" || object.ClassName() == "Error" {
-			object = r.VM.NewDynamicObject(withKeys{object.Get, w.keys})
+			object = r.VM.NewDynamicObject(&withKeys{object.Get, w.keys})
 		}
 	}
 	w.path = append(w.path, object)

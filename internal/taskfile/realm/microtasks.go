@@ -40,11 +40,12 @@ func (m *microtaskLog) beginTurn() { m.steps, m.markers, m.busy = 0, 0, true }
 
 // Grab implements [goja.AsyncContextTracker].
 func (m *microtaskLog) Grab() any {
-	if m.marking {
+	switch {
+	case m.marking:
 		return markerContext{}
-	} else if m.awaiting != nil {
+	case m.awaiting != nil:
 		return m.loop.Grab()
-	} else if !m.busy {
+	case !m.busy:
 		m.begin("adopt", m.running, nil, m.markers)
 		return &reaction{by: m.running, op: "resolve"}
 	}

@@ -9,7 +9,7 @@ type Compare = (a: unknown, b: unknown) => number;
 const strengths: Record<string, string> = {
   base: "level1",
   accent: "level2",
-  case: "level1-kc-true",
+  case: "level3", // of texts without their accents
   variant: "level3",
 };
 const comparisons = new Map<string, Compare>();
@@ -21,13 +21,14 @@ function comparison(locales: unknown, given?: Options): [Compare, Options] {
     usage: ["sort"],
   });
   const tag = `en-u-ks-${strengths[`${options.sensitivity ?? "variant"}`]}`;
-  const compare = comparisons.getOrInsertComputed(`${tag} ${options.numeric}`, () => {
+  const compare = comparisons.getOrInsertComputed(`${options.sensitivity} ${options.numeric}`, () => {
     const order = collator(tag);
     // The count of a number's digits goes before them, after the count of its own.
     const counted = (digits: string) => `${`${digits.length}`.length}${digits.length}${digits}`;
-    const key = (text: unknown) =>
-      options.numeric ? `${text}`.replace(/0*(\d+)/g, (_, digits) => counted(digits)) : `${text}`;
-    return (a, b) => order(key(a), key(b));
+    const bare = (text: string) =>
+      options.sensitivity === "case" ? text.normalize("NFD").replace(/[\u0300-\u036f]/g, "") : text;
+    const key = (text: string) => (options.numeric ? text.replace(/0*(\d+)/g, (_, digits) => counted(digits)) : text);
+    return (a, b) => order(key(bare(`${a}`)), key(bare(`${b}`)));
   });
   return [compare, options];
 }

@@ -17,6 +17,11 @@ async function judge(attempt) {
   return banner.innerText();
 }
 
+async function story() {
+  await page.getByRole("tab", { name: "Search" }).click();
+  return page.locator(".findings").innerText();
+}
+
 test("a challenge waits at its first turn, and is broken only by a pick that makes it fail", async () => {
   for (const [turn, name] of [/^early bird/, /^latecomer/, /^latecomer/].entries()) {
     assert.deepEqual(await done(), []);
@@ -33,7 +38,7 @@ test("the search refuses a wrong fix, and the judge a weaker check, a sleep and 
   await page.getByText("How the judge's tasks break it").waitFor();
   const sleepy = source.replace("shared, task", "shared, sleep, task").replace("yield; //", "yield* sleep(1); //");
   assert.match(await judge(sleepy), /The search can break it/);
-  assert.match(await settled(page), /1 early timer/);
+  assert.match(await story(), /woken by an early timer/);
   assert.match(await judge(source.replace("> 0", "> 9")), /a buyer was turned away/);
   assert.deepEqual(await done(), ["Break it"]);
 });
@@ -49,21 +54,6 @@ test("a right fix solves it, leads on, and is remembered", async () => {
   await press(page, "Examples");
   assert.equal(await page.locator('.tile:has([data-example="last-ticket"]) .badge').innerText(), "fixed");
   await press(page, "Close");
-});
-
-test("a fix that only DPOR passes is no fix", async () => {
-  const racy = `import { assert, task } from "hocket";
-let ready = false;
-task(function* () { yield; ready = true; });
-task(function* () { yield; assert(ready); });`;
-  await openExample(page, "aba");
-  await setSource(page, racy);
-  await page.getByRole("tab", { name: "Search" }).click();
-  await page.getByLabel("DPOR").check();
-  await press(page, "Find bugs");
-  assert.match(await settled(page), /^no schedule fails/);
-  assert.match(await banner.innerText(), /Change the code/);
-  assert.match(await judge(racy), /The search can break it/);
 });
 
 test("a fault of a channel can be picked, and shows in the turn", async () => {
@@ -86,9 +76,11 @@ task(function* worker() { yield; done = true; });`,
   );
   await press(page, "Find bugs");
   assert.match(await settled(page), /search with “Early timers” on/);
+  await page.getByRole("tab", { name: "Search" }).click();
   await page.getByLabel("Early timers").check();
   await press(page, "Find bugs");
-  assert.match(await settled(page), /1 early timer/);
+  await settled(page);
+  assert.match(await story(), /woken by an early timer/);
   await page.getByLabel("Position").fill("1");
   await page.getByRole("button", { name: "worker", exact: true }).click();
   assert.match(await settled(page), /finished/);

@@ -1,7 +1,6 @@
 import { importsOf } from "../documents/imports.ts";
 import { type Child, fill, h } from "../dom.ts";
 import { clip, count, duration } from "../format.ts";
-import { fade } from "../inputs.ts";
 import type { PanelContext } from "../panel.ts";
 import type { State } from "../store.ts";
 import { type Actor, actorsOf, eventName, flowName } from "../trace/actors.ts";
@@ -48,7 +47,6 @@ export function mount(root: HTMLElement, context: PanelContext): void {
     const { trace } = state;
     if (!trace.isAsync) return;
     const [stop, now] = [stopAt(state), snapshotUpTo(trace, endAt(state))];
-    fade(body, state.stale);
     // Not `disabled`, which would take the focus from a button that is being pressed again and again.
     back.ariaDisabled = String(stop <= 0);
     forward.ariaDisabled = String(stop >= trace.stops.length - 1);

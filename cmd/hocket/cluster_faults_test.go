@@ -220,9 +220,11 @@ func poisonNeighbour(r *rig) {
 		return r.number("SELECT count(*) FROM hocket_ticket WHERE worker = ''") == 2
 	})
 
-	// The map is on its last chance, so the command must wait.
+	// Either may go first. Once the map runs on its last chance, the command must wait.
+	r.sql("UPDATE hocket_ticket SET due = due + 3600000000 WHERE run = 2")
 	worker := r.worker(2)
 	r.awaitStarts(2)
+	r.sql("UPDATE hocket_ticket SET due = due - 3600000000 WHERE run = 2")
 	r.hocket("parallel", "--remote-only", "echo", ":::", "innocent").expect(0, "innocent\n")
 	if r.number("SELECT count(*) FROM hocket_ticket WHERE run = 2 AND worker = ''") != 1 {
 		r.Error("the command runs beside the map")

@@ -138,7 +138,7 @@ func applyDiff(t *testing.T, source string, block codeBlock) string {
 var (
 	prompted       = regexp.MustCompile(`(?m)^\$ ((?:.*\\\n)*.*)\n`)
 	trailingSpaces = regexp.MustCompile(`(?m) +$`)
-	anyNumber      = regexp.MustCompile(`\d[\d.,]* ?(ms|s)?\b`)
+	anyNumber      = regexp.MustCompile(`\d[\d.,]* ?(ms|s|requests?)?\b`)
 )
 
 // patient keeps a search's verdict from depending on the machine's speed.

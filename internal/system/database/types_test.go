@@ -3,6 +3,7 @@ package database
 import (
 	"fmt"
 	"math"
+	"slices"
 	"testing"
 	"time"
 )

@@ -18,7 +18,8 @@ if (!executablePath) {
   process.exit(process.env.HOCKET_NO_SKIPS ? 1 : 0);
 }
 
-const browser = await launch();
+// A test's page is closed before optimising the engine has paid off.
+const browser = await launch("--js-flags=--no-wasm-tier-up --no-wasm-dynamic-tiering --wasm-lazy-validation");
 export const host = await startHost();
 export const scratch = mkdtempSync(join(tmpdir(), "hocket-web-"));
 const complaints = [];

@@ -75,7 +75,8 @@ task(function* sleeper() { yield* sleep(1); assert(done); });
 task(function* worker() { yield; done = true; });`,
   );
   await press(page, "Find bugs");
-  assert.match(await settled(page), /search with “Early timers” on/);
+  await settled(page);
+  assert.match(await page.getByRole("region", { name: "Verdict" }).innerText(), /search with “Early timers” on/);
   await page.getByRole("tab", { name: "Search" }).click();
   await page.getByLabel("Early timers").check();
   await press(page, "Find bugs");

@@ -11,10 +11,12 @@ export function findProgram(...names) {
     .find(existsSync);
 }
 
-export const executablePath = process.env.CHROMIUM ?? findProgram("chromium", "chromium-browser", "google-chrome");
+// The headless shell has no windows to set up, so it opens a page sooner.
+export const executablePath =
+  process.env.CHROMIUM ?? findProgram("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome");
 
-export function launch() {
-  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+export function launch(...flags) {
+  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic", ...flags] });
 }
 
 /** Has the page take the machine to have so many cores, from its next load on. */

@@ -19,7 +19,8 @@ interface Performance {
   /** The milliseconds since the run began, as `now` gives them. */
   now(): number;
 }
-declare var performance: Performance;
+// @ts-ignore: without the web's types this must be Node's, and without those too it is untyped.
+declare var performance: typeof globalThis extends { onmessage: unknown } ? Performance : typeof import("perf_hooks").performance;
 
 // The module's own types name these, also in a project that has no library for them.
 interface AbortSignal {}

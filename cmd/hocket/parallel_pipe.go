@@ -145,11 +145,13 @@ func (f *parallelFlags) readBlockSize(p *parallel.Pipe) (err error) {
 }
 
 func (f *parallelFlags) readPipeHeader(p *parallel.Pipe) (err error) {
-	if f.header == ":" {
+	switch {
+	case f.header == ":":
 		p.HeaderLines = 1
-	} else if strings.Trim(f.header, "0123456789") == "" {
+	case strings.Trim(f.header, "0123456789") == "":
 		p.HeaderLines, err = strconv.Atoi("0" + f.header)
-	} else {
+	default:
+
 		p.Header, err = regexp.Compile(`\A(?:` + f.header + ")")
 	}
 	if err != nil {

@@ -33,11 +33,12 @@ func (k *Kernel) describeWaits(emit bool) string {
 	// Holders come first, since a long report is cut and they are the cause.
 	var stuck, bystanders []*Task
 	for _, t := range k.liveTasks() {
-		if t.options.Role == TimerRole || t.options.Role == MainRole && t.Awaits() && len(held[t]) == 0 && k.awaiting.len() > 0 {
-			continue // a timer is never stuck, and main has the line of its flow
-		} else if t.state == waiting && len(held[t]) > 0 {
+		switch {
+		case t.options.Role == TimerRole || t.options.Role == MainRole && t.Awaits() && len(held[t]) == 0 && k.awaiting.len() > 0:
+			// A timer is never stuck, and main has the line of its flow.
+		case t.state == waiting && len(held[t]) > 0:
 			stuck = append(stuck, t)
-		} else if t.state == waiting && (emit || !t.Daemon()) {
+		case t.state == waiting && (emit || !t.Daemon()):
 			bystanders = append(bystanders, t)
 		}
 	}

@@ -61,12 +61,13 @@ func (s *selection) begin(t *Task, cases []*Op, otherwise *Selected) {
 			possible = append(possible, p)
 		}
 	}
-	if slices.ContainsFunc(s.parties, (*party).lost) {
+	switch {
+	case slices.ContainsFunc(s.parties, (*party).lost):
 		return
-	} else if len(possible) > 0 {
+	case len(possible) > 0:
 		possible[t.kernel.Choose(CaseChoice, len(possible))].perform()
 		return
-	} else if otherwise != nil {
+	case otherwise != nil:
 		for _, p := range s.parties {
 			t.round().note(t, channelEnd{p.channel, p.send})
 		}

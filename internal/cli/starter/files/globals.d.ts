@@ -24,6 +24,7 @@ declare var performance: typeof globalThis extends { onmessage: unknown } ? Perf
 
 // The module's own types name these, also in a project that has no library for them.
 interface AbortSignal {}
+interface EventTarget {}
 interface Request {}
 interface Response {}
 

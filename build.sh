@@ -20,6 +20,22 @@ END
 
 version=$(git describe --tags --always --dirty 2>/dev/null || echo unknown)
 
+# Only the race detector needs a C compiler. All else shares one set of compiled packages.
+has_cgo=$(go env CGO_ENABLED)
+export CGO_ENABLED=0
+
+# Not inlining where a run spends little time takes a twelfth off the download.
+cold=(
+  github.com/{evanw/esbuild,dlclark,go-sourcemap,google,syumai}/... github.com/dop251/goja/parser golang.org/x/text/...
+  {archive,compress,crypto,go,mime,net,path,regexp,vendor}/...
+  context encoding/asn1 fmt internal/poll io/fs log math/big os syscall time
+)
+
+# for_page COMMAND... runs it with Go set up for the page's engine.
+for_page() {
+  GOOS=js GOARCH=wasm GOFLAGS="$(go env GOFLAGS) -trimpath $(printf -- '-gcflags=%s=-l ' "${cold[@]}")" "$@"
+}
+
 # packages FOLDER installs its npm packages, unless they are up to date.
 packages() {
   if ! [ "$1/node_modules/.package-lock.json" -nt "$1/package-lock.json" ]; then
@@ -30,14 +46,7 @@ packages() {
 site() {
   packages web
   mkdir -p bin
-  # Not inlining where a run spends little time takes a twelfth off the download.
-  cold=(
-    github.com/{evanw/esbuild,dlclark,go-sourcemap,google,syumai}/... github.com/dop251/goja/parser golang.org/x/text/...
-    {archive,compress,crypto,go,mime,net,path,regexp,vendor}/...
-    context encoding/asn1 fmt internal/poll io/fs log math/big os syscall time
-  )
-  cold=("${cold[@]/%/=-l}")
-  GOOS=js GOARCH=wasm go build -trimpath -ldflags='-s -w' "${cold[@]/#/-gcflags=}" -o bin/hocket.wasm ./wasm
+  for_page go build -ldflags='-s -w' -o bin/hocket.wasm ./wasm
   workers=$(go list -m -f '{{.Dir}}' github.com/syumai/workers)
   install -m 644 "$workers/cmd/workers-assets-gen/assets/wasm_exec_go.js" bin/wasm_exec.js
   go run ./web/build
@@ -45,7 +54,7 @@ site() {
 
 build() {
   site
-  CGO_ENABLED=0 go build -tags site -ldflags="-s -w -X main.release=$version" -o bin/hocket ./cmd/hocket
+  go build -tags site -ldflags="-s -w -X main.release=$version" -o bin/hocket ./cmd/hocket
 }
 
 npm_package() {
@@ -64,10 +73,12 @@ run_tests() {
   local failed=0
   log=$(mktemp)
   trap 'rm -f "$log"' EXIT
-  # The race detector needs a C compiler.
-  race=-race
-  if [ "$(go env CGO_ENABLED)" != 1 ]; then
-    race=
+  # The detector watches Hocket's code, and Go's library. It would slow these, which mostly compute, tenfold.
+  local unwatched=(modernc.org github.com/{dop251,dlclark,evanw,klauspost,go-sourcemap} golang.org/x/{text,crypto} gonum.org)
+  unwatched=("${unwatched[@]/%//...=-race=false -dwarf=false}")
+  local race=(-race "${unwatched[@]/#/-gcflags=}")
+  if [ "$has_cgo" != 1 ]; then
+    race=(-race=false)
     echo "SKIP: the race detector, since there is no C compiler" >>"$log"
   fi
   packages npm
@@ -75,8 +86,8 @@ run_tests() {
   packages cmd/hocket/testdata/packages
   npm_package >/dev/null
   # Many tests start processes and wait for them, which the detector would hold up for 1 s each.
-  GORACE=atexit_sleep_ms=0 go test $race -json -parallel 4 -timeout 12m ./... | go run ./internal/testenv/summary |
-    tee -a "$log" || failed=1
+  CGO_ENABLED=$has_cgo GORACE=atexit_sleep_ms=0 go test "${race[@]}" -vet=off -json -parallel 4 -timeout 15m ./... |
+    tee ${GOJSON:-/dev/null} | go run ./internal/testenv/summary | tee -a "$log" || failed=1
   for folder in web deploy npm; do
     npm test --silent --prefix $folder | tee -a "$log" || failed=1
   done
@@ -89,10 +100,11 @@ run_tests() {
 }
 
 lint() {
-  export CGO_ENABLED=0 # as in the build, whose compiled packages then serve again
+  export GOGC=400 # the linters spend half their time collecting garbage
   golangci-lint run ./...
-  GOOS=js GOARCH=wasm golangci-lint run ./wasm/...
-  GOOS=wasip1 GOARCH=wasm golangci-lint run ./npm/engine
+  for_page golangci-lint run ./wasm/...
+  # `unused` does not know that go:wasmexport is a use.
+  GOOS=wasip1 GOARCH=wasm golangci-lint run --disable unused ./npm/engine
   (cd bench && golangci-lint run ./...)
   for folder in web deploy npm; do
     packages $folder

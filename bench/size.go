@@ -125,8 +125,7 @@ func benchSizeLoop(r *report, folder string) error {
 	var servers sync.WaitGroup
 	for i := range p95 {
 		load, workers := loads[i/len(sizes)], sizes[i%len(sizes)]
-		flags := []string{"--workers", strconv.Itoa(workers), "--access-log", logOf(load, workers)}
-		server, err := hocketServer("hocket", handler, flags...).start()
+		server, err := hocketServer("hocket", handler, "--workers", strconv.Itoa(workers), "--access-log", logOf(load, workers)).start()
 		if errs[i] = err; err != nil {
 			break
 		}

@@ -15,8 +15,8 @@ prepare() {
   scratch=$(mktemp -d)
   trap 'rm -rf "$scratch"' EXIT
   cp "$1" "$scratch/native"
-  # The flag is the release's; see release.sh.
-  CGO_ENABLED=0 GOOS=linux GOARCH=arm64 go build -C "$(dirname "$0")/.." -gcflags=all=-d=fmahash=qn \
+  # fmahash is as in a release; see release.sh.
+  CGO_ENABLED=0 GOOS=linux GOARCH=arm64 go build -C "$(dirname "$0")/.." -gcflags='all=-d=fmahash=qn -dwarf=false' \
     -ldflags='-s -w' -o "$scratch/arm64" ./cmd/hocket
   unshare --user --map-root-user --mount --pid --fork --kill-child --mount-proc "$0" --inside "$scratch"
 }

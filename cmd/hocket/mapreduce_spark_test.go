@@ -37,6 +37,7 @@ func TestSparkRunsATaskFileAndFailsWithIt(t *testing.T) {
 		command := exec.Command(program, args...)
 		// Spark needs the Python that it was installed with.
 		command.Dir, command.Env = folder, append(os.Environ(), "SPARK_LOCAL_IP=127.0.0.1", "GORACE=atexit_sleep_ms=0",
+			"JAVA_TOOL_OPTIONS=-XX:TieredStopAtLevel=1 -XX:+UseSerialGC", // Java starts in half the time
 			"PATH="+filepath.Dir(submit)+string(os.PathListSeparator)+os.Getenv("PATH"))
 		output, err := command.CombinedOutput()
 		return string(output), err

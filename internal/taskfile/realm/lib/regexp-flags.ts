@@ -1,7 +1,7 @@
 // The flags d and v, by way of patterns that need neither.
 
 /** Splits a pattern into escapes, the operators of classes, the openings of groups, and characters. */
-const token = /\\[pPuq]\{[^}]*\}|\\u[\da-fA-F]{4}|\\x[\da-fA-F]{2}|\\c[a-zA-Z]|\\\d+|\\[^]|\(\?<[^=!][^>]*>|\(\?|[^]/gu;
+const token = /\\[pPuq]\{[^}]*\}|\\u[\da-fA-F]{4}|\\x[\da-fA-F]{2}|\\c[a-zA-Z]|\\\d+|\\.|\(\?<[^=!][^>]*>|\(\?|./gsu;
 
 /** Reads a class whose `[` has been taken, and gives a pattern for it: sets become alternatives and lookaheads. */
 function readClass(tokens: string[]): string {

@@ -69,25 +69,40 @@ npm_package() {
   echo "release/hocket-$version.tgz"
 }
 
+# go_tests prints the events of `go test -json`. The race detector slows a test tenfold, so it is left
+# off where one goroutine computes. HOCKET_THOROUGH puts it on for all.
+go_tests() {
+  local failed=0 flags=(-json -vet=off -parallel 4 -timeout 30m)
+  local computing='/(cmd/hocket|examples.*|engine/(capacity|search|sizing)|taskfile/module|parallel/template)$'
+  local concurrent='^Test(Cluster|Serve|Parallel|Play|RealRun)'
+  if [ "$has_cgo" != 1 ]; then
+    go test "${flags[@]}" ./...
+    return
+  fi
+  # Many tests start processes and wait for them, which the detector would hold up for 1 s each.
+  # SQLite is translated C, which keeps its data outside Go's heap, where the detector sees nothing.
+  local watched=(env CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go test "${flags[@]}" -race
+    '-gcflags=modernc.org/sqlite/lib=-race=false -dwarf=false')
+  if [ -n "${HOCKET_THOROUGH:-}" ]; then
+    "${watched[@]}" ./...
+    return
+  fi
+  go list ./... | grep -E "$computing" | xargs go test "${flags[@]}" -skip "$concurrent" || failed=1
+  go list ./... | grep -Ev "$computing" | xargs "${watched[@]}" || failed=1
+  go list ./... | grep -E "$computing" | xargs "${watched[@]}" -run "$concurrent" || failed=1
+  return $failed
+}
+
 run_tests() {
   local failed=0
   log=$(mktemp)
   trap 'rm -f "$log"' EXIT
-  # The detector watches Hocket's code, and Go's library. It would slow these, which mostly compute, tenfold.
-  local unwatched=(modernc.org github.com/{dop251,dlclark,evanw,klauspost,go-sourcemap} golang.org/x/{text,crypto} gonum.org)
-  unwatched=("${unwatched[@]/%//...=-race=false -dwarf=false}")
-  local race=(-race "${unwatched[@]/#/-gcflags=}")
-  if [ "$has_cgo" != 1 ]; then
-    race=(-race=false)
-    echo "SKIP: the race detector, since there is no C compiler" >>"$log"
-  fi
+  [ "$has_cgo" = 1 ] || echo "SKIP: the race detector, since there is no C compiler" >>"$log"
   packages npm
   packages deploy
   packages cmd/hocket/testdata/packages
   npm_package >/dev/null
-  # Many tests start processes and wait for them, which the detector would hold up for 1 s each.
-  CGO_ENABLED=$has_cgo GORACE=atexit_sleep_ms=0 go test "${race[@]}" -vet=off -json -parallel 4 -timeout 15m ./... |
-    tee ${GOJSON:-/dev/null} | go run ./internal/testenv/summary | tee -a "$log" || failed=1
+  go_tests | tee ${GOJSON:-/dev/null} | go run ./internal/testenv/summary | tee -a "$log" || failed=1
   for folder in web deploy npm; do
     npm test --silent --prefix $folder | tee -a "$log" || failed=1
   done

@@ -102,7 +102,7 @@ run_tests() {
   packages deploy
   packages cmd/hocket/testdata/packages
   npm_package >/dev/null
-  go_tests | tee ${GOJSON:-/dev/null} | go run ./internal/testenv/summary | tee -a "$log" || failed=1
+  go_tests | go run ./internal/testenv/summary | tee -a "$log" || failed=1
   for folder in web deploy npm; do
     npm test --silent --prefix $folder | tee -a "$log" || failed=1
   done

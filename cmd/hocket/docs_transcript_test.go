@@ -138,7 +138,9 @@ func applyDiff(t *testing.T, source string, block codeBlock) string {
 var (
 	prompted       = regexp.MustCompile(`(?m)^\$ ((?:.*\\\n)*.*)\n`)
 	trailingSpaces = regexp.MustCompile(`(?m) +$`)
-	anyNumber      = regexp.MustCompile(`\d[\d.,]* ?(ms|s|requests?)?\b`)
+	// measured is what depends on timing: a number, a row of verdicts, or how the worst spell went.
+	measured = regexp.MustCompile(`(?m)^ +\d+ +(meets|misses) .*|^worst spell.*|\d[\d.,]* ?(ms|s|requests?)?\b`)
+	repeated = regexp.MustCompile(`(N )+`)
 )
 
 // patient keeps a search's verdict from depending on the machine's speed.
@@ -157,10 +159,11 @@ func (r *reader) transcribe(block string) string {
 	return transcript
 }
 
-// steady leaves out the numbers of a block that is marked "varies".
+// steady leaves out what was measured in a block that is marked "varies".
 func steady(block codeBlock, text string) string {
 	if block.marked("varies") {
-		return strings.Join(strings.Fields(anyNumber.ReplaceAllString(text, "N ")), " ")
+		words := strings.Fields(measured.ReplaceAllString(text, "N "))
+		return repeated.ReplaceAllString(strings.Join(words, " "), "N ")
 	}
 	return text
 }

@@ -7,7 +7,11 @@ import { assert, param, remote } from "hocket";
 
 const fixed = param("fixed", false);
 let stored = "";
-const db = remote({ write: (text: string) => void (stored = text) });
+const db = remote({
+  write(text: string) {
+    stored = text;
+  },
+});
 let lock: Promise<unknown> = Promise.resolve();
 
 async function orGiveUp(work: Promise<void>, ms: number) {

@@ -52,7 +52,7 @@ serves() {
 }
 
 write_files() {
-  for name in lost-update login; do ./native examples $name >$name.ts; done
+  for name in lost-visit login; do ./native examples $name >$name.ts; done
   mkdir site && echo "a page" >site/index.html
   echo "to be or not to be" >words.txt
   echo 'export function map(line, emit) { for (const word of line.split(" ")) emit(word, 1); }
@@ -69,7 +69,7 @@ write_files() {
 try_jobs() {
   write_files
   same 0 computed run numbers.js
-  same 1 '"replay"' explore lost-update.ts --json
+  same 1 '"replay"' explore lost-visit.ts --json
   same 0 42 run --real real.js
   same 1 "job c" parallel -k -j2 'echo job {}; [ {} != b ]' ::: a b c
   same 0 "job b" parallel --broker sqlite:jobs.db -k echo job ::: a b

@@ -16,7 +16,7 @@ sub total_jobs { $Hocket::total }
 sub skip       { $Hocket::verdict = 'skip' }
 sub uq         { $Hocket::verdict = 'unquoted' unless $Hocket::verdict eq 'skip' }
 sub slot       { die "slot() is not supported, since a job has no slot until it starts; use {%}\n" }
-sub pQ         { quotemeta $_[0] }
+sub pQ         { $_[0] =~ s/(?=[\\"\@\$])/\\/gr }
 sub Q          { $_[0] =~ m{\A[-\w+./]+\z}a ? $_[0] : "'" . $_[0] =~ s/'/'"'"'/gr . "'" }
 $job = bless {};
 

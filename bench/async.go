@@ -122,7 +122,10 @@ func exploreBug(bug string) (found []sample, err error) {
 
 func freshRuntime(r *report) error {
 	const runs, source = 500, `import limit from "p-limit"; await limit(1)(async () => {});`
-	program, err := session.Compile("limit.mjs", []byte(source), compile.Options{Dir: inRepo("bench/async")})
+	dir := inRepo("bench/async")
+	program, err := session.Compile("limit.mjs", []byte(source), compile.Options{Dir: dir, Read: func(path string) ([]byte, error) {
+		return os.ReadFile(filepath.Join(dir, path))
+	}})
 	if err != nil {
 		return err
 	}

@@ -116,13 +116,16 @@ func (s *Service) arrive(t *Task, request Request) *Op {
 }
 
 func (s *Service) queueReply(t *Task) {
-	t.isEvent = true
+	t.isEvent, t.served = true, true
 	if s.options.Ordered {
 		if s.replies.push(t); s.replies.len() > 1 {
 			t.Wait(Wait{For: "the reply before it"})
 		}
 	}
 }
+
+// Served says whether the task is a call that has taken effect, so that only its reply is to come.
+func (t *Task) Served() bool { return t.served }
 
 func (s *Service) reply(t *Task, request Request, value any, err error) *Op {
 	s.kernel.deadlines = slices.DeleteFunc(s.kernel.deadlines, func(d deadline) bool { return d.call == t })

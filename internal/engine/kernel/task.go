@@ -32,6 +32,7 @@ type Task struct {
 	place   *Place
 	flow    *Flow
 	isEvent bool // its next turn is the arrival or the reply of a call
+	served  bool // it is a call that has taken effect
 
 	start  *Op // what the first turn does
 	frames []frame

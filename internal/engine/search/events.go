@@ -2,6 +2,7 @@ package search
 
 import (
 	"math/rand/v2"
+	"slices"
 
 	"github.com/hocket-dev/hocket/internal/engine/kernel"
 )
@@ -10,6 +11,38 @@ import (
 // not matter. Bold random runs meet them far sooner than a search by rising cost, so a program with
 // remote calls gets openingRuns of those first, and then three in four up to boldRuns.
 const openingRuns, boldRuns = 8, 64
+
+// lateReplies makes the first of them. Calls take effect at once, and their replies come as late as
+// they can: after timers, the newest first, or never. So all code acts on what is most out of date.
+type lateReplies struct {
+	fairness
+	replying bool // the last turn went to a reply
+	timers   int
+}
+
+// lateTimers is how many timers it fires early, so that an interval cannot use up the run.
+const lateTimers = 8
+
+func unserved(t *kernel.Task) bool { return !t.Served() }
+
+func (l *lateReplies) Choose(choice kernel.Choice) int {
+	switch {
+	case l.turns >= l.horizon:
+		return 0
+	case choice.Kind == kernel.TimerChoice && l.timers < lateTimers && !slices.ContainsFunc(choice.Overtaken, unserved):
+		l.timers++
+		return 1
+	case choice.Kind == kernel.FaultChoice && l.replying:
+		return 1
+	case choice.Ready == nil:
+		return 0
+	}
+	pick := slices.IndexFunc(choice.Ready, unserved)
+	if l.replying = pick < 0; l.replying {
+		pick = choice.Options - 1
+	}
+	return l.made(choice, pick)
+}
 
 // latencies treats a timer as one more event, and lets faults happen often. It has two ways to pick.
 type latencies struct {
@@ -24,6 +57,9 @@ type latencies struct {
 
 // eventChooser returns the strategy of the nth random run of a program with remote calls.
 func eventChooser(n int, seed uint64, s scale) kernel.Chooser {
+	if n == 1 {
+		return &lateReplies{fairness: s.fairness(0)}
+	}
 	if n > boldRuns && n%2 == 0 {
 		return randomChooser(uint64(n/2), s)
 	}

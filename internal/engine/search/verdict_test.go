@@ -115,6 +115,24 @@ func TestEachSeedIsCoveredAndHasItsOwnTokens(t *testing.T) {
 	}
 }
 
+func TestTheSecondRunHasEveryReplyComeLateOrNever(t *testing.T) {
+	for name, source := range map[string]string{
+		"after a timer and a newer reply": `const find = remote((text) => text); let shown;
+			const type = async (text) => { shown = await find(text); }, first = type("c");
+			await sleep(300); await Promise.all([first, type("cat")]); assert(shown === "cat");`,
+		"never": `let charges = 0; const charge = remote(() => charges++, { fails: 1 });
+			await charge().catch(() => charge()); assert(charges === 1);`,
+	} {
+		program := compiled(t, `import { assert, remote, sleep } from "hocket";`+source)
+		for seed := range uint64(10) {
+			report, _ := program.Explore(t.Context(), taskfile.Options{Seed: seed + 1}, search.Options{Schedules: 2})
+			if report.Failure == nil || report.Failure.Kind != "assert" {
+				t.Errorf("%s, seed %d: %s", name, seed+1, report.Message)
+			}
+		}
+	}
+}
+
 func TestAProgramOfDaemonsIsRefused(t *testing.T) {
 	program := compiled(t, imports+`task(function* () { assert(false) }, { daemon: true });`)
 	if _, misuse := program.Explore(t.Context(), taskfile.Options{}, search.Options{}); misuse == nil || !strings.Contains(misuse.Message, "no daemon") {

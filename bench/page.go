@@ -27,7 +27,7 @@ func pageSizes(r *report) error {
 	if err != nil {
 		return err
 	}
-	results, _ := filepath.Glob(inRepo("dist/assets/results-*/round-robin.bin")) // the pattern is valid
+	results, _ := filepath.Glob(inRepo("dist/assets/results-*/lost-visit.bin")) // the pattern is valid
 	index, err := os.ReadFile(inRepo("dist/index.html"))
 	if err != nil {
 		return err

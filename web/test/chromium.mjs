@@ -30,11 +30,16 @@ export async function settled(page) {
   return page.getByRole("status").innerText();
 }
 
-/** Replaces the editor's text, and waits for the run. */
-export async function setSource(page, source) {
+/** Replaces the editor's text. */
+export async function typeSource(page, source) {
   await page.getByRole("textbox", { name: "Task file" }).focus();
   await page.keyboard.press("ControlOrMeta+a");
   await page.keyboard.insertText(source);
+}
+
+/** Replaces the editor's text, and waits for the run. */
+export async function setSource(page, source) {
+  await typeSource(page, source);
   await press(page, "Run");
   return settled(page);
 }

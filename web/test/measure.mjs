@@ -2,7 +2,7 @@
 
 import { readFile } from "node:fs/promises";
 import { basename } from "node:path";
-import { claimCores, launch, openFile, press, settled } from "./chromium.mjs";
+import { claimCores, launch, openFile, press, settled, typeSource } from "./chromium.mjs";
 import { startHost } from "./host.mjs";
 
 const [browser, host] = [await launch(), await startHost()];
@@ -26,7 +26,7 @@ async function firstVisit() {
     return (await visitor.waitForFunction(isThere, text)).jsonValue();
   };
   const first = await whenPrinted("");
-  await visitor.getByRole("textbox", { name: "Task file" }).fill(`console.log("edited");`);
+  await typeSource(visitor, `console.log("edited");`);
   const edit = await whenPrinted("edited");
   await visitor.close();
   return { first, edit };

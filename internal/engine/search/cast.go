@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/hocket-dev/hocket/core/trace"
 	"github.com/hocket-dev/hocket/internal/engine/kernel"
@@ -110,19 +111,32 @@ func (c *Cast) Timer(task int) string {
 	return "the " + c.tasks[task].Name + " callback"
 }
 
+func (c *Cast) firstArgument(call int) string {
+	first, _, _ := strings.Cut(c.tasks[call].Text, ", ")
+	return first
+}
+
 // maxLookAround keeps a long run's story from taking quadratic time.
 const maxLookAround = 50
 
 // cutsIn gives the next call of another caller, if this one arrives between two of that caller's
-// calls of the same service. That is how a check and its act come apart.
+// calls of the same service. That is how a check and its act come apart. Of several that cut in, it
+// prefers one with the same first argument, which mostly names the row or key.
 func (c *Cast) cutsIn(call int) (next int, ok bool) {
 	at := slices.Index(c.arrivals[:min(len(c.arrivals), 100*maxLookAround)], call)
 	if at < 0 {
 		return 0, false
 	}
 	service, own := c.tasks[call].Object, c.Caller(call)
-	for _, next := range c.arrivals[at+1 : min(at+maxLookAround, len(c.arrivals))] {
+	later := c.arrivals[at+1 : min(at+maxLookAround, len(c.arrivals))]
+	for i, next := range later {
 		if other := c.Caller(next); c.tasks[next].Object == service && other != own {
+			alike := func(call int) bool {
+				return c.tasks[call].Object == service && c.firstArgument(call) == c.firstArgument(next)
+			}
+			if !alike(call) && slices.ContainsFunc(later[:i], alike) {
+				return 0, false
+			}
 			return next, slices.ContainsFunc(c.arrivals[max(at-maxLookAround, 0):at], func(earlier int) bool {
 				return c.tasks[earlier].Object == service && c.Caller(earlier) == other
 			})

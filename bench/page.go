@@ -95,18 +95,21 @@ func pageTimes(r *report) error {
 	return nil
 }
 
-// casesWithBugs lists the sample programs in which a search must find a failure.
+// casesWithBugs lists the sample programs in which a search without flags must find a failure.
 func casesWithBugs() ([]string, error) {
 	folder := inRepo("cmd/hocket/testdata/cases")
 	expected, err := os.ReadFile(filepath.Join(folder, "expected.json"))
 	if err != nil {
 		return nil, err
 	}
-	var cases []struct{ File, Command, Verdict string }
+	var cases []struct {
+		File, Command, Verdict string
+		Flags                  []string
+	}
 	err = json.Unmarshal(expected, &cases)
 	var files []string
 	for _, c := range cases {
-		if c.Command == "explore" && c.Verdict == "failure" {
+		if c.Command == "explore" && c.Verdict == "failure" && len(c.Flags) == 0 {
 			files = append(files, filepath.Join(folder, c.File))
 		}
 	}

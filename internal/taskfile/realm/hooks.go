@@ -43,8 +43,15 @@ func (r *Runtime) hooks(imported func(name string) goja.Value) []goja.Value {
 			hooks = append(hooks, r.VM.ToValue(function))
 		}
 	}
-	add(r.onStep, r.onYield, r.onDelegate, r.onDelegated, r.onDropped, r.onReturned,
-		func(c goja.FunctionCall) goja.Value { return imported(c.Argument(0).String()) },
+	// A search makes these for every schedule, and few programs call them all.
+	for _, guard := range []func(goja.FunctionCall) goja.Value{r.onStep, r.onYield, r.onDelegate, r.onDelegated, r.onDropped, r.onReturned} {
+		if r.Program.Mentions[compile.Hooks[len(hooks)]] {
+			add(guard)
+		} else {
+			hooks = append(hooks, goja.Undefined())
+		}
+	}
+	add(func(c goja.FunctionCall) goja.Value { return imported(c.Argument(0).String()) },
 		func(c goja.FunctionCall) goja.Value { r.exports = c.Argument(0); return nil })
 	hooks = append(hooks, r.VM.GlobalObject(), goja.Undefined(), goja.Undefined())
 	if r.Program.Mentions["module"] || r.Program.Mentions["exports"] { // a file may import, and yet export as CommonJS does

@@ -80,14 +80,14 @@ func idleCrowd(r *report, c *crowd) error {
 	if err := c.ask(); err != nil {
 		return err
 	}
-	before, err := c.megabytes("VmRSS")
+	before, err := c.megabytes("RssAnon")
 	for i := 0; i < 10_000 && err == nil; i++ {
 		err = c.ask()
 	}
 	if err != nil {
 		return err
 	}
-	after, err := c.megabytes("VmRSS")
+	after, err := c.megabytes("RssAnon")
 	r.atMost("memory added by 10,000 idle keep-alive connections", after-before, 15, "MB")
 	return err
 }

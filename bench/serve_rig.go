@@ -57,8 +57,8 @@ func (s *server) stop() {
 	_ = s.process.Wait()
 }
 
-// megabytes reads a figure of memory, for the server and its children: VmRSS is resident now, and
-// VmHWM its peak.
+// megabytes reads a figure of memory, for the server and its children: VmHWM is the peak of all that is
+// resident. RssAnon is today's, without the program's own file, whose pages the kernel may drop at any time.
 func (s *server) megabytes(figure string) (float64, error) {
 	parent, total := strconv.Itoa(s.process.Process.Pid), 0.0
 	children, _ := exec.Command("pgrep", "-P", parent).Output() // it fails if there is none

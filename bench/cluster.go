@@ -92,8 +92,10 @@ func (b benchBroker) startWorkers(count int) (workers benchWorkers, err error) {
 			return workers, err
 		}
 		workers = append(workers, worker)
-		if line, _ := bufio.NewReader(log).ReadString('\n'); !strings.Contains(line, "is ready") {
-			return workers, errors.New("a worker said: " + line)
+		for lines, said := bufio.NewScanner(log), ""; !strings.Contains(said, "is ready"); said += lines.Text() + "\n" {
+			if !lines.Scan() {
+				return workers, errors.New("a worker said: " + said)
+			}
 		}
 	}
 	return workers, nil

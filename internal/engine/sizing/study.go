@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/hocket-dev/hocket/core/trace"
@@ -176,11 +177,9 @@ func (s *study) bunch(on *searcher) (err error) {
 	bunches, current := s.log.Bunches(), 0
 	on.get = func(i int) (at, took time.Duration) {
 		at, took = s.stream.get(i)
-		if at < bunches[current].From {
-			current = 0 // the next pass over the stream
-		}
-		for current+1 < len(bunches) && bunches[current+1].From <= at {
-			current++
+		// A replay also looks back, at requests that start or end late, so this cannot only walk forward.
+		if at < bunches[current].From || current+1 < len(bunches) && bunches[current+1].From <= at {
+			current = sort.Search(len(bunches)-1, func(b int) bool { return bunches[b+1].From > at })
 		}
 		return bunches[current].At - bunches[0].At, took
 	}

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/hocket-dev/hocket/internal/testenv"
 )
 
 // parallelIn prepares `hocket parallel` in dir, free of any make or shell that runs the tests.
@@ -26,10 +28,10 @@ func TestParallelGivesWhatGNUParallelGave(t *testing.T) {
 
 func checkParallelCases(t *testing.T, path string) {
 	var cases []struct {
-		Name, Stdin, Stdout string
-		Args                []string
-		Files               map[string]string
-		Exit                int
+		Name, Needs, Stdin, Stdout string
+		Args                       []string
+		Files                      map[string]string
+		Exit                       int
 	}
 	text, err := os.ReadFile(path)
 	if err == nil {
@@ -41,6 +43,9 @@ func checkParallelCases(t *testing.T, path string) {
 	for _, c := range cases {
 		t.Run(c.Name, func(t *testing.T) {
 			t.Parallel()
+			if c.Needs != "" {
+				testenv.Need(t, c.Needs)
+			}
 			dir := t.TempDir()
 			for name, text := range c.Files {
 				if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -92,13 +93,22 @@ func (b benchBroker) startWorkers(count int) (workers benchWorkers, err error) {
 			return workers, err
 		}
 		workers = append(workers, worker)
-		for lines, said := bufio.NewScanner(log), ""; !strings.Contains(said, "is ready"); said += lines.Text() + "\n" {
-			if !lines.Scan() {
-				return workers, errors.New("a worker said: " + said)
-			}
+		if err := awaitReady(log); err != nil {
+			return workers, err
 		}
 	}
 	return workers, nil
+}
+
+func awaitReady(log io.Reader) error {
+	var said []string
+	for lines := bufio.NewScanner(log); lines.Scan(); {
+		if strings.Contains(lines.Text(), "is ready") {
+			return nil
+		}
+		said = append(said, lines.Text())
+	}
+	return errors.New("a worker said: " + strings.Join(said, "\n"))
 }
 
 func (workers benchWorkers) stop() {

@@ -75,17 +75,17 @@ func shownRun(r *rig) {
 
 func lackingWorker(r *rig) {
 	r.must(os.Mkdir(filepath.Join(r.dir, "own"), 0o755))
-	submitter := r.prepare("parallel", "--broker", r.url, "--detach", "--store", "../shared",
+	submitter := r.prepare("parallel", "--broker", r.url, "--detach", "--store", "../store",
 		"seq 5000; echo $OUTDIR/{}", ":::", "1")
 	submitter.Dir, submitter.Env = filepath.Join(r.dir, "own"), append(submitter.Env, "OUTDIR=/data")
 	submitter.start().expect(0, "1\n", "uses $OUTDIR", "--env OUTDIR")
 	r.must(os.Remove(submitter.Dir))
-	r.must(os.Rename(filepath.Join(r.dir, "shared"), filepath.Join(r.dir, "unmounted")))
+	r.must(os.Rename(filepath.Join(r.dir, "store"), filepath.Join(r.dir, "unmounted")))
 
 	worker := r.worker(1).awaitSaying("leaves run 1 to other workers")
 	follower := r.hocket("jobs", "follow", "1").awaitSaying("leaves run 1 to other workers")
 	r.expectOutcomes(nil)
-	r.must(os.Rename(filepath.Join(r.dir, "unmounted"), filepath.Join(r.dir, "shared")))
+	r.must(os.Rename(filepath.Join(r.dir, "unmounted"), filepath.Join(r.dir, "store")))
 	follower.expect(0, numberLines(5000)+"/1\n", "has no folder "+submitter.Dir)
 	worker.awaitSaying("has no folder")
 }

@@ -39,7 +39,7 @@ type Program struct {
 	// Code gives a function, which takes the hooks in the order of [Hooks], and runs the top level.
 	Code  *goja.Program
 	Sites []Site
-	// Mentions has every identifier and property name, so that unused parts cost nothing.
+	// Mentions has every identifier, property name and hook of a [Site], so that unused parts cost nothing.
 	Mentions map[string]bool
 	// ParamNames holds the names that calls of param() spell out, which a task may reach late.
 	ParamNames map[string]bool

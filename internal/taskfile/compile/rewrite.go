@@ -273,7 +273,8 @@ func (w *rewriter) rewriteNode(node any, begin ast.Expression) any {
 func (w *rewriter) hook(name unistring.String, at file.Idx, s Site, arguments ...ast.Expression) ast.Expression {
 	s.Place = cmp.Or(w.place(at), w.program.at(w.program.name, 1, 0))
 	s.Async, s.Tasks = w.inside >= asyncFunction, w.tasks[s.Place.File]
-	w.program.Sites, w.program.Mentions[name.String()] = append(w.program.Sites, s), true
+	w.program.Sites = append(w.program.Sites, s)
+	w.program.Mentions[name.String()] = true
 	index := len(w.program.Sites) - 1
 	number := &ast.NumberLiteral{Idx: at, Literal: strconv.Itoa(index), Value: int64(index)}
 	return callOf(name, at, append([]ast.Expression{number}, arguments...)...)

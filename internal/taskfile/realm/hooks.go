@@ -44,8 +44,8 @@ func (r *Runtime) hooks(imported func(name string) goja.Value) []goja.Value {
 		}
 	}
 	// A search makes these for every schedule, and few programs call them all.
-	for _, guard := range []func(goja.FunctionCall) goja.Value{r.onStep, r.onYield, r.onDelegate, r.onDelegated, r.onDropped, r.onReturned} {
-		if r.Program.Mentions[compile.Hooks[len(hooks)]] {
+	for i, guard := range []func(goja.FunctionCall) goja.Value{r.onStep, r.onYield, r.onDelegate, r.onDelegated, r.onDropped, r.onReturned} {
+		if r.Program.Mentions[compile.Hooks[i]] {
 			add(guard)
 		} else {
 			hooks = append(hooks, goja.Undefined())

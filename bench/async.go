@@ -82,7 +82,8 @@ func asyncSuite(r *report) error {
 	}
 	for bug := range peer {
 		var err error
-		if own[bug], err = exploreBug(bug); err != nil {
+		own[bug], err = exploreBug(bug)
+		if err != nil {
 			return fmt.Errorf("%s: %w", bug, err)
 		}
 	}

@@ -49,7 +49,8 @@ func countDistinct(folder string, size int) (seconds, peakMB float64, err error)
 	command.Stderr = os.Stderr
 	stdout, err := command.StdoutPipe()
 	start := time.Now()
-	if err = errors.Join(err, command.Start()); err != nil {
+	err = errors.Join(err, command.Start())
+	if err != nil {
 		return 0, 0, err
 	}
 	for results := bufio.NewScanner(stdout); results.Scan(); {

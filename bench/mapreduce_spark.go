@@ -30,7 +30,8 @@ func sparkAgainstLocal(r *report, folder string) error {
 		spark.Env = append(os.Environ(), "SPARK_LOCAL_IP=127.0.0.1", "PATH="+filepath.Dir(submit)+string(os.PathListSeparator)+os.Getenv("PATH"))
 		var local, parts []byte
 		times, err := medians(1, captureTo(&local, inRepo("bin/hocket"), "mapreduce", "-q", job, path), spark.Run)
-		if err = errors.Join(err, captureTo(&parts, "sh", "-c", `sort "$0"/part-*`, output)()); err != nil {
+		err = errors.Join(err, captureTo(&parts, "sh", "-c", `sort "$0"/part-*`, output)())
+		if err != nil {
 			return err
 		}
 		if !bytes.Equal(local, parts) {

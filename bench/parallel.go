@@ -148,7 +148,8 @@ func realRuns(r *report) error {
 		{"backfill.ts", "--real", "--param", fmt.Sprint("seconds=", 300.0/scale)},
 	} {
 		var err error
-		if seconds[i], err = exampleSeconds(run[0], run[1:]...); err != nil {
+		seconds[i], err = exampleSeconds(run[0], run[1:]...)
+		if err != nil {
 			return err
 		}
 	}

@@ -132,7 +132,8 @@ func benchFile(r *report) error {
 		compareModels(r, "1 KB file", rates, faster, 1)
 		// The servers' tags differ, but both know this time.
 		unchanged := "If-Modified-Since: " + modified.UTC().Format(http.TimeFormat)
-		if rates, err = race(r, "304", "/1k.txt", withModels(serving(folder), off), unchanged); err == nil {
+		rates, err = race(r, "304", "/1k.txt", withModels(serving(folder), off), unchanged)
+		if err == nil {
 			compareModels(r, "304", rates, off.name, 1)
 		}
 		return err
@@ -187,7 +188,8 @@ func race(r *report, what, path string, rivals []launcher, headers ...string) (m
 	servers := make([]*server, len(rivals))
 	for i, rival := range rivals {
 		var err error
-		if servers[i], err = rival.start(); err != nil {
+		servers[i], err = rival.start()
+		if err != nil {
 			return nil, err
 		}
 		defer servers[i].stop()

@@ -101,7 +101,8 @@ func openLoop(address string, perSecond float64, span time.Duration) (result for
 		requests.Go(func() {
 			response, failure := client.Get("http://" + address)
 			if failure == nil {
-				if response.Body.Close(); response.StatusCode != http.StatusOK {
+				response.Body.Close()
+				if response.StatusCode != http.StatusOK {
 					failure = errors.New(response.Status)
 				}
 			}

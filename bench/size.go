@@ -61,7 +61,8 @@ func writeLog(path string, rows int) error {
 		fmt.Fprintln(out, "time,path,ms")
 	}
 	for v := range longBursts.visits {
-		if rows--; rows < 0 {
+		rows--
+		if rows < 0 {
 			break
 		}
 		if at := opening.Add(v.due); isCSV {
@@ -126,7 +127,8 @@ func benchSizeLoop(r *report, folder string) error {
 	for i := range p95 {
 		load, workers := loads[i/len(sizes)], sizes[i%len(sizes)]
 		server, err := hocketServer("hocket", handler, "--workers", strconv.Itoa(workers), "--access-log", logOf(load, workers)).start()
-		if errs[i] = err; err != nil {
+		errs[i] = err
+		if err != nil {
 			break
 		}
 		servers.Go(func() {
@@ -196,8 +198,10 @@ func sendVisits(address string, load bursts) (float64, error) {
 		release()
 		requests.Go(func() {
 			response, err := client.Get(fmt.Sprintf("http://%s/?ms=%d", address, v.ms))
-			if errs[i] = err; err == nil {
-				if response.Body.Close(); response.StatusCode != http.StatusOK {
+			errs[i] = err
+			if err == nil {
+				response.Body.Close()
+				if response.StatusCode != http.StatusOK {
 					errs[i] = errors.New(response.Status)
 				}
 			}

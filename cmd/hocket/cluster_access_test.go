@@ -58,7 +58,8 @@ func pooledSchema(r *rig) {
 	direct := r.url
 	r.url = r.server.SessionPooler(r.T, r.url) + "&search_path=queue"
 	r.hocket("parallel", "echo", ":::", "pooled").expect(0, "pooled\n")
-	if r.url = direct; r.number("SELECT count(*) FROM queue.hocket_run") != 1 {
+	r.url = direct
+	if r.number("SELECT count(*) FROM queue.hocket_run") != 1 {
 		r.Error("the run is not in the schema")
 	}
 }

@@ -203,7 +203,8 @@ func killedMapReduce(r *rig) {
 	maps := r.number("SELECT jobs FROM hocket_run")
 	r.expectOutcomes(map[string]int{"lost": 1, "done": maps + 2})
 	want := r.locally(append([]string{"mapreduce"}, args...)...).stdout
-	if r.hocket("jobs", "results", "1").expect(0, want); !strings.Contains(want, "600 café") {
+	r.hocket("jobs", "results", "1").expect(0, want)
+	if !strings.Contains(want, "600 café") {
 		r.Errorf("the local run gave %q", want)
 	}
 }
@@ -293,7 +294,8 @@ func (r *rig) throttled(rate time.Duration) string {
 		go func() { _, _ = io.Copy(client, server); client.Close() }()
 		for buffer := make([]byte, 16<<10); err == nil; {
 			var n int
-			if n, err = client.Read(buffer); n > 0 {
+			n, err = client.Read(buffer)
+			if n > 0 {
 				time.Sleep(time.Duration(n) * time.Second / rate)
 				_, err = server.Write(buffer[:n])
 			}

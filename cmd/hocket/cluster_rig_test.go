@@ -74,7 +74,8 @@ func (g rigGroup) play(t *testing.T, server *testenv.Database) {
 		})
 	}
 	for _, scenario := range g.scenarios {
-		if play(scenario.name+" on sqlite", nil, scenario.play); server != nil {
+		play(scenario.name+" on sqlite", nil, scenario.play)
+		if server != nil {
 			play(scenario.name+" on postgres", server, scenario.play)
 		}
 	}

@@ -126,7 +126,8 @@ func (r *rig) expectTrace(text, verdict string, names ...string) {
 	for event, err := range events {
 		r.must(err)
 		if lane := [2]int{event.Object, event.Lane}; event.Lane > 0 {
-			if busy[lane] = !busy[lane]; busy[lane] != (event.Kind == trace.Occupy) || event.At < last.At {
+			busy[lane] = !busy[lane]
+			if busy[lane] != (event.Kind == trace.Occupy) || event.At < last.At {
 				r.Errorf("%+v is out of turn", event)
 			}
 		}
@@ -242,7 +243,8 @@ func longQueue(r *rig) {
 		INSERT INTO hocket_ticket (id, state, run, seq, due, attempts, backoff, failures, losses, last_chance, limited)
 		SELECT -i, state, run, seq, due, attempts, backoff, failures, losses, last_chance, limited
 		FROM hocket_ticket, n`)
-	if r.hocket("jobs", "cancel", "1").expect(0, "Cancelled run 1.\n"); queued() != 0 {
+	r.hocket("jobs", "cancel", "1").expect(0, "Cancelled run 1.\n")
+	if queued() != 0 {
 		r.Errorf("%d attempts are left", queued())
 	}
 
@@ -250,7 +252,8 @@ func longQueue(r *rig) {
 	const halfCancelled = "UPDATE hocket_run SET verdict = 'cancelled', closed = created, clearing = true"
 	r.hocket("jobs", "retry", "1").wait()
 	r.sql(halfCancelled)
-	if r.hocket("jobs", "retry", "1").wait(); queued() != 1 {
+	r.hocket("jobs", "retry", "1").wait()
+	if queued() != 1 {
 		r.Errorf("the job is queued %d times", queued())
 	}
 	r.worker(1)
@@ -292,7 +295,8 @@ func fullRun(r *rig) {
 	if chunks := r.number("SELECT count(*) FROM hocket_chunk"); chunks != 0 || kept() != 2 {
 		r.Errorf("there are %d chunks and %d files, want 0 and the two parts", chunks, kept())
 	}
-	if r.hocket("jobs", "prune", "2").wait(); kept() != 0 {
+	r.hocket("jobs", "prune", "2").wait()
+	if kept() != 0 {
 		r.Errorf("pruning left %d files", kept())
 	}
 }

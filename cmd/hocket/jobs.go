@@ -69,7 +69,8 @@ func (f *jobsFlags) withBroker(work func(context.Context, *broker.Broker, []stri
 			return err
 		}
 		defer b.Close()
-		if err = work(command.Context(), b, args); errors.As(err, new(exitError)) {
+		err = work(command.Context(), b, args)
+		if errors.As(err, new(exitError)) {
 			return err
 		}
 		return failed(err)

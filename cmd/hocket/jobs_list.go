@@ -30,17 +30,21 @@ type jobsListing struct {
 
 func (f *jobsFlags) list(ctx context.Context, b *broker.Broker, all bool) (err error) {
 	most := runsListed + 1
-	if all = all || f.json; all {
+	all = all || f.json
+	if all {
 		most = math.MaxInt32
 	}
 	var l jobsListing
-	if l.Runs, err = cluster.Latest(ctx, b, most); err != nil {
+	l.Runs, err = cluster.Latest(ctx, b, most)
+	if err != nil {
 		return err
 	}
-	if l.Workers, err = b.Workers(ctx); err != nil {
+	l.Workers, err = b.Workers(ctx)
+	if err != nil {
 		return err
 	}
-	if l.Now, err = b.Now(ctx); err != nil {
+	l.Now, err = b.Now(ctx)
+	if err != nil {
 		return err
 	}
 	if f.json {

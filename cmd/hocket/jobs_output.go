@@ -101,7 +101,8 @@ func (o *jobsOutput) printMapReduce(ctx context.Context, client cluster.Client, 
 		} else if err != nil {
 			return err
 		}
-		if run, err = client.Broker.Run(ctx, run.ID); err != nil {
+		run, err = client.Broker.Run(ctx, run.ID)
+		if err != nil {
 			return err
 		}
 		job.report.started = time.Now().Add(-run.Closed.Sub(run.Created.Time)) // the summary tells the run's own time

@@ -67,17 +67,21 @@ func (f *jobsFlags) showRun(ctx context.Context, b *broker.Broker, run broker.Ru
 		most = math.MaxInt
 	}
 	var d runDetails
-	if d.Run, err = cluster.Describe(ctx, b, run); err != nil {
+	d.Run, err = cluster.Describe(ctx, b, run)
+	if err != nil {
 		return err
 	}
-	if d.Notes, err = b.Notes(ctx, run.ID); err != nil {
+	d.Notes, err = b.Notes(ctx, run.ID)
+	if err != nil {
 		return err
 	}
 	var more bool
-	if d.Jobs, more, err = cluster.Show(ctx, b, run, most); err != nil {
+	d.Jobs, more, err = cluster.Show(ctx, b, run, most)
+	if err != nil {
 		return err
 	}
-	if d.Now, err = b.Now(ctx); err != nil {
+	d.Now, err = b.Now(ctx)
+	if err != nil {
 		return err
 	}
 	if f.json {
@@ -91,7 +95,8 @@ func (f *jobsFlags) showRun(ctx context.Context, b *broker.Broker, run broker.Ru
 	for _, note := range d.Notes {
 		text += console.Safe(note) + "\n\n"
 	}
-	if text += listing.jobsOfRun(d.Jobs); more {
+	text += listing.jobsOfRun(d.Jobs)
+	if more {
 		text += "\n--all lists the others too.\n"
 	}
 	_, err = os.Stdout.WriteString(text)

@@ -42,7 +42,8 @@ func readLog(arguments []string, options traffic.Options) (*traffic.Log, error) 
 		return nil, err
 	}
 	var input dataset.Input
-	if input.Files, err = dataset.Find(arguments); err != nil {
+	input.Files, err = dataset.Find(arguments)
+	if err != nil {
 		return nil, err
 	}
 	if !slices.ContainsFunc(input.Files, func(file dataset.File) bool { return file.IsStdin }) {

@@ -113,7 +113,8 @@ func (job *mapreduceJob) addFlags(command *cobra.Command) {
 
 // prepare finds every mistake of usage before any work is done.
 func (job *mapreduceJob) prepare(command *cobra.Command, args []string) (err error) {
-	if job.onBroker, err = job.broker.wanted(nil, []string{"output", "trace", "top", "csv"}); err != nil {
+	job.onBroker, err = job.broker.wanted(nil, []string{"output", "trace", "top", "csv"})
+	if err != nil {
 		return err
 	}
 	if err := cmp.Or(job.settleStage(command), job.checkResultFlags(command.Flags())); err != nil {
@@ -122,7 +123,8 @@ func (job *mapreduceJob) prepare(command *cobra.Command, args []string) (err err
 	if command.Flags().Changed("timeout") && job.Spec.Timeout == 0 {
 		job.Spec.Timeout = program.NoTimeout
 	}
-	if args, err = job.takeProgram(args); err != nil {
+	args, err = job.takeProgram(args)
+	if err != nil {
 		return err
 	}
 	if err := cmp.Or(job.settleSizes(command), job.settleFormat()); err != nil {
@@ -212,14 +214,17 @@ func (job *mapreduceJob) settleSizes(command *cobra.Command) error {
 
 func (job *mapreduceJob) settleFormat() (err error) {
 	noQuotes := job.Input.Format.NoQuotes
-	if job.Input.Format, err = record.ParseFormat(job.format, job.separator, job.Input.Format.NoHeader); err != nil {
+	job.Input.Format, err = record.ParseFormat(job.format, job.separator, job.Input.Format.NoHeader)
+	if err != nil {
 		return err
 	}
-	if job.Input.Format.NoQuotes = noQuotes; noQuotes && job.Input.Format.Kind != record.CSV && job.Input.Format.Kind != record.Auto {
+	job.Input.Format.NoQuotes = noQuotes
+	if noQuotes && job.Input.Format.Kind != record.CSV && job.Input.Format.Kind != record.Auto {
 		return errors.New("only CSV and TSV have quotes; set the format to one of those")
 	}
 	if job.encoding != "" {
-		if job.Input.Charset, err = htmlindex.Get(job.encoding); err != nil {
+		job.Input.Charset, err = htmlindex.Get(job.encoding)
+		if err != nil {
 			return fmt.Errorf("--encoding %q is unknown; try a name such as windows-1252, utf-16le or shift_jis", job.encoding)
 		}
 	}

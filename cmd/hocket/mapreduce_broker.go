@@ -23,7 +23,8 @@ func (job *mapreduceJob) submit(ctx context.Context) error {
 	}}
 	if job.broker.detach {
 		run, err := client.DetachMapReduce(ctx, submission)
-		if job.report.progress.Stop(); err == nil {
+		job.report.progress.Stop()
+		if err == nil {
 			announceDetached(client.Broker, run)
 		}
 		return err

@@ -41,7 +41,8 @@ func (f *resultFlags) checkResultFlags(flags *pflag.FlagSet) error {
 
 // settleFiles finds the inputs, and refuses to write over any of them or over the job's code.
 func (job *mapreduceJob) settleFiles(args []string) (err error) {
-	if job.Input.Files, err = dataset.Find(args, job.output); err != nil {
+	job.Input.Files, err = dataset.Find(args, job.output)
+	if err != nil {
 		return err
 	}
 	if len(job.Input.Files) == 0 {
@@ -57,7 +58,8 @@ func (job *mapreduceJob) settleFiles(args []string) (err error) {
 	if job.output == "" {
 		return nil
 	}
-	if job.folder, err = dataset.NewFolder(job.output, job.force, read...); err == nil && job.folder.Holds(job.trace) {
+	job.folder, err = dataset.NewFolder(job.output, job.force, read...)
+	if err == nil && job.folder.Holds(job.trace) {
 		return errors.New("the folder of -o is written whole; name a file outside it for --trace")
 	}
 	return err
@@ -68,7 +70,8 @@ func (job *mapreduceJob) deliver(ctx context.Context, store shuffle.Store, outpu
 	job.report.startWriting(output)
 	memory := int(job.Memory)
 	if job.top.Count > 0 {
-		if output, err = job.top.Of(ctx, store, output, memory); err != nil {
+		output, err = job.top.Of(ctx, store, output, memory)
+		if err != nil {
 			return err
 		}
 	}
@@ -77,7 +80,8 @@ func (job *mapreduceJob) deliver(ctx context.Context, store shuffle.Store, outpu
 	case job.Spec.Stage == "combine":
 		layout.Line = mr.AppendStageLine
 	case job.csv:
-		if layout.Header, layout.Line, err = results.CSV(ctx, store, output, memory); err != nil {
+		layout.Header, layout.Line, err = results.CSV(ctx, store, output, memory)
+		if err != nil {
 			return err
 		}
 	case job.json:

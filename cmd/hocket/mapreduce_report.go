@@ -33,7 +33,8 @@ type mapreduceReport struct {
 func startMapreduceReport(job *mapreduceJob) (_ *mapreduceReport, err error) {
 	r := &mapreduceReport{job: job, started: time.Now()}
 	if job.trace != "" && !job.onBroker { // only the broker knows the real workers
-		if r.traceFile, err = os.Create(job.trace); err != nil {
+		r.traceFile, err = os.Create(job.trace)
+		if err != nil {
 			return nil, err
 		}
 		r.trace = trace.NewWriter(r.traceFile, trace.Header{File: "hocket mapreduce", Real: true})

@@ -29,10 +29,12 @@ func (job *mapreduceJob) run(ctx context.Context, perform func(context.Context) 
 		os.Exit(exitInterrupted)
 	})()
 	job.tuneCollector()
-	if job.report, err = startMapreduceReport(job); err != nil {
+	job.report, err = startMapreduceReport(job)
+	if err != nil {
 		return err
 	}
-	switch err = perform(ctx); {
+	err = perform(ctx)
+	switch {
 	case err == nil, errors.As(err, new(exitError)):
 	case ctx.Err() != nil:
 		err = exitError{exitInterrupted, errors.New("interrupted; the job has no result")}

@@ -75,7 +75,8 @@ func (f *parallelFlags) addControl() {
 	set.Var(&options.Halt, "halt", "stop early: now or soon, then fail, success or done, as in now,fail=1 or soon,fail=20%")
 	set.IntVar(&options.Attempts, "retries", 0, "run a failing job up to `N` times in all")
 	set.Func("timeout", "stop a job, and all it started, after this `TIME`, or a share of the median such as 200%", func(text string) (err error) {
-		if options.Timeout, options.TimeoutFactor = 0, 0; !strings.HasSuffix(text, "%") {
+		options.Timeout, options.TimeoutFactor = 0, 0
+		if !strings.HasSuffix(text, "%") {
 			return (*units.Duration)(&options.Timeout).Set(text)
 		}
 		options.TimeoutFactor, err = parseAmount(text, 1)
@@ -96,7 +97,8 @@ func (f *parallelFlags) addControl() {
 	set.BoolVar(&options.ResumeFailed, "resume-failed", false, "skip the jobs that succeeded, according to the job log")
 	set.StringVar(&options.Tokens, "tokens", "", "share one limit with other programs through `FIFO`; the first makes it, with -j tokens")
 	set.Func("jobserver", "let jobs such as make share this run's limit; `STYLE` is fds or fifo", func(style string) error {
-		if options.Jobserver = style; style != "fds" && style != "fifo" {
+		options.Jobserver = style
+		if style != "fds" && style != "fifo" {
 			return errors.New("write fds, or fifo for make 4.4 and later")
 		}
 		return nil

@@ -114,7 +114,8 @@ func (f *parallelFlags) readMarks(p *parallel.Pipe) (err error) {
 	if !f.set.Changed("recend") && !f.set.Changed("recstart") {
 		end = p.LineEnd
 	}
-	if p.Marks, err = input.NewMarks(end, start, f.regexps); err != nil {
+	p.Marks, err = input.NewMarks(end, start, f.regexps)
+	if err != nil {
 		return fmt.Errorf("--recend or --recstart: %w", err)
 	}
 	if p.Marks.Empty() && p.Lines+p.Records > 0 {
@@ -127,7 +128,8 @@ func (f *parallelFlags) readBlockSize(p *parallel.Pipe) (err error) {
 	text := f.block
 	if text == "" {
 		// Blocks for a broker are held in memory, so they stay small.
-		if text = "1MiB"; f.inPlace && !f.set.Changed("broker") {
+		text = "1MiB"
+		if f.inPlace && !f.set.Changed("broker") {
 			text = "-10"
 		}
 	}
@@ -135,7 +137,8 @@ func (f *parallelFlags) readBlockSize(p *parallel.Pipe) (err error) {
 		p.Shares = min(-shares, 1<<20) * min(f.options.Workers.OrCores(), mostWorkers)
 		return nil
 	}
-	if p.Size, err = units.ParseSize(text); err == nil && p.Size < 1 {
+	p.Size, err = units.ParseSize(text)
+	if err == nil && p.Size < 1 {
 		err = errors.New("a block has at least one byte")
 	}
 	if err != nil {

@@ -29,7 +29,8 @@ func (f *parallelFlags) planFor(args []string) (parallel.Plan, error) {
 	for name, text := range f.renamed {
 		plan.Syntax.Renamed[name] = *text
 	}
-	if plan.Tag = unescape(plan.Tag); f.tag {
+	plan.Tag = unescape(plan.Tag)
+	if f.tag {
 		plan.Tag = cmp.Or(plan.Tag, *f.renamed[""], "{}")
 	}
 	if tableName.MatchString(plan.Results) && !strings.Contains(plan.Results, "{") {
@@ -140,7 +141,8 @@ func (f *parallelFlags) check() error {
 
 func (f *parallelFlags) readFormat(format *input.Format) (err error) {
 	format.Header, format.Trim, format.Continued = f.header != "" && f.header != "0", f.trim, f.maxLines > 0
-	if format.Delimiter = unescape(f.delimiter); f.null {
+	format.Delimiter = unescape(f.delimiter)
+	if f.null {
 		format.Delimiter = "\x00"
 	}
 	switch {
@@ -152,7 +154,8 @@ func (f *parallelFlags) readFormat(format *input.Format) (err error) {
 		format.CSV, _ = utf8.DecodeRuneInString(separator)
 	case f.columns != "":
 		format.Trim = cmp.Or(f.trim, "lr")
-		if format.Columns, err = regexp.Compile(f.columns); err != nil {
+		format.Columns, err = regexp.Compile(f.columns)
+		if err != nil {
 			return fmt.Errorf("--colsep: %w", err)
 		}
 		if f.columns == "|" {

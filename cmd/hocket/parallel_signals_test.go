@@ -129,7 +129,8 @@ func TestParallelCanBeStoppedWhileItsReaderIsStuck(t *testing.T) {
 		t.Fatal(err)
 	}
 	send(t, command, syscall.SIGTERM)
-	if jobs.rest(); exitStatus(command) != 143 {
+	jobs.rest()
+	if exitStatus(command) != 143 {
 		t.Errorf("it ended with %v", command.ProcessState)
 	}
 }

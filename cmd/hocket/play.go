@@ -56,15 +56,18 @@ func servePlayground(args []string, address string, chosen bool) error {
 		if _, err := readSource(args[0]); err != nil {
 			return fmt.Errorf("cannot read %s: %w", args[0], err)
 		}
-		if config.File, err = filepath.Abs(args[0]); err != nil {
+		config.File, err = filepath.Abs(args[0])
+		if err != nil {
 			return failed(err)
 		}
 		config.Child, config.Folder = append(config.Child, config.File), folderOf(config.File)
 	}
-	if config.Site, err = web.Site(); err != nil {
+	config.Site, err = web.Site()
+	if err != nil {
 		return failed(err)
 	}
-	if address, err = listenAddress("--listen", address); err != nil {
+	address, err = listenAddress("--listen", address)
+	if err != nil {
 		return err
 	}
 	config.Host, _, _ = net.SplitHostPort(address)

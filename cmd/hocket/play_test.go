@@ -33,7 +33,8 @@ func startPlay(t *testing.T, files map[string]string) (url string) {
 		}
 	})
 	line, _ := bufio.NewReader(stderr).ReadString('\n')
-	if url = regexp.MustCompile(`http://127\.0\.0\.1:\d+/`).FindString(line); url == "" {
+	url = regexp.MustCompile(`http://127\.0\.0\.1:\d+/`).FindString(line)
+	if url == "" {
 		t.Fatal(line)
 	}
 	return url

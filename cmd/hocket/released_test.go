@@ -35,7 +35,8 @@ func readTrace(t *testing.T, path string) (turns []int, verdict string) {
 	}
 	count := 0
 	for event, err := range events {
-		if count++; err != nil {
+		count++
+		if err != nil {
 			t.Fatal(err)
 		}
 		switch event.Kind {

@@ -91,7 +91,8 @@ func runTaskFile(path string, f runFlags) error {
 	if slices.ContainsFunc(f.workload.files, func(log string) bool { return sameFile(f.trace, log) }) {
 		return fmt.Errorf("--trace would overwrite the log %s; name another file", f.trace)
 	}
-	if options.Workload, err = f.workload.read(); err != nil {
+	options.Workload, err = f.workload.read()
+	if err != nil {
 		return err
 	}
 	if f.real && !f.seeded {

@@ -49,7 +49,8 @@ func openRunOutput(program *session.Program, path string, f runFlags, options *t
 			return nil, fmt.Errorf("--trace would overwrite the task file %s; name another file", path)
 		}
 		var err error
-		if o.file, err = os.Create(f.trace); err != nil {
+		o.file, err = os.Create(f.trace)
+		if err != nil {
 			return nil, fmt.Errorf("cannot write the trace: %w", err)
 		}
 		header := program.Header()

@@ -104,7 +104,8 @@ func checkOneGetsTheName(s *serving, address string) {
 			}
 		})
 	}
-	if rivals.Wait(); statuses[0]+statuses[1] != http.StatusOK+http.StatusConflict {
+	rivals.Wait()
+	if statuses[0]+statuses[1] != http.StatusOK+http.StatusConflict {
 		s.t.Errorf("two registrations of one name got %v", statuses)
 	}
 }

@@ -63,13 +63,15 @@ func (o *serveFileOptions) addFlags(command *cobra.Command) {
 
 // serveFile sets up the handler, in a supervised process.
 func (o *serveOptions) serveFile(command *cobra.Command, path string) (err error) {
-	if o.child, err = supervisor.Attach(); err != nil {
+	o.child, err = supervisor.Attach()
+	if err != nil {
 		return err
 	}
 	if err := o.checkFileFlags(command, path); err != nil {
 		return err
 	}
-	if o.program, err = o.firstProgram(path); err != nil {
+	o.program, err = o.firstProgram(path)
+	if err != nil {
 		fmt.Fprintln(os.Stderr, safeLines(err.Error()))
 		return exitError{status: exitUsage}
 	}
@@ -81,7 +83,8 @@ func (o *serveOptions) serveFile(command *cobra.Command, path string) (err error
 		o.app.Seed = &o.seed
 	}
 	if o.static != "" {
-		if o.app.Static, err = o.openStatic(path); err != nil {
+		o.app.Static, err = o.openStatic(path)
+		if err != nil {
 			return fmt.Errorf("--static: %w", err)
 		}
 	}
@@ -92,7 +95,8 @@ func (o *serveOptions) serveFile(command *cobra.Command, path string) (err error
 		}
 		o.app.Database, o.closers = pool, append(o.closers, pool.Close)
 	}
-	if o.app.Board, err = o.child.Board(o.Workers); err != nil {
+	o.app.Board, err = o.child.Board(o.Workers)
+	if err != nil {
 		return failed(err)
 	}
 	err = o.app.Load(o.program)

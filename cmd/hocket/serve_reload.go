@@ -85,7 +85,8 @@ func (o *serveOptions) reloadForever(path string, program *session.Program) {
 		case <-ticks:
 			// An edit must hold still for a moment, since an editor may write a file in parts.
 			before := seen
-			if seen = editsOf(path, program); seen == "" {
+			seen = editsOf(path, program)
+			if seen == "" {
 				failed, complaint = "", ""
 			}
 			if seen == "" || seen != before || seen == failed {

@@ -109,7 +109,8 @@ func TestServeReplacesAProcessThatLeaksAndLosesNoRequest(t *testing.T) {
 	s, _, address := servingSource(t, withHoles, "--max-memory", "128MiB")
 	first := s.childOf(address)
 	for i := 0; s.childOf(address) == first; i++ {
-		if s.expect(address+"/leak", "fine"); i == 100 {
+		s.expect(address+"/leak", "fine")
+		if i == 100 {
 			t.Fatal("400 MiB have leaked")
 		}
 		time.Sleep(5 * time.Millisecond) // a slow leak, which the process sees before it is fatal

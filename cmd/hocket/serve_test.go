@@ -122,7 +122,8 @@ func TestServeDisconnectsOnASecondSignal(t *testing.T) {
 	s.hear("Finishing")
 	s.check(s.Process.Signal(syscall.SIGINT))
 	s.hear("stopped with requests in flight")
-	if _ = s.Wait(); s.ProcessState.ExitCode() != exitFailed {
+	_ = s.Wait()
+	if s.ProcessState.ExitCode() != exitFailed {
 		t.Errorf("it ended with %v", s.ProcessState)
 	}
 }

@@ -30,7 +30,8 @@ func (e envFlag) Set(text string) error {
 		return errors.New("write it as NAME or NAME=VALUE")
 	}
 	if !known {
-		if value, known = os.LookupEnv(name); !known {
+		value, known = os.LookupEnv(name)
+		if !known {
 			return fmt.Errorf("%s is not in the environment; export it, or write --env %[1]s=VALUE", name)
 		}
 	}
@@ -53,7 +54,8 @@ type scratchFlag bool
 const scratchURL = "sqlite::memory:"
 
 func (s *scratchFlag) Set(text string) error {
-	if *s = text == scratchURL; !*s {
+	*s = text == scratchURL
+	if !*s {
 		return errors.New("each run needs a fresh database, so write --db " + scratchURL + ", and let the file make its tables")
 	}
 	return nil
@@ -69,7 +71,8 @@ func addWorldFlags(command *cobra.Command) *worldFlags {
 }
 
 func (f *worldFlags) apply(options taskfile.Options) taskfile.Options {
-	if options.Env = f.env; f.db {
+	options.Env = f.env
+	if f.db {
 		options.Scratch = database.NewScratch
 	}
 	return options

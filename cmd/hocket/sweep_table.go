@@ -98,7 +98,8 @@ func printSweepRemarks(w io.Writer, report *capacity.Report) {
 		if point.OfOneRun {
 			setting = strings.TrimSpace(fmt.Sprintf("%s seed=%d", setting, point.Seed))
 		}
-		if remarks++; remarks <= maxSweepRemarks {
+		remarks++
+		if remarks <= maxSweepRemarks {
 			fmt.Fprintln(w, colours.Yellow(safeLines(cmp.Or(setting, point.Status)+": "+point.Message)))
 		}
 	}

@@ -62,7 +62,8 @@ func printColumns(w io.Writer, columns []tableColumn, verdicts tableColumn) {
 		for i, column := range columns {
 			line += runewidth.FillLeft(column[row], widths[i])
 		}
-		switch line = strings.TrimPrefix(line, "  "); {
+		line = strings.TrimPrefix(line, "  ")
+		switch {
 		case row == 0:
 			line = colours.Bold(line)
 		case verdict == capacity.Meets:

@@ -98,7 +98,8 @@ func (f *workerFlags) run(command *cobra.Command) error {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // a log that nobody reads is no reason to die
 	starting, started := signal.NotifyContext(command.Context(), syscall.SIGINT, syscall.SIGTERM)
 	worker, err := cluster.StartWorker(starting, b, options)
-	if started(); err != nil {
+	started()
+	if err != nil {
 		return failed(err)
 	}
 	logOfWorker(fmt.Sprintf("worker %s is ready: %s for %s", worker.Name(), units.Plural(slots, "slot"), b))
@@ -119,7 +120,8 @@ func obeySignals(worker *cluster.Worker, incoming <-chan os.Signal) {
 			}
 			worker.Drain()
 		case <-draining:
-			if draining = nil; worker.Running() > 0 {
+			draining = nil
+			if worker.Running() > 0 {
 				logOfWorker("draining: waiting for " + units.Plural(worker.Running(), "job") + "; Ctrl+C gives them back")
 			}
 		case <-worker.Done():

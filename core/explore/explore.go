@@ -102,7 +102,8 @@ func Search(ctx context.Context, setup func(*sched.Program), options Options) Re
 	if failure := found.Failure; failure != nil {
 		report.Err, report.Token = failure.Cause, failure.Replay
 		for i, step := range failure.Story {
-			if lines = append(lines, fmt.Sprintf("%3d. %s", i+1, step.Text)); step.Line > 0 {
+			lines = append(lines, fmt.Sprintf("%3d. %s", i+1, step.Text))
+			if step.Line > 0 {
 				lines[len(lines)-1] += fmt.Sprintf(" (%s:%d)", step.File, step.Line)
 			}
 		}

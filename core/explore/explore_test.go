@@ -52,7 +52,8 @@ func TestOtherGoroutinesAndIteratorsAreNotBlamed(t *testing.T) {
 		task.Yield()
 	}), explore.Options{Workers: 2})
 	close(stop)
-	if others.Wait(); report.Verdict != explore.Pass {
+	others.Wait()
+	if report.Verdict != explore.Pass {
 		t.Error(report)
 	}
 }
@@ -71,7 +72,8 @@ func TestATurnThatBlocksEndsTheSearchWithItsLine(t *testing.T) {
 	entered, never := make(chan bool, 1), make(chan bool)
 	defer close(never)
 	report = explore.Search(t.Context(), one(func(*sched.Task) { entered <- true; <-never }), explore.Options{Budget: time.Millisecond})
-	if <-entered; report.Verdict != explore.Inconclusive || !strings.Contains(report.String(), "a turn does not end") {
+	<-entered
+	if report.Verdict != explore.Inconclusive || !strings.Contains(report.String(), "a turn does not end") {
 		t.Error(report)
 	}
 }

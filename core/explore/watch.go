@@ -168,7 +168,8 @@ func (w *watch) probe(attempt search.Attempt, token search.Token) {
 		}
 	}
 	repeat(profilesPerProbe, func() {
-		if w.turns.Add(1); profiles.Load() < profilesPerProbe {
+		w.turns.Add(1)
+		if profiles.Load() < profilesPerProbe {
 			look()
 		}
 	})

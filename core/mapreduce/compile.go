@@ -112,7 +112,8 @@ func stage[V, R any](name string, fn func(string, iter.Seq[V]) (R, error)) mr.St
 	values := func(yield func(V) bool) {
 		for encoded, ok := groups.NextValue(); ok; encoded, ok = groups.NextValue() {
 			var value V
-			if value, decodeErr = decode[V](encoded); decodeErr != nil || !yield(value) {
+			value, decodeErr = decode[V](encoded)
+			if decodeErr != nil || !yield(value) {
 				return
 			}
 		}
@@ -121,7 +122,8 @@ func stage[V, R any](name string, fn func(string, iter.Seq[V]) (R, error)) mr.St
 		defer recoverInto(&err)
 		groups = in
 		result, err := fn(string(key), values)
-		if err = cmp.Or(decodeErr, err); err != nil {
+		err = cmp.Or(decodeErr, err)
+		if err != nil {
 			return nil, err
 		}
 		return encode(out, result)

@@ -43,7 +43,8 @@ func ExampleSubmit() {
 
 	tries := 0
 	future, err := pool.Submit(ctx, p, func(context.Context) (string, error) {
-		if tries++; tries < 3 {
+		tries++
+		if tries < 3 {
 			return "", errors.New("not yet")
 		}
 		return "third time lucky", nil

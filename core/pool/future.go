@@ -119,7 +119,8 @@ func Map[In, Out any](ctx context.Context, p *Pool, items []In, f func(context.C
 	results := make([]Out, len(futures))
 	for i, future := range futures {
 		var err error
-		if results[i], err = future.Wait(ctx); err != nil {
+		results[i], err = future.Wait(ctx)
+		if err != nil {
 			cancel(err)
 			failed = true
 			<-future.Done()

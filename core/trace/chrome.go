@@ -56,7 +56,8 @@ func WriteChrome(w io.Writer, header Header, events iter.Seq2[Event, error]) err
 	c.name("process_name", track{process: taskProcess}, cmp.Or(header.File, "tasks"))
 	var damage error
 	for event, err := range events {
-		if damage = err; err == nil {
+		damage = err
+		if err == nil {
 			c.add(event)
 		}
 	}
@@ -69,7 +70,8 @@ func WriteChrome(w io.Writer, header Header, events iter.Seq2[Event, error]) err
 
 func (c *chromeWriter) add(e Event) {
 	task, lane := track{taskProcess, e.Task}, track{taskProcess + e.Object, e.Lane}
-	if c.now = e.At * 1000; !c.real {
+	c.now = e.At * 1000
+	if !c.real {
 		c.now += float64(c.turns)
 	}
 	switch e.Kind {

@@ -25,7 +25,8 @@ type attendance struct {
 func (c Client) attend(ctx context.Context, run int64) (_ *attendance, err error) {
 	a := &attendance{Client: c, run: run}
 	if c.Slots > 0 {
-		if a.own, err = StartWorker(ctx, c.Broker, WorkerOptions{Slots: c.Slots, TempDir: c.TempDir, Say: c.Say, Local: c.Local, run: run}); err != nil {
+		a.own, err = StartWorker(ctx, c.Broker, WorkerOptions{Slots: c.Slots, TempDir: c.TempDir, Say: c.Say, Local: c.Local, run: run})
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -48,7 +48,8 @@ type Client struct {
 // create stores a run with no jobs yet, and returns the name under which this process drives it.
 func (c Client) create(ctx context.Context, run broker.Run, spec any) (_ broker.Run, driver string, err error) {
 	if c.Store != "" {
-		if run.Folder, err = broker.NewFolder(c.Store); err != nil {
+		run.Folder, err = broker.NewFolder(c.Store)
+		if err != nil {
 			return run, "", err
 		}
 	}
@@ -86,7 +87,8 @@ func encode(value any) []byte {
 
 func decode[T any](data []byte) (value T, err error) {
 	if len(data) > 0 {
-		if err = json.Unmarshal(data, &value); err != nil {
+		err = json.Unmarshal(data, &value)
+		if err != nil {
 			err = fmt.Errorf("the broker holds damaged data: %w", err)
 		}
 	}

@@ -93,10 +93,12 @@ func (c *conductor) plan(driving context.Context) (plan mr.Plan, err error) {
 	if err != nil {
 		return plan, err
 	}
-	if c.run, err = c.broker.Run(driving, c.run.ID); err != nil { // it may have been retried since it was read
+	c.run, err = c.broker.Run(driving, c.run.ID)
+	if err != nil { // it may have been retried since it was read
 		return plan, err
 	}
-	if c.inherited, err = c.broker.Pending(driving, c.run.ID); err != nil {
+	c.inherited, err = c.broker.Pending(driving, c.run.ID)
+	if err != nil {
 		return plan, err
 	}
 	c.attempts = spec.Attempts
@@ -174,7 +176,8 @@ func (c *conductor) attempt(ctx, driving context.Context, order mr.Order) (broke
 	if id == 0 || !c.claim(id) {
 		ticket := broker.Ticket{Seq: seq, Spec: encode(order), Failures: order.Number - 1}
 		ticket.LastChance = c.isLastChance(records)
-		if id, err = c.broker.Enqueue(driving, c.run, ticket); err != nil {
+		id, err = c.broker.Enqueue(driving, c.run, ticket)
+		if err != nil {
 			return broker.Record{}, err
 		}
 		c.claim(id)

@@ -48,7 +48,8 @@ type turn struct{ previous, taken chan struct{} }
 // follow runs until the run is over or given up. It then calls finish, before it stops the
 // attempts that this process is making.
 func (f *follower) follow(ctx context.Context, options parallel.Options, finish func(error)) (status int, err error) {
-	if f.attendance, err = f.attend(ctx, f.run.ID); err != nil {
+	f.attendance, err = f.attend(ctx, f.run.ID)
+	if err != nil {
 		finish(err)
 		return parallel.StatusError, err
 	}
@@ -149,7 +150,8 @@ func (f *follower) jobs(ctx context.Context, stored iter.Seq2[broker.Job, error]
 			if err == nil {
 				spec, err = decode[commandJob](job.Spec)
 			}
-			if given++; err == nil && f.spec.paced() {
+			given++
+			if err == nil && f.spec.paced() {
 				err = f.awaitSlot(ctx, given)
 			}
 			if err != nil {
@@ -167,7 +169,8 @@ func (f *follower) jobs(ctx context.Context, stored iter.Seq2[broker.Job, error]
 			}
 			taken := make(chan struct{})
 			f.turns.Store(job.Seq, &turn{previous, taken})
-			if previous = taken; !yield(next, nil) {
+			previous = taken
+			if !yield(next, nil) {
 				return
 			}
 		}

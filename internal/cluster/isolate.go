@@ -119,7 +119,8 @@ func (s *attemptServer) serve(calls *gob.Decoder, replies *gob.Encoder, assignme
 		}
 		var err error
 		answer, err = s.answer(c)
-		if answer.EOF = c.Op == opRead && errors.Is(err, io.EOF); err != nil && !answer.EOF {
+		answer.EOF = c.Op == opRead && errors.Is(err, io.EOF)
+		if err != nil && !answer.EOF {
 			answer.Error, answer.Permanent = err.Error(), isPermanent(err)
 		}
 	}
@@ -190,7 +191,8 @@ type workerLink struct {
 func (l *workerLink) ask(c call) (r reply, err error) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	if err = l.calls.Encode(c); err == nil {
+	err = l.calls.Encode(c)
+	if err == nil {
 		err = l.replies.Decode(&r)
 	}
 	switch {

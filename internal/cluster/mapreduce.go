@@ -80,7 +80,8 @@ func (c Client) DetachMapReduce(ctx context.Context, job MapReduceJob) (broker.R
 	}
 	_, leave := drive(ctx, c.Broker, run.ID, driver)
 	defer leave()
-	if run, err = c.submitSplits(ctx, run, job); err != nil {
+	run, err = c.submitSplits(ctx, run, job)
+	if err != nil {
 		c.giveUp(ctx, run)
 	}
 	return run, err
@@ -97,7 +98,8 @@ func (c Client) RunMapReduce(ctx context.Context, job MapReduceJob, observer Obs
 	var submitted broker.Run
 	submitter.Go(func() {
 		var err error
-		if submitted, err = c.submitSplits(ctx, run, job); err != nil && !errors.Is(err, broker.ErrClosed) {
+		submitted, err = c.submitSplits(ctx, run, job)
+		if err != nil && !errors.Is(err, broker.ErrClosed) {
 			cancel(err)
 		}
 	})
@@ -138,10 +140,12 @@ func (c Client) await(ctx context.Context, run broker.Run, submitter string, obs
 		} else if err := c.observe(ctx, run, observer); err != nil {
 			return mr.Output{}, err
 		}
-		if run, err = c.Broker.Run(ctx, run.ID); err != nil {
+		run, err = c.Broker.Run(ctx, run.ID)
+		if err != nil {
 			return mr.Output{}, err
 		}
-		if submitter = ""; unfinished(run) != nil {
+		submitter = ""
+		if unfinished(run) != nil {
 			return c.outcome(ctx, run, log)
 		}
 	}

@@ -44,7 +44,8 @@ func (c Client) storing(
 		count, store, unsent := 0, c.Broker.Blobs(run), newUnsent(c.Env, c.warnOfEnv)
 		for job, err := range work.Jobs {
 			var stored broker.Job
-			if count++; err == nil && room != nil {
+			count++
+			if err == nil && room != nil {
 				err = room(count)
 			}
 			if err == nil {
@@ -70,7 +71,8 @@ func (c Client) Detach(ctx context.Context, work parallel.Work, options parallel
 	}
 	_, leave := drive(ctx, c.Broker, run.ID, driver)
 	defer leave()
-	if err = submit(ctx, c.Broker, &run, true, c.storing(ctx, run, work, nil)); err != nil {
+	err = submit(ctx, c.Broker, &run, true, c.storing(ctx, run, work, nil))
+	if err != nil {
 		c.conclude(ctx, run.ID, broker.RunCancelled)
 		err = fmt.Errorf("%w\nRun %d was cancelled, after %s had been submitted", err, run.ID, units.Plural(run.Jobs, "job"))
 	}

@@ -74,7 +74,8 @@ func (w *payloadWriter) Write(data []byte) (int, error) {
 		w.blob, w.err = w.store.Create(w.ctx, w.name)
 		w.append(head)
 	}
-	if w.append(data); w.err != nil {
+	w.append(data)
+	if w.err != nil {
 		return 0, w.err
 	}
 	return len(data), nil

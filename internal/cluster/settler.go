@@ -36,7 +36,8 @@ func startSettler(working context.Context, b *broker.Broker) *settler {
 		defer done()
 		for first := range s.requests {
 			batch := withWaiting(first, s.requests, func(s settlement) int { return len(s.ending.Report) })
-			if s.store(ctx, batch); len(batch) >= crowd && len(s.requests) < len(batch) {
+			s.store(ctx, batch)
+			if len(batch) >= crowd && len(s.requests) < len(batch) {
 				time.Sleep(gatherFor)
 			}
 		}

@@ -38,7 +38,8 @@ func (s Status) Over() bool { return !s.Ended.IsZero() }
 // Describe finds out how a run stands.
 func Describe(ctx context.Context, b *broker.Broker, run broker.Run) (status Status, err error) {
 	status = Status{ID: run.ID, Kind: run.Kind, Title: run.Title, Jobs: run.Jobs, Submitted: run.Created.Time}
-	if status.Tally, err = b.Tally(ctx, run.ID); err != nil {
+	status.Tally, err = b.Tally(ctx, run.ID)
+	if err != nil {
 		return status, err
 	}
 	allRan := run.Kind == Parallel && status.Done+status.Failed >= run.Jobs
@@ -153,7 +154,8 @@ func PruneOlder(ctx context.Context, b *broker.Broker, age time.Duration) (prune
 			old = append(old, run)
 		}
 	}
-	if pruned, err = PruneRuns(ctx, b, old); err != nil {
+	pruned, err = PruneRuns(ctx, b, old)
+	if err != nil {
 		return pruned, err
 	}
 	workers, err := b.Workers(ctx)

@@ -18,7 +18,8 @@ func submit(ctx context.Context, b *broker.Broker, run *broker.Run, queue bool, 
 	go func() {
 		defer close(read)
 		for job, err := range jobs {
-			if inputErr = err; err != nil {
+			inputErr = err
+			if err != nil {
 				return
 			}
 			select {
@@ -77,7 +78,8 @@ func storedJobs(ctx context.Context, b *broker.Broker, readRun runReader) iter.S
 			case run.Sealed:
 				return
 			default:
-				if err = unfinished(run); err == nil {
+				err = unfinished(run)
+				if err == nil {
 					err = broker.Pause(ctx, poller.Interval())
 				}
 			}
@@ -86,7 +88,8 @@ func storedJobs(ctx context.Context, b *broker.Broker, readRun runReader) iter.S
 				return
 			}
 			for _, job := range page {
-				if after, count = job.Seq, count+1; !yield(job, nil) {
+				after, count = job.Seq, count+1
+				if !yield(job, nil) {
 					return
 				}
 			}
@@ -106,7 +109,8 @@ func paged[T any](seq func(T) int, read func(after int) ([]T, error)) iter.Seq2[
 				return
 			}
 			for _, item := range page {
-				if after = seq(item); !yield(item, nil) {
+				after = seq(item)
+				if !yield(item, nil) {
 					return
 				}
 			}

@@ -120,7 +120,8 @@ func (w *Worker) taskAttempter(ctx context.Context, run broker.Run) (attempter, 
 			w.Say(fmt.Sprintf("%s: %v", nameOf(attempt.Ticket), err))
 		}
 		report := reportOfTask(store.named(result), err)
-		if report.Log = log.text; err != nil {
+		report.Log = log.text
+		if err != nil {
 			return broker.Failed, encode(report)
 		}
 		return broker.Done, encode(report)

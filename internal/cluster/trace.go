@@ -61,7 +61,8 @@ func spansOf(ctx context.Context, b *broker.Broker, run broker.Run) (spans []spa
 				page = page[1:]
 			}
 			if len(page) == 0 {
-				if page, err = b.Jobs(ctx, run.ID, record.Seq-1); err != nil || len(page) == 0 {
+				page, err = b.Jobs(ctx, run.ID, record.Seq-1)
+				if err != nil || len(page) == 0 {
 					return nil, cmp.Or(err, broker.ErrClosed)
 				}
 			}

@@ -103,7 +103,8 @@ func (w *watcher) poll(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
-			if checked, closed = time.Now(), nil; run.Verdict != "" {
+			checked, closed = time.Now(), nil
+			if run.Verdict != "" {
 				closed = unfinished(run)
 			}
 		}

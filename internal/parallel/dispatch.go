@@ -124,7 +124,8 @@ func (l *loop) finish(t *task) {
 	// To the rules an evicted job is over, and it comes back as a new one.
 	t.running, t.evicted = false, t.evicted && t.outcome.Stopped
 	l.act(l.rules.Finish(t.ticket, succeeded || t.evicted, l.report.now()))
-	if l.advance(); l.next == nil || len(l.printer.outbox) > 0 {
+	l.advance()
+	if l.next == nil || len(l.printer.outbox) > 0 {
 		select {
 		case l.changed <- struct{}{}:
 		default:

@@ -79,7 +79,8 @@ func (f *feed) start(ctx context.Context, jobs iter.Seq2[Job, error]) {
 		defer close(f.jobs)
 		var count int64
 		for job, err := range jobs {
-			if f.err = err; err != nil || f.room.Acquire(ctx, min(job.weight(), aheadBytes)) != nil {
+			f.err = err
+			if err != nil || f.room.Acquire(ctx, min(job.weight(), aheadBytes)) != nil {
 				return
 			}
 			select {
@@ -107,7 +108,8 @@ func counted(work Work) Work {
 		Columns: work.Columns,
 		Count: func() (int, error) {
 			for job, err := range work.Jobs {
-				if failure = err; err != nil {
+				failure = err
+				if err != nil {
 					break
 				}
 				kept = append(kept, job)
@@ -155,7 +157,8 @@ func (f *feed) undone(jobs iter.Seq2[Job, error], history *joblog.History) iter.
 		})
 		for job, err := range jobs {
 			// A long input is not left to its end: by then, all would have run again.
-			if example = cmp.Or(example, job.Command); job.Seq > history.LastSeq+doubtAfter {
+			example = cmp.Or(example, job.Command)
+			if job.Seq > history.LastSeq+doubtAfter {
 				doubt()
 			}
 			if err != nil {
@@ -177,7 +180,8 @@ func (f *feed) undone(jobs iter.Seq2[Job, error], history *joblog.History) iter.
 			return
 		}
 		doubt()
-		if f.failedBefore.Store(int64(history.Failed)); history.Failed > 0 {
+		f.failedBefore.Store(int64(history.Failed))
+		if history.Failed > 0 {
 			f.warn("--resume skips " + units.Plural(history.Failed, "logged job") + " that failed; to try again, use --resume-failed")
 		}
 	}

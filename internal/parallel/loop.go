@@ -63,7 +63,8 @@ func (l *loop) run(ctx context.Context) {
 			stopped = nil
 			l.stop(true)
 		}
-		if l.advance(); l.over() {
+		l.advance()
+		if l.over() {
 			break
 		}
 		l.await(stopped)

@@ -69,7 +69,8 @@ func (m *maker) next(args []string, in stdin) (job Job, err error) {
 	fields := []*string{new(string), &job.Command, &job.Dir, &job.Tag, &job.Results}
 	for i, t := range m.templates() {
 		var problem error
-		switch *fields[i], problem = t.Expand(shown, m.place); {
+		*fields[i], problem = t.Expand(shown, m.place)
+		switch {
 		case problem == nil:
 		case errors.Is(problem, template.ErrSkip):
 			return Job{}, nil

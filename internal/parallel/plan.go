@@ -60,7 +60,8 @@ func (p Plan) Open() (work Work, err error) {
 		if len(p.Command) == 0 {
 			return work, errors.New("--pipe needs a command")
 		}
-		if inputs, err = p.Pipe.open(); err != nil {
+		inputs, err = p.Pipe.open()
+		if err != nil {
 			return work, err
 		}
 	}

@@ -32,7 +32,8 @@ func (p *printer) serve() {
 	var err error
 	for errand := range p.errands {
 		if err == nil {
-			if err = errand(); err != nil {
+			err = errand()
+			if err != nil {
 				p.fail(err)
 			}
 		}
@@ -162,7 +163,8 @@ func (p *printer) print(t *task) (err error) {
 	if !t.opened {
 		err = cmp.Or(err, p.echoCommand(template.InSlot(t.Tag+t.Command, t.slot)))
 	}
-	if err = cmp.Or(err, t.stdout.flush(), t.stderr.flush()); err != nil || p.log == nil {
+	err = cmp.Or(err, t.stdout.flush(), t.stderr.flush())
+	if err != nil || p.log == nil {
 		return err
 	}
 	return p.log.Add(entry)

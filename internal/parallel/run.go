@@ -65,12 +65,14 @@ func (l *loop) setUp(columns []string) (err error) {
 		Workers: l.workers, Queue: math.MaxInt32, Timeout: l.options.Timeout, Attempts: l.options.Attempts, Backoff: l.options.Delay,
 	})
 	if l.options.Trace != "" {
-		if l.report.tracer, err = openTracer(l.options.Trace, l.options.Title, l.workers); err != nil {
+		l.report.tracer, err = openTracer(l.options.Trace, l.options.Title, l.workers)
+		if err != nil {
 			return err
 		}
 	}
 	if l.options.Table != "" {
-		if l.printer.table, err = openTable(l.options, columns); err != nil {
+		l.printer.table, err = openTable(l.options, columns)
+		if err != nil {
 			return err
 		}
 	}
@@ -92,7 +94,8 @@ func (l *loop) setUpLocal(warn func(string)) error {
 	if err := l.options.Limits.check(); err != nil {
 		return err
 	}
-	if l.tokens, err = openTokens(l.options, warn); err != nil {
+	l.tokens, err = openTokens(l.options, warn)
+	if err != nil {
 		return err
 	}
 	var env []string

@@ -68,7 +68,8 @@ func play(t *testing.T, options Options, jobs ...string) (p played) {
 		p.actor = &actor{}
 		options.Execute, options.Stdout, options.Stderr = p.execute, &stdout, &stderr
 		began := time.Now()
-		if p.status, err = Run(t.Context(), work, options); err != nil {
+		p.status, err = Run(t.Context(), work, options)
+		if err != nil {
 			t.Fatal(err)
 		}
 		p.stdout, p.stderr, p.took = strings.ReplaceAll(stdout.String(), "\n", ","), stderr.String(), time.Since(began)

@@ -40,7 +40,8 @@ func openTable(options Options, columns []string) (*table, error) {
 		mode = os.O_APPEND
 	}
 	var err error
-	if t.file, err = os.OpenFile(t.name, os.O_WRONLY|os.O_CREATE|mode, 0o666); err != nil {
+	t.file, err = os.OpenFile(t.name, os.O_WRONLY|os.O_CREATE|mode, 0o666)
+	if err != nil {
 		return nil, fmt.Errorf("cannot save the results: %w", err)
 	}
 	size, _ := t.file.Seek(0, io.SeekEnd) // a pipe has no earlier rows

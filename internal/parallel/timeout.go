@@ -17,7 +17,8 @@ const (
 type median struct{ inOrder, sorted []time.Duration }
 
 func (m *median) add(runtime time.Duration) {
-	if m.inOrder = append(m.inOrder, runtime); len(m.inOrder) > recentJobs {
+	m.inOrder = append(m.inOrder, runtime)
+	if len(m.inOrder) > recentJobs {
 		at, _ := slices.BinarySearch(m.sorted, m.inOrder[0])
 		m.inOrder, m.sorted = m.inOrder[1:], slices.Delete(m.sorted, at, at+1)
 	}

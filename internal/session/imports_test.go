@@ -53,7 +53,8 @@ func outcome(t *testing.T, file, source string) string {
 		saved[file] = source
 	}
 	for path, text := range saved {
-		if path = filepath.Join(root, path); os.MkdirAll(filepath.Dir(path), 0o700) != nil || os.WriteFile(path, []byte(text), 0o600) != nil {
+		path = filepath.Join(root, path)
+		if os.MkdirAll(filepath.Dir(path), 0o700) != nil || os.WriteFile(path, []byte(text), 0o600) != nil {
 			t.Fatal("cannot write ", path)
 		}
 	}

@@ -48,7 +48,8 @@ func (d *callers) take(e trace.Event) {
 	case e.Kind == trace.Object:
 		d.objects[e.Object] = e.Name
 	case e.Kind == trace.Turn:
-		if d.turns++; role == kernel.TimerRole {
+		d.turns++
+		if role == kernel.TimerRole {
 			d.put("timers", e, d.cast.Timer(e.Task)+" fires")
 		}
 	case e.Kind == trace.Spawn && role == kernel.CallRole:

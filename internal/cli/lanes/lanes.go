@@ -148,7 +148,8 @@ func (t *Table) Format(width int, colours console.Palette) string {
 	out.WriteString(colours.Dim(heading))
 	gap := margin - len(heading)
 	for i, task := range t.tasks {
-		if column[task] = i % columns; !shared {
+		column[task] = i % columns
+		if !shared {
 			name := console.Fit(t.names[task], cell-columnSpace)
 			out.WriteString(strings.Repeat(" ", gap) + colours.Series(uint(task), name))
 			gap = cell - runewidth.StringWidth(name)
@@ -158,7 +159,8 @@ func (t *Table) Format(width int, colours console.Palette) string {
 	for _, r := range t.rows {
 		label, text := "", r.text
 		if r.turn > 0 {
-			if label = fmt.Sprintf("%5d", r.turn); timed {
+			label = fmt.Sprintf("%5d", r.turn)
+			if timed {
 				label += fmt.Sprintf("%*s", margin-5-columnSpace, millis(r.at))
 			}
 		}

@@ -23,7 +23,8 @@ func AppendRow(line []byte, separator byte, texts ...string) []byte {
 			line = append(line, separator)
 		}
 		// Excel splits at semicolons in much of the world, which would give a formula a cell of its own.
-		if text = Cell(text); strings.ContainsAny(text, ",;\t \"\r\n") || text == "" && len(texts) == 1 {
+		text = Cell(text)
+		if strings.ContainsAny(text, ",;\t \"\r\n") || text == "" && len(texts) == 1 {
 			text = `"` + strings.ReplaceAll(text, `"`, `""`) + `"`
 		}
 		line = append(line, text...)

@@ -63,7 +63,8 @@ func (f File) Create(folder string) (Outcome, error) {
 		return 0, err
 	}
 	_, err = file.WriteString(f.Text)
-	if err = errors.Join(err, file.Close()); err != nil {
+	err = errors.Join(err, file.Close())
+	if err != nil {
 		_ = os.Remove(path) // or the next attempt would keep half a file
 	}
 	return Written, err

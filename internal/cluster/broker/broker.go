@@ -89,12 +89,14 @@ func (b *Broker) open(ctx context.Context) (err error) {
 	if err := connect(); err != nil {
 		return err
 	}
-	if b.sender, err = b.newSender(); err != nil {
+	b.sender, err = b.newSender()
+	if err != nil {
 		return err
 	}
 	// Two processes that make one SQLite file at once find each other busy, without waiting.
 	for giveUp := time.Now().Add(connectWithin); ; time.Sleep(retryAfter / 10) {
-		if err = b.migrate(ctx); !isBusy(err) || time.Now().After(giveUp) {
+		err = b.migrate(ctx)
+		if !isBusy(err) || time.Now().After(giveUp) {
 			return err
 		}
 	}
@@ -152,7 +154,8 @@ func (b *Broker) noteTrouble(err error) bool {
 		}
 		return false
 	}
-	if b.lastTrouble.Store(new(time.Now())); isReadOnly(err) {
+	b.lastTrouble.Store(new(time.Now()))
+	if isReadOnly(err) {
 		b.era.Add(1)
 	}
 	if !b.unreachable.Swap(true) {

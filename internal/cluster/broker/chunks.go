@@ -103,7 +103,8 @@ func (w *chunkWriter) Write(data []byte) (written int, err error) {
 	for written < len(data) && err == nil {
 		part := data[written:min(len(data), written+chunkSize-w.pending.Len())]
 		w.pending.Write(part)
-		if written += len(part); w.pending.Len() == chunkSize {
+		written += len(part)
+		if w.pending.Len() == chunkSize {
 			err = w.flush()
 		}
 	}

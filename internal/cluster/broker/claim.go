@@ -55,7 +55,8 @@ func (c *claimer) claim(id int64) (claim, bool) {
 	}
 	batch := c.gathering
 	batch.ids = append(batch.ids, id)
-	if c.fetched = max(c.fetched-1, 0); c.fetched == 0 {
+	c.fetched = max(c.fetched-1, 0)
+	if c.fetched == 0 {
 		c.gathering = nil
 		close(batch.full)
 	}

@@ -159,10 +159,12 @@ func (c *consumer) vacate(t *turn) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	c.attempts.Done()
-	if c.busy[t.run]--; c.busy[t.run] == 0 {
+	c.busy[t.run]--
+	if c.busy[t.run] == 0 {
 		delete(c.busy, t.run)
 	}
-	if c.total, t.busy = c.total-1, t.busy-1; t.lastChance {
+	c.total, t.busy = c.total-1, t.busy-1
+	if t.lastChance {
 		c.lastChance = 0
 	}
 	if t != c.current {

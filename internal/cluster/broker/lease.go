@@ -87,7 +87,8 @@ func (s session) settle(endings []Ending, condition string) (accepted map[int64]
 			return nil, err
 		}
 	}
-	if accepted, err = s.record(endings, condition); err != nil {
+	accepted, err = s.record(endings, condition)
+	if err != nil {
 		return nil, err
 	}
 	for _, run := range locked {
@@ -126,7 +127,8 @@ func (s session) record(endings []Ending, condition string) (accepted map[int64]
 			}
 		}
 		next, again := e.next(e.Outcome, time.UnixMicro(now))
-		if accepted[e.ID] = true; again {
+		accepted[e.ID] = true
+		if again {
 			tickets = append(tickets, next)
 		}
 		counts := !again && e.counts(e.Outcome)

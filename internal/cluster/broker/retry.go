@@ -39,7 +39,8 @@ func (t Ticket) next(outcome Outcome, ended time.Time) (next Ticket, again bool)
 		again = true
 	}
 	t.again, t.LastChance, t.Spec = true, t.onLastChance(), nil
-	if t.due = (time.Time{}); wait > 0 {
+	t.due = (time.Time{})
+	if wait > 0 {
 		t.due = ended.Add(wait)
 	}
 	return t, again

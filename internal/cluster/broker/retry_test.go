@@ -28,7 +28,8 @@ func TestATicketCountsFailuresAndLossesApart(t *testing.T) {
 		var waits []time.Duration
 		for _, outcome := range c.outcomes {
 			var again bool
-			if ticket, again = ticket.next(outcome, ended); again {
+			ticket, again = ticket.next(outcome, ended)
+			if again {
 				waits = append(waits, max(ticket.due.Sub(ended), 0))
 			}
 		}

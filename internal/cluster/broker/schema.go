@@ -28,7 +28,8 @@ func (b *Broker) migrate(ctx context.Context) error {
 			if _, err := s.exec("{lockSchema}"); err != nil {
 				return err
 			}
-			if version, err = schemaVersion(s); err != nil || version == len(migrations) {
+			version, err = schemaVersion(s)
+			if err != nil || version == len(migrations) {
 				return err
 			}
 			if stepped, err := stepRiver(s); stepped || err != nil {

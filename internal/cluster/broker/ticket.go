@@ -131,7 +131,8 @@ func (s session) admit(run int64) error {
 func (b *Broker) Enqueue(ctx context.Context, run Run, ticket Ticket) (int64, error) {
 	var ids []int64
 	err := b.write(ctx, func(s session) (err error) {
-		if err = holdOpen(s, run.ID); err == nil {
+		err = holdOpen(s, run.ID)
+		if err == nil {
 			ids, err = s.enqueueFor(run, []Ticket{ticket})
 		}
 		return err

@@ -173,7 +173,8 @@ func (c *consumer) endTurn(ctx context.Context) error {
 	ended, cancel := context.WithCancel(ctx)
 	cancel()
 	err := c.client.Queues().Remove(ended, t.name())
-	if t.end(); errors.Is(err, context.Canceled) {
+	t.end()
+	if errors.Is(err, context.Canceled) {
 		err = c.client.Queues().Remove(ctx, t.name())
 	}
 	if err == nil {

@@ -83,7 +83,8 @@ func expand(from, to, step float64, geometric bool) ([]any, error) {
 	}
 	values := []any{from}
 	for value := from; len(values) <= maxPoints; {
-		if value *= step; !geometric {
+		value *= step
+		if !geometric {
 			value = from + float64(float64(len(values))*step)
 		}
 		// Fifteen digits make 0.1 + 0.2 the 0.3 that was meant.

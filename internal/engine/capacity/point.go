@@ -60,7 +60,8 @@ func resultOf(run *Run, seed uint64, plan *Plan) result {
 func newPoint(params map[string]any, results []result, plan *Plan) Point {
 	if i := slices.IndexFunc(results, func(r result) bool { return r.fatal }); i >= 0 {
 		p := Point{Params: params, Status: StatusFailed, Message: results[i].failure, Seed: results[i].seed, Figures: map[string]Estimate{}}
-		if p.OfOneRun = true; len(plan.Targets) > 0 {
+		p.OfOneRun = true
+		if len(plan.Targets) > 0 {
 			p.Target = Misses
 		}
 		return p

@@ -111,7 +111,8 @@ func (s *sample) estimate(m measure) (Estimate, bool) {
 	}
 	sections := make([]float64, len(s.sections))
 	for i, section := range s.sections {
-		if sections[i] = m.of(section); math.IsInf(sections[i], 0) {
+		sections[i] = m.of(section)
+		if math.IsInf(sections[i], 0) {
 			sections[i] = math.NaN()
 		}
 	}

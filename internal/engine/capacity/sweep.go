@@ -177,13 +177,15 @@ func (s *sweep) measure(ctx context.Context, simulate Simulate, params map[strin
 }
 
 func (s *sweep) run(ctx context.Context, simulate Simulate, runs *pending, n int) (err error) {
-	if runs.results[n], err = s.measure(ctx, simulate, runs.params, n); err != nil {
+	runs.results[n], err = s.measure(ctx, simulate, runs.params, n)
+	if err != nil {
 		return err
 	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.done++
-	if runs.done++; runs.done == s.plan.Seeds {
+	runs.done++
+	if runs.done == s.plan.Seeds {
 		if err := s.add(runs.index, new(newPoint(runs.params, runs.results, s.plan))); err != nil {
 			return err
 		}

@@ -25,13 +25,15 @@ func (s *sweep) lead(ctx context.Context, settings []map[string]any) (err error)
 		Depth: 1,
 		Next: func() *team.Job {
 			index := next
-			if next++; index >= len(settings) {
+			next++
+			if index >= len(settings) {
 				return nil
 			}
 			return &team.Job{Request: team.Pack(nil, &index), Answered: func(answer []byte) bool {
 				var n news
 				team.Unpack(answer, &n)
-				if s.done += n.runs; n.err != "" {
+				s.done += n.runs
+				if n.err != "" {
 					err = errors.New(n.err)
 				} else if n.point != nil {
 					n.point.Params = settings[index]
@@ -60,7 +62,8 @@ func (s *sweep) help(ctx context.Context, simulate Simulate, settings []map[stri
 				n, told = news{}, time.Now()
 			}
 			var err error
-			if results[i], err = s.measure(ctx, simulate, settings[index], i); err != nil {
+			results[i], err = s.measure(ctx, simulate, settings[index], i)
+			if err != nil {
 				answer(team.Pack(nil, &news{err: err.Error()}))
 				return
 			}

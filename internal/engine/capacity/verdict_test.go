@@ -83,7 +83,8 @@ func TestWithoutLossesAVerdictFollowsTheReportedInterval(t *testing.T) {
 			} else if *e.High < float64(limit) && p.Status == StatusSteady {
 				want = Meets
 			}
-			if seen[want] = true; p.Target != want {
+			seen[want] = true
+			if p.Target != want {
 				t.Errorf("%v to %v %s %s", *e.Low, *e.High, p.Target, target)
 			}
 		}

@@ -72,12 +72,14 @@ func (c *Callback) wait() Wait {
 func (c *Callback) turn(t *Task) *Op {
 	k := c.kernel
 	k.Touch(Everything)
-	if k.callbackStreak++; k.callbackStreak > maxCallbackStreak && k.simulated {
+	k.callbackStreak++
+	if k.callbackStreak > maxCallbackStreak && k.simulated {
 		t.Fail(Limit, "timers have fired "+units.Plural(maxCallbackStreak, "time")+" in a row, and this "+c.name+
 			" still keeps the run alive; clear it when the work is done, or call its unref()")
 		return Nothing
 	}
-	if c.fire(); c.task != t {
+	c.fire()
+	if c.task != t {
 		return Nothing
 	} else if c.timer == nil {
 		c.task = nil
@@ -92,7 +94,8 @@ func (c *Callback) Clear() {
 	c.kernel.Touch(Everything)
 	c.timer.Stop()
 	t := c.task
-	if c.task, c.timer = nil, nil; t != nil && t.state != running && !t.Ended() {
+	c.task, c.timer = nil, nil
+	if t != nil && t.state != running && !t.Ended() {
 		t.discard()
 	}
 }
@@ -102,7 +105,8 @@ func (c *Callback) Hold(held bool) {
 	c.released = !held
 	daemon := c.daemon()
 	if t := c.task; t != nil && !t.Ended() && t.options.Daemon != daemon {
-		if t.options.Daemon = daemon; daemon {
+		t.options.Daemon = daemon
+		if daemon {
 			c.kernel.needed--
 		} else {
 			c.kernel.needed++

@@ -120,13 +120,15 @@ func (k *Kernel) offerTimer() {
 		if due == Never || k.callback != nil && k.callback.state == ready || k.overdue(due) != nil {
 			return
 		}
-		if k.Emit(trace.Event{Kind: trace.Note, Op: "timer", Due: trace.Millis(due)}); k.Choose(TimerChoice, 2) == 0 {
+		k.Emit(trace.Event{Kind: trace.Note, Op: "timer", Due: trace.Millis(due)})
+		if k.Choose(TimerChoice, 2) == 0 {
 			return
 		}
 		k.overtaken++
 		k.options.Host.Wait(due)
 		k.advance(due)
-		if k.woken = max(k.ready.len()-before, 0); k.woken > 0 && k.options.EarlyTimers {
+		k.woken = max(k.ready.len()-before, 0)
+		if k.woken > 0 && k.options.EarlyTimers {
 			k.Emit(trace.Event{Kind: trace.Note, Op: "early"})
 		}
 	}
@@ -144,7 +146,8 @@ func (k *Kernel) advance(now time.Duration) {
 		if alone && (!first || k.callback != nil && k.callback.state == ready) {
 			return
 		}
-		if heap.Pop(&k.timers).(*Timer).fire(); alone {
+		heap.Pop(&k.timers).(*Timer).fire()
+		if alone {
 			return
 		}
 	}

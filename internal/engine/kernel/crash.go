@@ -21,7 +21,8 @@ func (t *Task) crash() {
 		g.decided, g.waiting, g.decider = true, false, nil
 		g.timer.Stop()
 		for _, child := range g.children {
-			if k.touch(taskKey(child), Write); !child.Ended() {
+			k.touch(taskKey(child), Write)
+			if !child.Ended() {
 				child.crash()
 			}
 		}
@@ -36,7 +37,8 @@ func (t *Task) crash() {
 	t.touchAction()
 	switch t.state {
 	case waiting:
-		if t.wait.Object.Touch(); t.wait.Abort != nil {
+		t.wait.Object.Touch()
+		if t.wait.Abort != nil {
 			t.wait.Abort()
 		}
 	case ready:

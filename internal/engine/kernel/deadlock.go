@@ -13,7 +13,8 @@ const maxReportedTasks = 20
 
 func (k *Kernel) deadlock() *Failure {
 	failure := &Failure{Kind: Deadlock, Message: "deadlock"}
-	if failure.Livelock = slices.ContainsFunc(k.spinners, func(s *spinner) bool { return !s.task.Daemon() }); failure.Livelock {
+	failure.Livelock = slices.ContainsFunc(k.spinners, func(s *spinner) bool { return !s.task.Daemon() })
+	if failure.Livelock {
 		failure.Message = "livelock"
 	}
 	failure.Message += " after " + units.Plural(k.turns, "turn") + ":" + k.describeWaits(true)

@@ -18,7 +18,8 @@ func (c *Channel) suffers(budget *int, how string, value any) bool {
 	if *budget <= 0 {
 		return false
 	}
-	if c.emitRisk(how, 1, value); c.kernel.Choose(FaultChoice, 2) == 0 {
+	c.emitRisk(how, 1, value)
+	if c.kernel.Choose(FaultChoice, 2) == 0 {
 		return false
 	}
 	*budget--

@@ -40,7 +40,8 @@ func (f *Flow) Call(name string, place *Place) *Flow {
 		k.Emit(place.Mark(trace.Event{Kind: trace.Begin, Flow: child.id, Task: f.owner.ID(), By: f.id, Name: name}))
 	}
 	f.split()
-	if f.inline, f.children = child, f.children+1; f.children > 1 || f.ended {
+	f.inline, f.children = child, f.children+1
+	if f.children > 1 || f.ended {
 		f.split()
 	}
 	return child
@@ -56,7 +57,8 @@ func (f *Flow) split() {
 
 // Await notes that the flow waits at place, for a value that [Options.MadeAt] knows.
 func (f *Flow) Await(place *Place, awaited any) {
-	if f.place, f.awaited = place, awaited; f.entry == nil {
+	f.place, f.awaited = place, awaited
+	if f.entry == nil {
 		f.entry = f.kernel.awaiting.push(f)
 	}
 	f.emit(trace.Await)
@@ -75,7 +77,8 @@ func (f *Flow) Resume() {
 // End notes that the function has returned or thrown.
 func (f *Flow) End() {
 	f.ended = true
-	if f.caller.children--; f.caller.inline == f {
+	f.caller.children--
+	if f.caller.inline == f {
 		f.caller.inline = nil
 	}
 	f.caller.round().absorb(&f.reads)

@@ -241,7 +241,8 @@ func (p *Processor) occupy(index int, b *burst) {
 
 func (p *Processor) endSlice(index int, slice time.Duration) {
 	b := p.cores[index].burst
-	if b.left -= slice; b.left > 0 {
+	b.left -= slice
+	if b.left > 0 {
 		p.vacate(index, "preempted")
 		b.queuedAt = p.kernel.now
 		p.preempted = append(p.preempted, b)

@@ -72,7 +72,8 @@ func (q *readyQueue) push(t *Task) {
 	if len(q.slots) == cap(q.slots) && q.head >= max(q.len(), 16) {
 		q.slots, q.head = q.slots[:copy(q.slots, q.tasks())], 0
 	}
-	if q.slots = append(q.slots, t); t.isEvent {
+	q.slots = append(q.slots, t)
+	if t.isEvent {
 		q.events++
 	}
 }

@@ -67,7 +67,8 @@ func (k *Kernel) NewService(name string, options ServiceOptions) *Service {
 func (s *Service) Call(request Request) {
 	k := s.kernel
 	options := request.options(CallRole, request.Name)
-	if options.object = s.Object; k.Tracing() && request.Arguments != nil {
+	options.object = s.Object
+	if k.Tracing() && request.Arguments != nil {
 		options.text = request.Arguments()
 	}
 	if s.arrivals.len() > 0 {
@@ -118,7 +119,8 @@ func (s *Service) arrive(t *Task, request Request) *Op {
 func (s *Service) queueReply(t *Task) {
 	t.isEvent, t.served = true, true
 	if s.options.Ordered {
-		if s.replies.push(t); s.replies.len() > 1 {
+		s.replies.push(t)
+		if s.replies.len() > 1 {
 			t.Wait(Wait{For: "the reply before it"})
 		}
 	}
@@ -137,7 +139,8 @@ func (s *Service) reply(t *Task, request Request, value any, err error) *Op {
 func (s *Service) letNextGo(line *queue[*Task]) {
 	s.kernel.Touch(Everything)
 	if s.options.Ordered {
-		if line.pop(); line.len() > 0 {
+		line.pop()
+		if line.len() > 0 {
 			line.first.value.Return(nil, nil)
 		}
 	}

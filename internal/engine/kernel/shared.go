@@ -51,7 +51,8 @@ func (s *Shared) contents() Key { return s.key + 1 }
 // Peek reads the value without ending the turn. By is the async code that does so, or nil.
 func (s *Shared) Peek(by *Flow) any {
 	k, t := s.kernel, s.kernel.current
-	if k.step.Steady = false; k.evaluating {
+	k.step.Steady = false
+	if k.evaluating {
 		s.touchRead()
 		return s.value
 	}
@@ -102,7 +103,8 @@ func (s *Shared) read(t *Task) {
 }
 
 func (s *Shared) store(t *Task, value any) {
-	if s.value, s.mutable, s.aliases = value, s.values.Mutable(value), nil; s.mutable && s.kernel.observer != nil {
+	s.value, s.mutable, s.aliases = value, s.values.Mutable(value), nil
+	if s.mutable && s.kernel.observer != nil {
 		s.aliases = slices.Clone(t.reach)
 	}
 	s.hold(t)

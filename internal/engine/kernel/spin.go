@@ -170,12 +170,14 @@ var Spin = &Op{Name: "spin", Do: func(t *Task) {
 			"spin() does not see plain variables or the clock: keep what the loop tests in a shared(), or sleep")
 		return
 	}
-	if s.touchReads(); s.changed() {
+	s.touchReads()
+	if s.changed() {
 		return
 	}
 	var names []string
 	for _, read := range s.reads {
-		if read.object().spinners++; len(names) < 8 && !slices.Contains(names, read.object().Name()) {
+		read.object().spinners++
+		if len(names) < 8 && !slices.Contains(names, read.object().Name()) {
 			names = append(names, read.object().Name())
 		}
 	}

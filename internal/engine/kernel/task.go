@@ -123,7 +123,8 @@ func (k *Kernel) Spawn(body *Op, options TaskOptions) *Task {
 		k.ready.push(t)
 		return t
 	}
-	if t.op = starting; options.Role == MainRole {
+	t.op = starting
+	if options.Role == MainRole {
 		t.op = Await
 	}
 	t.Wait(*options.Wait)
@@ -194,7 +195,8 @@ func (t *Task) end() {
 	k := t.kernel
 	t.showChanges()
 	event := trace.Event{Kind: trace.End, Task: t.id, Op: "done"}
-	if t.err = cmp.Or(t.cleanUpErr, t.err); errors.Is(t.err, ErrUnwind) {
+	t.err = cmp.Or(t.cleanUpErr, t.err)
+	if errors.Is(t.err, ErrUnwind) {
 		t.err, event.Op = NewError("Cancelled", "%s was cancelled", t.Name()), "cancelled"
 	} else if t.err != nil {
 		k.failed[t.id] = t
@@ -237,7 +239,8 @@ func (t *Task) handResultTo(joiner *Task) {
 	if t.err != nil && (!t.cancelled || t.cleanUpErr != nil) {
 		joiner.OnUnused(func() {
 			t.kernel.touch(endKey(t), Write)
-			if t.receivers--; t.receivers == 0 {
+			t.receivers--
+			if t.receivers == 0 {
 				t.kernel.failed[t.id] = t
 			}
 		})

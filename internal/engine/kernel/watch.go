@@ -24,7 +24,8 @@ func Until(holds Predicate) *Op {
 	return &Op{Name: "until", Do: func(t *Task) {
 		k := t.kernel
 		w := &watcher{task: t, holds: holds}
-		if k.watched = true; w.check() {
+		k.watched = true
+		if w.check() {
 			return
 		}
 		k.watchers = append(k.watchers, w)
@@ -84,7 +85,8 @@ func (k *Kernel) checkInvariants() {
 	for _, inv := range k.invariants {
 		before := len(k.step.Accesses)
 		ok, err := k.evaluate(inv.holds)
-		if k.forgetIfUnaffected(before); err != nil {
+		k.forgetIfUnaffected(before)
+		if err != nil {
 			k.Fail(&Failure{Kind: Uncaught, Message: "an invariant threw " + err.Error(), Place: placeOf(err, inv.place), Task: k.current.id})
 		} else if !ok {
 			k.Fail(&Failure{Kind: Assert, Message: "invariant broken by " + k.current.Name() + ": " + inv.message, Place: inv.place, Task: k.current.id})

@@ -61,7 +61,8 @@ func (b *Builtin) apply(_ []byte, values shuffle.Groups, best []byte) ([]byte, e
 	total, hasNumber := 0.0, false
 	for value, ok := values.NextValue(); ok; value, ok = values.NextValue() {
 		number, isNumber := Number(value)
-		if isNumber = isNumber && (len(value) < exactDigits || !LosesDigits(string(value))); isNumber && hasNumber {
+		isNumber = isNumber && (len(value) < exactDigits || !LosesDigits(string(value)))
+		if isNumber && hasNumber {
 			total = b.fold(total, number)
 		} else if isNumber {
 			total, hasNumber = number, true

@@ -106,7 +106,8 @@ func (c *Coordinator) Report(ctx context.Context, attempt tracker.Attempt, resul
 		}
 		return false, nil
 	}
-	if counts, rivals = c.rules.Finish(attempt, now); !counts {
+	counts, rivals = c.rules.Finish(attempt, now)
+	if !counts {
 		c.journal.Note(now, "refused", attempt)
 		removeSpills(ctx, c.store, result.Spills)
 		return false, nil
@@ -129,7 +130,8 @@ func (c *Coordinator) keep(ctx context.Context, task tracker.Task, result Result
 		return
 	}
 	c.reduces[task.Index] = result
-	if c.tally.Reduces++; c.tally.Reduces == len(c.reduces) {
+	c.tally.Reduces++
+	if c.tally.Reduces == len(c.reduces) {
 		for _, mapped := range c.maps {
 			removeSpills(ctx, c.store, mapped.Spills)
 		}

@@ -144,7 +144,8 @@ func (m *MapTask) Records(use func(*record.Reader) error) error {
 				return m.outputErr
 			}
 			if err != nil {
-				if err = m.reject(reader, err); err != nil {
+				err = m.reject(reader, err)
+				if err != nil {
 					return err
 				}
 			}
@@ -160,7 +161,8 @@ func (m *MapTask) Next(reader *record.Reader) (bool, error) {
 		if err == nil {
 			return true, nil
 		}
-		if err = m.reject(reader, err); err != nil {
+		err = m.reject(reader, err)
+		if err != nil {
 			return false, err
 		}
 	}
@@ -179,7 +181,8 @@ func (m *MapTask) reject(reader *record.Reader, cause error) error {
 	if !m.SkipBad || IsPermanent(cause) {
 		return Permanent(reader.Blame(cause))
 	}
-	if m.Counters.Skipped++; m.Counters.Skipped == 1 {
+	m.Counters.Skipped++
+	if m.Counters.Skipped == 1 {
 		m.Counters.FirstSkipped = reader.Blame(cause).Error()
 	}
 	return nil

@@ -105,7 +105,8 @@ func (s *Splitter) cut(name string, text io.Reader, format record.Format, stored
 			return err
 		}
 		end, _ := reader.Position()
-		if piece.Size = end - start; stored {
+		piece.Size = end - start
+		if stored {
 			s.stored += piece.Size
 		}
 		if err := s.addPiece(piece); err != nil {

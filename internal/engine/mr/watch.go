@@ -46,7 +46,8 @@ func (w *Watch) Overdue(tick, limit time.Duration) bool {
 	if call == 0 {
 		return false
 	}
-	if w.stalled += tick; call != w.seenCall || values != w.seenValues {
+	w.stalled += tick
+	if call != w.seenCall || values != w.seenValues {
 		w.seenCall, w.seenValues, w.stalled = call, values, 0
 	}
 	return w.stalled >= limit+time.Duration(values)*perValue

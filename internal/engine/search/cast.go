@@ -65,7 +65,8 @@ func (c *Cast) Role(task int) kernel.Role { return kernel.Role(c.tasks[task].Op)
 func (c *Cast) Subject(task, flowID int) string {
 	outermost := ""
 	for f := c.flows[flowID]; f != nil; flowID, f = f.caller, c.flows[f.caller] {
-		if task, outermost = f.task, f.name; !f.overlaps {
+		task, outermost = f.task, f.name
+		if !f.overlaps {
 			continue
 		} else if lanes := c.lanes[f.name]; len(lanes) > 1 {
 			return "the " + ordinal(slices.Index(lanes, flowID)+1) + " " + f.name

@@ -38,7 +38,8 @@ func (l *lateReplies) Choose(choice kernel.Choice) int {
 		return 0
 	}
 	pick := slices.IndexFunc(choice.Ready, unserved)
-	if l.replying = pick < 0; l.replying {
+	l.replying = pick < 0
+	if l.replying {
 		pick = choice.Options - 1
 	}
 	return l.made(choice, pick)

@@ -55,7 +55,8 @@ func (o *order) take() *slot {
 	for n := o.counted + 1; n <= min(o.counted+o.lookAhead, o.limit); n++ {
 		var next *slot
 		if o.isRandom(n) {
-			if drawn++; drawn > len(o.drawn) {
+			drawn++
+			if drawn > len(o.drawn) {
 				o.drawn = append(o.drawn, &slot{trial: o.random(o.randoms + drawn)})
 			}
 			next = o.drawn[drawn-1]
@@ -79,7 +80,8 @@ func (o *order) pop() *slot {
 	if o.spent() || len(*lane) == 0 || (*lane)[0].result == nil {
 		return nil
 	}
-	if o.counted++; lane == &o.drawn {
+	o.counted++
+	if lane == &o.drawn {
 		o.randoms++
 	}
 	next := (*lane)[0]

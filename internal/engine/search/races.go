@@ -36,7 +36,8 @@ func (d *reduced) planReversals() bool {
 			if h.nodes[r.first].event.exclusive() || start+r.second < d.fresh && !h.steady(r.second) {
 				continue
 			}
-			if budget -= len(h.nodes) - r.first; budget < 0 || d.planned > maxPlanned {
+			budget -= len(h.nodes) - r.first
+			if budget < 0 || d.planned > maxPlanned {
 				return false
 			}
 			d.want(h.nodes[r.first], h.reversal(r))
@@ -77,7 +78,8 @@ func newHistory(nodes []*node) *history {
 		}
 		h.columns[i] = column[n.event.task]
 	}
-	if h.width = len(column); len(nodes)*h.width > maxCells {
+	h.width = len(column)
+	if len(nodes)*h.width > maxCells {
 		return nil
 	}
 	h.clocks = make([]int32, len(nodes)*h.width)
@@ -162,7 +164,8 @@ func (h *history) rivals(turn int) []int {
 // steady second, they are all that do not depend on the first; otherwise only those that it needs.
 func (h *history) reversal(r race) []*event {
 	steady, end := h.steady(r.second), r.second
-	if h.sequence = h.sequence[:0]; steady {
+	h.sequence = h.sequence[:0]
+	if steady {
 		end = len(h.nodes)
 	}
 	for turn := r.first + 1; turn < end; turn++ {

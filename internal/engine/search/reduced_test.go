@@ -224,11 +224,13 @@ func (m model) run(chooser kernel.Chooser) string {
 func (m model) outcomes(s strategy, limit int) (found []string, runs int) {
 	seen := map[string]bool{}
 	for t := s.next(); t != nil; t = s.next() {
-		if runs++; runs > limit {
+		runs++
+		if runs > limit {
 			return nil, runs
 		}
 		recorder := Record(t.chooser, math.MaxInt)
-		if seen[m.run(t.watching(recorder))] = true; t.analyse != nil {
+		seen[m.run(t.watching(recorder))] = true
+		if t.analyse != nil {
 			t.analyse()
 		}
 		t.done(recorder)

@@ -36,7 +36,8 @@ func (r *Replayer) Choose(choice kernel.Choice) int {
 		case symbol != 0:
 			r.strayed = true
 		}
-		if r.used++; r.used >= r.left[0].count {
+		r.used++
+		if r.used >= r.left[0].count {
 			r.left, r.used = r.left[1:], 0
 		}
 	}
@@ -85,7 +86,8 @@ func (s *Steering) Choose(choice kernel.Choice) int {
 		}
 		return 0
 	case choice.Kind == kernel.FaultChoice && s.turns == s.Turn && s.Fault && !s.faulted:
-		if s.risks++; s.risks >= s.Risk {
+		s.risks++
+		if s.risks >= s.Risk {
 			s.faulted = true
 			return min(max(s.Option, 1), choice.Options-1)
 		}

@@ -54,7 +54,8 @@ func (s *search) report(final bool) Report {
 	defer s.lock.Unlock()
 	reached := s.coverage()
 	if reached.finished && reached.gap == "" && !reached.bounded && !s.tally.unlisted && s.tally.missed() {
-		if reached.gap = gapUnsteady; s.reducing() {
+		reached.gap = gapUnsteady
+		if s.reducing() {
 			reached.gap = gapHidden
 		}
 	}

@@ -14,7 +14,8 @@ type site struct {
 
 func siteOf(t *kernel.Task) site {
 	s := site{}
-	if s.op, _ = t.Action(); t.Place() != nil {
+	s.op, _ = t.Action()
+	if t.Place() != nil {
 		s.place = *t.Place()
 	}
 	return s
@@ -90,7 +91,8 @@ func (s *sampler) nextOf(t *kernel.Task) *nextTurn {
 	if s.sites[at] == nil {
 		s.sites[at] = &siteRecord{rank: s.random.Float64()}
 	}
-	if turn.from, turn.rank = s.sites[at], s.random.Float64(); s.bySite {
+	turn.from, turn.rank = s.sites[at], s.random.Float64()
+	if s.bySite {
 		turn.rank = turn.from.rank + turn.rank/1024
 	}
 	return turn

@@ -54,7 +54,8 @@ func (r *Recorder) Choose(choice kernel.Choice) int {
 		r.turns++
 		p.task = int32(choice.Ready[pick].ID())
 	}
-	if r.cost += choice.Cost(pick); choice.Kind == kernel.FaultChoice {
+	r.cost += choice.Cost(pick)
+	if choice.Kind == kernel.FaultChoice {
 		r.faults += choice.Cost(pick)
 	} else if choice.Kind == kernel.TimerChoice {
 		r.timers += choice.Cost(pick)

@@ -296,7 +296,8 @@ func (s *search) perform(t *trial, isCaller bool) *run {
 		s.first = r
 	}
 	r.points = make([]point, 0, s.scale.turns+s.scale.turns/8)
-	if r.seed = s.options.Inputs.Seed; s.options.Seeds > 1 {
+	r.seed = s.options.Inputs.Seed
+	if s.options.Seeds > 1 {
 		r.seed += uint64(r.Choose(kernel.Choice{Kind: kernel.SeedChoice, Options: s.options.Seeds, Running: -1}))
 	}
 	attempt := Attempt{Chooser: t.watching(r.Recorder), Seed: r.seed, MaxTurns: r.maxTurns, Pulse: func() error {
@@ -304,10 +305,12 @@ func (s *search) perform(t *trial, isCaller bool) *run {
 		return s.stopped(isCaller)
 	}}
 	r.Ending = s.program(attempt)
-	if r.chooser = nil; r.Failure != nil && r.Failure.Kind == kernel.Interrupted {
+	r.chooser = nil
+	if r.Failure != nil && r.Failure.Kind == kernel.Interrupted {
 		return nil
 	}
-	if r.void = r.Failure != nil && r.Failure.Kind == kernel.Void; r.void {
+	r.void = r.Failure != nil && r.Failure.Kind == kernel.Void
+	if r.void {
 		r.Failure = nil
 	}
 	return r

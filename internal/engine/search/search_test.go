@@ -52,7 +52,8 @@ func TestBugsBehindLoopsThatSpinAreFound(t *testing.T) {
 // stopAfter ends a search after so many pulses, so that no test depends on the machine's speed.
 func stopAfter(pulses int) func() error {
 	return func() error {
-		if pulses--; pulses < 0 {
+		pulses--
+		if pulses < 0 {
 			return errors.New("enough")
 		}
 		return nil

@@ -40,11 +40,13 @@ func (s *search) shrink(found *run) *run {
 	for runs, improved := 0, true; improved && (found.cost > 0 || !found.events); {
 		improved = false
 		for edit := range split(found.points).edits() {
-			if runs++; runs > maxEdits || s.stopped(true) != nil {
+			runs++
+			if runs > maxEdits || s.stopped(true) != nil {
 				break
 			}
 			guide := &guide{fairness: s.scale.fairness(found.turns), plan: edit, picked: map[int32]int{}}
-			if improved = try(&trial{chooser: guide}); improved {
+			improved = try(&trial{chooser: guide})
+			if improved {
 				break
 			}
 		}
@@ -184,7 +186,8 @@ func (g *guide) Choose(choice kernel.Choice) int {
 	for ; len(g.streaks) > 0 && g.turns < g.horizon; g.nextStreak() {
 		s := g.streaks[0]
 		if i := slices.IndexFunc(choice.Ready, func(t *kernel.Task) bool { return t.ID() == int(s.task) }); i >= 0 {
-			if pick, g.used = i, g.used+1; g.used == s.turns {
+			pick, g.used = i, g.used+1
+			if g.used == s.turns {
 				g.nextStreak()
 			}
 			break
@@ -205,7 +208,8 @@ func (g *guide) chooseWithin(choice kernel.Choice) int {
 		return 1
 	}
 	picks, done := g.inner[g.task], g.picked[g.task]
-	if g.picked[g.task]++; done >= len(picks) {
+	g.picked[g.task]++
+	if done >= len(picks) {
 		return 0
 	}
 	return int(picks[done]) % choice.Options

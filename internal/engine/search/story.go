@@ -105,7 +105,8 @@ func (n *narrator) add(e trace.Event) {
 	case trace.Turn:
 		n.beginTurn(e)
 	case trace.Set:
-		if n.values[e.Object] = e.Text; e.Op == "changed" && e.Task == n.acting {
+		n.values[e.Object] = e.Text
+		if e.Op == "changed" && e.Task == n.acting {
 			n.say(fmt.Sprintf("changes %s in place to %s", n.objects[e.Object], e.Text))
 		}
 	case trace.Fault:
@@ -151,10 +152,12 @@ func (n *narrator) beginTurn(e trace.Event) {
 	}
 	n.step.Turn++
 	n.acting, n.detail, n.canGoOn = e.Task, "", false
-	if n.lastFlow, n.lastOwner = 0, e.Task; n.yields == 0 {
+	n.lastFlow, n.lastOwner = 0, e.Task
+	if n.yields == 0 {
 		n.subject = n.cast.Subject(e.Task, 0)
 	}
-	if n.beginAsyncTurn(e); n.overtook && len(n.underWay) == 0 && role != kernel.TimerRole {
+	n.beginAsyncTurn(e)
+	if n.overtook && len(n.underWay) == 0 && role != kernel.TimerRole {
 		n.say("is woken by an early timer")
 	}
 	n.overtook = false
@@ -164,7 +167,8 @@ func (n *narrator) endTurn(e trace.Event) {
 	if e.Line != 0 {
 		n.step.File, n.step.Line = e.File, e.Line
 	}
-	if n.canGoOn = e.Kind == trace.Yield && e.Task == n.step.Task; e.Kind != trace.End || e.Task != n.step.Task {
+	n.canGoOn = e.Kind == trace.Yield && e.Task == n.step.Task
+	if e.Kind != trace.End || e.Task != n.step.Task {
 		n.subject = n.cast.Subject(e.Task, e.Flow)
 	}
 	switch {
@@ -232,7 +236,8 @@ func (n *narrator) say(text string) {
 	} else if n.yields > 1 {
 		n.phrases.add(phrase{n.subject, "yields " + units.Plural(n.yields, "time")}, firstPhrases, lastPhrases)
 	}
-	if n.yields = 0; text != "" {
+	n.yields = 0
+	if text != "" {
 		n.phrases.add(phrase{n.subject, text}, firstPhrases, lastPhrases)
 	}
 }

@@ -146,7 +146,8 @@ func ParseToken(text string) (Token, error) {
 	if (flags&earlyTimers != 0) != (version == version2) {
 		return Token{}, errDamaged
 	} else if flags&deflated != 0 {
-		if body, err = io.ReadAll(io.LimitReader(flate.NewReader(bytes.NewReader(body)), maxTokenBytes)); err != nil {
+		body, err = io.ReadAll(io.LimitReader(flate.NewReader(bytes.NewReader(body)), maxTokenBytes))
+		if err != nil {
 			return Token{}, errDamaged
 		}
 	}

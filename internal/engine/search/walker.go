@@ -50,7 +50,8 @@ func (w *walker) chooseTimer(choice kernel.Choice) int {
 	if n.plan == nil && !slices.ContainsFunc(n.ready, n.allows) {
 		n.try(&branch{event: &event{task: clock}})
 	}
-	if w.declined = n.plan == nil || n.plan.task != clock; w.declined {
+	w.declined = n.plan == nil || n.plan.task != clock
+	if w.declined {
 		return 0
 	}
 	return 1
@@ -63,7 +64,8 @@ func (w *walker) chooseTask(choice kernel.Choice) int {
 	n := w.path[w.depth-1]
 	if n.plan == nil {
 		awake := slices.IndexFunc(n.ready, n.allows)
-		if w.redundant = awake < 0; w.redundant {
+		w.redundant = awake < 0
+		if w.redundant {
 			w.depth--
 			w.path = w.path[:w.depth]
 			return 0
@@ -97,7 +99,8 @@ func (w *walker) chooseWithin(choice kernel.Choice) int {
 		n.event.picks, n.options = append(n.event.picks, n.plan.pick(w.picked)), append(n.options, int32(choice.Options))
 	}
 	pick := int(n.event.pick(w.picked))
-	if w.picked++; pick >= choice.Options {
+	w.picked++
+	if pick >= choice.Options {
 		w.gap = gapUnsteady
 	}
 	return pick
@@ -115,7 +118,8 @@ func (w *walker) enter(ready []*kernel.Task, timer bool) *node {
 		w.depth++
 		return n
 	}
-	if w.cells += len(ready); w.depth >= w.scale.maxTurns/2 || w.cells > maxCells {
+	w.cells += len(ready)
+	if w.depth >= w.scale.maxTurns/2 || w.cells > maxCells {
 		w.gap = gapTooLong
 		return nil
 	}
@@ -139,7 +143,8 @@ func (w *walker) enter(ready []*kernel.Task, timer bool) *node {
 
 // AfterTurn implements [kernel.Observer].
 func (w *walker) AfterTurn(step *kernel.Step) {
-	if w.open = false; w.offPath() || w.depth <= w.fresh {
+	w.open = false
+	if w.offPath() || w.depth <= w.fresh {
 		return // the turn is known from the last run
 	}
 	n := w.path[w.depth-1]

@@ -56,7 +56,8 @@ func (j *job) obey(d pool.Decision[*job]) {
 		j.spawn(j.waitForWorker())
 		j.answer(nil)
 	case pool.Overdue:
-		if j.overdue = true; j.attempt != nil {
+		j.overdue = true
+		if j.attempt != nil {
 			j.attempt.Cancel()
 		}
 	case pool.Expire:
@@ -85,7 +86,8 @@ func (j *job) run(*kernel.Task) *kernel.Op {
 	}
 	// Cancelling ends a task for good, so an attempt that may be cancelled needs a task of its own.
 	attempt := kernel.Lazy(func(t *kernel.Task) *kernel.Op {
-		if j.attempt = t; j.overdue {
+		j.attempt = t
+		if j.overdue {
 			return kernel.Nothing
 		}
 		return j.child.Body

@@ -123,7 +123,8 @@ func (s *server) dispatch(i int, handler *kernel.Op, visit capacity.Job) {
 	})
 	j.visit = visit
 	j.leave = func(how capacity.Outcome) {
-		if outcome = how; how == capacity.Rejected || how == capacity.Cancelled {
+		outcome = how
+		if how == capacity.Rejected || how == capacity.Cancelled {
 			s.pool.leave(j.visit, how)
 			return
 		}

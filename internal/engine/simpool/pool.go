@@ -140,7 +140,8 @@ func (p *Pool) setTimer() {
 		return
 	}
 	p.timer.Stop()
-	if p.due = due; ok {
+	p.due = due
+	if ok {
 		p.timer = p.kernel.After(due-p.kernel.Now(), p.settle)
 	}
 }

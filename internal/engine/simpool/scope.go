@@ -71,7 +71,8 @@ func (s *scope) wakeIfOver() {
 
 // wait parks the caller, from inside an action, unless the scope is over.
 func (s *scope) wait(t *kernel.Task) {
-	if s.waiting = !s.over(); s.waiting {
+	s.waiting = !s.over()
+	if s.waiting {
 		t.Wait(kernel.Wait{For: "its jobs in " + s.pool.object.Name(), Abort: func() {
 			s.waiting = false
 			s.abandon()

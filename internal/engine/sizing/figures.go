@@ -181,10 +181,12 @@ type goal struct {
 func parseGoals(texts []string) (goals []goal, err error) {
 	for _, text := range texts {
 		var g goal
-		if g.Target, err = capacity.ParseTarget(text); err != nil {
+		g.Target, err = capacity.ParseTarget(text)
+		if err != nil {
 			return nil, err
 		}
-		if g.figure, err = figureNamed(g.Figure); err != nil {
+		g.figure, err = figureNamed(g.Figure)
+		if err != nil {
 			return nil, err
 		}
 		if err := g.Fits(g.figure.Figure); err != nil {

@@ -72,7 +72,8 @@ func (r *replayer) replay(workers int, alarms []alarm) (result outcome, finished
 	r.outcome, r.rules = outcome{workers: workers, waits: r.space[:r.count]}, pool.NewRules[int32](r.config)
 	r.ends, r.blocked, r.alarms, r.alarmed = r.ends[:0], false, alarms, false
 	for i := 0; i < r.count && !r.alarmed; i++ {
-		if r.steps++; r.steps%(1<<16) == 0 {
+		r.steps++
+		if r.steps%(1<<16) == 0 {
 			if err := r.pulse(); err != nil {
 				return outcome{}, false, err
 			}
@@ -93,7 +94,8 @@ func (r *replayer) replay(workers int, alarms []alarm) (result outcome, finished
 
 func (r *replayer) finishFirst() {
 	end := r.ends.Pop()
-	if r.duration = end.At; r.config.Timeout > 0 {
+	r.duration = end.At
+	if r.config.Timeout > 0 {
 		r.settle() // so that the rules see an attempt that is overdue
 	}
 	r.obey(r.rules.Finish(end.Value, true, end.At))

@@ -83,7 +83,8 @@ type finding struct {
 func (s *searcher) smallest(goals []goal, guess int) (found finding, err error) {
 	certain, low := only(goals, s.monotone), 1
 	if len(certain) > 0 {
-		if low, err = s.bisect(certain, guess); low == 0 || len(certain) == len(goals) {
+		low, err = s.bisect(certain, guess)
+		if low == 0 || len(certain) == len(goals) {
 			return finding{workers: low}, err
 		}
 	}
@@ -91,7 +92,8 @@ func (s *searcher) smallest(goals []goal, guess int) (found finding, err error) 
 	high, err := s.bisect(only(goals, goal.eases), max(low, guess))
 	if high > 0 {
 		var met bool
-		if met, err = s.meets(high, goals); met {
+		met, err = s.meets(high, goals)
+		if met {
 			found.workers = high
 		}
 	}

@@ -79,7 +79,8 @@ func Ask(plan Plan) (q *Question, err error) {
 	if plan.Queue != nil {
 		q.config.Queue, q.config.Reject = *plan.Queue, true
 	}
-	if q.goals, err = parseGoals(plan.Targets); err != nil {
+	q.goals, err = parseGoals(plan.Targets)
+	if err != nil {
 		return nil, err
 	}
 	q.figures = allFigures(q.goals)
@@ -174,7 +175,8 @@ func share(searchers []searcher, of stream, jobs ...func(*searcher) error) error
 	for i := range searchers {
 		group.Go(func() {
 			for job := range next {
-				if searchers[i].stream = of; errs[i] == nil {
+				searchers[i].stream = of
+				if errs[i] == nil {
 					errs[i] = job(&searchers[i])
 				}
 			}

@@ -52,7 +52,8 @@ func (m *meter) worstSpell() (worst *Spell) {
 	for i := 0; i < m.count; i++ {
 		first, losses, longest := i, 0, time.Duration(0)
 		for ; i < m.count && m.waits[i] != 0; i++ {
-			if longest = max(longest, m.waits[i]); m.waits[i] == lost {
+			longest = max(longest, m.waits[i])
+			if m.waits[i] == lost {
 				losses++
 			}
 		}
@@ -135,7 +136,8 @@ func (s *study) search(on *searcher) (err error) {
 		return err
 	}
 	found, err := on.smallest(s.goals, s.guess())
-	if s.found, s.answer.Untried = found.workers, found.untried; s.found > 0 {
+	s.found, s.answer.Untried = found.workers, found.untried
+	if s.found > 0 {
 		s.answer.Workers = &s.found
 	}
 	return err

@@ -68,7 +68,8 @@ func unpack(data []byte, v reflect.Value) []byte {
 		return data
 	}
 	n, size := binary.Uvarint(data)
-	switch data = data[size:]; {
+	data = data[size:]
+	switch {
 	case v.Kind() == reflect.String:
 		v.SetString(string(data[:n]))
 		return data[n:]
@@ -84,7 +85,8 @@ func unpack(data []byte, v reflect.Value) []byte {
 			v.SetMapIndex(key, value)
 		}
 	default:
-		if v.Set(reflect.MakeSlice(v.Type(), int(n-1), int(n-1))); isFlat(v.Type().Elem()) {
+		v.Set(reflect.MakeSlice(v.Type(), int(n-1), int(n-1)))
+		if isFlat(v.Type().Elem()) {
 			return data[copy(memory(v.UnsafePointer(), v.Type().Elem(), v.Len()), data):]
 		}
 		for i := range v.Len() {

@@ -28,7 +28,8 @@ func (r *Reader) readAccess(f *file, text io.Reader) error {
 		w := row{file: f, line: reader.Line(), unit: time.Second}
 		before, rest, _ := strings.Cut(line, "[")
 		w.at, rest, _ = strings.Cut(rest, "] ")
-		if fields = splitFields(fields[:0], rest); len(fields) < 3 || len(fields[1]) != 3 || !isData(fields[1]) {
+		fields = splitFields(fields[:0], rest)
+		if len(fields) < 3 || len(fields[1]) != 3 || !isData(fields[1]) {
 			if strings.TrimSpace(line) != "" {
 				r.skip(&w, errNoAccessLine)
 			}
@@ -104,7 +105,8 @@ func (r *Reader) readExtras(w *row, extras []string) (found bool) {
 		}
 	}
 	if !found {
-		if w.took = first; first == "" {
+		w.took = first
+		if first == "" {
 			w.took = last
 		}
 	}

@@ -67,7 +67,8 @@ func (l *Log) unqueue(workers int) error {
 			continue
 		}
 		start, end := request.At, request.At+request.Took
-		if served++; len(ends) == workers {
+		served++
+		if len(ends) == workers {
 			start = max(start, ends.Pop().At)
 		}
 		// Logged times are rounded, so a short request may seem to end just before it can start.

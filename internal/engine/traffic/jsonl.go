@@ -77,13 +77,15 @@ func (r *Reader) readJSON(f *file, head string, text io.Reader) error {
 	reader := record.NewReader(text, f.name, record.Format{Kind: record.JSON})
 	for reader.Next() {
 		line := reader.Text()
-		if w.line = reader.Line(); !gjson.Valid(line) {
+		w.line = reader.Line()
+		if !gjson.Valid(line) {
 			r.skip(&w, reader.Parse())
 			continue
 		}
 		for i, b := range bindings {
 			value := places[i].in(line)
-			if *b.cell, seen[i] = value.Raw, seen[i] || value.Exists(); value.Type == gjson.String {
+			*b.cell, seen[i] = value.Raw, seen[i] || value.Exists()
+			if value.Type == gjson.String {
 				*b.cell = strings.TrimSpace(value.Str)
 			}
 		}

@@ -131,11 +131,13 @@ func digits(whole, fraction string) (d decimal, err error) {
 		return d, errNoNumber
 	}
 	if whole != "" {
-		if d.whole, err = strconv.ParseInt(whole, 10, 64); err != nil {
+		d.whole, err = strconv.ParseInt(whole, 10, 64)
+		if err != nil {
 			return d, errors.New("is too large")
 		}
 	}
-	if d.fractional = fraction != ""; d.fractional {
+	d.fractional = fraction != ""
+	if d.fractional {
 		fraction = fraction[:min(len(fraction), 15)]
 		count, _ := strconv.ParseInt(fraction, 10, 64)
 		d.fraction = float64(count) / math.Pow10(len(fraction))

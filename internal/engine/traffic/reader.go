@@ -74,7 +74,8 @@ type sighting struct {
 }
 
 func (s *sighting) add(w *row, text string) {
-	if s.count++; s.count == 1 {
+	s.count++
+	if s.count == 1 {
 		s.place, s.text = w.place(), strings.Clone(text)
 	}
 }
@@ -152,7 +153,8 @@ func (r *Reader) checkFlags(f *file) error {
 
 // skip leaves out a row.
 func (r *Reader) skip(w *row, why error) {
-	if r.log.Skipped++; len(r.log.Problems) < maxProblems {
+	r.log.Skipped++
+	if len(r.log.Problems) < maxProblems {
 		r.log.Problems = append(r.log.Problems, fmt.Sprintf("%s: %v", w.place(), why))
 	}
 }
@@ -191,7 +193,8 @@ func (r *Reader) hold(w *row) error {
 		*cell = strings.Clone(*cell)
 	}
 	// Two million rows that never show the convention are enough to give up on it.
-	if r.held = append(r.held, copied); len(r.held) > MaxRequests/10 {
+	r.held = append(r.held, copied)
+	if len(r.held) > MaxRequests/10 {
 		return r.heldBy
 	}
 	if r.awaited.chosen == "" {
@@ -225,7 +228,8 @@ func (r *Reader) parse(w *row) (request Request, when stamp, err error) {
 	case r.options.End != "":
 		end, problem := r.stamp(w.end, doubtPoint)
 		blame(w.end, problem)
-		if request.Took = end.at - when.at; request.Took < 0 || request.Took > longest || end.basis != when.basis {
+		request.Took = end.at - when.at
+		if request.Took < 0 || request.Took > longest || end.basis != when.basis {
 			blame(w.end, errors.New("is before its start, or over a year after"))
 		}
 	case !w.untimed:
@@ -233,13 +237,15 @@ func (r *Reader) parse(w *row) (request Request, when stamp, err error) {
 		blame(w.took, problem)
 	}
 	if r.options.Waited != "" {
-		if waited, problem = r.duration(w.waited, unit, doubtPoint); waited > request.Took {
+		waited, problem = r.duration(w.waited, unit, doubtPoint)
+		if waited > request.Took {
 			problem = errors.New("is a longer wait than the whole duration")
 		}
 		blame(w.waited, problem)
 	}
 	// A time at the end is kept as the end of the work alone, as if the request had not waited.
-	if request.At, request.Took = when.at, request.Took-waited; w.file.atEnd {
+	request.At, request.Took = when.at, request.Took-waited
+	if w.file.atEnd {
 		request.At -= waited
 	}
 	request.basis, request.turnedAway = when.basis, w.turnedAway && request.Took <= time.Millisecond

@@ -153,7 +153,8 @@ func (r *Reader) checkOffsets(first sighting) error {
 
 func (r *Reader) settleZone() error {
 	l := &r.log
-	switch l.zone = r.zone; {
+	l.zone = r.zone
+	switch {
 	case r.zone != nil || l.basis != calendar:
 	case r.zoned.count > 0 && r.unzoned.count > 0:
 		return fmt.Errorf("%s: the time %q names no zone, while %q at %s does; add --zone UTC, or the zone that is meant",

@@ -76,7 +76,8 @@ func (l *Log) Bunches() (bunches []Bunch) {
 			bunches[last].At, latest = max(earliest, bunches[last].At), min(latest, earliest+l.Tick)
 			continue
 		}
-		if latest = earliest + l.Tick; last >= 0 {
+		latest = earliest + l.Tick
+		if last >= 0 {
 			earliest = max(earliest, bunches[last].At)
 		}
 		bunches = append(bunches, Bunch{request.At, earliest})

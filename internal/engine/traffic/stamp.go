@@ -39,7 +39,8 @@ func (r *Reader) stamp(text string, doubtPoint bool) (s stamp, err error) {
 	if text == r.lastText && text != "" {
 		return r.lastStamp, nil
 	}
-	if s, err = r.newStamp(text, doubtPoint); err == nil {
+	s, err = r.newStamp(text, doubtPoint)
+	if err == nil {
 		r.lastText, r.lastStamp = text, s
 	}
 	return s, err
@@ -73,7 +74,8 @@ func (r *Reader) newStamp(text string, doubtPoint bool) (stamp, error) {
 	if unit != 0 && s.at >= epochFrom && s.at < epochTo && unit <= time.Second {
 		s.basis, s.zoned = calendar, true
 	}
-	if unit = cmp.Or(unit, r.unit); !number.fractional && (unit == time.Second || unit == time.Minute) {
+	unit = cmp.Or(unit, r.unit)
+	if !number.fractional && (unit == time.Second || unit == time.Minute) {
 		s.tick = unit
 	}
 	return s, nil
@@ -97,7 +99,8 @@ func (r *Reader) date(text string) (stamp, error) {
 	var p dateParts
 	for rest := text; rest != ""; {
 		var ok bool
-		if rest, ok = p.take(rest); !ok {
+		rest, ok = p.take(rest)
+		if !ok {
 			return stamp{}, errNoTime
 		}
 	}
@@ -122,7 +125,8 @@ func (r *Reader) date(text string) (stamp, error) {
 		if err != nil {
 			return stamp{}, err
 		}
-		if year, month, day = n[2], n[1], n[0]; order == "mdy" {
+		year, month, day = n[2], n[1], n[0]
+		if order == "mdy" {
 			month, day = day, month
 		}
 	}
@@ -227,7 +231,8 @@ func (p *dateParts) takeOffset(text string) (rest string, ok bool) {
 	} else if strings.HasPrefix(rest, ":") && leadingDigits(rest[1:]) == 2 {
 		minutes, rest = atoi(rest[1:3]), rest[3:]
 	}
-	if p.stamp.zoned, p.stamp.east = true, 3600*hours+60*minutes; text[0] == '-' {
+	p.stamp.zoned, p.stamp.east = true, 3600*hours+60*minutes
+	if text[0] == '-' {
 		p.stamp.east = -p.stamp.east
 	}
 	return rest, (n == 1 || n == 2 || n == 4) && hours <= 14 && minutes < 60
@@ -246,7 +251,8 @@ func (p *dateParts) takeWord(word string) bool {
 	}
 	word = strings.ToLower(word)
 	if word == "am" || word == "pm" {
-		if p.hour %= 12; word == "pm" {
+		p.hour %= 12
+		if word == "pm" {
 			p.hour += 12
 		}
 		return p.timed

@@ -46,7 +46,8 @@ func layOut(head, separator string, wanted []string) table {
 			_, next := reader.Position()
 			rows, nextLines = append(rows, trimmed(reader.Fields())), append(nextLines, next)
 			n := len(reader.Fields())
-			if widths[n]++; widths[n] >= widths[width] {
+			widths[n]++
+			if widths[n] >= widths[width] {
 				width = n
 			}
 		}
@@ -115,7 +116,8 @@ type binding struct {
 // bind lists the columns to read into w. It fills in a duration that holds for all rows.
 func (r *Reader) bind(w *row, head string) ([]binding, error) {
 	o := r.options
-	if w.untimed = o.Took == "" && o.End == ""; o.At == "" && !o.Batch || w.untimed && !o.ForProgram {
+	w.untimed = o.Took == "" && o.End == ""
+	if o.At == "" && !o.Batch || w.untimed && !o.ForProgram {
 		p := Look(head)
 		advice := fmt.Sprintf("--at %s --took %s", quoted(cmp.Or(o.At, p.At, "NAME")), quoted(cmp.Or(o.Took, p.Took, "NAME")))
 		return nil, fmt.Errorf("%s is no access log, job log or trace, so name its columns of arrival times and "+

@@ -90,7 +90,8 @@ func (r *Reader) readTrace(f *file, text io.Reader) error {
 			byObject[event.Object].hear(event, header.Real)
 		}
 	}
-	if pools, err = r.choosePools(f, pools); err != nil {
+	pools, err = r.choosePools(f, pools)
+	if err != nil {
 		return err
 	}
 	r.log.Timed, f.batch = true, f.batch || !pools[0].sampled
@@ -107,7 +108,8 @@ func (r *Reader) readTrace(f *file, text io.Reader) error {
 				return err
 			}
 		}
-		if r.log.Skipped += unknown; unknown > 0 {
+		r.log.Skipped += unknown
+		if unknown > 0 {
 			r.log.Problems = append(r.log.Problems, fmt.Sprintf("%s: %d jobs were rejected or never ended", f.name, unknown))
 		}
 	}

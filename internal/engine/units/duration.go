@@ -35,7 +35,8 @@ func ParseDuration(text string) (time.Duration, error) {
 			return 0, notDuration(text)
 		}
 		count, _ := strconv.ParseFloat(part[1], 64) // too many digits give infinity, refused below
-		if total += count * float64(unit); total >= math.MaxInt64 {
+		total += count * float64(unit)
+		if total >= math.MaxInt64 {
 			return 0, fmt.Errorf("%q is too long a time; the most is 292 years", text)
 		}
 		if rest == "" {

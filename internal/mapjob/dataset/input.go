@@ -131,7 +131,8 @@ func openRaw(ctx context.Context, file File) (io.ReadCloser, error) {
 func copyStream(to io.Writer, file File) (err error) {
 	stream := os.Stdin
 	if !file.IsStdin {
-		if stream, err = os.Open(file.Name); err != nil {
+		stream, err = os.Open(file.Name)
+		if err != nil {
 			return err
 		}
 		defer stream.Close()

@@ -43,7 +43,8 @@ func gzipped(text string) string {
 
 // rows runs a job that only lists its records.
 func rows(ctx context.Context, t *testing.T, in *Input, path string) (found []string, err error) {
-	if in.Files, err = Find([]string{path}); err != nil {
+	in.Files, err = Find([]string{path})
+	if err != nil {
 		return nil, err
 	}
 	store, err := NewScratch(t.TempDir())
@@ -84,7 +85,8 @@ func TestAFileGivesTheSameRecordsHoweverItIsSavedAndSplit(t *testing.T) {
 	} {
 		path := write(t, filepath.Join(t.TempDir(), name), content)
 		for _, in := range []*Input{{}, {CopyAll: true}, {SplitSize: 1}, {SplitSize: 12, CopyAll: true}} {
-			if in.Format.Kind = record.Auto; name == "western.csv" {
+			in.Format.Kind = record.Auto
+			if name == "western.csv" {
 				in.Charset = charmap.Windows1252
 			}
 			got, err := rows(t.Context(), t, in, path)

@@ -189,7 +189,8 @@ func writePart(path string, layout Layout, produce func(shuffle.Sink) error) err
 	if err != nil {
 		return err
 	}
-	if err = layout.Print(file, produce); err == nil {
+	err = layout.Print(file, produce)
+	if err == nil {
 		err = file.Sync()
 	}
 	return cmp.Or(err, file.Close())

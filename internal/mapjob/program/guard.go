@@ -93,7 +93,8 @@ func (d *watchdog) look() error {
 	for i := range d.file.Watches {
 		watch := &d.file.Watches[i]
 		if d.reason != "" && watch.Running() {
-			if d.ignored += d.tick(); d.ignored >= stopPatience {
+			d.ignored += d.tick()
+			if d.ignored >= stopPatience {
 				return fmt.Errorf("%s: %s. It is inside a built-in, such as a regular expression that backtracks", watch.Where(), d.reason)
 			}
 		} else if d.limit != NoTimeout && watch.Overdue(d.tick(), d.limit) {

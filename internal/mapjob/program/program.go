@@ -115,7 +115,8 @@ func (w *Worker) build(ctx context.Context) (err error) {
 	}
 	job := mr.Job{Map: command("").Identity}
 	if s.File != "" {
-		if job, err = w.startTaskFile(ctx); err != nil {
+		job, err = w.startTaskFile(ctx)
+		if err != nil {
 			return err
 		}
 	}
@@ -124,7 +125,8 @@ func (w *Worker) build(ctx context.Context) (err error) {
 	}
 	if s.Reducer != "" {
 		// The file's combine finishes its work first, or the command would see one sum for each split.
-		if job.Reduce = command(s.Reducer).Stage("reducer"); job.Combine != nil {
+		job.Reduce = command(s.Reducer).Stage("reducer")
+		if job.Combine != nil {
 			job.Reduce = mr.Chain(job.Combine, job.Reduce)
 		}
 		if s.SortOutput {
@@ -182,7 +184,8 @@ func readStageLines(task *mr.MapTask) error {
 	var value []byte
 	return task.Records(func(line *record.Reader) (err error) {
 		var key string
-		if key, value, err = mr.ParseStageLine(line.Text(), value[:0]); err != nil {
+		key, value, err = mr.ParseStageLine(line.Text(), value[:0])
+		if err != nil {
 			return err
 		}
 		return task.Emit(key, value)

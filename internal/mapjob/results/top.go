@@ -34,7 +34,8 @@ func (t Top) Of(ctx context.Context, store shuffle.Store, output mr.Output, memo
 	err := output.Each(ctx, store, memory/2, func(key, value []byte) (err error) {
 		seen++
 		pair := ranked{order: seen}
-		if pair.number, pair.digits, err = t.measure(value); err != nil {
+		pair.number, pair.digits, err = t.measure(value)
+		if err != nil {
 			return fmt.Errorf("--top: the key %q has the value %s, %w", mr.Excerpt(key), mr.Excerpt(mr.AppendJSON(nil, value)), err)
 		}
 		if len(best) == t.Count {
@@ -45,7 +46,8 @@ func (t Top) Of(ctx context.Context, store shuffle.Store, output mr.Output, memo
 		}
 		pair.key, pair.value = bytes.Clone(key), bytes.Clone(value)
 		heap.Push(&best, pair)
-		if held += pair.size(); held > memory/2 {
+		held += pair.size()
+		if held > memory/2 {
 			return fmt.Errorf("--top %d does not fit in half of --memory; ask for fewer, or allow more", t.Count)
 		}
 		return nil
@@ -70,7 +72,8 @@ func (t Top) Of(ctx context.Context, store shuffle.Store, output mr.Output, memo
 func (t Top) measure(value []byte) (number float64, digits string, err error) {
 	text, isString := mr.Text(value)
 	if t.By != "" {
-		if text = fieldAt(text, t.By); text == nil {
+		text = fieldAt(text, t.By)
+		if text == nil {
 			return 0, "", fmt.Errorf("which has no field %q", t.By)
 		}
 		text = bytes.Trim(text, `"`)

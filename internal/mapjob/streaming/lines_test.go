@@ -31,7 +31,8 @@ func TestALongLogIsPassedOnWholeAndOnlyItsEndIsHeld(t *testing.T) {
 			line = strings.Repeat("long", 3*heldSize)
 		}
 		fmt.Fprintln(&all, line)
-		if _ = log.add([]byte(line)); len(log.held) > 2*heldSize {
+		_ = log.add([]byte(line))
+		if len(log.held) > 2*heldSize {
 			t.Fatalf("%d bytes are held after line %d", len(log.held), i)
 		}
 	}

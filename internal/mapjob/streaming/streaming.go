@@ -118,7 +118,8 @@ func (c Command) run(task *mr.Task, role string, env []string, feed func(*bufio.
 	if feedErr := <-fed; feedErr != nil && !errors.Is(feedErr, io.ErrClosedPipe) {
 		return feedErr
 	}
-	if err = cmp.Or(stdout.err, err, stderr.Close()); errors.Is(err, os.ErrNotExist) || errors.Is(err, os.ErrPermission) {
+	err = cmp.Or(stdout.err, err, stderr.Close())
+	if errors.Is(err, os.ErrNotExist) || errors.Is(err, os.ErrPermission) {
 		return mr.Permanent(err)
 	} else if err != nil {
 		return err

@@ -90,7 +90,8 @@ func (b Blocks) blockSize(w *window) int {
 	if b.Records > 0 {
 		return w.through(b.Marks, b.Records*perRecord)
 	}
-	if w.fill(int(b.Size)); w.Len() < int(b.Size) && perRecord == 1 {
+	w.fill(int(b.Size))
+	if w.Len() < int(b.Size) && perRecord == 1 {
 		return w.Len()
 	}
 	if size := b.Marks.last(w.Bytes()[:min(int(b.Size), w.Len())], perRecord); size > 0 {
@@ -123,7 +124,8 @@ func (w *window) fill(size int) {
 		room := w.AvailableBuffer()
 		n, err := w.stream.Read(room[:cap(room)])
 		w.Write(room[:n])
-		if w.ended = err != nil; w.ended && !errors.Is(err, io.EOF) {
+		w.ended = err != nil
+		if w.ended && !errors.Is(err, io.EOF) {
 			w.err = err
 		}
 	}

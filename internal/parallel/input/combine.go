@@ -9,7 +9,8 @@ import (
 func rows(columns [][]string) reader {
 	row := -1
 	return func() (record Record, _ error) {
-		if row++; row >= len(columns[0]) {
+		row++
+		if row >= len(columns[0]) {
 			return nil, io.EOF
 		}
 		for _, column := range columns {
@@ -80,7 +81,8 @@ func product(lists []reader) reader {
 	replay := -1 // the place in seen, once the inner list has been read to its end
 	return func() (_ Record, err error) {
 		if left == nil {
-			if left, err = outer(); err != nil {
+			left, err = outer()
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -96,7 +98,8 @@ func product(lists []reader) reader {
 			replay = len(seen)
 		}
 		if replay == len(seen) {
-			if left, err = outer(); err != nil {
+			left, err = outer()
+			if err != nil {
 				return nil, err
 			}
 			replay = 0

@@ -82,7 +82,8 @@ func (f Format) split(raw io.Reader) reader {
 	values.Buffer(nil, maxValue)
 	ended := false
 	return func() (Record, error) {
-		if ended = ended || !values.Scan() || f.Last != "" && values.Text() == f.Last; ended {
+		ended = ended || !values.Scan() || f.Last != "" && values.Text() == f.Last
+		if ended {
 			return nil, cmp.Or(values.Err(), io.EOF)
 		}
 		text := values.Text()
@@ -91,7 +92,8 @@ func (f Format) split(raw io.Reader) reader {
 			for bytes.ContainsAny(joined[len(joined)-1:], " \t") && len(joined) <= maxValue && values.Scan() {
 				joined = append(joined, values.Bytes()...)
 			}
-			if text = string(joined); len(text) > maxValue {
+			text = string(joined)
+			if len(text) > maxValue {
 				return nil, bufio.ErrTooLong
 			}
 		}

@@ -23,7 +23,8 @@ func NewMarks(end, start string, isRegexp bool) (m Marks, err error) {
 	if !isRegexp {
 		return m, nil
 	}
-	if m.between, err = regexp.Compile(fmt.Sprintf("(%s)(?:%s)", end, start)); err == nil {
+	m.between, err = regexp.Compile(fmt.Sprintf("(%s)(?:%s)", end, start))
+	if err == nil {
 		m.all, err = regexp.Compile(fmt.Sprintf(`(?:%[1]s)(?:%[2]s)|\A(?:%[2]s)|(?:%[1]s)\z`, end, start))
 	}
 	return m, err
@@ -70,7 +71,8 @@ func (m Marks) last(data []byte, group int) (size int) {
 		if next == 0 {
 			return size
 		}
-		if at += next; count%group == 0 {
+		at += next
+		if count%group == 0 {
 			size = at
 		}
 	}

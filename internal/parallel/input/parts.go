@@ -46,7 +46,8 @@ type section struct {
 
 func (s *section) Read(data []byte) (int, error) {
 	n, err := s.Reader.Read(data)
-	if s.left -= int64(n); errors.Is(err, io.EOF) && s.left > 0 {
+	s.left -= int64(n)
+	if errors.Is(err, io.EOF) && s.left > 0 {
 		err = fmt.Errorf("%s got shorter while the jobs ran; run them on a copy", s.file.Name())
 	}
 	return n, err

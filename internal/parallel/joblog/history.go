@@ -144,7 +144,8 @@ func (h *History) ClaimAt(job Identity, seq int) bool {
 }
 
 func (h *History) claim(entry *done) {
-	if entry.claimed = true; entry.failed {
+	entry.claimed = true
+	if entry.failed {
 		h.Failed++
 	}
 }

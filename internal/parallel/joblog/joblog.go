@@ -72,7 +72,8 @@ func (l *Log) prepare(keep bool) error {
 			return fmt.Errorf("another run is writing the job log %s; wait for it, or name another log", l.name)
 		}
 		if keep {
-			if size, err = scan(l.name, func(line) {}); err != nil {
+			size, err = scan(l.name, func(line) {})
+			if err != nil {
 				return err
 			}
 		}

@@ -128,7 +128,8 @@ func (t *Tokens) Offer(makeflags string, byName bool) (string, error) {
 		var ends [2]int
 		for i := range ends {
 			var err error
-			if ends[i], err = syscall.Open(t.path, syscall.O_RDWR, 0); err != nil {
+			ends[i], err = syscall.Open(t.path, syscall.O_RDWR, 0)
+			if err != nil {
 				return "", fmt.Errorf("cannot open the FIFO %s: %w", t.path, err)
 			}
 		}

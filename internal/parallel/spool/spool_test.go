@@ -30,7 +30,8 @@ func TestSpoolsThatShareAStoreKeepTheirOwnBytes(t *testing.T) {
 			if _, err := spools[i].Write(data); err != nil {
 				t.Fatal(err)
 			}
-			if want[i] = append(want[i], data...); size == 0 {
+			want[i] = append(want[i], data...)
+			if size == 0 {
 				drain(i)
 			}
 		}

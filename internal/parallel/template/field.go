@@ -92,7 +92,8 @@ func (s Syntax) scan(text string) (literals []string, fields []field, err error)
 
 // fieldAt returns the placeholder that text begins with, and its length, or 0.
 func (s Syntax) fieldAt(before, text string) (f field, length int, err error) {
-	if f, length = s.expressionAt(text); length > 0 {
+	f, length = s.expressionAt(text)
+	if length > 0 {
 		return f, length, nil
 	}
 	for name, other := range s.Renamed {

@@ -26,7 +26,8 @@ func locate(script string) ([]spot, error) {
 	file, err := syntax.NewParser(syntax.KeepComments(true)).Parse(strings.NewReader(script), "")
 	if err != nil {
 		var zshErr error
-		if file, zshErr = syntax.NewParser(syntax.KeepComments(true), syntax.Variant(syntax.LangZsh)).Parse(strings.NewReader(script), ""); zshErr != nil {
+		file, zshErr = syntax.NewParser(syntax.KeepComments(true), syntax.Variant(syntax.LangZsh)).Parse(strings.NewReader(script), "")
+		if zshErr != nil {
 			return nil, err
 		}
 	}
@@ -108,7 +109,8 @@ func placeOf(script string, path []syntax.Node, at int) place {
 	if p.quoting == singleQuoted || p.quoting == literalDocument || p.quoting == comment {
 		before = ""
 	}
-	if p.escaped = oddBackslashes(before); evaluated || strings.HasSuffix(before, "$") && !oddBackslashes(before[:len(before)-1]) {
+	p.escaped = oddBackslashes(before)
+	if evaluated || strings.HasSuffix(before, "$") && !oddBackslashes(before[:len(before)-1]) {
 		return place{quoting: arithmetic}
 	}
 	redirects := p.quoting == unquoted && !p.escaped && (strings.HasPrefix(after, ">") || strings.HasPrefix(after, "<"))
@@ -212,7 +214,8 @@ func known(parts []syntax.WordPart) []syntax.WordPart {
 func wordAround(script string, path []syntax.Node, at int) (start, end int) {
 	for _, node := range slices.Backward(path) {
 		if word, isWord := node.(*syntax.Word); isWord {
-			if start, end = span(word); !strings.ContainsAny(script[start:end], " \t\n") {
+			start, end = span(word)
+			if !strings.ContainsAny(script[start:end], " \t\n") {
 				return start, end
 			}
 			break

@@ -40,7 +40,8 @@ func (p *Perl) start() (err error) {
 	process := exec.Command("perl", "-e", perlProgram)
 	process.Stderr = os.Stderr
 	process.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // Ctrl+C is for the run to handle
-	if p.requests, err = process.StdinPipe(); err != nil {
+	p.requests, err = process.StdinPipe()
+	if err != nil {
 		return err
 	}
 	answers, err := process.StdoutPipe()
@@ -72,7 +73,8 @@ func (p *Perl) evaluate(code, value string, args []string, at Position) (result 
 	fields := slices.Concat([]string{code, value, strconv.Itoa(at.Seq), strconv.Itoa(at.Total)}, args)
 	_, sendErr := fmt.Fprintf(p.requests, "%d\x00%s\x00", len(fields), strings.Join(fields, "\x00"))
 	answer, err := p.answers.ReadString(0)
-	if err = cmp.Or(sendErr, err); err != nil {
+	err = cmp.Or(sendErr, err)
+	if err != nil {
 		return "", false, PerlError{fmt.Errorf("perl ended during the expression %q", code)}
 	}
 	verdict, text, _ := strings.Cut(answer[:len(answer)-1], " ")

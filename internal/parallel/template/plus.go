@@ -71,7 +71,8 @@ func (s Syntax) plus(name string) (f field, known bool, err error) {
 		}
 	}
 	f.edit = name[len(prefix):]
-	if f.change, err = plusEdit(f.edit); err != nil {
+	f.change, err = plusEdit(f.edit)
+	if err != nil {
 		return f, false, fmt.Errorf("{%s}: %w", name, err)
 	}
 	return f, f.change != nil, nil
@@ -122,7 +123,8 @@ func rewrite(value string, finds *regexp.Regexp, all bool, change edit) string {
 	copied := 0
 	for _, at := range finds.FindAllStringSubmatchIndex(value, -1) {
 		text.WriteString(value[copied:at[2]] + change(value[at[2]:at[3]]))
-		if copied = at[3]; !all {
+		copied = at[3]
+		if !all {
 			break
 		}
 	}

@@ -143,7 +143,8 @@ func (e *expansion) fill(i int, all []string) {
 		places := h.places
 		if h.perl != nil {
 			result, unquoted, err := h.perl.evaluate(h.code, value, e.args, e.at)
-			if value, e.err = result, cmp.Or(err, e.err); unquoted {
+			value, e.err = result, cmp.Or(err, e.err)
+			if unquoted {
 				places = nil
 			}
 		}

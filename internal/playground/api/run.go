@@ -42,7 +42,8 @@ func run(s *stream, request RunRequest) {
 	var summariser capacity.Summariser
 	options.Trace = func(event trace.Event) {
 		summariser.Add(event)
-		if events++; events <= maxEvents {
+		events++
+		if events <= maxEvents {
 			writer.Write(event)
 		} else if event.Kind == trace.Print && latePrints < maxLatePrints {
 			latePrints++

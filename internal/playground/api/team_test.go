@@ -36,7 +36,8 @@ func lastLineFrom(t *testing.T, helpers int, route string, request any) (line st
 		ready.Add(1)
 		working.Go(func() {
 			serve(&team.Team{Helping: true, Inbox: own, Peers: []func([]byte){func(data []byte) {
-				if inbox <- (team.Message{From: i, Data: data}); len(data) == 0 {
+				inbox <- (team.Message{From: i, Data: data})
+				if len(data) == 0 {
 					ready.Done()
 				} else {
 					answered.Add(1)

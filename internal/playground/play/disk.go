@@ -123,11 +123,13 @@ func (d *disk) look() (onDisk, error) {
 	answer := onDisk{File: name, Source: &text}
 	d.lock.Lock()
 	defer d.lock.Unlock()
-	if d.stamp(&answer); answer.Version != d.seen {
+	d.stamp(&answer)
+	if answer.Version != d.seen {
 		imports, compiles := d.Imports(name)
 		d.imported = slices.Sorted(maps.Keys(imports))
 		// What mends a file that does not compile may be a file that is not there yet.
-		if d.stamp(&answer); compiles {
+		d.stamp(&answer)
+		if compiles {
 			d.seen = answer.Version
 		}
 	}

@@ -165,7 +165,8 @@ func describe(opened *os.File, name string, loaded time.Time) (*file, error) {
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
-	if f.content = f.content[:n]; !f.isBig() {
+	f.content = f.content[:n]
+	if !f.isBig() {
 		f.size = int64(n)
 	}
 	f.etag = fmt.Sprintf(`"%x-%x"`, f.modified.UnixNano(), f.size)

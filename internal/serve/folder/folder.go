@@ -84,7 +84,8 @@ func (h *Handler) Try(w http.ResponseWriter, r *http.Request) bool {
 	err := h.serve(w, r)
 	if errors.Is(err, errFolder) && !strings.HasSuffix(r.URL.Path, "/") {
 		var index source
-		if index, err = h.open(path.Join(r.URL.Path, indexPage), httpd.Arrived(w)); err == nil {
+		index, err = h.open(path.Join(r.URL.Path, indexPage), httpd.Arrived(w))
+		if err == nil {
 			index.close()
 			addSlash(w, r)
 		}

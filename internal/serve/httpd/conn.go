@@ -204,7 +204,8 @@ func (c *conn) await(what awaited, interest poll.Events, timeout time.Duration) 
 }
 
 func (c *conn) watch(interest poll.Events, standing bool) {
-	if c.standing = standing; !standing {
+	c.standing = standing
+	if !standing {
 		interest |= poll.OneShot
 	}
 	if err := c.server.poller.Modify(c.fd, c.tag, interest); err != nil {

@@ -89,7 +89,8 @@ func (x *exchange) receive(fd int) error {
 func (x *exchange) send(fd int) (progress bool, err error) {
 	if len(x.out) > 0 {
 		n, err := writeSocket(fd, x.out[x.sent:], x.file.length > 0)
-		if x.sent += n; x.sent < len(x.out) {
+		x.sent += n
+		if x.sent < len(x.out) {
 			return n > 0, err
 		}
 		x.out, x.sent, progress = x.out[:0], 0, true

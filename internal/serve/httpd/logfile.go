@@ -26,7 +26,8 @@ func (f *LogFile) Reopen() error {
 	if err != nil {
 		return err
 	}
-	if f.file, file = file, f.file; file != nil {
+	f.file, file = file, f.file
+	if file != nil {
 		return file.Close()
 	}
 	return nil

@@ -16,7 +16,8 @@ type Prepared struct {
 // Prepare keeps header and body, which must not change afterwards.
 func Prepare(status int, header http.Header, body []byte) *Prepared {
 	r := response{header: header}
-	if r.WriteHeader(status); r.failure != nil {
+	r.WriteHeader(status)
+	if r.failure != nil {
 		r.head = nil // so that sending fails in the usual way
 	}
 	return &Prepared{status, header, r.head, body}

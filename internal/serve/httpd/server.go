@@ -59,7 +59,8 @@ func New(socket *net.TCPListener, config Config) (*Server, error) {
 	s := &Server{config: config, address: socket.Addr(), epoch: time.Now(), done: make(chan struct{})}
 	s.loop = loop{listener: listener, events: make([]poll.Event, eventsPerWait), room: connectionRoom()}
 	s.resumeAt, s.stopAt = never, never
-	if s.poller, err = config.newPoller(); err != nil {
+	s.poller, err = config.newPoller()
+	if err != nil {
 		return nil, errors.Join(err, unix.Close(listener))
 	}
 	if err := s.poller.Add(listener, 0, poll.Read|poll.OneShot); err != nil {

@@ -68,7 +68,8 @@ func tracedName(r *Record) string {
 func (t *Tracer) started(r *Record, queued int) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.requests++; t.requests > maxTraced {
+	t.requests++
+	if t.requests > maxTraced {
 		return
 	}
 	t.setQueue(queued)
@@ -80,11 +81,13 @@ func (t *Tracer) started(r *Record, queued int) {
 func (t *Tracer) Answered(r *Record) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.answered++; r.Status >= http.StatusInternalServerError {
+	t.answered++
+	if r.Status >= http.StatusInternalServerError {
 		t.failed++
 	}
 	if r.Worker == 0 {
-		if t.requests++; t.requests <= maxTraced {
+		t.requests++
+		if t.requests <= maxTraced {
 			t.emit(trace.Event{Kind: trace.Note, Op: "rejected", Name: tracedName(r), Text: fmt.Sprint("status ", r.Status)})
 		}
 	}

@@ -140,7 +140,8 @@ func (w *worker) handle() *refusal {
 		}
 		return handlerOverdue
 	}
-	if r.checkLength(); r.failure != nil {
+	r.checkLength()
+	if r.failure != nil {
 		if !errors.Is(r.failure, http.ErrAbortHandler) && !r.conn.isClosed() {
 			w.warn(r.failure)
 		}

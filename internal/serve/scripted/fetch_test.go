@@ -30,7 +30,8 @@ func TestADefaultExportGetsARequestAndGivesAResponse(t *testing.T) {
 	}
 	response, err := http.Get(s.url + "/cookies")
 	must(t, err)
-	if response.Body.Close(); len(response.Cookies()) != 2 {
+	response.Body.Close()
+	if len(response.Cookies()) != 2 {
 		t.Errorf("got %v", response.Header)
 	}
 	s.expect("/later", 200, "own http://127.0.0.1/later v v  127.0.0.1")

@@ -162,8 +162,10 @@ func (w *worker) prepare(ctx context.Context) (err error) {
 	program := w.app.program.Load()
 	if r := w.runtime; r == nil || r.program != program || r.watched != ctx && r.stopWatching() {
 		w.Close()
-		if w.runtime = w.app.spare.Swap(nil); w.runtime == nil {
-			if w.runtime, err = w.app.newRuntime(program); err != nil {
+		w.runtime = w.app.spare.Swap(nil)
+		if w.runtime == nil {
+			w.runtime, err = w.app.newRuntime(program)
+			if err != nil {
 				return err
 			}
 		}

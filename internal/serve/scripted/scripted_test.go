@@ -107,7 +107,8 @@ func (s *served) hear(text string) {
 	for giveUp := time.After(20 * time.Second); ; {
 		select {
 		case line := <-s.output:
-			if heard = append(heard, line); strings.Contains(line, text) {
+			heard = append(heard, line)
+			if strings.Contains(line, text) {
 				return
 			}
 		case <-giveUp:
@@ -248,7 +249,8 @@ func TestARequestLeavesNothingInItsRuntime(t *testing.T) {
 	}
 	var memory goruntime.MemStats
 	goruntime.GC()
-	if goruntime.ReadMemStats(&memory); memory.HeapAlloc > 50e6 {
+	goruntime.ReadMemStats(&memory)
+	if memory.HeapAlloc > 50e6 {
 		t.Errorf("%d bytes are alive", memory.HeapAlloc)
 	}
 }

@@ -53,7 +53,8 @@ func Attach() (*Child, error) {
 	control := inherit(controlFD)
 	defer control.Close()
 	var err error
-	if c.control, err = unixConn(control); err != nil {
+	c.control, err = unixConn(control)
+	if err != nil {
 		return nil, fmt.Errorf("%s is for Hocket's own use; unset it: %w", childVariable, err)
 	}
 	go c.listen(incoming)
@@ -121,7 +122,8 @@ func (c *Child) Ready() {
 // Replace has the parent start another child, and reports whether this was the first call. The
 // process should then finish its requests and exit.
 func (c *Child) Replace() (first bool) {
-	if first = !c.replaced.Swap(true); first {
+	first = !c.replaced.Swap(true)
+	if first {
 		_, _ = c.control.Write([]byte{replaceMe}) // without a parent, the process is about to end
 	}
 	return first

@@ -65,7 +65,8 @@ func startProcess(heirlooms map[Heirloom]int) (_ *process, err error) {
 	if err := errors.Join(pairErr, pipeErr, boardErr); err != nil {
 		return nil, err
 	}
-	if p.control, err = unixConn(ours); err != nil {
+	p.control, err = unixConn(ours)
+	if err != nil {
 		return nil, err
 	}
 	// These are plain numbers, since os.File could take a shared socket out of non-blocking mode.

@@ -69,7 +69,8 @@ func Notify(incoming chan<- os.Signal) {
 
 func (p *parent) start() {
 	child, err := startProcess(p.heirlooms)
-	if p.current, p.retry = child, nil; err != nil {
+	p.current, p.retry = child, nil
+	if err != nil {
 		p.warn(fmt.Errorf("cannot start the server's process: %w", err))
 		p.failedToStart(statusFailed)
 		return

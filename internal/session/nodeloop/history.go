@@ -35,7 +35,8 @@ func (r *Run) Choose(choice kernel.Choice) int {
 	if r.chooser != nil {
 		pick = r.chooser.Choose(choice)
 	}
-	if r.conduct.hash.mix(int64(choice.Options)); choice.Options > 1 {
+	r.conduct.hash.mix(int64(choice.Options))
+	if choice.Options > 1 {
 		r.compare()
 		r.picks.mix(int64(pick))
 	}

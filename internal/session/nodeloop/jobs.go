@@ -33,7 +33,8 @@ func (r *Run) Call(service, name, arguments int32) int32 {
 		Arguments: func() string { return r.search.texts[arguments] },
 		Serve: kernel.Lazy(func(t *kernel.Task) *kernel.Op {
 			r.jobs[number].task = t
-			if r.order(Fire, number); r.jobs[number].result == nil {
+			r.order(Fire, number)
+			if r.jobs[number].result == nil {
 				return kernel.Then(kernel.Await, func(*kernel.Task, any, error) *kernel.Op { return r.jobs[number].result })
 			}
 			return r.jobs[number].result

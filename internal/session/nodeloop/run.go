@@ -67,7 +67,8 @@ func (s *Search) attempt(attempt search.Attempt) search.Ending {
 		s.traced, s.events, traced = r, nil, 1
 		options.MadeAt = func(awaited any) *kernel.Place { place, _ := awaited.(*kernel.Place); return place }
 		options.Trace = func(e trace.Event) {
-			if attempt.Trace(e); s.options.KeepTrace {
+			attempt.Trace(e)
+			if s.options.KeepTrace {
 				s.events = append(s.events, e)
 			}
 		}
@@ -99,7 +100,8 @@ func (r *Run) finish(failure *kernel.Failure) {
 		r.order(Finish, failed)
 	}
 	r.conduct.ending = "ended well"
-	if failure = r.kernel.Failure(); failure != nil {
+	failure = r.kernel.Failure()
+	if failure != nil {
 		if failure.Kind == kernel.Interrupted || failure.Kind == kernel.Limit {
 			return // where those stop a run does not depend on its choices alone
 		}
@@ -146,7 +148,8 @@ func (r *Run) Return() { r.main.Continue(nil, nil) }
 
 // Outcome gives the run's outcome, as JSON. What is only printed may differ between two runs.
 func (r *Run) Outcome(text int32, printed bool) {
-	if r.outcome = r.search.texts[text]; !printed {
+	r.outcome = r.search.texts[text]
+	if !printed {
 		r.conduct.outcome = text
 	}
 }

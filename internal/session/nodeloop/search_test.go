@@ -26,7 +26,8 @@ func host(options Options, calls func() int) Result {
 		case Fire:
 			s.Run.Settle(int32(order>>3), false, 0)
 		case Reply:
-			if waiting--; waiting == 0 {
+			waiting--
+			if waiting == 0 {
 				s.Run.Return()
 			}
 		case Finish:

@@ -56,11 +56,13 @@ func connectMySQL(ctx context.Context, u URL) (conn, error) {
 		return nil, err
 	}
 	c := &mysqlConn{db: sql.OpenDB(connector)}
-	if c.session, err = c.db.Conn(ctx); err != nil {
+	c.session, err = c.db.Conn(ctx)
+	if err != nil {
 		return nil, errors.Join(err, c.db.Close())
 	}
 	// On a server that starts sessions without autocommit, no lone statement would last.
-	if _, err = c.session.ExecContext(ctx, "SET autocommit = 1"); err == nil {
+	_, err = c.session.ExecContext(ctx, "SET autocommit = 1")
+	if err == nil {
 		err = c.session.QueryRowContext(ctx, "SELECT CONNECTION_ID()").Scan(&c.id)
 	}
 	if err != nil {
@@ -140,14 +142,17 @@ func (c *mysqlConn) send(ctx context.Context, s Statement) (result Result, err e
 	if err != nil {
 		return result, err
 	}
-	if err = collectMySQL(rows, &result); err != nil {
+	err = collectMySQL(rows, &result)
+	if err != nil {
 		abandon() // or all the other rows would be read first
 	}
 	// Closing reads on to the end, where a later statement of a procedure may have failed.
-	if err = cmp.Or(err, rows.Close()); err != nil {
+	err = cmp.Or(err, rows.Close())
+	if err != nil {
 		return Result{}, err
 	}
-	if result.Changes = int64(len(result.Values)); MySQL.firstWord(s.Text) != "delete" {
+	result.Changes = int64(len(result.Values))
+	if MySQL.firstWord(s.Text) != "delete" {
 		result.InsertID = returnedID(&result)
 	}
 	return result, nil

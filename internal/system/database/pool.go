@@ -101,7 +101,8 @@ func (p *Pool) Run(ctx context.Context, s Statement) (result Result, err error) 
 		result, err = runAlone(ctx, c, s)
 		return err
 	}
-	if err = p.with(ctx, false, run); errors.Is(err, taskfile.ErrLocked) {
+	err = p.with(ctx, false, run)
+	if errors.Is(err, taskfile.ErrLocked) {
 		err = p.with(ctx, true, run)
 	}
 	return result, err
@@ -159,7 +160,8 @@ func (p *Pool) prepare(ctx context.Context, s *slot) error {
 
 // release leaves nothing of a borrower to the next.
 func (s *slot) release() {
-	if s.lastUsed = time.Now(); s.conn.state() != idle {
+	s.lastUsed = time.Now()
+	if s.conn.state() != idle {
 		s.drop()
 	}
 }

@@ -68,7 +68,8 @@ func (c postgresConn) run(ctx context.Context, s Statement) (result Result, err 
 				row[i], err = postgresValue(string(text), fields[i].DataTypeOID)
 			}
 		}
-		if err = errors.Join(err, addRow(&result, row)); err != nil {
+		err = errors.Join(err, addRow(&result, row))
+		if err != nil {
 			abandon() // or all the other rows would be read first
 		}
 	}

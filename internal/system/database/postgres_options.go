@@ -62,7 +62,8 @@ func (o clientOptions) keepAlive(config *pgconn.Config) error {
 	for i, name := range []string{"keepalives", "keepalives_idle", "keepalives_interval", "keepalives_count"} {
 		if text := o.take(name); text != "" {
 			var err error
-			if numbers[i], err = strconv.Atoi(text); err != nil {
+			numbers[i], err = strconv.Atoi(text)
+			if err != nil {
 				return fmt.Errorf("the option %s must be a whole number", name)
 			}
 		}

@@ -61,7 +61,8 @@ func nestedCommentLength(text string) int {
 		case "/*":
 			i, depth = i+1, depth+1
 		case "*/":
-			if i, depth = i+1, depth-1; depth == 0 {
+			i, depth = i+1, depth-1
+			if depth == 0 {
 				return i + 1
 			}
 		}

@@ -38,7 +38,8 @@ func (c *conn) read(t *kernel.Task) (over bool) {
 	if n := whole(text); n > 0 {
 		text = text[:n]
 	}
-	if c.unread = c.unread[len(text):]; text == "" {
+	c.unread = c.unread[len(text):]
+	if text == "" {
 		t.Return(nil, nil)
 		return true
 	}
@@ -86,7 +87,8 @@ func (c *conn) Write(text string) *kernel.Op {
 			return true
 		}}
 		c.await(&c.writers, t, "room on "+c.name, w, func() {
-			if finish = func(any, error) {}; len(rest) == len(text) {
+			finish = func(any, error) {}
+			if len(rest) == len(text) {
 				c.leave(w)
 			}
 		})

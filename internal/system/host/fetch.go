@@ -62,7 +62,8 @@ func fetch(ctx context.Context, from *taskfile.HTTPRequest) (*taskfile.HTTPRespo
 			result.Headers = append(result.Headers, taskfile.Header{Name: name, Value: value})
 		}
 	}
-	if result.Body, err = io.ReadAll(io.LimitReader(response.Body, maxFetched+1)); len(result.Body) > maxFetched {
+	result.Body, err = io.ReadAll(io.LimitReader(response.Body, maxFetched+1))
+	if len(result.Body) > maxFetched {
 		return nil, errFetchedTooMuch
 	}
 	return result, err

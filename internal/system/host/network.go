@@ -148,7 +148,8 @@ func (l *listener) accept(t *kernel.Task) (over bool) {
 	l.returned = l.returned[1:]
 	t.Return(c, nil)
 	t.OnUnused(func() {
-		if l.returned = append(l.returned, c); l.fd < 0 {
+		l.returned = append(l.returned, c)
+		if l.fd < 0 {
 			l.shut()
 		}
 		l.serve()

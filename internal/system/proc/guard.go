@@ -73,7 +73,8 @@ func startGuard() (*guard, error) {
 		return nil, err
 	}
 	g := &guard{null: uintptr(null)}
-	if g.table, err = AnonymousFile(); err == nil {
+	g.table, err = AnonymousFile()
+	if err == nil {
 		err = g.launch()
 	}
 	if err != nil {

@@ -46,7 +46,8 @@ func (c *child) launch(command Command, shell string) error {
 	if err != nil {
 		return err
 	}
-	if c.watcher, err = takeWatcher(); err != nil {
+	c.watcher, err = takeWatcher()
+	if err != nil {
 		return err
 	}
 	attributes := syscall.ProcAttr{
@@ -59,13 +60,15 @@ func (c *child) launch(command Command, shell string) error {
 		if to == nil {
 			continue
 		}
-		if attributes.Files[i+1], err = c.capture(to); err != nil {
+		attributes.Files[i+1], err = c.capture(to)
+		if err != nil {
 			return err
 		}
 	}
 	if command.Stdin != nil {
 		var stdin *os.File
-		if stdin, c.stdin, err = os.Pipe(); err != nil {
+		stdin, c.stdin, err = os.Pipe()
+		if err != nil {
 			return err
 		}
 		defer stdin.Close()

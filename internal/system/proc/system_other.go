@@ -33,7 +33,8 @@ func pipe() (read, write int, err error) {
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()
 	var ends [2]int
-	if err = syscall.Pipe(ends[:]); err == nil {
+	err = syscall.Pipe(ends[:])
+	if err == nil {
 		syscall.CloseOnExec(ends[0])
 		syscall.CloseOnExec(ends[1])
 	}

@@ -61,7 +61,8 @@ func Interruptible(parent context.Context, scope Scope) (ctx context.Context, st
 				if interrupted && received == syscall.SIGINT {
 					proc.SignalAll(syscall.SIGKILL)
 				}
-				if interrupted = true; scope == Self {
+				interrupted = true
+				if scope == Self {
 					signal.Stop(signals)
 				}
 				cancel(Interrupt(received.(syscall.Signal)))

@@ -150,7 +150,8 @@ func (b *bundler) source(file string) (source []byte, err error) {
 	if file == b.name {
 		return b.main, nil
 	} else if !known {
-		if source, err = b.Options.Read(file); err == nil {
+		source, err = b.Options.Read(file)
+		if err == nil {
 			b.read[file] = source
 		}
 	}
@@ -159,7 +160,8 @@ func (b *bundler) source(file string) (source []byte, err error) {
 
 // accept gives the text of a file, unless it is beyond a limit.
 func (b *bundler) accept(file string, source []byte) (string, []taskfile.Problem) {
-	if b.size += len(source); b.size > MaxSource {
+	b.size += len(source)
+	if b.size > MaxSource {
 		return "", b.problem(file, 1, "the program is larger than 32 MiB; generate its data in code, or pass it as input")
 	}
 	if isDependency(file) {

@@ -21,7 +21,8 @@ func (w *rewriter) checkCells(top *ast.BlockStatement) {
 			delete(cells, variableOf(assignment.Left))
 		}
 		tested = append(tested, testedBy(node)...)
-		if w.depth++; w.depth <= maxSyntaxDepth {
+		w.depth++
+		if w.depth <= maxSyntaxDepth {
 			descend()
 		}
 		w.depth--

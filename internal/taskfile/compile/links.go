@@ -64,7 +64,8 @@ func (p *Program) linksOnDisk(metafile string) links {
 			if l.Imports[file] == nil {
 				l.Imports[file] = map[string]string{}
 			}
-			if l.Imports[file][imported.Original] = imported.Path; strings.HasPrefix(imported.Path, "(disabled):") {
+			l.Imports[file][imported.Original] = imported.Path
+			if strings.HasPrefix(imported.Path, "(disabled):") {
 				l.Imports[file][imported.Original] = ""
 			}
 		}

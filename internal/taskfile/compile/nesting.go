@@ -9,7 +9,8 @@ func TooDeep(source string, limit int) int {
 	for i := 0; i < len(source); i++ {
 		switch c := source[i]; {
 		case c == '(' || c == '[' || c == '{':
-			if depth++; depth > limit {
+			depth++
+			if depth > limit {
 				return strings.Count(source[:i], "\n") + 1
 			}
 		case c == ')' || c == ']' || c == '}':

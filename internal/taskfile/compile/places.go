@@ -106,7 +106,8 @@ func countFromOne(mappings string) string {
 		if line == "" {
 			continue
 		}
-		if lines[i] = incremented(line, 0); !begun {
+		lines[i] = incremented(line, 0)
+		if !begun {
 			lines[i], begun = incremented(lines[i], 3), true
 		}
 	}
@@ -129,7 +130,8 @@ func incremented(line string, field int) string {
 			text[at] = digits[digit+carry]
 			return string(text)
 		}
-		if text[at] = digits[32+(digit+carry)%32]; digit < 32 {
+		text[at] = digits[32+(digit+carry)%32]
+		if digit < 32 {
 			return string(text[:at+1]) + "B" + line[at+1:]
 		}
 	}

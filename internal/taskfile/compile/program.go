@@ -97,7 +97,8 @@ func (p *Program) Line(place *kernel.Place) string {
 	}
 	number := 0
 	for line := range strings.SplitSeq(p.sources[place.File], "\n") {
-		if number++; number == place.Line {
+		number++
+		if number == place.Line {
 			return line
 		}
 	}

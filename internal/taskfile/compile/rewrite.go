@@ -116,7 +116,8 @@ func (p *Program) rewrite(b bundle) []taskfile.Problem {
 	top := tree.Body[0].(*ast.ExpressionStatement).Expression.(*ast.FunctionLiteral)
 	w.restoreTopLevel(top)
 	w.checkCells(top.Body)
-	if walk(top.Body, w.visit); len(w.problems) > 0 {
+	walk(top.Body, w.visit)
+	if len(w.problems) > 0 {
 		return w.problems
 	}
 	if w.replaced[helperAsyncGenerator] != nil || w.replaced[helperForAwait] != nil {
@@ -178,10 +179,12 @@ func (w *rewriter) visit(node any, descend func()) any {
 		begin = w.enter(n, n.Start, n.Async, false)
 	}
 	result := node
-	if w.depth++; w.depth <= maxSyntaxDepth {
+	w.depth++
+	if w.depth <= maxSyntaxDepth {
 		w.dropNaming(node)
 		w.check(node)
-		if descend(); len(w.problems) == 0 {
+		descend()
+		if len(w.problems) == 0 {
 			result = w.rewriteNode(node, begin)
 		}
 	} else if len(w.problems) == 0 {

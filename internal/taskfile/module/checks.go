@@ -14,7 +14,8 @@ import (
 var checkFunctions = functions{
 	"assert": func(r *Run, c realm.Call) goja.Value {
 		condition := c.Argument(0, "ok").Value
-		if r.Kernel.Checked(); realm.AsOperation(condition) != nil {
+		r.Kernel.Checked()
+		if realm.AsOperation(condition) != nil {
 			realm.AsOperation(condition).Blame()
 		} else if what, cure := alwaysTrue(condition); what != "" {
 			r.Mistake(r.Here(), "assert takes a value, and "+what+" always counts as true; "+cure)

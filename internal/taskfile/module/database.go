@@ -118,7 +118,8 @@ func (d *realDatabase) within(tx *transaction, body *kernel.Op) *kernel.Op {
 		return kernel.AndThen(body, func(_ *kernel.Task, value any) *kernel.Op { return d.call("commit", tx.commit(value)) })
 	})
 	return kernel.Then(whole, func(_ *kernel.Task, value any, err error) *kernel.Op {
-		if delete(d.open, tx); err == nil || tx.open == nil {
+		delete(d.open, tx)
+		if err == nil || tx.open == nil {
 			return kernel.Done(value, err)
 		}
 		rollBack := d.call("rollback", func(context.Context) (any, error) { tx.open.Rollback(); return nil, nil })
@@ -190,7 +191,8 @@ func (d *scratchDatabase) within(tx *transaction, body *kernel.Op) *kernel.Op {
 	// The caller may be cancelled at any point, and its calls then arrive in any order.
 	var locked, ended bool
 	end := kernel.Lazy(func(*kernel.Task) *kernel.Op {
-		if ended = true; tx.open != nil {
+		ended = true
+		if tx.open != nil {
 			tx.open.Rollback()
 		}
 		if locked {
@@ -200,7 +202,8 @@ func (d *scratchDatabase) within(tx *transaction, body *kernel.Op) *kernel.Op {
 		return kernel.Nothing
 	})
 	begin := kernel.AndThen(d.writeLock.enter("a transaction to end"), func(*kernel.Task, any) *kernel.Op {
-		if locked = true; ended {
+		locked = true
+		if ended {
 			return end
 		}
 		return d.now(func(ctx context.Context) (_ any, err error) {

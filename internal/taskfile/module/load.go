@@ -33,7 +33,8 @@ var loadFunctions = functions{
 
 func asLoad(s realm.Settings) simpool.Load {
 	load := simpool.Load{Random: s.Runtime.Uniform}
-	if load.PerSecond = s.Get("perSecond").Number(0, math.MaxFloat64); load.PerSecond == 0 {
+	load.PerSecond = s.Get("perSecond").Number(0, math.MaxFloat64)
+	if load.PerSecond == 0 {
 		s.Get("perSecond").Refuse("more than 0")
 	}
 	load.Count = s.Get("count").Integer(0, math.MaxInt)

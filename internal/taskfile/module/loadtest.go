@@ -38,12 +38,14 @@ func loadTest(r *Run, c realm.Call) goja.Value {
 		Handle: func(i int) (op *kernel.Op, err error) {
 			described, row := goja.Undefined(), goja.Undefined()
 			if logged != nil {
-				if row, err = logged.row(i); err != nil {
+				row, err = logged.row(i)
+				if err != nil {
 					return nil, err
 				}
 			}
 			if describe != nil {
-				if described, err = r.Call(describe, r.Value(i), row); err != nil {
+				described, err = r.Call(describe, r.Value(i), row)
+				if err != nil {
 					return nil, err
 				}
 			}

@@ -35,7 +35,8 @@ func (f *JobFile) Job(without ...string) (job mr.Job, err error) {
 	watch.Where = func() string { return "the top level of " + f.Program.Name() }
 	watch.Begin()
 	f.start()
-	if watch.Pause(); f.Failure() != nil {
+	watch.Pause()
+	if f.Failure() != nil {
 		return job, f.Failure()
 	}
 	_, err = f.Try(func() goja.Value {

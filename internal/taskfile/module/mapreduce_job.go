@@ -71,7 +71,8 @@ func (c *jobCode) callJob(watch *mr.Watch, function goja.Callable, arguments ...
 	idle := c.Program.Async && c.Program.Options.Unguarded && !c.Kernel.Busy()
 	watch.Begin()
 	result, err := c.Call(function, arguments...)
-	if watch.Pause(); idle && err == nil && c.Kernel.Busy() {
+	watch.Pause()
+	if idle && err == nil && c.Kernel.Busy() {
 		err = errLeftWork
 	}
 	return result, c.explain(err)
@@ -106,7 +107,8 @@ func (c *jobCode) explain(err error) error {
 var errReturnedPairs = errors.New("what map returns is not used; write map(record, emit), and call emit(key, value) for each pair")
 
 func (c *jobCode) mapSplit(task *mr.MapTask) error {
-	if c.task, c.fold = task, nil; c.builtin != nil && task.Reducers > 0 {
+	c.task, c.fold = task, nil
+	if c.builtin != nil && task.Reducers > 0 {
 		c.fold = c.builtin.FoldInto(task)
 	}
 	defer func() { c.task, c.fold = nil, nil }()
@@ -210,12 +212,14 @@ func (c *jobCode) emit(call goja.FunctionCall) goja.Value {
 		c.encodeEmitted(value)
 	}
 	var err error
-	if c.mapWatch.Pause(); folds {
+	c.mapWatch.Pause()
+	if folds {
 		err = c.fold(key, value.ToFloat())
 	} else {
 		err = c.task.Emit(key, c.encoded)
 	}
-	if c.mapWatch.Resume(); err != nil {
+	c.mapWatch.Resume()
+	if err != nil {
 		c.Throw(err)
 	}
 	return goja.Undefined()
@@ -229,7 +233,8 @@ func (c *jobCode) keyOf(key goja.Value) string {
 }
 
 func (c *jobCode) encodeEmitted(value goja.Value) {
-	if c.encoded = c.encode(c.encoded[:0], value); c.fold != nil {
+	c.encoded = c.encode(c.encoded[:0], value)
+	if c.fold != nil {
 		if err := c.builtin.Check(c.encoded); err != nil {
 			c.Throw(kernel.NewError("TypeError", "%v", err))
 		}

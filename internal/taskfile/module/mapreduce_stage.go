@@ -42,7 +42,8 @@ func (c *jobCode) stage(a realm.Argument) (mr.Stage, *mr.Builtin) {
 	if named := parametersOf(a); named == 1 || named == 2 {
 		return s.run, nil
 	}
-	if s.arguments = append(s.arguments, c.VM.ToValue(s.emit)); s.name == "combine" {
+	s.arguments = append(s.arguments, c.VM.ToValue(s.emit))
+	if s.name == "combine" {
 		return s.run, nil
 	}
 	return mr.Sorted(s.run), nil // it may emit any key
@@ -97,10 +98,12 @@ func (s *stageCode) emit(call goja.FunctionCall) goja.Value {
 	}
 	key := s.keyOf(call.Argument(0))
 	s.row, s.emitted = s.encode(s.row[:0], call.Argument(1)), true
-	if s.stageWatch.Pause(); s.outErr == nil {
+	s.stageWatch.Pause()
+	if s.outErr == nil {
 		s.outErr = s.out([]byte(key), s.row)
 	}
-	if s.stageWatch.Resume(); s.outErr != nil {
+	s.stageWatch.Resume()
+	if s.outErr != nil {
 		s.Throw(s.outErr)
 	}
 	return goja.Undefined()

@@ -96,7 +96,8 @@ func asPlainText(value goja.Value) (text plainText, ok bool) {
 	if !ok {
 		return text, false
 	}
-	if text.bytes = units.String(); units.Length() == len(text.bytes) {
+	text.bytes = units.String()
+	if units.Length() == len(text.bytes) {
 		text.ascii = units
 		return text, true
 	}
@@ -140,7 +141,8 @@ func (s *scanner) skip(text string, from int, kind membership) int {
 	for at, character := range text[from:] {
 		known := &s.table[uint16(character)]
 		if *known == unasked {
-			if *known = outside; s.ask(character) {
+			*known = outside
+			if s.ask(character) {
 				*known = inside
 			}
 		}
@@ -153,7 +155,8 @@ func (s *scanner) skip(text string, from int, kind membership) int {
 
 // next gives the first match in text from an offset on. With none, start is the end of the text.
 func (s *scanner) next(text string, from int) (start, end int) {
-	if start = s.skip(text, from, outside); s.repeats {
+	start = s.skip(text, from, outside)
+	if s.repeats {
 		return start, s.skip(text, start, inside)
 	}
 	_, size := utf8.DecodeRuneInString(text[start:])

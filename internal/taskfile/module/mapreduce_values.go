@@ -142,7 +142,8 @@ func (s *valueSource) open(groups shuffle.Groups) goja.Value {
 func (s *valueSource) next(goja.FunctionCall) goja.Value {
 	s.watch.Pause()
 	value, ok := s.groups.NextValue()
-	if s.watch.Resume(); ok {
+	s.watch.Resume()
+	if ok {
 		s.read++
 		s.watch.Read(s.read)
 		return s.Object("value", s.decode(value), "done", false)

@@ -99,7 +99,8 @@ func (r *Run) start() {
 // Close ends the run, and rolls back a transaction that it has left. In a real run, no call of
 // [taskfile.Outside.Background] may be under way.
 func (r *Run) Close() {
-	if r.Runtime.Close(); r.db != nil {
+	r.Runtime.Close()
+	if r.db != nil {
 		r.db.close()
 	}
 }

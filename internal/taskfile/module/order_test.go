@@ -134,7 +134,8 @@ func TestMicrotasksRunInTheOrderOfNode(t *testing.T) {
 	wrong := 0
 	for i, source := range sources {
 		if got, verdict, message := runSource(source, taskfile.Options{}); got != want[i] || verdict != "ok" {
-			if wrong++; wrong <= 3 {
+			wrong++
+			if wrong <= 3 {
 				t.Errorf("%s\nprinted %s\nNode    %s\n%s", strings.TrimPrefix(source, orderPrelude), got, want[i], message)
 			}
 		}

@@ -95,7 +95,8 @@ func (r *Run) requestPrototype() *goja.Object {
 func (r *Run) readForm(request *goja.Object) goja.Value {
 	form, count := r.VM.NewObject(), 0
 	add := func(name string, value goja.Value) {
-		if count++; count > maxFormFields {
+		count++
+		if count > maxFormFields {
 			panic(r.VM.NewTypeError("the request's form has over 10,000 fields"))
 		}
 		define(form, name, value)

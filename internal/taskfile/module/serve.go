@@ -67,7 +67,8 @@ func (h *Handler) Handle(request *Request, respond func(response *Response, busy
 	}
 	h.Kernel.Spawn(body, kernel.TaskOptions{Name: "handle", OnEnd: func(t *kernel.Task) {
 		var response *Response
-		if response, err = h.resultOf(t); err == nil {
+		response, err = h.resultOf(t)
+		if err == nil {
 			respond(response, h.Kernel.Busy())
 		}
 	}})

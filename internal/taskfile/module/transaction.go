@@ -38,7 +38,8 @@ func transact(r *Run, c realm.Call) goja.Value {
 			return kernel.AndThen(body, r.blameUnusedOf)
 		})})
 		return db.within(tx, kernel.Then(own, func(_ *kernel.Task, value any, err error) *kernel.Op {
-			if tx.over = true; err == nil && tx.connection.taken {
+			tx.over = true
+			if err == nil && tx.connection.taken {
 				return failure("the body has returned while its queries are under way, so it is rolled back; wait for each")
 			}
 			return kernel.Done(value, err)
@@ -89,7 +90,8 @@ func (s *turnstile) enter(waitsFor string) *kernel.Op {
 		}})
 	}}
 	return kernel.Lazy(func(t *kernel.Task) *kernel.Op {
-		if t.Kernel().Touch(kernel.Everything); s.taken {
+		t.Kernel().Touch(kernel.Everything)
+		if s.taken {
 			return wait
 		}
 		s.taken = true
@@ -98,7 +100,8 @@ func (s *turnstile) enter(waitsFor string) *kernel.Op {
 }
 
 func (s *turnstile) leave() {
-	if s.taken = len(s.waiting) > 0; s.taken {
+	s.taken = len(s.waiting) > 0
+	if s.taken {
 		next := s.waiting[0]
 		s.waiting = s.waiting[1:]
 		next.Kernel().Touch(kernel.Everything)

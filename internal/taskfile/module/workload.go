@@ -71,7 +71,8 @@ func (l *loggedLoad) row(i int) (goja.Value, error) {
 	at, original := l.log.Arrival(i, l.scale)
 	return r.Try(func() goja.Value {
 		row := r.Must(r.Method(r.Builtin("JSON"), "parse")(goja.Undefined(), r.Value(l.log.Columns(original)))).ToObject(r.VM)
-		if define(row, "at", r.Value(trace.Millis(at))); l.log.Timed {
+		define(row, "at", r.Value(trace.Millis(at)))
+		if l.log.Timed {
 			define(row, "took", r.Value(trace.Millis(l.log.Requests[original].Took)))
 		}
 		return row

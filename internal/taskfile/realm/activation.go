@@ -36,7 +36,8 @@ func (l *loop) onBegin(c goja.FunctionCall) goja.Value {
 	site, outer := l.site(c), l.running
 	s := outer.scope
 	l.used, l.running = true, &activation{scope: s, flow: outer.flow.Call(site.Name, site.Place), outer: outer}
-	if l.Kernel.Touch(kernel.Everything); s.starting && l.callDepth() == 1 {
+	l.Kernel.Touch(kernel.Everything)
+	if s.starting && l.callDepth() == 1 {
 		s.own = l.running
 	}
 	s.starting = false
@@ -113,7 +114,8 @@ func (l *loop) onThrew(c goja.FunctionCall) goja.Value {
 	}
 	t := known
 	if t == nil {
-		if t = (&throwing{value: value, place: flow.Place()}); Given(c.Argument(0)) {
+		t = (&throwing{value: value, place: flow.Place()})
+		if Given(c.Argument(0)) {
 			t.place = l.site(c).Place
 		}
 		mark(value, throwMark, l.VM.ToValue(t))
@@ -126,7 +128,8 @@ func (l *loop) onThrew(c goja.FunctionCall) goja.Value {
 	}
 	frames := l.framesOf(value)
 	for _, frame := range frames {
-		if add("", frame.FuncName(), l.Program.FramePlace(frame)); frame.FuncName() == flow.Name() {
+		add("", frame.FuncName(), l.Program.FramePlace(frame))
+		if frame.FuncName() == flow.Name() {
 			break // goja goes on with only some of the async callers
 		}
 	}
@@ -138,7 +141,8 @@ func (l *loop) onThrew(c goja.FunctionCall) goja.Value {
 			add("async ", caller.Name(), caller.Place())
 		}
 	}
-	if t.flow, l.lastThrow = flow, t; frames != nil {
+	t.flow, l.lastThrow = flow, t
+	if frames != nil {
 		_ = l.VM.Try(func() {
 			_ = value.(*goja.Object).Set("stack", strings.Join(append([]string{l.describeError(value)}, t.stack...), "\n    "))
 		})

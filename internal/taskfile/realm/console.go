@@ -60,7 +60,8 @@ func (r *Runtime) emit(text string, isError bool) {
 	if isError {
 		to, op = r.Options.Stderr, "error"
 	}
-	if r.Output.size += len(text); simulated && r.Output.size > MaxOutput {
+	r.Output.size += len(text)
+	if simulated && r.Output.size > MaxOutput {
 		r.Fail(kernel.Limit, r.Here(), "the run has printed more than 32 MiB; print less, or give its loop an end")
 	}
 	if r.Failure() != nil {

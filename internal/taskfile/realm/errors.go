@@ -46,7 +46,8 @@ func (r *Runtime) Explain(failure *kernel.Failure) {
 		return
 	}
 	if t := e.throwing(); t != nil {
-		if failure.Flow = t.flow; len(t.stack) > 1 {
+		failure.Flow = t.flow
+		if len(t.stack) > 1 {
 			failure.Message += "\n  " + strings.Join(t.stack, "\n  ")
 		}
 	}

@@ -74,7 +74,8 @@ func (r *Runtime) onStep(c goja.FunctionCall) goja.Value {
 		r.lastLoop = s
 	}
 	r.lastSite.Store(s)
-	if r.Steps++; r.Steps%StepsPerPulse == 0 {
+	r.Steps++
+	if r.Steps%StepsPerPulse == 0 {
 		r.pulse()
 		if r.Steps > MaxSteps {
 			r.outOfSteps(s)
@@ -149,7 +150,8 @@ func (r *Runtime) countDepth(generator *goja.Object) goja.Value {
 	for _, name := range []string{"next", "throw", "return"} {
 		_ = wrapper.Set(name, func(c goja.FunctionCall) goja.Value {
 			defer func() { r.delegations-- }()
-			if r.delegations++; r.delegations > maxDelegations {
+			r.delegations++
+			if r.delegations > maxDelegations {
 				r.Fail(kernel.Limit, place, fmt.Sprintf("generators that a loop drives nest more than %d deep; give the recursion an end", maxDelegations))
 				r.Throw(r.Failure()) // a built-in that drives the generator would never see the interrupt
 			}

@@ -119,7 +119,8 @@ func (in *inspector) object(o *goja.Object) string {
 		return "[operation " + op.name + "]"
 	}
 	for o.ExportType() == proxyType {
-		if o = o.Export().(goja.Proxy).Target(); o == nil {
+		o = o.Export().(goja.Proxy).Target()
+		if o == nil {
 			return "<Revoked Proxy>"
 		}
 	}
@@ -226,7 +227,8 @@ func (in *inspector) shapeOf(o *goja.Object, name string) shape {
 	case name == "WeakMap" || name == "WeakSet":
 		inner(1, func() []string { return []string{"<items unknown>"} })
 	default:
-		if s.base = in.leaf(o, name); s.base != "" && (in.brief || o.ClassName() == "String") {
+		s.base = in.leaf(o, name)
+		if s.base != "" && (in.brief || o.ClassName() == "String") {
 			return s
 		} else if s.base == "" && prefix(nil) != "Object " {
 			inner(0, nil)

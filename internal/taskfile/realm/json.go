@@ -65,10 +65,12 @@ func (w *jsonWalk) visit(r *Runtime, c goja.FunctionCall) goja.Value {
 		r.checkItems(lengthOf(object))
 	}
 	if w.keys != nil {
-		if w.originals = w.originals[:len(w.path)]; slices.Contains(w.originals, object) {
+		w.originals = w.originals[:len(w.path)]
+		if slices.Contains(w.originals, object) {
 			r.Throw(kernel.NewError("TypeError", "Converting circular structure to JSON"))
 		}
-		if w.originals = append(w.originals, object); object.ClassName() == "Object" || object.ClassName() == "Error" {
+		w.originals = append(w.originals, object)
+		if object.ClassName() == "Object" || object.ClassName() == "Error" {
 			object = r.VM.NewDynamicObject(&withKeys{object.Get, w.keys})
 		}
 	}

@@ -93,7 +93,8 @@ func (r *Runtime) AtTopLevel() bool {
 func (l *loop) turn(call func()) {
 	var yieldedAt *kernel.Place
 	returnedAt := l.returnedAt
-	if l.microtasks = 0; l.log != nil {
+	l.microtasks = 0
+	if l.log != nil {
 		l.log.beginTurn()
 	}
 	l.inFrame(func() {
@@ -145,7 +146,8 @@ func (l *loop) nextTick(c Call) goja.Value {
 func (l *loop) runTicks() {
 	for len(l.ticks) > 0 && l.Failure() == nil {
 		next := l.ticks[0]
-		if l.ticks = l.ticks[1:]; l.log != nil {
+		l.ticks = l.ticks[1:]
+		if l.log != nil {
 			l.log.begin("nextTick", next.by, next.place, next.step)
 		}
 		l.Resumed(next.by)
@@ -179,7 +181,8 @@ func (l *loop) Resumed(context any) {
 	case *activation:
 		l.running = a
 	}
-	if l.microtasks++; l.microtasks == 1 {
+	l.microtasks++
+	if l.microtasks == 1 {
 		l.used = true
 		l.Kernel.Touch(kernel.Everything) // closures share what no object stands for
 	} else if l.microtasks%StepsPerPulse == 0 && !l.Program.Options.Unguarded {

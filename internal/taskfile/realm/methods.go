@@ -149,7 +149,8 @@ func (r *Runtime) nest() func() {
 func join(r *Runtime, original native, c goja.FunctionCall) goja.Value {
 	defer r.nest()()
 	length := lengthOf(c.This)
-	if r.checkItems(length); goja.IsString(c.Argument(0)) {
+	r.checkItems(length)
+	if goja.IsString(c.Argument(0)) {
 		r.checkLength((length - 1) * lengthOf(c.Argument(0)))
 	}
 	return original(c)

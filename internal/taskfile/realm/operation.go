@@ -40,7 +40,8 @@ var operationType = reflect.TypeFor[*operation]()
 func (c Call) Operation(op *kernel.Op) goja.Value {
 	r := c.Runtime
 	o := &operation{runtime: r, Op: op, name: c.name, Maker: r.Kernel.Current(), listed: true, previous: r.Unused.last}
-	if r.frames = r.VM.CaptureCallStack(2, r.frames[:0]); len(r.frames) > 1 {
+	r.frames = r.VM.CaptureCallStack(2, r.frames[:0])
+	if len(r.frames) > 1 {
 		o.madeAt = r.frames[1]
 	}
 	if o.previous == nil {
@@ -49,7 +50,8 @@ func (c Call) Operation(op *kernel.Op) goja.Value {
 		o.previous.next = o
 	}
 	r.Unused.last = o
-	if r.Unused.count++; r.Unused.count > maxUnused {
+	r.Unused.count++
+	if r.Unused.count > maxUnused {
 		o.Blame()
 	}
 	object := r.VM.NewDynamicObject(o)

@@ -22,7 +22,8 @@ type performer struct {
 // Resume implements [kernel.Body].
 func (p *performer) Resume(t *kernel.Task, value any, err error) (*kernel.Op, bool) {
 	isBody, done := p == p.body, p.current
-	if p.current = nil; errors.Is(err, kernel.ErrUnwind) {
+	p.current = nil
+	if errors.Is(err, kernel.ErrUnwind) {
 		if done == nil {
 			done, p.next = p.next, nil
 		}
@@ -70,7 +71,8 @@ func (s *scope) finishWith(promise goja.Value) {
 		} else if ok && s == s.top {
 			s.FailWith(err, "main") // nobody can join it, so the run need not go on
 		}
-		if s.body.result = kernel.Done(value, err); s.task.Awaits() {
+		s.body.result = kernel.Done(value, err)
+		if s.task.Awaits() {
 			s.task.Continue(nil, nil)
 		}
 	})
@@ -83,7 +85,8 @@ func (l *loop) invoke(t *kernel.Task, function goja.Callable, arguments []goja.V
 	var op *kernel.Op
 	result, err := l.Try(func() goja.Value {
 		result := l.Must(function(goja.Undefined(), arguments...))
-		if s.starting = false; AsOperation(result) == nil && l.isThenable(result) {
+		s.starting = false
+		if AsOperation(result) == nil && l.isThenable(result) {
 			s.finishWith(result)
 			op = kernel.Call(s.body)
 		}
@@ -125,7 +128,8 @@ func (l *loop) waitFor(promise goja.Value) *kernel.Op {
 		}
 	})
 	return &kernel.Op{Name: kernel.Await.Name, Do: func(t *kernel.Task) {
-		if l.Kernel.Touch(kernel.Everything); deliver != nil {
+		l.Kernel.Touch(kernel.Everything)
+		if deliver != nil {
 			deliver(t)
 			return
 		}

@@ -94,10 +94,12 @@ func (s *scope) refuses(p *pending) bool {
 func (l *loop) perform(op *kernel.Op, by *activation, place *kernel.Place, awaited bool) goja.Value {
 	s := by.scope
 	p, promise := l.newPending(by, place)
-	switch p.op = op; {
+	p.op = op
+	switch {
 	case !givesBack[op.Name] && s.refuses(p):
 	case awaited && by == s.own:
-		if s.body.next = p; s.task.Awaits() {
+		s.body.next = p
+		if s.task.Awaits() {
 			s.task.Continue(nil, nil)
 		}
 	case l.strand != nil && l.strand.scope == s && l.strand.next == nil:

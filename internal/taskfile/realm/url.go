@@ -97,7 +97,8 @@ func parseURL(text string, base *webURL) *webURL {
 	case u.protocol == "" || relative && base.opaque() && (text+search != "" || hash == ""):
 		return nil
 	case relative && !hasHost:
-		if *u = *base; text == "" && search == "" {
+		*u = *base
+		if text == "" && search == "" {
 			search = base.search
 		} else if strings.HasPrefix(text, "/") {
 			u.setPath(text)
@@ -105,7 +106,8 @@ func parseURL(text string, base *webURL) *webURL {
 			u.setPath(base.pathname[:strings.LastIndex(base.pathname, "/")+1] + text)
 		}
 	case hasHost || u.special() && u.protocol != "file:":
-		if text = strings.TrimPrefix(text, "//"); u.special() && u.protocol != "file:" {
+		text = strings.TrimPrefix(text, "//")
+		if u.special() && u.protocol != "file:" {
 			text = strings.TrimLeft(text, "/")
 		}
 		authority, path := cutBefore(text, "/")
@@ -160,7 +162,8 @@ func (u *webURL) setAuthority(authority string) (ok bool) {
 	if u.protocol == "file:" && host != authority || host == "" {
 		return authority == "" && defaultPorts[u.protocol] == ""
 	}
-	if u.hostname = parseHost(host, u.special()); u.protocol == "file:" && u.hostname == "localhost" {
+	u.hostname = parseHost(host, u.special())
+	if u.protocol == "file:" && u.hostname == "localhost" {
 		u.hostname = ""
 		return true
 	}
@@ -259,7 +262,8 @@ func punycode(label []rune) string {
 func (r *Runtime) parseURL(c Call) goja.Value {
 	var base *webURL
 	if text := c.Argument(1, "base"); text.Given() {
-		if base = parseURL(text.Text(), nil); base == nil {
+		base = parseURL(text.Text(), nil)
+		if base == nil {
 			return nil
 		}
 	}

@@ -49,7 +49,8 @@ func (r *Runtime) watch() {
 func (r *Runtime) unwatch() { watched.Delete(r) }
 
 func (r *Runtime) enter() {
-	if r.entered++; r.entered == 1 {
+	r.entered++
+	if r.entered == 1 {
 		r.beat()
 		if turn := r.Kernel.Turns(); turn != r.lastTurn || r.Kernel.Current() == nil {
 			r.lastTurn, r.Steps, r.lastLoop = turn, r.Steps%StepsPerPulse, nil
@@ -58,7 +59,8 @@ func (r *Runtime) enter() {
 }
 
 func (r *Runtime) leave() {
-	if r.entered--; r.entered == 0 {
+	r.entered--
+	if r.entered == 0 {
 		r.beat()
 	}
 }

@@ -74,7 +74,8 @@ func NewPage(options Options) (*Page, error) {
 	// The entry's style sheet has the rules of the lazily loaded parts too.
 	maps.DeleteFunc(page.files, func(name string, _ []byte) bool { return path.Ext(name) == ".css" && name != page.head.Style })
 	if options.Packages != "" {
-		if page.files["licenses.txt"], err = licenses(options.Packages, out.metafile); err != nil {
+		page.files["licenses.txt"], err = licenses(options.Packages, out.metafile)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -135,7 +136,8 @@ func (p *Page) Site(engine *Engine, manual Files) (fs.FS, error) {
 	maps.Copy(files, manual)
 	if engine != nil {
 		maps.Copy(files, engine.files)
-		if files["offline.js"], err = p.serviceWorker(files, engine); err != nil {
+		files["offline.js"], err = p.serviceWorker(files, engine)
+		if err != nil {
 			return nil, err
 		}
 	}

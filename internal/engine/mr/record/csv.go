@@ -33,13 +33,15 @@ func (f Format) appendFields(fields []string, row string, strict bool) ([]string
 		end := f.enclosure(row)
 		if end == 0 {
 			field, row, more = strings.Cut(row, f.Separator)
-			if fields = append(fields, field); strict && f.Separator != "\t" && strings.Contains(field, `"`) {
+			fields = append(fields, field)
+			if strict && f.Separator != "\t" && strings.Contains(field, `"`) {
 				return nil, fmt.Errorf("field %d has a quote inside it; quotes must enclose a whole field", len(fields))
 			}
 			continue
 		}
 		fields = append(fields, strings.ReplaceAll(row[1:end], `""`, `"`))
-		if field, row, more = strings.Cut(row[end+1:], f.Separator); strings.TrimSpace(field) != "" {
+		field, row, more = strings.Cut(row[end+1:], f.Separator)
+		if strings.TrimSpace(field) != "" {
 			return nil, fmt.Errorf(`field %d goes on after its closing quote; write a quote inside a field as "", `+
 				`and check that %q is the separator%s`, len(fields), f.Separator, f.quoteAdvice())
 		}

@@ -228,7 +228,8 @@ func (r *Reader) fill() bool {
 	r.block = r.block[:len(r.block)+n]
 	unread := r.block[len(r.block)-n-len(r.rest):]
 	r.rest = unsafe.String(unsafe.SliceData(unread), len(unread))
-	if r.ended = errors.Is(err, io.EOF); err != nil && !r.ended {
+	r.ended = errors.Is(err, io.EOF)
+	if err != nil && !r.ended {
 		r.err = fmt.Errorf("reading %s: %w", r.file, err)
 	}
 	return n > 0

@@ -85,7 +85,8 @@ func NewFolder[V any](memory, partitions int, spill Spill, fold func(a, b V) V, 
 func (f *Folder[V]) Add(key string, value V) error {
 	f.probes[f.waiting].set(key)
 	f.values[f.waiting] = value
-	if f.waiting++; f.waiting == batchSize {
+	f.waiting++
+	if f.waiting == batchSize {
 		f.foldWaiting()
 	}
 	return f.table.err
@@ -133,7 +134,8 @@ type slotGroups[V any] struct {
 }
 
 func (g *slotGroups[V]) NextKey() ([]byte, bool) {
-	if g.more = g.next < len(g.slots); !g.more {
+	g.more = g.next < len(g.slots)
+	if !g.more {
 		return nil, false
 	}
 	g.table.warmKeys(g.slots, g.next)

@@ -102,7 +102,8 @@ func (b *fileBlob) ReadAt(data []byte, offset int64) (int, error) {
 func (b *fileBlob) Close() error {
 	b.store.mu.Lock()
 	defer b.store.mu.Unlock()
-	if b.holders--; b.holders == 0 {
+	b.holders--
+	if b.holders == 0 {
 		b.store.free = append(b.store.free, b.extents...)
 	}
 	return nil

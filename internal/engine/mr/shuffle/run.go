@@ -55,7 +55,8 @@ func WriteRuns(ctx context.Context, store Store, name string, count int, fill fu
 	if err == nil {
 		err = w.flush()
 	}
-	if err = cmp.Or(err, blob.Close()); err != nil {
+	err = cmp.Or(err, blob.Close())
+	if err != nil {
 		store.Remove(ctx, name)
 		return nil, err
 	}
@@ -141,7 +142,8 @@ func (c *cursor) uvarint() uint64 {
 
 func (c *cursor) take(size uint64) (taken []byte) {
 	if size > uint64(len(c.data)) {
-		if c.fill(size); size > uint64(len(c.data)) {
+		c.fill(size)
+		if size > uint64(len(c.data)) {
 			c.err = cmp.Or(c.err, errDamaged)
 			return nil
 		}

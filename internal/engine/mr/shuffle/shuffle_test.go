@@ -89,7 +89,8 @@ func TestOneKeyWithAllTheValuesStaysWithinMemory(t *testing.T) {
 			return
 		}
 		runtime.GC()
-		if runtime.ReadMemStats(&now); now.HeapAlloc > before.HeapAlloc+2*memory {
+		runtime.ReadMemStats(&now)
+		if now.HeapAlloc > before.HeapAlloc+2*memory {
 			t.Fatalf("the heap grew by %d bytes", now.HeapAlloc-before.HeapAlloc)
 		}
 	}
@@ -100,7 +101,8 @@ func TestOneKeyWithAllTheValuesStaysWithinMemory(t *testing.T) {
 			_ = buffer.Add("hot", []byte(strconv.Itoa(i)+padding))
 		}
 	}, func(_, value []byte) error {
-		if check(seen); string(value) != strconv.Itoa(seen)+padding {
+		check(seen)
+		if string(value) != strconv.Itoa(seen)+padding {
 			return fmt.Errorf("value %d is %.10s", seen, value)
 		}
 		seen++

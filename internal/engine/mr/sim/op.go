@@ -48,7 +48,8 @@ func (s *simulation) takeTurn(t *kernel.Task) {
 	}
 	k, next := t.Kernel(), s.nextEvent()
 	timer := k.After(next-s.now, func() {
-		if s.now = next; !s.settle(t) {
+		s.now = next
+		if !s.settle(t) {
 			t.Return(nil, nil)
 		}
 	})

@@ -28,17 +28,20 @@ type sample struct {
 }
 
 func (s *sample) addKey(key []byte) {
-	if s.Keys++; s.Keys <= sampledKeys {
+	s.Keys++
+	if s.Keys <= sampledKeys {
 		s.Groups = append(s.Groups, group{Key: mr.Excerpt(key)})
 	}
 }
 
 func (s *sample) addValue(value []byte) {
-	if s.Pairs++; s.Keys > sampledKeys {
+	s.Pairs++
+	if s.Keys > sampledKeys {
 		return
 	}
 	last := &s.Groups[s.Keys-1]
-	if last.Count++; last.Count <= sampledValues {
+	last.Count++
+	if last.Count <= sampledValues {
 		last.Values = append(last.Values, mr.Excerpt(mr.AppendJSON(nil, value)))
 	}
 }

@@ -126,7 +126,8 @@ func (s *simulation) step() (over bool, err error) {
 			s.begin(&s.workers[i], order)
 		}
 	}
-	if over, err = s.coordinator.Over(); over {
+	over, err = s.coordinator.Over()
+	if over {
 		return true, err
 	}
 	if !slices.ContainsFunc(s.workers, func(w worker) bool { return !w.crashed }) {
@@ -178,7 +179,8 @@ func (s *simulation) suffer(fault Fault) {
 		return
 	}
 	s.journal.Note(s.now, "fault", map[string]any{"worker": fault.Worker, "slowdown": fault.Slowdown})
-	if w.crashed = fault.Slowdown == 0; !w.crashed {
+	w.crashed = fault.Slowdown == 0
+	if !w.crashed {
 		w.due = s.now + scale(max(w.due-s.now, 0), fault.Slowdown/w.slowdown)
 		w.slowdown = fault.Slowdown
 	}

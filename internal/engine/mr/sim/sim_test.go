@@ -26,7 +26,8 @@ var lineNumbers = mr.Job{Map: func(task *mr.MapTask) error {
 func simulate(options Options) (pairs []string, took time.Duration, events []trace.Event, err error) {
 	s, err := start(options, &mr.Journal{Write: func(event trace.Event) { events = append(events, event) }})
 	for over := false; !over && err == nil; {
-		if over, err = s.step(); !over {
+		over, err = s.step()
+		if !over {
 			s.now = s.nextEvent()
 		}
 	}
@@ -69,7 +70,8 @@ func TestFaultsNeverChangeTheResultWhileOneWorkerLives(t *testing.T) {
 		busy := map[int]bool{}
 		for _, event := range events {
 			if event.Kind == trace.Occupy || event.Kind == trace.Vacate {
-				if busy[event.Lane] = !busy[event.Lane]; busy[event.Lane] != (event.Kind == trace.Occupy) {
+				busy[event.Lane] = !busy[event.Lane]
+				if busy[event.Lane] != (event.Kind == trace.Occupy) {
 					t.Fatal("a lane is out of step at", event)
 				}
 			}

@@ -16,7 +16,7 @@ import (
 	"github.com/hocket-dev/hocket/internal/cli/console"
 	"github.com/hocket-dev/hocket/internal/engine/kernel"
 	"github.com/hocket-dev/hocket/internal/engine/mr"
-	"github.com/hocket-dev/hocket/internal/engine/mr/record"
+	"github.com/hocket-dev/hocket/internal/engine/record"
 	"github.com/hocket-dev/hocket/internal/engine/units"
 	"github.com/hocket-dev/hocket/internal/mapjob"
 	"github.com/hocket-dev/hocket/internal/mapjob/dataset"

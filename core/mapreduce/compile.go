@@ -9,8 +9,8 @@ import (
 	"strconv"
 
 	"github.com/hocket-dev/hocket/internal/engine/mr"
-	"github.com/hocket-dev/hocket/internal/engine/mr/record"
 	"github.com/hocket-dev/hocket/internal/engine/mr/shuffle"
+	"github.com/hocket-dev/hocket/internal/engine/record"
 )
 
 // compile turns the typed job into one on bytes.

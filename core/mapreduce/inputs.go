@@ -4,7 +4,7 @@ import (
 	"io"
 
 	"github.com/hocket-dev/hocket/internal/engine/mr"
-	"github.com/hocket-dev/hocket/internal/engine/mr/record"
+	"github.com/hocket-dev/hocket/internal/engine/record"
 )
 
 // texts are the inputs of a run.

@@ -8,8 +8,8 @@ import (
 	"io"
 	"strconv"
 
-	"github.com/hocket-dev/hocket/internal/engine/mr/record"
 	"github.com/hocket-dev/hocket/internal/engine/mr/shuffle"
+	"github.com/hocket-dev/hocket/internal/engine/record"
 )
 
 // MapTask is a map attempt in progress. The job reads its records, and emits pairs.

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/hocket-dev/hocket/internal/engine/mr/record"
 	"github.com/hocket-dev/hocket/internal/engine/mr/shuffle"
+	"github.com/hocket-dev/hocket/internal/engine/record"
 )
 
 // maxPieces keeps an order small, and spreads a folder of tiny files over the workers.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hocket-dev/hocket/internal/engine/mr/record"
+	"github.com/hocket-dev/hocket/internal/engine/record"
 )
 
 var jobColumns = strings.Fields("Seq Host Starttime JobRuntime Send Receive Exitval Signal Command")

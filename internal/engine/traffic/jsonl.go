@@ -9,7 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/hocket-dev/hocket/internal/engine/mr/record"
+	"github.com/hocket-dev/hocket/internal/engine/record"
 )
 
 // jsonColumns lists the plain values of the first objects, nested ones as a.b.

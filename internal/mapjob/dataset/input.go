@@ -10,8 +10,8 @@ import (
 	"golang.org/x/text/encoding"
 
 	"github.com/hocket-dev/hocket/internal/engine/mr"
-	"github.com/hocket-dev/hocket/internal/engine/mr/record"
 	"github.com/hocket-dev/hocket/internal/engine/mr/shuffle"
+	"github.com/hocket-dev/hocket/internal/engine/record"
 )
 
 // Input is the files of a job, and how to read them.

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/hocket-dev/hocket/internal/engine/mr"
-	"github.com/hocket-dev/hocket/internal/engine/mr/record"
+	"github.com/hocket-dev/hocket/internal/engine/record"
 )
 
 // lineWriter calls use with each line that is written to it, without its LF or CRLF.

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/hocket-dev/hocket/internal/engine/mr/record"
+	"github.com/hocket-dev/hocket/internal/engine/record"
 )
 
 // maxValue is more than any system allows on a command line.

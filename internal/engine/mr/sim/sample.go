@@ -2,9 +2,9 @@ package sim
 
 import (
 	"github.com/hocket-dev/hocket/internal/engine/mr"
-	"github.com/hocket-dev/hocket/internal/engine/mr/record"
 	"github.com/hocket-dev/hocket/internal/engine/mr/shuffle"
 	"github.com/hocket-dev/hocket/internal/engine/mr/tracker"
+	"github.com/hocket-dev/hocket/internal/engine/record"
 )
 
 // How much of the data goes into the trace, for each task.

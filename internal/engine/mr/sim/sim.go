@@ -15,9 +15,9 @@ import (
 	"time"
 
 	"github.com/hocket-dev/hocket/internal/engine/mr"
-	"github.com/hocket-dev/hocket/internal/engine/mr/record"
 	"github.com/hocket-dev/hocket/internal/engine/mr/shuffle"
 	"github.com/hocket-dev/hocket/internal/engine/mr/tracker"
+	"github.com/hocket-dev/hocket/internal/engine/record"
 )
 
 const (

@@ -13,7 +13,7 @@ import (
 
 	"github.com/hocket-dev/hocket/core/trace"
 	"github.com/hocket-dev/hocket/internal/engine/mr"
-	"github.com/hocket-dev/hocket/internal/engine/mr/record"
+	"github.com/hocket-dev/hocket/internal/engine/record"
 	"github.com/hocket-dev/hocket/internal/testenv/property"
 )
 

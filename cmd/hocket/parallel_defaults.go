@@ -13,6 +13,8 @@ import (
 
 	"github.com/spf13/pflag"
 	"mvdan.cc/sh/v3/shell"
+
+	"github.com/hocket-dev/hocket/internal/engine/decode"
 )
 
 // withDefaults reads the flags as GNU parallel does: first those of its config file or of the profiles,
@@ -65,7 +67,7 @@ func readProfiles(names []string) (defaults []defaultFlags, _ error) {
 		if err != nil && (!optional || !errors.Is(err, fs.ErrNotExist)) {
 			return nil, fmt.Errorf("cannot read the profile: %w", err)
 		}
-		defaults = append(defaults, defaultFlags{path, strings.TrimPrefix(string(text), "\ufeff")})
+		defaults = append(defaults, defaultFlags{path, decode.TrimMark(string(text))})
 	}
 	return defaults, nil
 }

@@ -8,8 +8,7 @@ import (
 	"io"
 	"iter"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/hocket-dev/hocket/internal/engine/decode"
 )
 
 const (
@@ -70,7 +69,7 @@ func (w *Writer) Flush() error {
 // Read opens a trace of this or any earlier version. The events can be ranged over once; an error
 // ends them. A trace that stops in mid-line, as after a kill, gives [io.ErrUnexpectedEOF] last.
 func Read(r io.Reader) (Header, iter.Seq2[Event, error], error) {
-	decoder := json.NewDecoder(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
+	decoder := json.NewDecoder(decode.Reader(r, nil))
 	var first firstLine
 	if err := decoder.Decode(&first); err != nil || first.Format != format {
 		return Header{}, nil, errors.New("not a Hocket trace: its first line is no trace header")

@@ -1,13 +1,9 @@
 package taskfile
 
 import (
-	"bytes"
 	"strings"
 
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
+	"github.com/hocket-dev/hocket/internal/engine/decode"
 	"github.com/hocket-dev/hocket/internal/engine/kernel"
 )
 
@@ -30,10 +26,10 @@ func (e *CompileError) Error() string {
 
 // Decode gives the text of a source file, with LF line ends and no byte-order mark.
 func Decode(name string, source []byte) (string, *CompileError) {
-	text, _, err := transform.Bytes(unicode.BOMOverride(encoding.UTF8Validator), source)
+	text, err := decode.Valid(source)
 	if err != nil {
-		place := &kernel.Place{File: name, Line: bytes.Count(text, []byte("\n")) + 1}
+		place := &kernel.Place{File: name, Line: strings.Count(text, "\n") + 1}
 		return "", &CompileError{[]Problem{{Place: place, Message: "this line is not UTF-8; save the file as UTF-8"}}}
 	}
-	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)), nil
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), nil
 }

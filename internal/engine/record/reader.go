@@ -13,6 +13,8 @@ import (
 	"io"
 	"strings"
 	"unsafe"
+
+	"github.com/hocket-dev/hocket/internal/engine/decode"
 )
 
 // MaxSize is the length of the longest record, in bytes.
@@ -54,13 +56,10 @@ type Reader struct {
 
 // NewReader reads a whole input, and at once takes in its byte-order mark and header.
 func NewReader(source io.Reader, file string, format Format) *Reader {
-	const mark = "\uFEFF"
 	r := Resume(source, file, format, 1)
-	for len(r.rest) < len(mark) && r.fill() {
+	for len(r.rest) < decode.MarkSize && r.fill() {
 	}
-	if strings.HasPrefix(r.rest, mark) {
-		r.take(len(mark))
-	}
+	r.take(len(r.rest) - len(decode.TrimMark(r.rest)))
 	r.checkLineEnds()
 	if format.Kind == CSV {
 		r.readHeader(format.Separator != "")

@@ -27,12 +27,12 @@ var (
 	accessLine = regexp.MustCompile(`^[^"\[]*\[[^\]]+\] +".*?" \d{3} `)
 )
 
-// headOf drops a byte-order mark, and a last line that may be cut off.
+// headOf drops a last line that may be cut off.
 func headOf(start string) string {
 	if end := strings.LastIndexByte(start, '\n'); len(start) >= HeadSize && end > 0 {
 		start = start[:end+1]
 	}
-	return strings.TrimPrefix(start, "\uFEFF")
+	return start
 }
 
 func headLines(head string) []string {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hocket-dev/hocket/internal/engine/decode"
 	"github.com/hocket-dev/hocket/internal/engine/units"
 )
 
@@ -101,9 +102,9 @@ func NewReader(options Options) (*Reader, error) {
 	return r, err
 }
 
-// Read takes in one file, whose format it knows by the content. The text is UTF-8.
+// Read takes in one file, whose format it knows by the content.
 func (r *Reader) Read(name string, source io.Reader) error {
-	text := bufio.NewReaderSize(source, HeadSize)
+	text := bufio.NewReaderSize(decode.Reader(source, nil), HeadSize)
 	head, err := text.Peek(HeadSize)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return fmt.Errorf("reading %s: %w", name, err)

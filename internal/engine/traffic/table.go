@@ -10,6 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/hocket-dev/hocket/internal/engine/decode"
 	"github.com/hocket-dev/hocket/internal/engine/record"
 )
 
@@ -181,9 +182,6 @@ func (r *Reader) readTable(f *file, head string, text *bufio.Reader) error {
 	for line := 1; line < t.line; line++ {
 		_, _ = text.ReadSlice('\n') // it is in the buffer
 	}
-	if mark, _ := text.Peek(3); string(mark) == "\uFEFF" {
-		_, _ = text.Discard(3)
-	}
 	reader := record.Resume(text, f.name, record.Format{Kind: record.CSV, Separator: t.separator, Header: t.header}, t.line)
 	for reader.Next() {
 		w.line = reader.Line()
@@ -195,7 +193,7 @@ func (r *Reader) readTable(f *file, head string, text *bufio.Reader) error {
 		for i, b := range bindings {
 			*b.cell = strings.TrimSpace(fields[places[i]])
 		}
-		if len(places) > 0 && strings.TrimPrefix(*bindings[0].cell, "\uFEFF") == t.header[places[0]] && t.line > 1 {
+		if len(places) > 0 && decode.TrimMark(*bindings[0].cell) == t.header[places[0]] && t.line > 1 {
 			continue // the header again, where files were joined
 		}
 		if r.options.ForProgram {

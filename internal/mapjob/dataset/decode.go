@@ -15,9 +15,8 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
+	"github.com/hocket-dev/hocket/internal/engine/decode"
 	"github.com/hocket-dev/hocket/internal/engine/mr"
 )
 
@@ -43,8 +42,8 @@ type text struct {
 	release  func()
 }
 
-// decode undoes gzip or zstd, which it knows by content, and converts from charset, if there is one.
-func decode(name string, raw io.Reader, charset encoding.Encoding) (text, error) {
+// unpack undoes gzip or zstd, which it knows by content, and converts from charset, if there is one.
+func unpack(name string, raw io.Reader, charset encoding.Encoding) (text, error) {
 	buffered := bufio.NewReaderSize(raw, 32<<10)
 	head, err := buffered.Peek(8)
 	if err != nil && !errors.Is(err, io.EOF) {
@@ -76,14 +75,11 @@ func decode(name string, raw io.Reader, charset encoding.Encoding) (text, error)
 			return text{}, err
 		}
 		decoded.Reader, decoded.release = unpacker{decoder}, decoder.Close
-	case charset == nil && !starts("\xff\xfe") && !starts("\xfe\xff"):
+	case charset == nil && !decode.IsUTF16(string(head)):
 		decoded.verbatim = true
 		return decoded, nil
 	}
-	if charset == nil {
-		charset = encoding.Nop
-	}
-	decoded.Reader = transform.NewReader(decoded.Reader, unicode.BOMOverride(charset.NewDecoder()))
+	decoded.Reader = decode.Reader(decoded.Reader, charset)
 	return decoded, nil
 }
 

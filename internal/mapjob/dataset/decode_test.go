@@ -11,7 +11,7 @@ import (
 )
 
 func readAll(name string, content []byte) (string, error) {
-	decoded, err := decode(name, bytes.NewReader(content), nil)
+	decoded, err := unpack(name, bytes.NewReader(content), nil)
 	if err != nil {
 		return "", err
 	}

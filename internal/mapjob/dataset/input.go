@@ -87,7 +87,7 @@ func (in *Input) read(ctx context.Context, file File) (text, error) {
 }
 
 func (in *Input) decodeAndOwn(name string, raw io.Reader, file io.Closer) (text, error) {
-	content, err := decode(name, raw, in.Charset)
+	content, err := unpack(name, raw, in.Charset)
 	if err != nil {
 		file.Close()
 		return text{}, err

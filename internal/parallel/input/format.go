@@ -10,9 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
+	"github.com/hocket-dev/hocket/internal/engine/decode"
 	"github.com/hocket-dev/hocket/internal/engine/record"
 )
 
@@ -124,7 +122,7 @@ func decoded(raw io.Reader) io.Reader {
 	if first, err := text.Peek(1); err != nil || first[0] < 0xEF {
 		return text
 	}
-	return transform.NewReader(text, unicode.BOMOverride(transform.Nop))
+	return decode.Reader(text, nil)
 }
 
 // textLines splits at LF and CRLF or, in a text that has neither, at CR.

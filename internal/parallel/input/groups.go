@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/hocket-dev/hocket/internal/engine/decode"
 )
 
 // Groups makes one record of neighbouring lines that have the same value in a column.
@@ -20,7 +22,7 @@ type Groups struct {
 func (g Groups) marks(header []byte) (Marks, error) {
 	column, err := strconv.Atoi(g.Column)
 	if err != nil {
-		names := g.Separator.Split(strings.TrimRight(strings.TrimPrefix(string(header), "\ufeff"), "\r\n"), -1)
+		names := g.Separator.Split(strings.TrimRight(decode.TrimMark(string(header)), "\r\n"), -1)
 		column = 1 + slices.Index(names, g.Column)
 	}
 	if column < 1 {

@@ -10,6 +10,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/hocket-dev/hocket/internal/engine/decode"
 )
 
 // line is what resuming needs of an entry.
@@ -31,7 +33,7 @@ func scan(path string, each func(line)) (size int64, err error) {
 	reader := bufio.NewReaderSize(file, 64<<10)
 	for number := 1; ; number++ {
 		raw, err := reader.ReadString('\n')
-		text := strings.TrimRight(strings.TrimPrefix(raw, "\ufeff"), "\r\n")
+		text := strings.TrimRight(decode.TrimMark(raw), "\r\n")
 		cutOff := errors.Is(err, io.EOF)
 		switch {
 		case err != nil && !cutOff:

@@ -12,9 +12,7 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
+	"github.com/hocket-dev/hocket/internal/engine/decode"
 	"github.com/hocket-dev/hocket/internal/engine/sizing"
 	"github.com/hocket-dev/hocket/internal/engine/traffic"
 	"github.com/hocket-dev/hocket/internal/engine/units"
@@ -105,7 +103,7 @@ func (request SizeRequest) answer(files io.Reader, s *stream) (*sizing.Report, e
 
 // textOf gives the next file of a body as UTF-8.
 func textOf(body io.Reader, file LogFile, s *stream) io.Reader {
-	return transform.NewReader(&logPart{io.LimitedReader{R: body, N: file.Size}, s}, unicode.BOMOverride(transform.Nop))
+	return decode.Reader(&logPart{io.LimitedReader{R: body, N: file.Size}, s}, nil)
 }
 
 // logPart keeps the client informed while a file is read, and fails if that is shorter than it was said to be.

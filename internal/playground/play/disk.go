@@ -15,6 +15,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/hocket-dev/hocket/core/trace"
+	"github.com/hocket-dev/hocket/internal/engine/decode"
 	"github.com/hocket-dev/hocket/internal/session"
 	"github.com/hocket-dev/hocket/internal/taskfile"
 	"github.com/hocket-dev/hocket/internal/taskfile/compile"
@@ -27,7 +28,7 @@ type Folder struct {
 }
 
 var importStatement = regexp.MustCompile(
-	`(?m)^[\s\x{FEFF}]*(?:import|(?:import|export)\b[^;"'()]*\bfrom)\s*("[^"\n]+"|'[^'\n]+')`)
+	`(?m)^\s*(?:import|(?:import|export)\b[^;"'()]*\bfrom)\s*("[^"\n]+"|'[^'\n]+')`)
 
 // Imports gives what the task file called name imports, as [compile.Program.Files] does, and says if it compiles.
 func (f Folder) Imports(name string) (imports map[string][]byte, compiles bool) {
@@ -52,7 +53,7 @@ func (f Folder) Imports(name string) (imports map[string][]byte, compiles bool) 
 	}
 	// The compiler stops at a mistake, which the page's own text may not have. So it gets the imports alone.
 	var sound []byte
-	for _, statement := range importStatement.FindAllSubmatch(source, -1) {
+	for _, statement := range importStatement.FindAllStringSubmatch(decode.TrimMark(string(source)), -1) {
 		if alone := fmt.Appendf(nil, "import %s;", statement[1]); try(alone) {
 			sound = append(sound, alone...)
 		}

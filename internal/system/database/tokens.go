@@ -3,6 +3,8 @@ package database
 import (
 	"iter"
 	"strings"
+
+	"github.com/hocket-dev/hocket/internal/engine/decode"
 )
 
 // tokens cuts SQL into words, quoted texts, comments and single other bytes, as a make of database
@@ -43,8 +45,8 @@ func (k Kind) blankLength(text string) int {
 	switch {
 	case text[0] <= ' ':
 		return 1
-	case strings.HasPrefix(text, "\uFEFF"):
-		return len("\uFEFF")
+	case len(decode.TrimMark(text)) < len(text):
+		return decode.MarkSize
 	case k == MySQL && text[0] == '#', strings.HasPrefix(text, "--") && (k != MySQL || len(text) == 2 || text[2] <= ' '):
 		return through(text, 1, "\n")
 	case !strings.HasPrefix(text, "/*"):

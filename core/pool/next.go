@@ -17,7 +17,7 @@ func (r *Rules[J]) next(d *Decision[J], now time.Duration) bool {
 		r.decide(d, Overdue, i)
 		return true
 	}
-	if len(r.backoffs.items) > 0 {
+	if r.backoffs.Len() > 0 {
 		r.endBackoffs(now)
 	}
 	for i := r.firstWaiting(); i != 0; i = r.firstWaiting() {
@@ -59,16 +59,16 @@ func (r *Rules[J]) Deadline() (time.Duration, bool) {
 	if i := r.firstWaiting(); i != 0 && r.config.QueueTimeout > 0 {
 		deadline, found = min(deadline, after(r.entries[i].since, r.config.QueueTimeout)), true
 	}
-	if len(r.backoffs.items) > 0 {
-		deadline, found = min(deadline, r.backoffs.items[0].due), true
+	if r.backoffs.Len() > 0 {
+		deadline, found = min(deadline, r.backoffs.First().At), true
 	}
 	return deadline, found
 }
 
 // endBackoffs lines up the retries that are due. A stopped pool lines up all, to drop them.
 func (r *Rules[J]) endBackoffs(now time.Duration) {
-	for len(r.backoffs.items) > 0 && (r.stopped || r.backoffs.items[0].due <= now) {
-		i := r.backoffs.pop().index
+	for r.backoffs.Len() > 0 && (r.stopped || r.backoffs.First().At <= now) {
+		i := r.backoffs.Pop().Value.index
 		r.leave(i)
 		r.entries[i].since = now
 		r.lineUp(i)
@@ -78,8 +78,8 @@ func (r *Rules[J]) endBackoffs(now time.Duration) {
 
 // pruneBackoffs removes cancelled jobs from the top of the heap.
 func (r *Rules[J]) pruneBackoffs() {
-	for len(r.backoffs.items) > 0 && r.find(r.backoffs.items[0].ticket) == nil {
-		r.backoffs.pop()
+	for r.backoffs.Len() > 0 && r.find(r.backoffs.First().Value) == nil {
+		r.backoffs.Pop()
 	}
 }
 
@@ -88,7 +88,7 @@ func (r *Rules[J]) pruneBackoffs() {
 // the job that started, or reports false and changes nothing if matters are less simple.
 func (r *Rules[J]) relay(ticket Ticket) (job J, next Ticket, ok bool) {
 	i, old := r.queue.head, &r.entries[ticket.index]
-	if i == 0 || old.state != running || r.blocked.head != 0 || len(r.backoffs.items) > 0 || r.stopped {
+	if i == 0 || old.state != running || r.blocked.head != 0 || r.backoffs.Len() > 0 || r.stopped {
 		return job, next, false
 	}
 	e := &r.entries[i]

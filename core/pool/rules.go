@@ -1,6 +1,10 @@
 package pool
 
-import "time"
+import (
+	"time"
+
+	"github.com/hocket-dev/hocket/internal/engine/timeheap"
+)
 
 // Rules decides what becomes of jobs of type J. It runs nothing, never blocks, reads no clock and
 // is not safe for concurrent use. Once a pool has reached its peak load, no call allocates.
@@ -13,7 +17,7 @@ type Rules[J any] struct {
 	config Config
 	// One time-out holds for all jobs, so each line is also in the order of its deadlines.
 	blocked, queue, timed line
-	backoffs              backoffHeap // by due time; the top is never stale
+	backoffs              timeheap.Heap[Ticket] // by due time; the first is never stale
 	idle                  workerSet
 	stats                 Stats
 	closed, stopped       bool
@@ -120,7 +124,7 @@ func (r *Rules[J]) finish(d *Decision[J], ticket Ticket, succeeded bool, now tim
 		e.state, e.worker = retrying, 0
 		r.stats.Retries++
 		r.stats.Retrying++
-		r.backoffs.push(after(now, r.config.backoff(e.attempt)), ticket)
+		r.backoffs.Push(after(now, r.config.backoff(e.attempt)), ticket)
 	case e.state == overdue:
 		r.end(d, TimeOut, i, &r.stats.TimedOut)
 	default:

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/hocket-dev/hocket/core/pool"
+	"github.com/hocket-dev/hocket/internal/engine/timeheap"
 	"github.com/hocket-dev/hocket/internal/engine/traffic"
 )
 
@@ -53,7 +54,7 @@ type replayer struct {
 
 	outcome
 	rules *pool.Rules[int32]
-	ends  traffic.Heap[pool.Ticket]
+	ends  timeheap.Heap[pool.Ticket]
 	// blocked says that a request waits for a worker, and holds back those behind it.
 	blocked bool
 	alarms  []alarm
@@ -70,7 +71,7 @@ func (r *replayer) replay(workers int, alarms []alarm) (result outcome, finished
 	}
 	r.config.Workers = workers
 	r.outcome, r.rules = outcome{workers: workers, waits: r.space[:r.count]}, pool.NewRules[int32](r.config)
-	r.ends, r.blocked, r.alarms, r.alarmed = r.ends[:0], false, alarms, false
+	r.ends, r.blocked, r.alarms, r.alarmed = timeheap.Heap[pool.Ticket]{}, false, alarms, false
 	for i := 0; i < r.count && !r.alarmed; i++ {
 		r.steps++
 		if r.steps%(1<<16) == 0 {
@@ -80,13 +81,13 @@ func (r *replayer) replay(workers int, alarms []alarm) (result outcome, finished
 		}
 		at, _ := r.get(i)
 		// A worker that becomes free at the very moment of an arrival is there for it.
-		for len(r.ends) > 0 && (r.blocked || r.ends[0].At <= at) {
+		for r.ends.Len() > 0 && (r.blocked || r.ends.First().At <= at) {
 			r.finishFirst()
 		}
 		r.duration = max(r.duration, at)
 		r.obey(r.rules.Offer(int32(i), r.duration))
 	}
-	for len(r.ends) > 0 && !r.alarmed {
+	for r.ends.Len() > 0 && !r.alarmed {
 		r.finishFirst()
 	}
 	return r.outcome, !r.alarmed, nil
@@ -115,11 +116,11 @@ func (r *replayer) obey(d pool.Decision[int32]) {
 		if r.config.Timeout > 0 {
 			took = min(took, r.config.Timeout)
 		}
-		r.ends.Push(traffic.Due[pool.Ticket]{At: now + took, Value: d.Ticket})
+		r.ends.Push(now+took, d.Ticket)
 		r.waits[d.Job], r.blocked = now-at, false
 		r.busy, r.queued = r.busy+float64(took), r.queued+float64(now-at)
-		if len(r.ends) > r.peak {
-			r.peak, r.peakAt = len(r.ends), now
+		if r.ends.Len() > r.peak {
+			r.peak, r.peakAt = r.ends.Len(), now
 		}
 	case pool.Block:
 		r.blocked = true

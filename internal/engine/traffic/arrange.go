@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hocket-dev/hocket/internal/engine/timeheap"
 	"github.com/hocket-dev/hocket/internal/engine/units"
 )
 
@@ -58,7 +59,7 @@ func (r *Reader) arrange() error {
 // unqueue takes the waits out of the durations. In a first-come pool of that size, a request started
 // when it came, or else when all but workers-1 of the requests before it had ended.
 func (l *Log) unqueue(workers int) error {
-	var ends Heap[struct{}]
+	var ends timeheap.Heap[struct{}]
 	var waited, all float64
 	served, overtaking := 0, 0
 	for i := range l.Requests {
@@ -68,14 +69,14 @@ func (l *Log) unqueue(workers int) error {
 		}
 		start, end := request.At, request.At+request.Took
 		served++
-		if len(ends) == workers {
+		if ends.Len() == workers {
 			start = max(start, ends.Pop().At)
 		}
 		// Logged times are rounded, so a short request may seem to end just before it can start.
 		if start > end+max(l.Tick, 2*time.Millisecond) {
 			overtaking++
 		}
-		ends.Push(Due[struct{}]{At: max(start, end)})
+		ends.Push(max(start, end), struct{}{})
 		all += float64(request.Took)
 		waited += float64(min(start, end) - request.At)
 		request.Took = max(0, end-start)
@@ -93,23 +94,23 @@ func (l *Log) unqueue(workers int) error {
 // suspectQueue warns if requests took far longer when they found many others under way.
 func (l *Log) suspectQueue() {
 	const fewest, factor = 50, 2
-	var ends Heap[struct{}]
+	var ends timeheap.Heap[struct{}]
 	var counts, sums []float64 // by the number of requests found
 	total := 0.0
 	for _, request := range l.Requests {
 		if request.turnedAway {
 			continue
 		}
-		for len(ends) > 0 && ends[0].At <= request.At {
+		for ends.Len() > 0 && ends.First().At <= request.At {
 			ends.Pop()
 		}
-		if len(ends) == len(counts) {
+		if ends.Len() == len(counts) {
 			counts, sums = append(counts, 0), append(sums, 0)
 		}
-		counts[len(ends)]++
-		sums[len(ends)] += float64(request.Took)
+		counts[ends.Len()]++
+		sums[ends.Len()] += float64(request.Took)
 		total++
-		ends.Push(Due[struct{}]{At: request.At + request.Took})
+		ends.Push(request.At+request.Took, struct{}{})
 	}
 	// tenth is the mean duration of the first tenth of the requests, from one end of the lists.
 	tenth := func(i, step int) float64 {

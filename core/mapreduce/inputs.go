@@ -25,8 +25,12 @@ func survey(inputs []Input) texts {
 		}
 		if section == nil {
 			t.size = -1
-		} else if input.Text, t.sections[input.Name] = section, section; t.size >= 0 {
-			t.size += section.Size()
+		} else {
+			input.Text = section
+			t.sections[input.Name] = section
+			if t.size >= 0 {
+				t.size += section.Size()
+			}
 		}
 		t.inputs = append(t.inputs, input)
 	}

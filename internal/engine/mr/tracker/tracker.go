@@ -155,8 +155,11 @@ func (t *Tracker) Assign(worker int, now time.Duration) (Attempt, bool) {
 	attempt := Attempt{Task: Task{Phase: t.Phase()}, Worker: worker}
 	if len(phase.waiting) > 0 {
 		attempt.Index, phase.waiting = phase.waiting[0], phase.waiting[1:]
-	} else if attempt.Index, attempt.Backup = t.straggler(now); !attempt.Backup {
-		return Attempt{}, false
+	} else {
+		attempt.Index, attempt.Backup = t.straggler(now)
+		if !attempt.Backup {
+			return Attempt{}, false
+		}
 	}
 	task := &phase.tasks[attempt.Index]
 	task.started++

@@ -6,6 +6,7 @@
 package team
 
 import (
+	"encoding/json"
 	"slices"
 	"time"
 )
@@ -26,6 +27,22 @@ type Team struct {
 type Message struct {
 	From int
 	Data []byte
+}
+
+// Encode makes a message of the values that pointers lead to.
+func Encode(pointers ...any) []byte {
+	message, err := json.Marshal(pointers)
+	if err != nil {
+		panic(err)
+	}
+	return message
+}
+
+// Decode is the reverse of [Encode].
+func Decode(message []byte, pointers ...any) {
+	if err := json.Unmarshal(message, &pointers); err != nil {
+		panic(err)
+	}
 }
 
 // Job is a piece of work for a helper.

@@ -1,7 +1,7 @@
 // A search or a sweep uses every core: one engine leads and makes the report, and another on each core helps.
 // They talk to each other directly, as internal/engine/team describes.
 
-import type { Berth } from "./berth.ts";
+import type { EngineSlot } from "./slot.ts";
 import type { EngineRequest } from "./messages.ts";
 import type { Bytes } from "./transport.ts";
 
@@ -12,15 +12,15 @@ const helperLifeMs = 60_000;
 const aloneMs: Record<string, number> = { explore: 200, sweep: 0 };
 
 export class Team {
-  private readonly helpers: Berth[];
+  private readonly helpers: EngineSlot[];
   private retirement = 0;
 
   constructor(
-    private readonly lead: Berth,
-    newBerth: () => Berth,
+    private readonly lead: EngineSlot,
+    newSlot: () => EngineSlot,
   ) {
     const cores = Math.min(navigator.hardwareConcurrency, mostHelpers);
-    this.helpers = Array.from({ length: cores > 1 ? cores : 0 }, newBerth);
+    this.helpers = Array.from({ length: cores > 1 ? cores : 0 }, newSlot);
   }
 
   /** Gives the lead's answer. If a helper's engine dies, so does the request, as it would on one core. */
@@ -29,13 +29,13 @@ export class Team {
     if (delay === undefined || this.helpers.length === 0) return yield* this.lead.post(request, signal);
     const over = new AbortController();
     const either = AbortSignal.any([signal, over.signal]);
-    const lines = this.helpers.map((berth) => ({ berth, channel: new MessageChannel() }));
-    const help = async (berth: Berth, port: MessagePort) => {
+    const lines = this.helpers.map((slot) => ({ slot, channel: new MessageChannel() }));
+    const help = async (slot: EngineSlot, port: MessagePort) => {
       // A helper's answer is only signs of life, for its watchdog.
-      for await (const _ of berth.post({ ...request, team: { helping: true, ports: [port] } }, either));
+      for await (const _ of slot.post({ ...request, team: { helping: true, ports: [port] } }, either));
     };
     const start = setTimeout(() => {
-      for (const { berth, channel } of lines) help(berth, channel.port2).catch((error) => over.abort(error));
+      for (const { slot, channel } of lines) help(slot, channel.port2).catch((error) => over.abort(error));
     }, delay);
     try {
       const ports = lines.map(({ channel }) => channel.port1);
@@ -49,6 +49,6 @@ export class Team {
   }
 
   private retire(): void {
-    for (const helper of this.helpers) helper.vacate();
+    for (const helper of this.helpers) helper.release();
   }
 }

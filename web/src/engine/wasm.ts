@@ -1,5 +1,5 @@
 import { messageOf } from "../format.ts";
-import { Berth } from "./berth.ts";
+import { EngineSlot } from "./slot.ts";
 import { Team } from "./team.ts";
 import { type Bytes, encodeBody, type Transport } from "./transport.ts";
 
@@ -31,10 +31,10 @@ export class WasmTransport implements Transport {
     this.team ??= this.download()
       .then((module) => {
         this.loaded = true;
-        const newBerth = () => new Berth(this.files.worker, module);
-        const lead = newBerth();
+        const newSlot = () => new EngineSlot(this.files.worker, module);
+        const lead = newSlot();
         lead.warm();
-        return new Team(lead, newBerth);
+        return new Team(lead, newSlot);
       })
       .catch((error) => {
         this.team = undefined;

@@ -9,7 +9,7 @@ const graceMs = 200;
  * Keeps a long-lived engine. Go cannot be interrupted in a Web Worker, so stopping a request means replacing the
  * worker; and a request that overlaps another borrows a second one.
  */
-export class Berth {
+export class EngineSlot {
   private idle: Promise<Engine> | undefined;
 
   constructor(
@@ -23,7 +23,7 @@ export class Berth {
   }
 
   /** Ends the engine, if it is idle, and so frees its memory. */
-  vacate(): void {
+  release(): void {
     void this.idle?.then((engine) => engine.terminate());
     this.idle = undefined;
   }

@@ -55,7 +55,7 @@ func TestTheLibraryNeedsOnlyTheEngines(t *testing.T) {
 }
 
 func TestImportsPointOneWay(t *testing.T) {
-	layers := []string{"core/", "engine", "taskfile", "session"} // and then all that meets the outside
+	layers := []string{"core/", "engine", "sharedjs", "taskfile", "session"} // and then all that meets the outside
 	layer := func(path string) int {
 		for i, name := range layers {
 			if strings.HasPrefix(strings.TrimPrefix(path, "internal/"), name) {

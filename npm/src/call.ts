@@ -1,6 +1,6 @@
 // One call of a remote service, from the caller to the service and back.
 
-import { copy } from "../../internal/taskfile/realm/lib/remote.ts";
+import { copy } from "../../internal/sharedjs/remote.ts";
 import type { RemoteOptions } from "../hocket.d.ts";
 import type { Run } from "./run.ts";
 import { capture, type Scope } from "./scope.ts";

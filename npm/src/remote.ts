@@ -1,6 +1,6 @@
 // remote: what a call becomes, and what the story calls its service.
 
-import { remote as atADistance } from "../../internal/taskfile/realm/lib/remote.ts";
+import { remote as atADistance } from "../../internal/sharedjs/remote.ts";
 import type * as api from "../hocket.d.ts";
 import { Call, type Service } from "./call.ts";
 import * as mistakes from "./mistakes.ts";

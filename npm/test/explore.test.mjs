@@ -206,6 +206,15 @@ test("mockFetch answers, fails as a TypeError, and honours a signal", async () =
   assert.deepEqual(await outcomes(body), ["TimeoutError", "TypeError", ["PUT", "sent"]]);
 });
 
+test("a mocked HEAD has no body, and no fragment is sent", async () => {
+  const seen = await outcomes(async () => {
+    mockFetch(({ url }) => new Response("body", { headers: { url } }));
+    const { url, headers, body, type } = await fetch("/x#top", { method: "HEAD" });
+    outcome(() => [url, headers.get("url"), body, type]);
+  });
+  assert.deepEqual(seen, [["http://localhost/x", "http://localhost/x", null, "basic"]]);
+});
+
 test("mockFetch follows a redirect", async () => {
   const body = async () => {
     mockFetch(({ method, url }) =>

@@ -20,6 +20,9 @@ func TestMockFetchAnswersAsAServerWould(t *testing.T) {
 		{"there and back", `mockFetch(async (r) => Response.json([r.method, r.url, r.headers.get("x"), await r.text()], { status: 201 }));
 			const r = await fetch("/a#b", { method: "PUT", headers: { X: 1 }, body: "b" }); say(r.status, r.url, await r.text())`,
 			`201 http://localhost/a ["PUT","http://localhost/a","1","b"]`},
+		{"HEAD has no body, and no fragment is sent", `mockFetch((r) => new Response("body", { headers: { url: r.url } }));
+			const r = await fetch("/x#top", { method: "HEAD" }); say(r.url, r.headers.get("url"), r.body, r.type)`,
+			"http://localhost/x http://localhost/x null basic"},
 		{"one response serves many calls", `const same = new Response("x"); mockFetch(() => same);
 			for (const _ of "ab") say(await (await fetch("/")).text())`, "x|x"},
 		{"an aborted call still takes effect", `mockFetch(async (r) => { await sleep(9); say("done", r.signal.aborted); return new Response(); });

@@ -9,8 +9,8 @@ import (
 )
 
 // Most maps begin by cutting a line with a pattern of one character class, as in split(/\s+/) or
-// match(/[a-z]+/g), and a table of characters gives the same answer sooner. Counting 1.2 million
-// words took 1.0 s of processor time with it, and 1.5 s with the general engine.
+// match(/[a-z]+/g), and a table of characters gives the same answer sooner than goja's general
+// engine does.
 var oneClass = regexp.MustCompile(`^(?:\\[sSwWdDt]|\\[pP]\{[\w=]+\}|\[(?:\\.|[^\]\\])+\]|[ ,;])(\+?)$`)
 
 // maxScanners bounds the tables of a job that builds patterns from its data.

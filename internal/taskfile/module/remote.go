@@ -20,7 +20,7 @@ var asyncFunctions = functions{
 			target.Refuse("an object with methods, or a function")
 		}
 		service := r.newService(c.Argument(1, "options"), cmp.Or(r.nameInSource(), target.Stem(), "remote"))
-		return r.CallLibrary("remote", "remote", target.Value, r.Value(service.Name()), r.sender(service))
+		return r.CallLibrary(realm.Shared+"remote", "remote", target.Value, r.Value(service.Name()), r.sender(service))
 	},
 	"choose": func(r *Run, c realm.Call) goja.Value {
 		options := c.Argument(0, "options").List()
@@ -86,5 +86,5 @@ func (r *Run) copied(_ *kernel.Task, result any) *kernel.Op {
 	if _, isObject := value.(*goja.Object); !isObject {
 		return kernel.Done(value, nil)
 	}
-	return kernel.Done(r.Try(func() goja.Value { return r.CallLibrary("remote", "copy", value) }))
+	return kernel.Done(r.Try(func() goja.Value { return r.CallLibrary(realm.Shared+"remote", "copy", value) }))
 }

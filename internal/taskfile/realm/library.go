@@ -11,6 +11,8 @@ import (
 
 	"github.com/dop251/goja"
 	"github.com/evanw/esbuild/pkg/api"
+
+	"github.com/hocket-dev/hocket/internal/sharedjs"
 )
 
 // The part of the realm that is written in TypeScript. A file is compiled when the process first
@@ -31,13 +33,24 @@ var Builtins = func() (names []string) {
 	return names
 }()
 
+// Shared is the path from lib to the files of [sharedjs].
+const Shared = "../../../sharedjs/"
+
+func readLibrary(name string) ([]byte, error) {
+	shared, isShared := strings.CutPrefix(name, Shared)
+	if isShared {
+		return sharedjs.Files.ReadFile(shared + ".ts")
+	}
+	return libraryFiles.ReadFile("lib/" + name + ".ts")
+}
+
 var compiledLibrary sync.Map
 
 func compileLibrary(name string) *goja.Program {
 	compiled, known := compiledLibrary.Load(name)
 	if !known {
 		compiled, _ = compiledLibrary.LoadOrStore(name, sync.OnceValue(func() *goja.Program {
-			source, err := libraryFiles.ReadFile("lib/" + name + ".ts")
+			source, err := readLibrary(name)
 			result := api.Transform(string(source), api.TransformOptions{
 				Loader: api.LoaderTS, Format: api.FormatESModule, Target: api.ES2022,
 			})

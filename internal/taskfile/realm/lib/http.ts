@@ -136,7 +136,7 @@ interface ResponseState {
   redirected?: boolean;
 }
 
-export const redirections = [301, 302, 303, 307, 308];
+const redirections = [301, 302, 303, 307, 308];
 
 function responseState([content, type]: [Content, string?], options?: ResponseOptions | null): ResponseState {
   const status = Math.trunc(options?.status ?? 200);

@@ -1,7 +1,7 @@
-// The caller's side of remote(): what is copied, and which properties are calls. The npm package shares it.
+// The caller's side of remote(): what is copied, and which properties are calls.
 
 type Method = (...args: unknown[]) => unknown;
-type Send = (name: string, method: Method, self: unknown, args: unknown[]) => Promise<unknown>;
+export type Send = (name: string, method: Method, self: unknown, args: unknown[]) => Promise<unknown>;
 
 /** Names the built-in class of a value, or gives "". Under Jest, Node's own modules have other built-ins. */
 function builtInClass(value: object): string {

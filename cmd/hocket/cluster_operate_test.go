@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+
+	"github.com/hocket-dev/hocket/cmd/hocket/internal/jobscmd"
 )
 
 // mostAtOnce goes by the records of a run, whose times are the database's.
@@ -55,7 +57,7 @@ func shownRun(r *rig) {
 	r.worker(1)
 	r.awaitStarts(1)
 	r.awaitStored(2)
-	var shown runDetails
+	var shown jobscmd.RunDetails
 	r.must(json.Unmarshal([]byte(r.hocket("jobs", "show", "1", "--json").wait().stdout), &shown))
 	if jobs := shown.Jobs; len(jobs) != 2 || jobs[0].Job != 3 || jobs[0].State != "running" || jobs[0].Seconds <= 0 ||
 		jobs[1].Job != 2 || jobs[1].Error != "exit status 3" || !strings.HasSuffix(jobs[1].Stderr, "4999\n5000\n") ||

@@ -17,6 +17,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hocket-dev/hocket/cmd/hocket/internal/jobscmd"
 	"github.com/hocket-dev/hocket/internal/testenv"
 )
 
@@ -316,7 +317,7 @@ func (r *rig) freeze(worker *rigProcess) {
 	r.must(tx.Rollback())
 }
 
-func (r *rig) listing() (listing jobsListing) {
+func (r *rig) listing() (listing jobscmd.Listing) {
 	r.Helper()
 	r.must(json.Unmarshal([]byte(r.hocket("jobs", "--json").wait().stdout), &listing))
 	return listing

@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/pflag"
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/hocket-dev/hocket/cmd/hocket/internal/base"
 	"github.com/hocket-dev/hocket/internal/session"
 	"github.com/hocket-dev/hocket/internal/taskfile"
 	"github.com/hocket-dev/hocket/internal/taskfile/compile"
@@ -43,7 +44,7 @@ func TestTheManualsProgramsRun(t *testing.T) {
 				if err := os.WriteFile(file, []byte(block.code), 0o666); err != nil {
 					t.Fatal(err)
 				}
-				if status, stdout, stderr := runInCases("explore", file, "--schedules", "1000"); status != exitFailed {
+				if status, stdout, stderr := runInCases("explore", file, "--schedules", "1000"); status != base.ExitFailed {
 					t.Errorf("%s should fail: %s%s", block.place, stdout, stderr)
 				}
 			case declaresTask.MatchString(block.code):

@@ -1,51 +1,29 @@
 // Command hocket runs task files: on a virtual clock to watch, search and size them, and for real.
 //
-// The files of a subcommand hold only its flags, wiring and printing.
+// Each command has a folder in internal, with only its flags, wiring and printing. The tests here run
+// the whole program.
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
-	"strconv"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
+
+	"github.com/hocket-dev/hocket/cmd/hocket/internal/base"
+	"github.com/hocket-dev/hocket/cmd/hocket/internal/explorecmd"
+	"github.com/hocket-dev/hocket/cmd/hocket/internal/jobscmd"
+	"github.com/hocket-dev/hocket/cmd/hocket/internal/mapreducecmd"
+	"github.com/hocket-dev/hocket/cmd/hocket/internal/parallelcmd"
+	"github.com/hocket-dev/hocket/cmd/hocket/internal/playcmd"
+	"github.com/hocket-dev/hocket/cmd/hocket/internal/runcmd"
+	"github.com/hocket-dev/hocket/cmd/hocket/internal/servecmd"
+	"github.com/hocket-dev/hocket/cmd/hocket/internal/sizecmd"
+	"github.com/hocket-dev/hocket/cmd/hocket/internal/startcmd"
+	"github.com/hocket-dev/hocket/cmd/hocket/internal/workercmd"
 )
-
-// The exit statuses of every command but parallel, which keeps GNU's.
-const (
-	exitFailed       = 1
-	exitUsage        = 2
-	exitInconclusive = 3
-	exitInterrupted  = 130
-)
-
-// The sections of the help, in order.
-const (
-	groupSimulate = "simulate"
-	groupReal     = "real"
-	groupStart    = "start"
-)
-
-// exitError ends the program with a status. With no err, the command has already explained itself.
-// Any other error from a command counts as bad usage.
-type exitError struct {
-	status int
-	err    error
-}
-
-func (e exitError) Error() string { return fmt.Sprint(e.err) }
-func (e exitError) Unwrap() error { return e.err }
-
-// failed marks err, if any, as a failure of the work rather than of its usage.
-func failed(err error) error {
-	if err == nil {
-		return nil
-	}
-	return exitError{exitFailed, err}
-}
 
 func newRoot() *cobra.Command {
 	root := &cobra.Command{
@@ -62,39 +40,21 @@ search their schedules for races, size their pools, then run the same file for r
 		SilenceErrors: true,
 	}
 	root.AddGroup(
-		&cobra.Group{ID: groupSimulate, Title: "Watch, search and size:"},
-		&cobra.Group{ID: groupReal, Title: "Run for real:"},
-		&cobra.Group{ID: groupStart, Title: "Get started:"},
+		&cobra.Group{ID: base.GroupSimulate, Title: "Watch, search and size:"},
+		&cobra.Group{ID: base.GroupReal, Title: "Run for real:"},
+		&cobra.Group{ID: base.GroupStart, Title: "Get started:"},
 	)
-	root.SetHelpCommandGroupID(groupStart)
-	root.SetCompletionCommandGroupID(groupStart)
+	root.SetHelpCommandGroupID(base.GroupStart)
+	root.SetCompletionCommandGroupID(base.GroupStart)
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
-		return fmt.Errorf("%w; see `%s --help`", flagError(err), command.CommandPath())
+		return fmt.Errorf("%w; see `%s --help`", base.FlagError(err), command.CommandPath())
 	})
 	root.AddCommand(
-		runCommand(), exploreCommand(), sweepCommand(), sizeCommand(), playCommand(),
-		parallelCommand(), serveCommand(), mapreduceCommand(), workerCommand(), jobsCommand(),
-		initCommand(), examplesCommand(), versionCommand(),
+		runcmd.Command(), explorecmd.Command(), sizecmd.Sweep(), sizecmd.Size(), playcmd.Command(),
+		parallelcmd.Command(version()), servecmd.Command(), mapreducecmd.Command(), workercmd.Command(), jobscmd.Command(),
+		startcmd.Init(), startcmd.Examples(), versionCommand(),
 	)
 	return root
-}
-
-// flagError words a flag's bad value for users, who would otherwise read of strconv.
-func flagError(err error) error {
-	invalid, ok := errors.AsType[*pflag.InvalidValueError](err)
-	if !ok {
-		return err
-	}
-	name, value := invalid.GetFlag().Name, invalid.GetValue()
-	number, ok := errors.AsType[*strconv.NumError](err)
-	switch {
-	case !ok:
-		return fmt.Errorf("--%s: %w", name, invalid.Unwrap())
-	case errors.Is(err, strconv.ErrRange):
-		return fmt.Errorf("--%s: %s is too large", name, value)
-	}
-	wanted := map[string]string{"ParseBool": "true or false", "ParseFloat": "a number", "ParseUint": "a whole number from 0 up"}
-	return fmt.Errorf("--%s: %q is not %s", name, value, cmp.Or(wanted[number.Func], "a whole number"))
 }
 
 func main() {
@@ -102,10 +62,30 @@ func main() {
 	if err == nil {
 		return
 	}
-	exit := exitError{exitUsage, err}
+	exit := base.ExitError{Status: base.ExitUsage, Err: err}
 	errors.As(err, &exit)
-	if exit.err != nil {
-		fmt.Fprintln(os.Stderr, "hocket:", exit.err)
+	if exit.Err != nil {
+		fmt.Fprintln(os.Stderr, "hocket:", exit.Err)
 	}
-	os.Exit(exit.status)
+	os.Exit(exit.Status)
+}
+
+// release is set by build.sh, with -ldflags -X.
+var release string
+
+func versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "version",
+		GroupID: base.GroupStart,
+		Short:   "Print the version",
+		Args:    cobra.NoArgs,
+		Run:     func(*cobra.Command, []string) { fmt.Println("hocket version", version()) },
+	}
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && release == "" {
+		return info.Main.Version
+	}
+	return release
 }

@@ -14,6 +14,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/hocket-dev/hocket/cmd/hocket/internal/base"
 )
 
 // serving is a real `hocket serve` process.
@@ -123,7 +125,7 @@ func TestServeDisconnectsOnASecondSignal(t *testing.T) {
 	s.check(s.Process.Signal(syscall.SIGINT))
 	s.hear("stopped with requests in flight")
 	_ = s.Wait()
-	if s.ProcessState.ExitCode() != exitFailed {
+	if s.ProcessState.ExitCode() != base.ExitFailed {
 		t.Errorf("it ended with %v", s.ProcessState)
 	}
 }

@@ -4,6 +4,7 @@ package testenv
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -93,6 +94,47 @@ func MariaDB(t testing.TB) *Database {
 	d.URL = fmt.Sprintf("mysql://hocket:%s@127.0.0.1:%d/hocket", DatabasePassword, d.port)
 	d.Start()
 	return d
+}
+
+// MySQL starts Oracle's server, which lasts until the test ends.
+func MySQL(t testing.TB) *Database {
+	t.Helper()
+	mysqld, err := FindMySQL()
+	if err != nil {
+		skip(t, err.Error())
+	}
+	d := newDatabase(t)
+	d.owner = nil // the program may be in root's home, which is closed to others
+	me, err := user.Current()
+	d.must(err)
+	settings := []string{
+		"--no-defaults", "--user=" + me.Username, "--datadir=" + filepath.Join(d.folder, "data"), "--tmpdir=" + d.folder,
+		"--skip-name-resolve", "--skip-log-bin", "--performance-schema=off", "--innodb-redo-log-capacity=16M",
+		"--innodb-flush-method=nosync", "--innodb-doublewrite=off",
+	}
+	d.setUp(mysqld, append(settings, "--initialize-insecure")...)
+	grants := d.write("init.sql", "CREATE DATABASE IF NOT EXISTS hocket;\n"+
+		"CREATE USER IF NOT EXISTS hocket@'127.0.0.1' IDENTIFIED BY '"+DatabasePassword+"';\n"+
+		"GRANT ALL ON *.* TO hocket@'127.0.0.1' WITH GRANT OPTION;\n")
+	d.command = append(append([]string{mysqld}, settings...), "--mysqlx=off",
+		"--bind-address=127.0.0.1", "--port="+strconv.Itoa(d.port), "--socket="+filepath.Join(d.folder, "socket"), "--init-file="+grants)
+	d.readyLine, d.stopSignal = "ready for connections", syscall.SIGTERM
+	d.URL = fmt.Sprintf("mysql://hocket:%s@127.0.0.1:%d/hocket", DatabasePassword, d.port)
+	d.Start()
+	return d
+}
+
+// FindMySQL returns the path of Oracle's server: the one that .ci/run installs, or else one on the
+// PATH. MariaDB answers to the same name, and does not count.
+func FindMySQL() (string, error) {
+	cache, _ := os.UserCacheDir() // without one, the first path leads nowhere
+	for _, name := range []string{filepath.Join(cache, "hocket-ci/mysql/bin/mysqld"), "mysqld", "/usr/sbin/mysqld"} {
+		version, err := exec.Command(name, "--version").Output()
+		if err == nil && !bytes.Contains(version, []byte("MariaDB")) {
+			return exec.LookPath(name)
+		}
+	}
+	return "", errors.New("MySQL's mysqld is not installed")
 }
 
 func newDatabase(t testing.TB) *Database {

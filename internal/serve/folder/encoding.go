@@ -60,3 +60,13 @@ func weightOf(encoding string, accepted []string) (weight float64) {
 	}
 	return weight
 }
+
+// encodingSuffix tells apart the tags of a file's compressed siblings, which have its time and may be of one size.
+func encodingSuffix(name string) string {
+	for _, encoding := range encodings {
+		if strings.HasSuffix(name, encoding.suffix) {
+			return encoding.suffix
+		}
+	}
+	return ""
+}

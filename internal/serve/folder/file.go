@@ -169,7 +169,7 @@ func describe(opened *os.File, name string, loaded time.Time) (*file, error) {
 	if !f.isBig() {
 		f.size = int64(n)
 	}
-	f.etag = fmt.Sprintf(`"%x-%x"`, f.modified.UnixNano(), f.size)
+	f.etag = fmt.Sprintf(`"%x-%x%s"`, f.modified.UnixNano(), f.size, encodingSuffix(name))
 	f.lastModified = f.modified.UTC().Format(http.TimeFormat)
 	f.header = http.Header{
 		"Accept-Ranges": {"bytes"},

@@ -19,6 +19,7 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+	"time"
 
 	"github.com/hocket-dev/hocket/internal/serve/httpd"
 )
@@ -27,7 +28,7 @@ const indexPage = "index.html"
 
 var (
 	errFolder  = errors.New("is a folder")
-	conditions = []string{"Range", "If-None-Match", "If-Modified-Since", "If-Match", "If-Unmodified-Since"}
+	conditions = []string{"Range", "If-Range", "If-None-Match", "If-Modified-Since", "If-Match", "If-Unmodified-Since"}
 )
 
 // Handler serves one folder. It is safe for concurrent use.
@@ -121,10 +122,11 @@ func (h *Handler) serve(w http.ResponseWriter, r *http.Request) error {
 		defer compressed.close()
 		chosen = compressed
 	}
+	postdated := chosen.modified.After(arrived)
 	switch {
-	case chosen.isHeldBy(r.Header):
+	case !postdated && chosen.isHeldBy(r.Header):
 		chosen.unchanged.Send(w)
-	case encoding == "" && chosen.opened == nil && !isConditional(r):
+	case !postdated && encoding == "" && chosen.opened == nil && !isConditional(r):
 		chosen.whole.Send(w)
 	default:
 		maps.Copy(w.Header(), chosen.header)
@@ -153,26 +155,41 @@ func send(w http.ResponseWriter, r *http.Request, f source) {
 	if f.opened != nil {
 		content = f.opened
 	}
-	if ranges := r.Header.Get("Range"); ranges != "" {
-		r.Header.Set("Range", usableRanges(ranges, f))
+	// ServeContent reads only a field's first line. Joined, a list is whole, and a repeated date is invalid and ignored.
+	for _, name := range conditions {
+		if lines := r.Header[name]; len(lines) > 1 {
+			r.Header.Set(name, strings.Join(lines, ", "))
+		}
+	}
+	if r.Method == http.MethodHead {
+		r.Header.Del("Range") // ranges are defined only for GET
+	} else if ranges := r.Header.Get("Range"); ranges != "" {
+		// Several ranges cannot go by sendfile, so a slow reader of them would hold a worker. And
+		// Content-Encoding would describe their multipart body, which is not encoded.
+		several := f.opened == nil && w.Header().Get("Content-Encoding") == ""
+		r.Header.Set("Range", usableRanges(ranges, f.size, several))
+	}
+	// A date in the future would let a client keep its copy through every change until then.
+	modified := f.modified
+	if now := time.Now(); modified.After(now) {
+		modified = now
 	}
 	w.Header().Set("Content-Length", strconv.FormatInt(f.size, 10)) // ServeContent leaves it out for encoded content
-	http.ServeContent(lengthless{w}, r, "", f.modified, content)
+	http.ServeContent(lengthless{w}, r, "", modified, content)
 }
 
 // usableRanges rewrites a Range header for [http.ServeContent], which refuses a unit that it should
 // ignore, and takes "the last 0 bytes" for a range. It gives "" if the whole file is to be sent.
-func usableRanges(header string, f source) string {
+func usableRanges(header string, size int64, several bool) string {
 	unit, list, _ := strings.Cut(header, "=")
-	// Several ranges cannot go by sendfile, so a slow reader of them would hold a worker.
-	if !strings.EqualFold(unit, "bytes") || f.size == 0 || f.opened != nil && strings.Contains(list, ",") {
+	if !strings.EqualFold(unit, "bytes") || size == 0 || !several && strings.Contains(list, ",") {
 		return ""
 	}
 	ranges := strings.Split(list, ",")
 	for i, one := range ranges {
 		suffix, isSuffix := strings.CutPrefix(strings.TrimSpace(one), "-")
 		if length, err := strconv.Atoi(strings.TrimSpace(suffix)); isSuffix && err == nil && length == 0 {
-			ranges[i] = fmt.Sprint(f.size, "-") // past the end
+			ranges[i] = fmt.Sprint(size, "-") // past the end
 		}
 	}
 	return "bytes=" + strings.Join(ranges, ",")

@@ -69,7 +69,7 @@ func (s *site) expect(line string, status int, body string, headers ...string) h
 	must(s.t, err)
 	for _, header := range headers {
 		name, value, _ := strings.Cut(header, ": ")
-		request.Header.Set(name, value)
+		request.Header.Add(name, value)
 	}
 	response, err := (&http.Transport{DisableCompression: true, DisableKeepAlives: true}).RoundTrip(request)
 	must(s.t, err)
@@ -122,6 +122,29 @@ func TestIndexPagesAndRedirects(t *testing.T) {
 	s.expect("GET /bare/", 404, "")
 	s.expect("GET /bare/a/", 404, "")
 	s.expectHeader(s.expect("POST /", 405, ""), "Allow", "GET, HEAD, OPTIONS")
+}
+
+func TestFieldsFollowRFC9110(t *testing.T) {
+	s := newSite(t, map[string]string{"f": "0123456789", "f.gz": "as if gzip", "f.br": "as if br  ", "future": "x"})
+	header := s.expect("HEAD /f", 200, "", "Range: bytes=2-4")
+	s.expectHeader(header, "Content-Length", "10")
+	etag := header.Get("Etag")
+	s.expect("GET /f", 304, "", `If-None-Match: "other"`, "If-None-Match: "+etag)
+	s.expect("GET /f", 200, "0123456789", `If-Match: "other"`, "If-Match: "+etag)
+	s.expect("GET /f", 200, "0123456789", "If-Modified-Since: "+header.Get("Last-Modified"), "If-Modified-Since: Mon, 01 Jan 2001 00:00:00 GMT")
+	zipped := s.expect("GET /f", 200, "as if gzip", "Accept-Encoding: gzip", "Range: bytes=0-1,4-5")
+	s.expect("GET /f", 206, "as", "Accept-Encoding: gzip", "Range: bytes=0-1")
+	s.expect("GET /f", 200, "as if br  ", "Accept-Encoding: br", "If-None-Match: "+zipped.Get("Etag"))
+
+	later := time.Now().AddDate(1, 0, 0)
+	must(t, os.Chtimes(s.path("future"), later, later))
+	header = s.expect("GET /future", 200, "x")
+	modified, err := http.ParseTime(header.Get("Last-Modified"))
+	must(t, err)
+	if date, _ := http.ParseTime(header.Get("Date")); modified.After(date) {
+		t.Errorf("modified at %v, and sent at %v", modified, date)
+	}
+	s.expect("GET /future", 304, "", "If-None-Match: "+header.Get("Etag"))
 }
 
 func TestRangesAndConditions(t *testing.T) {

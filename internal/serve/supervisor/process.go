@@ -153,15 +153,20 @@ func readDump(dump io.Reader) (cause string) {
 	var preamble string
 	for lines := bufio.NewReader(dump); ; {
 		line, err := lines.ReadString('\n')
-		if preamble == "" && !dumpStart.MatchString(line) {
+		inDump := preamble != "" || dumpStart.MatchString(line)
+		if inDump {
+			preamble += line
+		}
+		switch {
+		case !inDump:
 			fmt.Fprint(os.Stderr, line)
-		} else if preamble += line; strings.Contains(line, "stack overflow") || strings.Contains(line, "goroutine stack exceeds") {
+		case strings.Contains(line, "stack overflow"), strings.Contains(line, "goroutine stack exceeds"):
 			cause = "a stack overflow, from code or data that nests too deep"
-		} else if strings.Contains(line, "out of memory") || strings.Contains(line, "cannot allocate") {
+		case strings.Contains(line, "out of memory"), strings.Contains(line, "cannot allocate"):
 			cause = "it ran out of memory"
-		} else if own, ok := strings.CutPrefix(line, ownCause); ok {
-			cause = strings.TrimSpace(own)
-		} else if !strings.HasPrefix(line, "runtime: ") {
+		case strings.HasPrefix(line, ownCause):
+			cause = strings.TrimSpace(line[len(ownCause):])
+		case !strings.HasPrefix(line, "runtime: "):
 			fmt.Fprint(os.Stderr, preamble)
 			_, _ = io.Copy(os.Stderr, lines)
 			return "a fault in Hocket; please report the lines above"

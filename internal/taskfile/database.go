@@ -11,7 +11,8 @@ import (
 // Statement is SQL with the values of its ? marks.
 type Statement struct {
 	Text string
-	// An argument is nil, a bool, an int64, a uint64, a float64, a string, a []byte or a [time.Time].
+	// An argument is nil, a bool, an int64, a uint64, a float64, a string, a []byte, a [time.Time], or a
+	// []any of those.
 	Args []any
 	// Execute asks for what was changed, and not for the rows.
 	Execute bool
@@ -64,6 +65,15 @@ type Scratch interface {
 	// Close also ends a transaction, which must not be used afterwards.
 	Close()
 }
+
+// CodedError is an error that has a code for programs to match, which JavaScript sees as its `code`.
+type CodedError struct {
+	Code string
+	Err  error
+}
+
+func (e *CodedError) Error() string { return e.Err.Error() }
+func (e *CodedError) Unwrap() error { return e.Err }
 
 // ErrLocked says that a statement has not run, since it needs the write lock.
 var ErrLocked = errors.New("the statement needs the write lock")

@@ -50,6 +50,8 @@ var transactions = []struct{ name, body, want string }{
 	{"nesting", `return (await caught(transaction(() => transaction(add(1))))).slice(0, 24)`, "transactions do not nest"},
 	{"values", `return JSON.stringify(await query("select ? a, ? b, ? c, ? d, ? __proto__", [1.5, undefined, new Date(0), new Uint8Array([7]), 2n ** 62n]))`,
 		`[{"a":1.5,"b":null,"c":"1970-01-01T00:00:00.000Z","d":{"0":7},"__proto__":"4611686018427387904"}]`},
+	{"the code of a failure", `await add(1); return query("insert into t (id) values (1)").catch((error) => [error.name, error.code])`, "QueryFailed,1555"},
+	{"an array", `return (await caught(add([1]))).slice(0, 30)`, "only PostgreSQL takes an array"},
 	{"what is no value", `return [{}, NaN, new Date(NaN)].map((value) => { try { add(value) } catch (error) { return error.name } })`,
 		"TypeError,TypeError,TypeError"},
 }

@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"math"
 	"math/big"
 	"net"
 	"net/url"
@@ -16,6 +17,8 @@ import (
 	"time"
 
 	"github.com/go-sql-driver/mysql"
+
+	"github.com/hocket-dev/hocket/internal/taskfile"
 )
 
 // mysqlConn is one session of a handle that has no other, except to stop a statement.
@@ -24,6 +27,8 @@ type mysqlConn struct {
 	session *sql.Conn
 	id      int64
 	now     state
+	// changed: a statement may have changed the session.
+	changed bool
 }
 
 func mysqlConfig(u URL) (*mysql.Config, error) {
@@ -79,19 +84,38 @@ func (c *mysqlConn) close() {
 
 func (c *mysqlConn) state() state { return c.now }
 
+// reset gives up a session that may have changed, since the driver has no command to reset one.
+func (c *mysqlConn) reset() bool { return !c.changed }
+
 func (c *mysqlConn) run(ctx context.Context, s Statement) (Result, error) {
-	result, err := c.send(ctx, s)
+	c.changed = c.changed || MySQL.mayChangeSession(s.Text)
+	plain := MySQL.isPlain(s.Text)
+	// A procedure may commit and begin again. Only a savepoint from before it shows that.
+	watched := c.now == inTransaction && !plain && !slices.Contains(controlWords, MySQL.firstWord(s.Text))
+	var result Result
+	var err error
+	if watched {
+		err = c.setSavepoint(ctx)
+	}
+	if err == nil {
+		result, err = c.send(ctx, s)
+	}
 	err = blame(ctx, err)
-	switch word := MySQL.firstWord(s.Text); {
+	if refusal, ok := errors.AsType[*mysql.MySQLError](err); ok {
+		err = &taskfile.CodedError{Code: strconv.Itoa(int(refusal.Number)), Err: err}
+	}
+	switch {
 	case err != nil && ctx.Err() != nil, errors.Is(err, errTooBig):
 		c.kill()
-	case err != nil:
-		c.now = c.probe(ctx)
-	case s.Text == "BEGIN":
+	case watched:
+		c.now = c.releaseSavepoint(ctx)
+		if c.now == idle {
+			c.changed = true
+			return Result{}, errors.Join(errEnded, err)
+		}
+	case err == nil && s.Text == "BEGIN":
 		c.now = inTransaction
-	case s.Text == "COMMIT", s.Text == "ROLLBACK":
-		c.now = idle
-	case !slices.Contains([]string{"select", "insert", "update", "delete", "replace", "with"}, word):
+	case err != nil || !plain:
 		c.now = c.probe(ctx)
 	}
 	return result, err
@@ -105,23 +129,35 @@ func (c *mysqlConn) kill() {
 	c.now = broken
 }
 
-// probe asks whether a transaction is open, which the driver does not pass on. A savepoint lasts
-// only within one.
+// probe asks the server whether a transaction is open, or autocommit off; the driver passes on
+// neither. A savepoint outlasts its statement only then.
 func (c *mysqlConn) probe(ctx context.Context) state {
-	if _, err := c.session.ExecContext(ctx, "SAVEPOINT hocket_probe"); err != nil {
+	if c.setSavepoint(ctx) != nil {
 		return broken
 	}
+	return c.releaseSavepoint(ctx)
+}
+
+func (c *mysqlConn) setSavepoint(ctx context.Context) error {
+	_, err := c.session.ExecContext(ctx, "SAVEPOINT hocket_probe")
+	return err
+}
+
+// releaseSavepoint gives idle if the transaction that had the savepoint is over.
+func (c *mysqlConn) releaseSavepoint(ctx context.Context) state {
+	const noSuchSavepoint = 1305
 	_, err := c.session.ExecContext(ctx, "RELEASE SAVEPOINT hocket_probe")
-	if _, refused := errors.AsType[*mysql.MySQLError](err); refused {
+	switch {
+	case err == nil:
+		return inTransaction
+	case errors.Is(err, &mysql.MySQLError{Number: noSuchSavepoint}):
 		return idle
-	} else if err != nil {
-		return broken
 	}
-	return inTransaction
+	return broken
 }
 
 func (c *mysqlConn) send(ctx context.Context, s Statement) (result Result, err error) {
-	args, err := c.localTimes(ctx, s.Args)
+	args, err := c.arguments(ctx, s.Args)
 	if err != nil {
 		return result, err
 	}
@@ -158,22 +194,47 @@ func (c *mysqlConn) send(ctx context.Context, s Statement) (result Result, err e
 	return result, nil
 }
 
-// localTimes writes each time in the session's zone, as NOW() and TIMESTAMP columns understand it.
-// Only the server knows that zone's rules.
-func (c *mysqlConn) localTimes(ctx context.Context, args []any) ([]any, error) {
+// arguments writes each time in the session's zone, as NOW() and TIMESTAMP columns understand it.
+func (c *mysqlConn) arguments(ctx context.Context, args []any) ([]any, error) {
 	args = slices.Clone(args)
 	for i, arg := range args {
-		if moment, ok := arg.(time.Time); ok {
-			var local string
-			utc := moment.UTC().Format(time.DateTime + ".999999")
-			query := fmt.Sprintf("SELECT CONVERT_TZ('%s', '+00:00', @@time_zone)", utc)
-			if err := c.session.QueryRowContext(ctx, query).Scan(&local); err != nil {
-				return nil, fmt.Errorf("the Date %s: %w", utc, err)
+		switch arg := arg.(type) {
+		case []any:
+			return nil, errArray
+		case time.Time:
+			local, err := c.localTime(ctx, arg.UTC())
+			if err == nil && (local.Year() < 0 || local.Year() > 9999) {
+				err = errors.New("MySQL holds the years 0 to 9999")
 			}
-			args[i] = local
+			if err != nil {
+				return nil, fmt.Errorf("the Date %s: %w", arg.UTC().Format(isoTime), err)
+			}
+			args[i] = local.Format(time.DateTime + ".999999")
 		}
 	}
 	return args, nil
+}
+
+// localTime gives a time that reads as the session's clock does at a moment. The server converts only
+// from 1970 to 2038. Beyond that, a named zone has Go's rules, and any other those of a like year.
+func (c *mysqlConn) localTime(ctx context.Context, moment time.Time) (time.Time, error) {
+	const day = 24 * 60 * 60
+	asked := moment
+	if moment.Unix() < day || moment.Unix() > math.MaxInt32-day {
+		asked = inLikeYear(moment)
+	}
+	var name string
+	var seconds int64
+	query := fmt.Sprintf("SELECT @@time_zone, TIMESTAMPDIFF(SECOND, '%[1]s', CONVERT_TZ('%[1]s', '+00:00', @@time_zone))", asked.Format(time.DateTime))
+	if err := c.session.QueryRowContext(ctx, query).Scan(&name, &seconds); err != nil {
+		return time.Time{}, err
+	}
+	if !asked.Equal(moment) {
+		if zone, err := time.LoadLocation(name); err == nil {
+			return moment.In(zone), nil
+		}
+	}
+	return moment.Add(time.Duration(seconds) * time.Second), nil
 }
 
 func collectMySQL(rows *sql.Rows, result *Result) error {

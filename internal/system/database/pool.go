@@ -30,6 +30,8 @@ type conn interface {
 	run(ctx context.Context, s Statement) (Result, error)
 	// state tells how the last statement has left the connection.
 	state() state
+	// reset undoes what statements have done to an idle session, and reports whether it could.
+	reset() bool
 	close()
 }
 
@@ -161,7 +163,7 @@ func (p *Pool) prepare(ctx context.Context, s *slot) error {
 // release leaves nothing of a borrower to the next.
 func (s *slot) release() {
 	s.lastUsed = time.Now()
-	if s.conn.state() != idle {
+	if s.conn.state() != idle || !s.conn.reset() {
 		s.drop()
 	}
 }

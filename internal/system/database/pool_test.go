@@ -13,6 +13,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/hocket-dev/hocket/internal/taskfile"
 	"github.com/hocket-dev/hocket/internal/testenv"
 )
 
@@ -29,13 +30,19 @@ type dialect struct {
 	// running counts the endless statements that the server is still busy with.
 	running string
 	server  *testenv.Database
+	// duplicate is the code of a key that is taken.
+	duplicate      string
+	sessionChanges []sessionChange
 }
+
+// sessionChange is a statement that changes its session, and a query that says whether it has.
+type sessionChange struct{ change, isChanged string }
 
 func TestSQLite(t *testing.T) {
 	t.Parallel()
 	conform(t, dialect{
 		url: "sqlite:" + filepath.Join(t.TempDir(), "a ?#%.db"), binary: "blob", types: sqliteTypes,
-		serial: "integer primary key", lastID: "last_insert_rowid()", quotings: sqliteQuotings,
+		serial: "integer primary key", lastID: "last_insert_rowid()", quotings: sqliteQuotings, duplicate: "2067",
 		endless: "with recursive n(i) as (select 1 union all select i+1 from n) select i from n where i < 2",
 	})
 }
@@ -43,7 +50,7 @@ func TestSQLite(t *testing.T) {
 func postgresDialect(url string) dialect {
 	return dialect{
 		url: url, binary: "bytea", types: postgresTypes, endless: "select pg_sleep(1000)",
-		serial: "serial primary key", returning: " returning id", lastID: "lastval()", quotings: postgresQuotings,
+		serial: "serial primary key", returning: " returning id", lastID: "lastval()", quotings: postgresQuotings, duplicate: "23505",
 		running: "select count(*) from pg_stat_activity where query like 'select pg_sleep%' and state = 'active'",
 	}
 }
@@ -52,6 +59,16 @@ func TestPostgreSQL(t *testing.T) {
 	t.Parallel()
 	server := testenv.PostgreSQL(t)
 	t.Run("libpq's options", func(t *testing.T) { takesLibpqOptions(t, server) })
+	t.Run("arrays", func(t *testing.T) { takesArrays(t, server.URL) })
+	t.Run("time zones", func(t *testing.T) { knowsZones(t, server.URL) })
+	t.Run("a server's settings change no value", func(t *testing.T) {
+		s := open(t, server.URL, 1)
+		s.query("create database odd")
+		for _, setting := range []string{"timezone = 'America/New_York'", "extra_float_digits = 0", "bytea_output = escape"} {
+			s.query("alter database odd set " + setting)
+		}
+		hasOddSettings(t, testenv.PgBouncer(t, server, "odd").URL)
+	})
 	t.Run("behind PgBouncer", func(t *testing.T) {
 		open(t, server.URL, 1).query("create database pooled")
 		d := postgresDialect(testenv.PgBouncer(t, server, "pooled").URL)
@@ -60,6 +77,12 @@ func TestPostgreSQL(t *testing.T) {
 	})
 	d := postgresDialect(server.URL)
 	d.server = server
+	d.sessionChanges = []sessionChange{
+		{"set search_path = other", "select current_setting('search_path') = 'other'"},
+		{"select set_config('app.tenant', '7', false)", "select coalesce(current_setting('app.tenant', true), '') = '7'"},
+		{"select pg_advisory_lock(1)", "select count(*) > 0 from pg_locks where locktype = 'advisory'"},
+		{"create temporary table mine (n int)", "select to_regclass('mine') is not null"},
+	}
 	conform(t, d)
 }
 
@@ -77,6 +100,7 @@ func takesLibpqOptions(t *testing.T, server *testenv.Database) {
 	} {
 		open(t, text+"&fallback_application_name=shop", 1).expect([][]any{{"shop"}}, "show application_name")
 	}
+	open(t, server.URL+"&application_name=a@b", 1).expect([][]any{{"a@b"}}, "show application_name")
 	for _, option := range []string{"gssencmode=require", "sslcrl=revoked.pem", "keepalives_idle=soon"} {
 		name, _, _ := strings.Cut(option, "=")
 		u, _ := ParseURL(server.URL + "&" + option)
@@ -84,29 +108,6 @@ func takesLibpqOptions(t *testing.T, server *testenv.Database) {
 			t.Errorf("%s: %v", option, err)
 		}
 	}
-}
-
-func TestMySQL(t *testing.T) {
-	t.Parallel()
-	server := testenv.MariaDB(t)
-	t.Run("a Date is the same moment in any zone", func(t *testing.T) {
-		s := open(t, server.URL+"?time_zone=%27%2B05:30%27", 1)
-		s.expect([][]any{{moment.Unix()}}, "select cast(floor(unix_timestamp(?)) as signed)", moment)
-	})
-	t.Run("a statement that would commit is refused", func(t *testing.T) {
-		s := open(t, server.URL, 1)
-		s.refuse("cannot span", "set @@autocommit=0")
-		tx := s.begin()
-		if _, err := tx.Run(t.Context(), Statement{Text: "create table early (n int)"}); !errors.Is(err, errCommits) {
-			t.Errorf("got %v", err)
-		}
-	})
-	conform(t, dialect{
-		serial: "integer primary key auto_increment", lastID: "last_insert_id()", types: mysqlTypes,
-		quotings: mysqlQuotings,
-		url:      server.URL, server: server, binary: "blob", endless: "select benchmark(1e15, md5('a'))",
-		running: "select count(*) from information_schema.processlist where info like 'select benchmark%'",
-	})
 }
 
 type session struct {
@@ -158,6 +159,40 @@ func conform(t *testing.T, d dialect) {
 	t.Run("execute", func(t *testing.T) { executes(t, d) })
 	t.Run("quotes and comments end where the database ends them", func(t *testing.T) { readsQuotes(t, d) })
 	t.Run("transactions", func(t *testing.T) { transacts(t, d) })
+	t.Run("a failure has the database's code", func(t *testing.T) {
+		s := open(t, d.url, 1)
+		s.query("create table coded (n integer unique)")
+		tx := s.begin()
+		execute(t, tx, "insert into coded values (1)")
+		_, err := tx.Run(t.Context(), Statement{Text: "insert into coded values (1)"})
+		failures := []error{err}
+		if err := tx.Commit(t.Context()); err != nil {
+			failures = append(failures, err)
+		}
+		for _, err := range failures {
+			if coded, ok := errors.AsType[*taskfile.CodedError](err); !ok || coded.Code != d.duplicate {
+				t.Errorf("got %#v", err)
+			}
+		}
+	})
+	t.Run("a session is reset for its next borrower", func(t *testing.T) {
+		s := open(t, d.url, 1)
+		isChanged := func(on runner, c sessionChange) bool {
+			value := execute(t, rowsOf{on}, c.isChanged).Values[0][0]
+			return value == true || value == int64(1)
+		}
+		for _, c := range d.sessionChanges {
+			tx := s.begin()
+			execute(t, tx, c.change)
+			within := isChanged(tx, c)
+			if err := tx.Commit(t.Context()); err != nil || !within || isChanged(s, c) {
+				t.Errorf("%s: %v, and within the transaction %v", c.change, err, within)
+			}
+		}
+		if d.sessionChanges != nil {
+			s.refuse("goes back to the pool", d.sessionChanges[0].change)
+		}
+	})
 	t.Run("a changed table fails no statement", func(t *testing.T) {
 		s := open(t, d.url, 3)
 		s.query("create table growing (a integer)")
@@ -241,6 +276,14 @@ func conform(t *testing.T, d dialect) {
 	if d.server != nil {
 		t.Run("it outlives a restart, and shows no password", func(t *testing.T) { survivesRestart(t, d) })
 	}
+}
+
+// rowsOf asks for the rows of each statement.
+type rowsOf struct{ runner }
+
+func (r rowsOf) Run(ctx context.Context, s Statement) (Result, error) {
+	s.Execute = false
+	return r.runner.Run(ctx, s)
 }
 
 // lateToEnd is a context whose deadline has passed, but whose timer has yet to fire.

@@ -1,21 +1,36 @@
 package database
 
 import (
+	"cmp"
 	"context"
-	"encoding/hex"
 	"errors"
-	"fmt"
-	"strconv"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/hocket-dev/hocket/internal/taskfile"
 )
 
-// postgresConn sends each statement unnamed and in one round trip. So no plan outlives an ALTER
-// TABLE, and a pooler such as PgBouncer may give the next statement to another server.
-type postgresConn struct{ *pgconn.PgConn }
+const (
+	askIfExact = "SELECT current_setting('extra_float_digits')::int > 0 AND current_setting('bytea_output') = 'hex'"
+	makeExact  = "SELECT set_config('extra_float_digits', '3', true), set_config('bytea_output', 'hex', true)"
+)
+
+// postgresConn sends each statement unnamed. So no plan outlives an ALTER TABLE, and a pooler such as
+// PgBouncer may give the next statement to another server.
+type postgresConn struct {
+	*pgconn.PgConn
+	// exact: the server's settings write floats with all their digits, and bytes in hex. A pooler
+	// passes on neither setting, so otherwise they go with each statement.
+	exact bool
+	// changed: a statement may have changed the session.
+	changed bool
+	// zone is the session's, or nil if its rules are unknown.
+	zone     *time.Location
+	zoneName string
+}
 
 func connectPostgreSQL(ctx context.Context, u URL) (conn, error) {
 	config, err := u.PostgresConfig()
@@ -24,17 +39,27 @@ func connectPostgreSQL(ctx context.Context, u URL) (conn, error) {
 	}
 	// Values travel as text, so their spelling must not depend on the server's settings.
 	config.RuntimeParams["client_encoding"], config.RuntimeParams["DateStyle"] = "UTF8", "ISO"
-	conn, err := pgconn.ConnectConfig(ctx, &config.Config)
-	return postgresConn{conn}, err
+	c := &postgresConn{}
+	c.PgConn, err = pgconn.ConnectConfig(ctx, &config.Config)
+	if err != nil {
+		return nil, err
+	}
+	answer := c.ExecParams(ctx, askIfExact, nil, nil, nil, nil).Read()
+	if answer.Err != nil {
+		c.close()
+		return nil, answer.Err
+	}
+	c.exact = len(answer.Rows) == 1 && string(answer.Rows[0][0]) == "t"
+	return c, nil
 }
 
-func (c postgresConn) close() {
+func (c *postgresConn) close() {
 	ctx, cancel := context.WithTimeout(context.Background(), cleanUpTime)
 	defer cancel()
 	_ = c.Close(ctx) // it is closed all the same
 }
 
-func (c postgresConn) state() state {
+func (c *postgresConn) state() state {
 	switch {
 	case c.IsClosed():
 		return broken
@@ -46,17 +71,77 @@ func (c postgresConn) state() state {
 	return idle
 }
 
-func (c postgresConn) run(ctx context.Context, s Statement) (result Result, err error) {
-	args, formats := make([][]byte, len(s.Args)), make([]int16, len(s.Args))
-	for i, arg := range s.Args {
-		args[i], formats[i] = postgresArgument(arg)
+func (c *postgresConn) reset() bool {
+	if !c.changed {
+		return true
 	}
-	if len(args) > 0 {
+	ctx, cancel := context.WithTimeout(context.Background(), cleanUpTime)
+	defer cancel()
+	c.changed = false
+	err := c.Exec(ctx, "DISCARD ALL").Close()
+	// Behind a pooler, that also undoes the settings that the connection was opened with.
+	return err == nil && c.ParameterStatus("client_encoding") == "UTF8" &&
+		strings.HasPrefix(c.ParameterStatus("DateStyle"), "ISO") && c.ParameterStatus("TimeZone") == c.zoneName
+}
+
+func (c *postgresConn) run(ctx context.Context, s Statement) (Result, error) {
+	c.changed = c.changed || PostgreSQL.mayChangeSession(s.Text)
+	result, err := c.send(ctx, s)
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
+		err = &taskfile.CodedError{Code: refusal.Code, Err: err}
+	}
+	return result, err
+}
+
+func (c *postgresConn) send(ctx context.Context, s Statement) (Result, error) {
+	if name := c.ParameterStatus("TimeZone"); name != c.zoneName {
+		c.zoneName, c.zone = name, postgresZone(name)
+	}
+	if len(s.Args) > 0 {
 		s.Text = numberMarks(s.Text)
+	}
+	args, formats, err := c.arguments(ctx, s)
+	if err != nil {
+		return Result{}, err
 	}
 	ctx, abandon := context.WithCancel(ctx)
 	defer abandon()
-	reader := c.ExecParams(ctx, s.Text, args, nil, formats, nil)
+	if c.exact || !PostgreSQL.isPlain(s.Text) && !slices.Contains([]string{"fetch", "execute"}, PostgreSQL.firstWord(s.Text)) {
+		return c.collect(c.ExecParams(ctx, s.Text, args, nil, formats, nil), abandon)
+	}
+	var batch pgconn.Batch
+	batch.ExecParams(makeExact, nil, nil, nil, nil)
+	batch.ExecParams(s.Text, args, nil, formats, nil)
+	var result Result
+	answers := c.ExecBatch(ctx, &batch)
+	for err == nil && answers.NextResult() {
+		result, err = c.collect(answers.ResultReader(), abandon)
+	}
+	return result, cmp.Or(err, answers.Close())
+}
+
+// arguments spells a statement's arguments. It asks the server for their types only if that matters.
+func (c *postgresConn) arguments(ctx context.Context, s Statement) (args [][]byte, formats []int16, err error) {
+	args, formats = make([][]byte, len(s.Args)), make([]int16, len(s.Args))
+	types := make([]uint32, len(s.Args))
+	if slices.ContainsFunc(s.Args, c.needsType) {
+		described, err := c.Prepare(ctx, "", s.Text, nil)
+		if err != nil {
+			return nil, nil, err
+		}
+		copy(types, described.ParamOIDs)
+	}
+	for i, arg := range s.Args {
+		args[i], formats[i], err = c.argument(arg, types[i])
+		if err != nil {
+			return nil, nil, err
+		}
+	}
+	return args, formats, nil
+}
+
+// collect reads one result. If it fails half way it calls abandon, so that the other rows are not read.
+func (c *postgresConn) collect(reader *pgconn.ResultReader, abandon func()) (result Result, err error) {
 	fields := reader.FieldDescriptions()
 	for _, field := range fields {
 		result.Columns = append(result.Columns, field.Name)
@@ -65,12 +150,12 @@ func (c postgresConn) run(ctx context.Context, s Statement) (result Result, err 
 		row := make([]any, len(fields))
 		for i, text := range reader.Values() {
 			if text != nil && err == nil {
-				row[i], err = postgresValue(string(text), fields[i].DataTypeOID)
+				row[i], err = c.value(string(text), fields[i].DataTypeOID)
 			}
 		}
 		err = errors.Join(err, addRow(&result, row))
 		if err != nil {
-			abandon() // or all the other rows would be read first
+			abandon()
 		}
 	}
 	tag, failure := reader.Close()
@@ -84,46 +169,4 @@ func (c postgresConn) run(ctx context.Context, s Statement) (result Result, err 
 		result.InsertID = returnedID(&result)
 	}
 	return result, failure
-}
-
-// postgresArgument writes all but bytes as text, which fits a parameter of any type.
-func postgresArgument(arg any) (data []byte, format int16) {
-	switch arg := arg.(type) {
-	case nil:
-		return nil, pgtype.TextFormatCode
-	case []byte:
-		return append([]byte{}, arg...), pgtype.BinaryFormatCode // nil would be NULL
-	case float64:
-		return strconv.AppendFloat(nil, arg, 'f', -1, 64), pgtype.TextFormatCode
-	case time.Time:
-		return arg.UTC().AppendFormat(nil, isoTime), pgtype.TextFormatCode
-	}
-	return fmt.Append([]byte{}, arg), pgtype.TextFormatCode
-}
-
-// postgresTimes are the ways that a time is written, by how much of its zone there is.
-var postgresTimes = []string{time.DateTime, time.DateTime + "-07", time.DateTime + "-07:00", time.DateTime + "-07:00:00"}
-
-func postgresValue(text string, oid uint32) (any, error) {
-	switch oid {
-	case pgtype.BoolOID:
-		return text == "t", nil
-	case pgtype.Int2OID, pgtype.Int4OID, pgtype.Int8OID, pgtype.OIDOID, pgtype.XIDOID, pgtype.CIDOID:
-		n, err := strconv.ParseInt(text, 10, 64)
-		return signed(n), err
-	case pgtype.Float4OID, pgtype.Float8OID:
-		return strconv.ParseFloat(text, 64)
-	case pgtype.ByteaOID:
-		if digits, ok := strings.CutPrefix(text, `\x`); ok {
-			return hex.DecodeString(digits)
-		}
-		return nil, errors.New("the server writes bytes in the escape format; set bytea_output to hex")
-	case pgtype.TimestampOID, pgtype.TimestamptzOID:
-		for _, layout := range postgresTimes {
-			if moment, err := time.Parse(layout, text); err == nil {
-				return moment.UTC().Format(time.RFC3339Nano), nil
-			}
-		}
-	}
-	return text, nil // also infinity, and times before the year 1
 }

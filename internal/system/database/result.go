@@ -14,7 +14,10 @@ const (
 	isoTime = "2006-01-02T15:04:05.000Z07:00"
 )
 
-var errTooBig = errors.New("the result is over 64 MiB; ask for less, as with LIMIT")
+var (
+	errTooBig = errors.New("the result is over 64 MiB; ask for less, as with LIMIT")
+	errArray  = errors.New("only PostgreSQL takes an array as an argument; give each element a ? of its own, or pass JSON.stringify(array)")
+)
 
 func addRow(r *Result, row []any) error {
 	for _, value := range row {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"net/url"
+	"strconv"
 	"strings"
 	"time"
 
@@ -82,6 +83,9 @@ func (c *sqliteConn) state() state {
 	return idle
 }
 
+// reset keeps what a PRAGMA has set, which a URL has no place for.
+func (c *sqliteConn) reset() bool { return true }
+
 // check gives the error of a call that has just returned code.
 func (c *sqliteConn) check(code int32) error {
 	if code == sqlite3.SQLITE_OK || code == sqlite3.SQLITE_DONE {
@@ -92,7 +96,7 @@ func (c *sqliteConn) check(code int32) error {
 	if detail := libc.GoString(sqlite3.Xsqlite3_errmsg(c.tls, c.db)); detail != message {
 		message += ": " + detail
 	}
-	return &sqliteError{code, fmt.Sprintf("%s (%d)", message, code)}
+	return &taskfile.CodedError{Code: strconv.Itoa(int(code)), Err: &sqliteError{code, fmt.Sprintf("%s (%d)", message, code)}}
 }
 
 func (c *sqliteConn) command(ctx context.Context, text string) error {

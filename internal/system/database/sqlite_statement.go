@@ -58,6 +58,9 @@ func (s sqliteStatement) bind(sc *script) error {
 		if position > len(sc.args) {
 			return fmt.Errorf("there are more ? marks than arguments (%d)", len(sc.args))
 		}
+		if _, isArray := sc.args[position-1].([]any); isArray {
+			return errArray
+		}
 		sc.highest = max(sc.highest, position)
 		if err := s.conn.check(s.bindValue(mark, sc.args[position-1])); err != nil {
 			return err

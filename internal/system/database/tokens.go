@@ -2,6 +2,7 @@ package database
 
 import (
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/hocket-dev/hocket/internal/engine/decode"
@@ -51,6 +52,8 @@ func (k Kind) blankLength(text string) int {
 		return through(text, 1, "\n")
 	case !strings.HasPrefix(text, "/*"):
 		return 0
+	case k == MySQL && (strings.HasPrefix(text, "/*!") || strings.HasPrefix(text, "/*M!")): // the server runs what is inside
+		return len(text) - len(strings.TrimLeft(text[strings.IndexByte(text, '!')+1:], "0123456789"))
 	case k == PostgreSQL:
 		return nestedCommentLength(text)
 	}
@@ -128,10 +131,24 @@ func (k Kind) firstWord(text string) string {
 	return ""
 }
 
-// hasWord reports whether a word in lower case stands in the code of a statement.
-func (k Kind) hasWord(text, word string) bool {
+// firstWords gives the first n tokens, in lower case, with "" for those that are missing.
+func (k Kind) firstWords(text string, n int) []string {
+	words := make([]string, 0, n)
 	for token := range k.code(text) {
-		if token == word {
+		if len(words) == n {
+			break
+		}
+		if token != ";" {
+			words = append(words, token)
+		}
+	}
+	return words[:n]
+}
+
+// hasWord reports whether one of some words in lower case stands in the code of a statement.
+func (k Kind) hasWord(text string, words ...string) bool {
+	for token := range k.code(text) {
+		if slices.Contains(words, token) {
 			return true
 		}
 	}

@@ -1,9 +1,11 @@
 package database
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"net"
 
 	"github.com/hocket-dev/hocket/core/pool"
 	"github.com/hocket-dev/hocket/internal/taskfile"
@@ -11,7 +13,7 @@ import (
 
 var (
 	errOver   = errors.New("its transaction is over; wait for every query before the body of `transaction` returns")
-	errEnded  = errors.New("a statement has ended the transaction; leave that to `transaction`")
+	errEnded  = errors.New("a statement has ended the transaction, and may have committed what came before; leave that to `transaction`")
 	errFailed = errors.New("the transaction is rolled back, since one of its statements failed")
 )
 
@@ -23,6 +25,8 @@ type transaction struct {
 	release func()
 	// lost says why no statement can run any more. It belongs to whoever has the connection.
 	lost error
+	// aborted is the error that has left PostgreSQL's transaction fit only to be rolled back.
+	aborted error
 }
 
 // Begin waits for a connection, and starts a transaction on it. ctx bounds only that.
@@ -68,11 +72,17 @@ func (t *transaction) Run(ctx context.Context, s Statement) (result Result, err 
 		if t.lost != nil {
 			return t.lost
 		}
+		before := c.state()
 		result, err = c.run(ctx, s)
-		if now := c.state(); now == idle && err == nil {
+		switch now := c.state(); {
+		case errors.Is(err, errEnded):
+			t.lost = err
+		case now == idle && err == nil:
 			t.lost, err = errEnded, errEnded
-		} else if now == idle || now == broken {
-			t.lost = fmt.Errorf("%w: %w", errFailed, blame(ctx, err))
+		case now == idle, now == broken:
+			t.lost = fmt.Errorf("%w: %w", errFailed, cmp.Or(blame(ctx, err), net.ErrClosed))
+		case now == inFailedTransaction && before != now:
+			t.aborted = err
 		}
 		return err
 	})
@@ -87,7 +97,7 @@ func (t *transaction) Commit(ctx context.Context) error {
 			return t.lost
 		}
 		if c.state() == inFailedTransaction { // COMMIT would roll back, and report no error
-			return errFailed
+			return fmt.Errorf("%w: %w", errFailed, t.aborted)
 		}
 		_, err := c.run(ctx, Statement{Text: "COMMIT"})
 		return blame(ctx, err)

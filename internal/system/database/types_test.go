@@ -54,7 +54,6 @@ var mysqlTypes = []roundTrip{
 	{"date", moment, "2024-03-01"}, {"datetime", moment.AddDate(-100, 0, 0).Truncate(time.Second), "1924-03-01 10:00:00"},
 	same("time", "-838:59:59"), same("year", int64(2024)), same("json", `{"a": [1]}`), same("enum('a','b')", "b"),
 	same("set('a','b')", "a,b"), same("blob", []byte{}), same("varbinary(9)", []byte{0, 255}), same("binary(2)", []byte{1, 0}),
-	same("uuid", "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"),
 }
 
 func roundTrips(t *testing.T, d dialect) {

@@ -63,15 +63,30 @@ func ParseURL(text string) (URL, error) {
 	if err == nil {
 		_, err = url.ParseQuery(server.RawQuery)
 	}
-	// An @ after the host means that a / or a ? in the password has been taken for the host's end.
-	if err != nil || !hostList.MatchString(hosts) || strings.Contains(rest, "#") || strings.Contains(rest[hostsEnd:], "@") {
+	if err != nil || !hostList.MatchString(hosts) || strings.Contains(rest, "#") || cutsPassword(rest[:hostsEnd], rest[hostsEnd:]) {
 		return URL{}, errors.New("the URL is malformed; write it as " + scheme +
 			"://USER:PASSWORD@HOST:PORT/NAME, and in a password write @ / ? # % as %40 %2F %3F %23 %25")
 	}
 	if kind == MySQL && strings.ContainsAny(hosts, ",%") {
 		return URL{}, errors.New("a URL for MySQL has one host; name a socket with ?socket=PATH")
 	}
+	server.RawQuery = strings.ReplaceAll(server.RawQuery, "@", "%40")
 	return URL{Kind: kind, server: server, hosts: hosts}, nil
+}
+
+// cutsPassword reports whether a / or a ? in the password may have been taken for the end of the hosts.
+// The sign is a later @, unless that is in the value of an option.
+func cutsPassword(authority, rest string) bool {
+	path, options, _ := strings.Cut(rest, "?")
+	for option := range strings.SplitSeq(options, "&") {
+		name, value, _ := strings.Cut(option, "=")
+		// USER:12?a=b@HOST reads as well as HOST:12 with an option.
+		ambiguous := path == "" && strings.Contains(authority, ":") && !strings.Contains(authority, "@")
+		if strings.Contains(name, "@") || ambiguous && strings.Contains(value, "@") {
+			return true
+		}
+	}
+	return strings.Contains(path, "@")
 }
 
 // parseSQLite takes what follows the last ? for options if it has a =, and otherwise for part of the name.

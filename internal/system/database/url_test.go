@@ -17,6 +17,7 @@ func TestURLsPrintWithoutPasswords(t *testing.T) {
 		"postgres://me:hunter@a:1,[::1]:2,c/d": "postgres://me:xxxxx@a:1,[::1]:2,c/d",
 		"postgres://me:hunter@%2Frun%2Fpg/d":   "postgres://me:xxxxx@%2Frun%2Fpg/d",
 		"postgres:///d?password=hunter":        "postgres:///d",
+		"postgres://h:1/d?password=hun@ter":    "postgres://h:1/d",
 		"sqlite:a.db?mode=ro":                  "sqlite:a.db",
 		"mariadb://me:hunter@h/d?tls=true":     "mariadb://me:xxxxx@h/d",
 		"postgres://h/d?sslpassword=hun%2Ft":   "postgres://h/d",
@@ -37,7 +38,7 @@ func TestMalformedURLsAreRefusedWithoutBeingQuoted(t *testing.T) {
 	for _, text := range []string{
 		"", "sqlite:", "hunter.db", "redis://me:hunter@h", "me:hunter@tcp(h)/d", "host=h password=hunter", "postgres:hunter",
 		"postgres://me:hunter/2@h/d", "postgres://me:1/hunter@h/d", "postgres://me:1?hunter@h", "mysql://me:1#hunter@h",
-		"postgres://me:hunter/d", "sqlite:a.db?colour=red", "sqlite:?mode=ro", "mysql://a,b/d",
+		"postgres://me:hunter/d", "postgres://me:1?a=hunter@h/d", "sqlite:a.db?colour=red", "sqlite:?mode=ro", "mysql://a,b/d",
 		"mysql://me:hunter%@h", "mysql://h/d?password=hunter%",
 	} {
 		if _, err := ParseURL(text); err == nil || strings.Contains(err.Error(), "hunter") {

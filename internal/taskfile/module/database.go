@@ -51,7 +51,11 @@ func queryFailed(err error) error {
 	if err == nil {
 		return nil
 	}
-	return kernel.NewError("QueryFailed", "%v", err)
+	failed := kernel.NewError("QueryFailed", "%v", err)
+	if coded, ok := errors.AsType[*taskfile.CodedError](err); ok {
+		return &taskfile.CodedError{Code: coded.Code, Err: failed}
+	}
+	return failed
 }
 
 // runOn gives the call that runs a statement, in tx if that is not nil.

@@ -14,7 +14,11 @@ import (
 	"github.com/hocket-dev/hocket/internal/taskfile/realm"
 )
 
-const defaultQueryMillis = 1
+const (
+	defaultQueryMillis = 1
+	// maxDimensions is PostgreSQL's limit for an array.
+	maxDimensions = 6
+)
 
 var queryFunctions = functions{"query": query, "execute": execute, "transaction": transact}
 
@@ -49,7 +53,7 @@ func (r *Run) statement(c realm.Call, execute bool, simulate realm.Settings, res
 	statement := taskfile.Statement{Text: c.Argument(0, "sql").Text(), Execute: execute}
 	if c.Argument(1, "args").Given() {
 		for _, arg := range c.Argument(1, "args").List() {
-			statement.Args = append(statement.Args, asBindable(arg))
+			statement.Args = append(statement.Args, asBindable(arg, 0))
 		}
 	}
 	db, takes := r.database(), simulate.Get("ms").Or(defaultQueryMillis).Duration()
@@ -69,10 +73,17 @@ func (r *Run) statement(c realm.Call, execute bool, simulate realm.Settings, res
 
 // asBindable reads an argument of a statement. A simulated query checks them too, so that a load test
 // finds the mistake before the server does.
-func asBindable(a realm.Argument) any {
+func asBindable(a realm.Argument, depth int) any {
 	object, isObject := a.Value.(*goja.Object)
 	if !a.Given() {
 		return nil
+	}
+	if isObject && object.ClassName() == "Array" && depth < maxDimensions {
+		elements := []any{}
+		for _, element := range a.List() {
+			elements = append(elements, asBindable(element, depth+1))
+		}
+		return elements
 	}
 	if isObject && object.ClassName() == "Date" {
 		if ms := object.ToFloat(); !math.IsNaN(ms) {
@@ -104,7 +115,7 @@ func asBindable(a realm.Argument) any {
 			return bytes.Clone(value.Bytes())
 		}
 	}
-	a.Refuse("a string, a number, a boolean, null, a Date or a Uint8Array")
+	a.Refuse("a string, a number, a boolean, null, a Date, a Uint8Array, or an array of those")
 	return nil
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/hocket-dev/hocket/internal/engine/kernel"
 	"github.com/hocket-dev/hocket/internal/engine/units"
+	"github.com/hocket-dev/hocket/internal/taskfile"
 	"github.com/hocket-dev/hocket/internal/taskfile/compile"
 )
 
@@ -139,11 +140,15 @@ func (r *Runtime) ErrorValue(err error) goja.Value {
 	if name == "RangeError" {
 		constructor = name
 	}
+	coded, hasCode := errors.AsType[*taskfile.CodedError](err)
 	object, err := r.VM.New(r.VM.Get(constructor), r.VM.ToValue(message))
 	if err != nil {
 		return r.VM.ToValue(message) // the run has been stopped, so nobody will look
 	}
 	_ = object.DefineDataProperty("name", r.VM.ToValue(name), goja.FLAG_TRUE, goja.FLAG_TRUE, goja.FLAG_FALSE)
+	if hasCode {
+		_ = object.Set("code", coded.Code)
+	}
 	return object
 }
 

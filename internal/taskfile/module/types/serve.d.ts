@@ -1,5 +1,6 @@
 declare module "hocket" {
-  export type SqlValue = string | number | bigint | boolean | null | undefined | Date | Uint8Array;
+  /** Only PostgreSQL takes an array. */
+  export type SqlValue = string | number | bigint | boolean | null | undefined | Date | Uint8Array | readonly SqlValue[];
 
   /**
    * Gives the rows of a statement, with `args` bound to its `?` marks. It is real under `--db`.

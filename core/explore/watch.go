@@ -80,9 +80,11 @@ func (w *watch) search(ctx context.Context, find func(context.Context) search.Re
 			return result(), found
 		case <-ticker.C:
 		}
+		stalled += patrolInterval
 		if now := w.turns.Load() + w.runs.Load(); now != last {
 			last, stalled = now, 0
-		} else if stalled += patrolInterval; stalled >= maxBlock {
+		}
+		if stalled >= maxBlock {
 			budget := w.options.budget()
 			overdue := ctx.Err() != nil || budget > 0 && time.Since(began) > budget || budget == 0 && stalled >= maxTurn
 			if stuck := w.stuck(overdue); stuck != nil {

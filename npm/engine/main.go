@@ -113,6 +113,12 @@ func call(service, name, arguments int32) int32 { return s.Run.Call(service, nam
 //go:wasmexport settle
 func settle(job int32, threw bool, text int32) { s.Run.Settle(job, threw, text) }
 
+//go:wasmexport touch
+func touch(job, key int32, writes bool) { s.Run.Touch(job, key, writes) }
+
+//go:wasmexport block
+func block(job, on int32) { s.Run.Block(job, on) }
+
 //go:wasmexport lost
 func lost() { buffer = []byte(s.Run.Lost) }
 

@@ -16,14 +16,14 @@ const maxKept = 20 * maxRows
 // service and for the timers. Which calls overlap is known only at the end, so it starts from the
 // events. It gives nil for a run of plain tasks.
 func (t *Table) byCaller() *Table {
-	cast := search.NewCast()
+	names := search.NewNames()
 	for _, e := range t.kept {
-		cast.Add(e)
+		names.Add(e)
 	}
-	if !cast.Async() {
+	if !names.Async() {
 		return nil
 	}
-	d := &callers{Table: &Table{names: map[int]string{}, objects: map[int]string{}}, cast: cast, columns: map[string]int{}}
+	d := &callers{Table: &Table{names: map[int]string{}, objects: map[int]string{}}, names: names, columns: map[string]int{}}
 	for _, e := range t.kept {
 		if len(d.rows) < maxRows {
 			d.take(e)
@@ -35,14 +35,14 @@ func (t *Table) byCaller() *Table {
 
 type callers struct {
 	*Table
-	cast    *search.Cast
+	names   *search.Names
 	columns map[string]int
 }
 
 func (d *callers) take(e trace.Event) {
-	role, own := d.cast.Role(e.Task), d.cast.Subject(e.Task, e.Flow)
+	role, own := d.names.Role(e.Task), d.names.Subject(e.Task, e.Flow)
 	if role == kernel.CallRole && (e.Kind == trace.Print || e.Kind == trace.Wait || e.Kind == trace.Yield) {
-		own = d.objects[d.cast.Spawn(e.Task).Object]
+		own = d.objects[d.names.Spawn(e.Task).Object]
 	}
 	switch {
 	case e.Kind == trace.Object:
@@ -50,16 +50,16 @@ func (d *callers) take(e trace.Event) {
 	case e.Kind == trace.Turn:
 		d.turns++
 		if role == kernel.TimerRole {
-			d.put("timers", e, d.cast.Timer(e.Task)+" fires")
+			d.put("timers", e, d.names.Timer(e.Task)+" fires")
 		}
 	case e.Kind == trace.Spawn && role == kernel.CallRole:
-		d.put(d.cast.Caller(e.Task), e, "calls "+d.cast.Call(e.Task))
+		d.put(d.names.Caller(e.Task), e, "calls "+d.names.Call(e.Task))
 	case e.Kind == trace.Arrive && e.Op == "lost":
-		d.put(d.cast.Caller(e.Task), e, d.cast.Call(e.Task)+" is lost")
+		d.put(d.names.Caller(e.Task), e, d.names.Call(e.Task)+" is lost")
 	case e.Kind == trace.Arrive:
-		d.put(d.objects[e.Object], e, d.cast.Call(e.Task))
+		d.put(d.objects[e.Object], e, d.names.Call(e.Task))
 	case e.Kind == trace.Reply:
-		d.put(d.cast.Caller(e.Task), e, replyText(e))
+		d.put(d.names.Caller(e.Task), e, replyText(e))
 	case e.Kind == trace.Print:
 		for line := range strings.SplitSeq(e.Text, "\n") {
 			d.put(own, e, line)

@@ -20,8 +20,10 @@ type Callback struct {
 	delay    time.Duration
 	fire     func()
 	released bool
-	task     *Task  // nil unless it is set or firing
-	timer    *Timer // nil unless it is set
+	task     *Task // nil unless it is set or firing
+	timer    Timer
+	// abort is kept with a spare Callback, since making it allocates.
+	abort func()
 }
 
 // CallbackDelay is the delay that JavaScript's timers make of ms: whole milliseconds, and 1 for
@@ -36,65 +38,84 @@ func CallbackDelay(ms float64) time.Duration {
 // SetCallback calls fire once, in a turn of its own, after delay. The name is that of the function
 // that set it, such as setTimeout. An interval calls [Callback.Refresh] from fire.
 func (k *Kernel) SetCallback(name string, delay time.Duration, origin Origin, fire func()) *Callback {
-	c := &Callback{kernel: k, origin: origin, name: name, delay: delay, fire: fire}
+	c := k.spare.callbacks.get()
+	*c = Callback{kernel: k, origin: origin, name: name, delay: delay, fire: fire, abort: c.abort}
+	c.timer = Timer{index: -1, callback: c}
+	if c.abort == nil {
+		c.abort = c.unset
+	}
 	c.Refresh()
 	return c
+}
+
+func (c *Callback) isSet() bool { return c.timer.index >= 0 }
+
+func (c *Callback) unset() {
+	c.timer.Stop()
+	c.task = nil
 }
 
 // Refresh starts the delay anew, also after the timer has fired.
 func (c *Callback) Refresh() {
 	k := c.kernel
 	k.Touch(Everything)
-	if c.task != k.current && c.timer == nil || c.task != nil && c.task.state == ready {
+	if c.task != k.current && !c.isSet() || c.task != nil && c.task.state == ready {
 		c.Clear()
 	}
 	c.timer.Stop()
-	c.timer = k.setTimer(c.delay, func() {
-		c.timer, k.callback = nil, c.task
-		c.task.Return(nil, nil)
-	})
-	c.timer.callback = c
+	k.schedule(&c.timer, c.delay)
 	if c.task == nil {
 		options := c.origin.options(TimerRole, c.name)
-		options.Daemon, options.value = c.daemon(), trace.Millis(c.delay)
-		options.Wait = new(c.wait())
-		c.task = k.Spawn(Lazy(c.turn), options)
+		options.Daemon = c.daemon()
+		c.task = k.newTask(options)
+		c.task.push(frame{body: c})
+		c.task.announce(trace.Event{Value: trace.Millis(c.delay)})
+		c.task.beginWaiting(c.wait())
 	} else if c.task.state == waiting {
 		c.task.wait = c.wait()
 		c.task.park()
 	}
 }
 
-func (c *Callback) wait() Wait {
-	return c.timer.bound(Wait{For: "the clock", Abort: func() { c.timer.Stop(); c.task, c.timer = nil, nil }})
+func (c *Callback) wait() Wait { return c.timer.bound(Wait{For: "the clock", Abort: c.abort}) }
+
+// expire queues the callback, whose time has come.
+func (c *Callback) expire() {
+	c.kernel.callback = c.task
+	c.task.Return(nil, nil)
 }
 
-func (c *Callback) turn(t *Task) *Op {
+// repeating is the action of a callback that has refreshed itself.
+var repeating = &Op{Name: starting.Name, Do: func(t *Task) { t.Wait(t.frames[0].body.(*Callback).wait()) }}
+
+// Resume implements [Body]: it fires the callback.
+func (c *Callback) Resume(t *Task, _ any, cancelled error) (next *Op, more bool) {
+	if cancelled != nil {
+		return Nothing, false
+	}
 	k := c.kernel
 	k.Touch(Everything)
 	k.callbackStreak++
-	if k.callbackStreak > maxCallbackStreak && k.simulated {
+	if k.callbackStreak > maxCallbackStreak && k.simulated() {
 		t.Fail(Limit, "timers have fired "+units.Plural(maxCallbackStreak, "time")+" in a row, and this "+c.name+
 			" still keeps the run alive; clear it when the work is done, or call its unref()")
-		return Nothing
+		return Nothing, false
 	}
 	c.fire()
-	if c.task != t {
-		return Nothing
-	} else if c.timer == nil {
-		c.task = nil
-		return Nothing
+	if c.task == t && c.isSet() {
+		return repeating, true
 	}
-	again := &Op{Name: "start", Do: func(t *Task) { t.Wait(c.wait()) }}
-	return AndThen(again, func(t *Task, _ any) *Op { return c.turn(t) })
+	if c.task == t {
+		c.task = nil
+	}
+	return Nothing, false
 }
 
 // Clear keeps the timer from firing. It does nothing to one that is spent.
 func (c *Callback) Clear() {
 	c.kernel.Touch(Everything)
-	c.timer.Stop()
 	t := c.task
-	c.task, c.timer = nil, nil
+	c.unset()
 	if t != nil && t.state != running && !t.Ended() {
 		t.discard()
 	}

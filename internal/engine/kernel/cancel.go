@@ -52,14 +52,14 @@ func (k *Kernel) CancelAll() {
 }
 
 // Kill cancels the task with this id. It fails for an id that never existed.
-func Kill(id int) *Op { return strike("kill", id, (*Task).Cancel) }
+func Kill(id int) *Op { return endByID("kill", id, (*Task).Cancel) }
 
-// strike applies end to the task with this id, if that is alive.
-func strike(name string, id int, end func(*Task)) *Op {
+// endByID applies end to the task with this id, if that is alive.
+func endByID(name string, id int, end func(*Task)) *Op {
 	return &Op{Name: name, Do: func(t *Task) {
 		k := t.kernel
 		k.touch(taskIDs, Read)
-		if victim := k.live[id]; victim != nil {
+		if victim := k.live.find(id); victim != nil {
 			end(victim)
 		} else if id < 1 || id > k.lastTask {
 			t.Return(nil, NewError("Error", "there is no task %d; pass the task that spawn gave you, or its id", id))

@@ -1,6 +1,10 @@
 package kernel
 
-import "math/rand/v2"
+import (
+	"math/rand/v2"
+
+	"github.com/hocket-dev/hocket/core/trace"
+)
 
 // Chooser makes every choice of a run. Without one, the first option always wins: the ready queue
 // and the waiters are served in order of arrival, a select prefers its earliest case, no timer is
@@ -43,7 +47,7 @@ type Choice struct {
 	LastOp string
 }
 
-// Cost is 1 for an option that departs from the plain course of things, and otherwise 0. A search
+// Cost is 1 for an option that preempts a task or is unusual, and otherwise 0. A search
 // tries cheap schedules first, and reports the cheapest that fails.
 func (c Choice) Cost(option int) int {
 	if c.Running >= 0 && option != c.Running || c.Running < 0 && c.Unusual.Has(option) {
@@ -115,6 +119,13 @@ func (k *Kernel) Choose(kind ChoiceKind, options int) int {
 		return 0 // tokens of version 1 hold no such choice
 	}
 	return k.options.Chooser.Choose(choice)
+}
+
+// Chose notes in the trace what came of a [ValueChoice]. It calls place only for that.
+func (k *Kernel) Chose(value any, place func() *Place) {
+	if k.Tracing() {
+		k.emitValue(place().Mark(trace.Event{Kind: trace.Note, Op: "choose", Task: k.current.ID()}), value)
+	}
 }
 
 // Draw picks at random. The unusual options together have the given chance, and the others share

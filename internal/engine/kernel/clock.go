@@ -23,16 +23,23 @@ type Host interface {
 	Wait(until time.Duration) bool
 }
 
-// virtualClock jumps to the next timer.
-type virtualClock struct{ now time.Duration }
+// simulated says that the clock is virtual: it jumps to the next timer when nothing is ready.
+func (k *Kernel) simulated() bool { return k.options.Host == nil }
 
-func (c *virtualClock) Poll() time.Duration { return c.now }
-
-func (c *virtualClock) Wait(until time.Duration) bool {
-	if until != Never {
-		c.now = until
+// poll brings the clock up to date before a turn.
+func (k *Kernel) poll() {
+	if k.simulated() {
+		return
 	}
-	return until != Never
+	now := k.options.Host.Poll()
+	if now != k.now {
+		k.advance(now)
+	}
+}
+
+// after gives the time at which delay will have passed.
+func (k *Kernel) after(delay time.Duration) time.Duration {
+	return k.now + min(max(delay, 0), Never-k.now)
 }
 
 // Now returns the time since the run began.
@@ -44,8 +51,8 @@ type Timer struct {
 	due    time.Duration
 	order  int
 	index  int // in the heap; -1 once it has fired or was stopped
-	fire   func()
-	// callback is set for a timer of the event loop.
+	// One of these is set: callback for a timer of the event loop.
+	fire     func()
 	callback *Callback
 }
 
@@ -57,10 +64,15 @@ func (k *Kernel) After(delay time.Duration, fire func()) *Timer {
 }
 
 func (k *Kernel) setTimer(delay time.Duration, fire func()) *Timer {
-	k.lastTimer++
-	timer := &Timer{kernel: k, due: k.now + min(max(delay, 0), Never-k.now), order: k.lastTimer, fire: fire}
-	heap.Push(&k.timers, timer)
+	timer := &Timer{fire: fire}
+	k.schedule(timer, delay)
 	return timer
+}
+
+func (k *Kernel) schedule(timer *Timer, delay time.Duration) {
+	k.lastTimer++
+	timer.kernel, timer.due, timer.order = k, k.after(delay), k.lastTimer
+	heap.Push(&k.timers, timer)
 }
 
 // Stop keeps the timer from firing. It does nothing to a nil or spent timer.
@@ -92,18 +104,18 @@ func (k *Kernel) idle() {
 	if len(k.timers) > 0 {
 		next = k.timers[0].due
 	}
-	if k.simulated && !slices.ContainsFunc(k.timers, (*Timer).holds) {
-		next = Never
-	}
-	if late := k.overdue(next); late != nil && k.simulated && next != Never {
-		k.Fail(k.missed(late))
-		return
-	}
-	if !k.options.Host.Wait(next) {
+	switch late := k.overdue(next); {
+	case !k.simulated() && k.options.Host.Wait(next):
+		k.advance(k.options.Host.Poll())
+	case !k.simulated() || !slices.ContainsFunc(k.timers, (*Timer).holds):
 		k.Fail(k.deadlock())
 		return
+	case late != nil:
+		k.Fail(k.missed(late))
+		return
+	default:
+		k.advance(next)
 	}
-	k.advance(k.options.Host.Poll())
 	if k.ready.len() == 0 {
 		k.checkWatchers()
 	}
@@ -115,7 +127,7 @@ func (t *Timer) holds() bool { return t.due != Never && (t.callback == nil || t.
 // offerTimer lets the chooser fire timers although something is ready. Unless timers may be early,
 // it stops at the first that wakes a task.
 func (k *Kernel) offerTimer() {
-	for k.simulated && (k.woken == 0 || k.options.EarlyTimers) && len(k.timers) > 0 && k.failure == nil {
+	for k.simulated() && (k.woken == 0 || k.options.EarlyTimers) && len(k.timers) > 0 && k.failure == nil {
 		due, before := k.timers[0].due, k.ready.len()
 		if due == Never || k.callback != nil && k.callback.state == ready || k.overdue(due) != nil {
 			return
@@ -125,7 +137,6 @@ func (k *Kernel) offerTimer() {
 			return
 		}
 		k.overtaken++
-		k.options.Host.Wait(due)
 		k.advance(due)
 		k.woken = max(k.ready.len()-before, 0)
 		if k.woken > 0 && k.options.EarlyTimers {
@@ -146,10 +157,12 @@ func (k *Kernel) advance(now time.Duration) {
 		if alone && (!first || k.callback != nil && k.callback.state == ready) {
 			return
 		}
-		heap.Pop(&k.timers).(*Timer).fire()
+		timer := heap.Pop(&k.timers).(*Timer)
 		if alone {
+			timer.callback.expire()
 			return
 		}
+		timer.fire()
 	}
 }
 

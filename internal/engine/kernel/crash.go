@@ -7,7 +7,7 @@ import (
 // Crash ends the task with this id at once, with no clean-up, and with it those that work for it: the
 // children of its All, Race or Timeout, its strands and its timers. What they held stays held, and
 // what they had just been handed is lost. Calls that they made still arrive.
-func Crash(id int) *Op { return strike("crash", id, (*Task).crash) }
+func Crash(id int) *Op { return endByID("crash", id, (*Task).crash) }
 
 // Crashed says whether [Crash] ended the task. It is false for nil.
 func (t *Task) Crashed() bool { return t != nil && t.crashed }
@@ -29,7 +29,7 @@ func (t *Task) crash() {
 	}
 	if k.hasLoop {
 		for _, other := range k.liveTasks() {
-			if origin := other.options.origin; origin != nil && origin.Owner == t && other.options.Role != CallRole && !other.Ended() {
+			if other.options.origin.Owner == t && other.options.Role != CallRole && !other.Ended() {
 				other.crash()
 			}
 		}
@@ -48,7 +48,7 @@ func (t *Task) crash() {
 	if t.stopWaiting != nil {
 		t.stopWaiting()
 	}
-	k.remains = append(k.remains, t.frames...)
+	k.abandoned = append(k.abandoned, t.frames...)
 	t.value, t.err, t.cleanUpErr, t.giveBack = nil, NewError("Crashed", "%s crashed", t.Name()), nil, nil
 	t.finish(trace.Event{Kind: trace.End, Task: t.id, By: k.current.ID(), Op: "crashed"})
 }

@@ -3,7 +3,7 @@ package kernel
 import "slices"
 
 // Alive returns the number of tasks that have not ended, daemons included.
-func (k *Kernel) Alive() int { return len(k.live) }
+func (k *Kernel) Alive() int { return k.live.count }
 
 // RunUntil is [Kernel.Run] up to the end of one task. [Kernel.Failure] gives the result.
 func (k *Kernel) RunUntil(t *Task) {
@@ -25,12 +25,7 @@ func (k *Kernel) KeepTimers() {
 
 // Busy says whether [Kernel.RunAndClear] has any task left to wait for.
 func (k *Kernel) Busy() bool {
-	for _, t := range k.live {
-		if !t.kept() {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(k.live.tasks, func(t *Task) bool { return !t.Ended() && !t.kept() })
 }
 
 func (t *Task) kept() bool { return t.kernel.keepsTimers && t.options.Role == TimerRole && t.Daemon() }

@@ -64,5 +64,3 @@ func (c *Coroutine) Resume(_ *Task, value any, err error) (*Op, bool) {
 	}
 	return Done(c.value, c.err), false
 }
-
-func (c *Coroutine) close() { c.stop() }

@@ -1,14 +1,14 @@
-// Package kernel runs tasks one turn at a time, on one thread.
+// Package kernel runs tasks one turn at a time, on one thread. A turn runs one task from where it
+// stands to its next action. The arrival of a call, its reply and a timer's callback each take one too.
 //
 // It has three seams. A [Body] is anything that can be resumed and yields its next [Op]. A
-// [Chooser] makes every choice of a run. A [Host] supplies time and outside events. With the
-// default host, a run is a pure function of its tasks and its choices.
+// [Chooser] makes every choice of a run. A [Host] supplies time and outside events. With no
+// host, a run is a pure function of its tasks and its choices.
 //
 // core/sched is this package's face for Go programs, and internal/taskfile its face for task files.
 package kernel
 
 import (
-	"fmt"
 	"time"
 
 	"github.com/hocket-dev/hocket/core/trace"
@@ -47,9 +47,10 @@ type Options struct {
 type Kernel struct {
 	options  Options
 	observer Observer
+	spare    spare
 
 	ready    readyQueue
-	live     map[int]*Task
+	live     liveSet
 	needed   int // live tasks that are no daemons
 	current  *Task
 	previous *Task
@@ -61,12 +62,11 @@ type Kernel struct {
 	timers      timerHeap
 	keepsTimers bool
 	lastTimer   int
-	simulated   bool // the clock is virtual
 
 	// The event loop.
 	continued      []*Task
 	callback       *Task // the timer that is due, until it has had its turn
-	callbackStreak int
+	callbackStreak int   // turns in a row that went to timers
 	deadlines      []deadline
 	overtaken      int  // how many timers have fired early
 	woken          int  // how many tasks the last of those made ready, until one of them has a turn
@@ -85,30 +85,13 @@ type Kernel struct {
 	// watched says that some task has waited in a way that adds to the footprints of other tasks' turns.
 	watched            bool
 	checks, coroutines int
-	remains            []frame // of crashed tasks
+	abandoned          []frame // the stacks of crashed tasks
 
 	faultChoices int // of this turn
 	turns        int
 	ticks        int // turns, and wake-ups of the clock that gave nobody a turn
 	step         Step
 	failure      *Failure
-}
-
-// New returns a run with no tasks.
-func New(options Options) *Kernel {
-	simulated := options.Host == nil
-	if simulated {
-		options.Host = new(virtualClock)
-	}
-	if options.Show == nil {
-		options.Show = func(value any) string { return fmt.Sprint(value) }
-	}
-	if options.MaxTurns == 0 {
-		options.MaxTurns = DefaultMaxTurns
-	}
-	k := &Kernel{options: options, simulated: simulated, live: map[int]*Task{}, failed: map[int]*Task{}, holds: map[hold]int{}}
-	k.observer, _ = options.Chooser.(Observer)
-	return k
 }
 
 // Seed returns that of the options.
@@ -146,15 +129,14 @@ func (k *Kernel) Current() *Task { return k.current }
 // Run gives turns until every task that is no daemon has ended, and returns nil unless the run
 // failed. After a success, more tasks may be spawned and Run called again.
 func (k *Kernel) Run() *Failure {
-	for k.runContinued(); k.needed > 0 && k.failure == nil && (k.last == nil || !k.last.Ended()); {
+	k.runContinued()
+	for k.needed > 0 && k.failure == nil && (k.last == nil || !k.last.Ended()) {
 		if k.ticks == k.options.MaxTurns {
 			k.Fail(k.outOfTurns())
 			break
 		}
 		k.ticks++
-		if now := k.options.Host.Poll(); now != k.now {
-			k.advance(now)
-		}
+		k.poll()
 		idle := k.ready.len() == 0
 		if idle {
 			k.idle()
@@ -176,20 +158,6 @@ func (k *Kernel) Run() *Failure {
 		k.failure = k.uncaught()
 	}
 	return k.failure
-}
-
-// Close frees what the tasks that never ended still hold, such as goroutines.
-func (k *Kernel) Close() {
-	k.Fail(&Failure{Kind: Interrupted, Message: "the run is over"})
-	for _, t := range k.liveTasks() {
-		k.remains = append(k.remains, t.frames...)
-	}
-	for _, frame := range k.remains {
-		if body, ok := frame.body.(interface{ close() }); ok {
-			body.close()
-		}
-	}
-	k.remains = nil
 }
 
 func (k *Kernel) turn(t *Task) {

@@ -35,15 +35,15 @@ func everyOrder(t *testing.T, program func(r *rig)) []string {
 
 // call notes its arrival in lower case, its reply in upper case, and a loss with an exclamation mark.
 func (r *rig) call(s *Service, name string, serve *Op) {
-	s.Call(Request{
-		Name: name, Serve: Lazy(func(*Task) *Op { r.note(name); return serve }),
+	s.Send(Request{Name: name, Handler: OpHandler{
+		Serve: Lazy(func(*Task) *Op { r.note(name); return serve }),
 		Reply: func(_ any, err error) {
 			if err != nil {
 				name += "!"
 			}
 			r.note(strings.ToUpper(name))
 		},
-	})
+	}})
 }
 
 func (r *rig) timer(name string, ms time.Duration) *Callback {
@@ -96,4 +96,70 @@ func TestAReleasedTimerRescuesNoTask(t *testing.T) {
 	r.timer("fired", 1).Hold(false)
 	r.Spawn(Await, TaskOptions{})
 	r.expect(t, "deadlock after 1 turn:\n  task 2 waits for a promise")
+}
+
+// lockServer answers a call named "lock" only while nobody holds the lock.
+type lockServer struct {
+	*rig
+	service         *Service
+	holder, waiting *RemoteCall
+}
+
+func (s *lockServer) Arrive(c *RemoteCall) {
+	switch {
+	case c.Name == "lock" && s.holder != nil:
+		s.waiting = c
+		c.BlockOn(s.holder)
+		return
+	case c.Name == "lock":
+		s.holder = c
+	case s.waiting != nil:
+		s.note("blocked:", s.waiting.State() == Blocked)
+		s.waiting.Answer(nil, nil)
+		s.holder, s.waiting = s.waiting, nil
+	default:
+		s.holder = nil
+	}
+	c.Answer(nil, nil)
+}
+
+func (s *lockServer) Deliver(c *RemoteCall, _ any, _ error) {
+	if c.Name == "lock" {
+		s.note(c.Tag)
+		s.service.Send(Request{Name: "unlock", Handler: s})
+	}
+}
+
+func TestABlockedCallIsAnsweredInAnothersArrival(t *testing.T) {
+	got := everyOrder(t, func(r *rig) {
+		s := &lockServer{rig: r, service: r.NewService("", ServiceOptions{Within: Never})}
+		s.service.Send(Request{Name: "lock", Handler: s, Tag: 1})
+		s.service.Send(Request{Name: "lock", Handler: s, Tag: 2})
+	})
+	if want := []string{"1|2", "1|blocked: true|2", "2|1", "2|blocked: true|1"}; !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+}
+
+type echo struct{}
+
+func (echo) Arrive(c *RemoteCall)            { c.Answer(nil, nil) }
+func (echo) Deliver(*RemoteCall, any, error) {}
+
+func TestAKernelThatIsResetAllocatesNothingForCallsAndTimers(t *testing.T) {
+	var k Kernel
+	allocations := testing.AllocsPerRun(10, func() {
+		k.Reset(Options{})
+		s := k.NewService("db", ServiceOptions{Within: time.Second})
+		for range 6 {
+			s.Send(Request{Handler: echo{}}).Declare(Access{Key: DataKey(1)})
+			k.SetCallback("setTimeout", time.Millisecond, Origin{}, func() {})
+		}
+		if failure := k.Run(); failure != nil || k.Turns() != 18 {
+			t.Fatal(failure, k.Turns())
+		}
+	})
+	if allocations > 0 {
+		t.Errorf("%v allocations", allocations)
+	}
 }

@@ -51,7 +51,8 @@ func (k *Kernel) NewObject(kind, name string, size int) *Object {
 
 func (k *Kernel) newObject(kind, name string) *Object {
 	k.lastObject++
-	o := &Object{kernel: k, id: k.lastObject, kind: kind, name: name, key: 2 * Key(k.lastObject)}
+	o := k.spare.objects.get()
+	*o = Object{kernel: k, id: k.lastObject, kind: kind, name: name, key: 2 * Key(k.lastObject)}
 	if t := k.current; t != nil { // ids depend on the order of turns
 		t.made++
 		o.key = 2 * (Key(t.id)<<32 + Key(t.made))
@@ -132,6 +133,9 @@ func (s *stamps) trim(t *Task, free int) {
 
 // taken records, for the trace and for deadlock reports, that t holds the object or a part of it.
 func (o *Object) taken(t *Task, left int) {
+	if o.kernel.holds == nil {
+		o.kernel.holds = map[hold]int{}
+	}
 	if !o.unowned {
 		o.kernel.holds[hold{t, o}]++
 	}

@@ -98,3 +98,30 @@ func (q *readyQueue) take(index int) *Task {
 	q.head++
 	return t
 }
+
+// liveSet holds the tasks that have not ended, by id. Those that have are swept out now and then.
+type liveSet struct {
+	tasks []*Task
+	count int
+}
+
+func (s *liveSet) add(t *Task) {
+	if len(s.tasks) > 2*s.count+32 {
+		s.tasks = slices.DeleteFunc(s.tasks, (*Task).Ended)
+	}
+	s.tasks = append(s.tasks, t)
+	s.count++
+}
+
+// find gives nil for a task that has ended or never existed.
+func (s *liveSet) find(id int) *Task {
+	i, found := slices.BinarySearchFunc(s.tasks, id, func(t *Task, id int) int { return t.id - id })
+	if !found || s.tasks[i].Ended() {
+		return nil
+	}
+	return s.tasks[i]
+}
+
+func (k *Kernel) liveTasks() []*Task {
+	return slices.DeleteFunc(slices.Clone(k.live.tasks), (*Task).Ended)
+}

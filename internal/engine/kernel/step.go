@@ -66,6 +66,9 @@ const (
 	firstTask  Key = -8
 )
 
+// DataKey gives the key of a driver's own shared thing, such as a row, by a number from 0 up.
+func DataKey(number int64) Key { return 1<<62 + Key(number) }
+
 func taskKey(t *Task) Key { return firstTask - 2*Key(t.id) }
 func endKey(t *Task) Key  { return taskKey(t) - 1 }
 

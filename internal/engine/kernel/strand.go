@@ -8,13 +8,23 @@ type Role string
 // The roles.
 const (
 	MainRole   Role = "main"   // a top level that awaits
-	CallRole   Role = "call"   // a call of a [Service]
+	CallRole   Role = "call"   // a [RemoteCall]
 	TimerRole  Role = "timer"  // a [Callback]
 	StrandRole Role = "strand" // see [Kernel.Strand]
 )
 
+func (r Role) hasOrigin() bool { return r != "" && r != MainRole }
+
+// Origin is who started a call, a timer or a strand, and where.
+type Origin struct {
+	// Owner is the task that it belongs to, or nil for the top level.
+	Owner *Task
+	Flow  *Flow
+	Place *Place
+}
+
 func (o Origin) options(role Role, name string) TaskOptions {
-	return TaskOptions{Name: name, Role: role, Daemon: o.Owner != nil && o.Owner.Daemon(), Place: o.Place, origin: &o}
+	return TaskOptions{Name: name, Role: role, Daemon: o.Owner != nil && o.Owner.Daemon(), Place: o.Place, origin: o}
 }
 
 // Strand performs body for origin's owner, beside whatever else that does: async code can await
@@ -24,8 +34,10 @@ func (k *Kernel) Strand(body *Op, origin Origin) *Task {
 	if origin.Owner != nil {
 		options.Name = origin.Owner.Name()
 	}
-	options.Wait = &Wait{}
-	t := k.Spawn(body, options)
+	t := k.newTask(options)
+	t.start = body
+	t.announce(trace.Event{})
+	t.beginWaiting(Wait{})
 	if owner := origin.Owner; owner != nil {
 		t.standsFor, t.Inherited = owner.standsFor, owner.Inherited
 	} else {
@@ -51,7 +63,7 @@ func (t *Task) Self() *Task {
 var Await = &Op{Name: "await", Do: func(t *Task) { t.Wait(Wait{For: "a promise"}) }}
 
 // Awaits says whether the task waits in [Await].
-func (t *Task) Awaits() bool { return t.state == waiting && t.op == Await }
+func (t *Task) Awaits() bool { return t.state == waiting && (t.op == Await || t.op == blocking) }
 
 // Continue is [Task.Return] for a waiting task that needs no turn to go on: it runs up to its next
 // action at the end of the current turn, as a microtask would.
@@ -62,7 +74,7 @@ func (t *Task) Continue(value any, err error) {
 }
 
 func (k *Kernel) runContinued() {
-	turn := k.current
+	current := k.current
 	for i := 0; i < len(k.continued) && k.failure == nil; i++ {
 		t := k.continued[i]
 		if t.Ended() {
@@ -77,7 +89,7 @@ func (k *Kernel) runContinued() {
 		}
 	}
 	clear(k.continued)
-	k.current, k.continued = turn, k.continued[:0]
+	k.current, k.continued = current, k.continued[:0]
 }
 
 // Origin is the task as the starter of a call, for the operation that it is performing.

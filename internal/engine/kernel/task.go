@@ -3,8 +3,6 @@ package kernel
 import (
 	"cmp"
 	"errors"
-	"maps"
-	"slices"
 	"strconv"
 
 	"github.com/hocket-dev/hocket/core/trace"
@@ -32,7 +30,7 @@ type Task struct {
 	place   *Place
 	flow    *Flow
 	isEvent bool // its next turn is the arrival or the reply of a call
-	served  bool // it is a call that has taken effect
+	call    *RemoteCall
 
 	start  *Op // what the first turn does
 	frames []frame
@@ -47,14 +45,14 @@ type Task struct {
 
 	// stopWaiting is for a wait that outlasts the task's waking, as that of a select does.
 	stopWaiting func()
-	group       *group // whose children work for it
+	group       *group // the All, Race or Timeout that it waits in
 
 	reads   round
 	hasSpun bool
-	// reach lists the cells whose objects it may have, and so may change in any turn.
+	// reach lists the cells whose objects the task has got, which it may change in any turn.
 	reach   []*Shared
-	made    int // objects
-	endedIn int // which turn
+	made    int // how many objects it has created
+	endedIn int // the turn in which it ended
 
 	crashed    bool
 	cancelled  bool
@@ -79,57 +77,73 @@ type TaskOptions struct {
 	// Role is empty for a task that the program starts.
 	Role Role
 
-	// These are for the event loop's own tasks, and go into the trace.
-	origin *Origin
-	object *Object
-	text   string
-	value  float64
+	origin Origin // of a call, a timer or a strand
 }
 
 var starting = &Op{Name: "start"}
 
 // Spawn makes a task that performs body, and queues it.
 func (k *Kernel) Spawn(body *Op, options TaskOptions) *Task {
-	k.lastTask++
-	t := &Task{kernel: k, id: k.lastTask, options: options, start: body, op: Yield, place: options.Place}
-	t.standsFor, t.isEvent = t, options.Role == CallRole
-	by := k.current
-	if origin := options.origin; origin != nil {
-		t.flow, by, k.hasLoop = origin.Flow, origin.Owner, true
+	t := k.newTask(options)
+	t.start = body
+	t.announce(trace.Event{})
+	if options.Wait == nil {
+		k.ready.push(t)
+	} else {
+		t.beginWaiting(*options.Wait)
 	}
+	return t
+}
+
+// newTask makes a task that is alive, and neither ready nor waiting yet.
+func (k *Kernel) newTask(options TaskOptions) *Task {
+	k.lastTask++
+	t := k.spare.tasks.get()
+	frames := t.frames[:0]
+	*t = Task{}
+	t.kernel, t.id, t.options, t.op, t.frames = k, k.lastTask, options, Yield, frames
+	t.standsFor, t.place, t.flow = t, options.Place, options.origin.Flow
+	k.hasLoop = k.hasLoop || options.Role.hasOrigin()
 	if parent := k.current; parent != nil {
 		t.place, t.Inherited = cmp.Or(t.place, parent.place), parent.Inherited
 		t.inherit(parent.reach)
 	}
-	if len(k.live) >= MaxTasks {
+	if k.live.count >= MaxTasks {
 		t.Fail(Limit, "more than "+units.Plural(MaxTasks, "task")+" are alive at once; let some end first, or bound them with a pool")
 	}
-	k.live[t.id] = t
+	k.live.add(t)
 	if !options.Daemon {
 		k.needed++
 	}
 	k.touch(taskIDs, Write)
 	k.enable(t)
-	if k.Tracing() {
-		event := t.event(trace.Spawn)
-		event.By, event.Name, event.Op = by.ID(), t.Name(), string(options.Role)
-		event.Object, event.Text, event.Value = options.object.ID(), options.text, options.value
-		if options.Daemon && options.Role == "" {
-			event.Op = "daemon"
-		}
-		k.Emit(event)
+	return t
+}
+
+// announce tells the trace of a new task, with the object, text and value of details.
+func (t *Task) announce(details trace.Event) {
+	k, role := t.kernel, t.options.Role
+	if !k.Tracing() {
+		return
 	}
-	if options.Wait == nil {
-		k.ready.push(t)
-		return t
+	event := t.event(trace.Spawn)
+	event.By, event.Name, event.Op = k.current.ID(), t.Name(), string(role)
+	event.Object, event.Text, event.Value = details.Object, details.Text, details.Value
+	if role.hasOrigin() {
+		event.By = t.options.origin.Owner.ID()
+	} else if role == "" && t.Daemon() {
+		event.Op = "daemon"
 	}
+	k.Emit(event)
+}
+
+func (t *Task) beginWaiting(wait Wait) {
 	t.op = starting
-	if options.Role == MainRole {
+	if t.options.Role == MainRole {
 		t.op = Await
 	}
-	t.Wait(*options.Wait)
+	t.Wait(wait)
 	t.park()
-	return t
 }
 
 // ID counts from 1 in order of creation. A nil task, which stands for the top level, has 0.
@@ -192,14 +206,13 @@ func (t *Task) perform(op *Op) {
 }
 
 func (t *Task) end() {
-	k := t.kernel
 	t.showChanges()
 	event := trace.Event{Kind: trace.End, Task: t.id, Op: "done"}
 	t.err = cmp.Or(t.cleanUpErr, t.err)
 	if errors.Is(t.err, ErrUnwind) {
 		t.err, event.Op = NewError("Cancelled", "%s was cancelled", t.Name()), "cancelled"
 	} else if t.err != nil {
-		k.failed[t.id] = t
+		t.leaveUnreceived()
 		event.Op, event.Text = "failed", t.err.Error()
 	}
 	t.finish(event)
@@ -208,8 +221,9 @@ func (t *Task) end() {
 // finish takes the task out of the run, and hands on its result.
 func (t *Task) finish(event trace.Event) {
 	k := t.kernel
-	t.state, t.frames, t.wait, t.group, t.reads, t.endedIn = ended, nil, Wait{}, nil, round{}, k.turns
-	delete(k.live, t.id)
+	clear(t.frames)
+	t.state, t.frames, t.wait, t.group, t.reads, t.endedIn = ended, t.frames[:0], Wait{}, nil, round{}, k.turns
+	k.live.count--
 	if !t.Daemon() {
 		k.needed--
 		k.touch(runAlive, Read)
@@ -222,6 +236,15 @@ func (t *Task) finish(event trace.Event) {
 		t.handResultTo(t.joiners.pop())
 	}
 	k.Emit(event)
+}
+
+// leaveUnreceived notes that the task's error fails the run, unless somebody receives it.
+func (t *Task) leaveUnreceived() {
+	k := t.kernel
+	if k.failed == nil {
+		k.failed = map[int]*Task{}
+	}
+	k.failed[t.id] = t
 }
 
 // Result returns what an ended task gave. From then on its error, if any, is the caller's to
@@ -241,7 +264,7 @@ func (t *Task) handResultTo(joiner *Task) {
 			t.kernel.touch(endKey(t), Write)
 			t.receivers--
 			if t.receivers == 0 {
-				t.kernel.failed[t.id] = t
+				t.leaveUnreceived()
 			}
 		})
 	}
@@ -265,10 +288,6 @@ func (t *Task) Join() *Op {
 // event starts an event about the task, at its place.
 func (t *Task) event(kind trace.Kind) trace.Event {
 	return t.place.Mark(trace.Event{Kind: kind, Task: t.id, Flow: t.flow.ID()})
-}
-
-func (k *Kernel) liveTasks() []*Task {
-	return slices.SortedFunc(maps.Values(k.live), byID)
 }
 
 func byID(a, b *Task) int { return a.id - b.id }

@@ -8,9 +8,9 @@ import (
 )
 
 // Most bugs of async code need only one slow call, early timer or fault, but among many steps that do
-// not matter. Bold random runs meet them far sooner than a search by rising cost, so a program with
-// remote calls gets openingRuns of those first, and then three in four up to boldRuns.
-const openingRuns, boldRuns = 8, 64
+// not matter. Random runs meet them far sooner than a search by rising cost, so a program with remote
+// calls gets openingRuns of those first, and then three in four up to earlyRuns.
+const openingRuns, earlyRuns = 8, 64
 
 // lateReplies makes the first of them. Calls take effect at once, and their replies come as late as
 // they can: after timers, the newest first, or never. So all code acts on what is most out of date.
@@ -23,13 +23,13 @@ type lateReplies struct {
 // lateTimers is how many timers it fires early, so that an interval cannot use up the run.
 const lateTimers = 8
 
-func unserved(t *kernel.Task) bool { return !t.Served() }
+func notReply(t *kernel.Task) bool { return t.Call() == nil || t.Call().State() != kernel.Answered }
 
 func (l *lateReplies) Choose(choice kernel.Choice) int {
 	switch {
 	case l.turns >= l.horizon:
 		return 0
-	case choice.Kind == kernel.TimerChoice && l.timers < lateTimers && !slices.ContainsFunc(choice.Overtaken, unserved):
+	case choice.Kind == kernel.TimerChoice && l.timers < lateTimers && !slices.ContainsFunc(choice.Overtaken, notReply):
 		l.timers++
 		return 1
 	case choice.Kind == kernel.FaultChoice && l.replying:
@@ -37,7 +37,7 @@ func (l *lateReplies) Choose(choice kernel.Choice) int {
 	case choice.Ready == nil:
 		return 0
 	}
-	pick := slices.IndexFunc(choice.Ready, unserved)
+	pick := slices.IndexFunc(choice.Ready, notReply)
 	l.replying = pick < 0
 	if l.replying {
 		pick = choice.Options - 1
@@ -61,18 +61,18 @@ func eventChooser(n int, seed uint64, s scale) kernel.Chooser {
 	if n == 1 {
 		return &lateReplies{fairness: s.fairness(0)}
 	}
-	if n > boldRuns && n%2 == 0 {
+	if n > earlyRuns && n%2 == 0 {
 		return randomChooser(uint64(n/2), s)
 	}
-	turn := n // how many such runs there have been
-	if n > boldRuns {
-		turn = n / 2
+	nth := n // among the runs of this strategy
+	if n > earlyRuns {
+		nth = n / 2
 	}
 	return &latencies{
 		fairness: s.fairness(0), random: rand.New(rand.NewPCG(seed, uint64(n))),
-		ranked: turn%2 == 0, ranks: map[int]float64{},
+		ranked: nth%2 == 0, ranks: map[int]float64{},
 		// A long run has to be able to keep its faults for the end.
-		faultOdds: max(2, []int{2, 4, s.turns / 2}[(turn-1)%3]),
+		faultOdds: max(2, []int{2, 4, s.turns / 2}[(nth-1)%3]),
 	}
 }
 

@@ -16,8 +16,8 @@ type order struct {
 	random func(n int) *trial
 	// limit is the length of the sequence, and lookAhead how far workers may be ahead of the count.
 	limit, lookAhead int
-	// bold says that most of the first runs are random.
-	bold bool
+	// randomFirst says that most of the first runs are random.
+	randomFirst bool
 
 	planned, drawn   []*slot // the runs of each kind that have not been counted
 	counted, randoms int
@@ -43,7 +43,7 @@ func (o *order) plan() {
 
 // isRandom says which kind the nth run is.
 func (o *order) isRandom(n int) bool {
-	if o.bold && o.random != nil && n <= boldRuns {
+	if o.randomFirst && o.random != nil && n <= earlyRuns {
 		return len(o.planned) == 0 || n <= openingRuns || n%4 != 1
 	}
 	return o.random != nil && (len(o.planned) == 0 || n%4 == 0 || n%2 == 0 && n <= evenRuns)
@@ -60,8 +60,9 @@ func (o *order) take() *slot {
 				o.drawn = append(o.drawn, &slot{trial: o.random(o.randoms + drawn)})
 			}
 			next = o.drawn[drawn-1]
-		} else if planned++; planned <= len(o.planned) {
-			next = o.planned[planned-1]
+		} else if planned < len(o.planned) {
+			next = o.planned[planned]
+			planned++
 		}
 		if next != nil && !next.taken {
 			next.taken = true
@@ -73,19 +74,19 @@ func (o *order) take() *slot {
 
 // pop gives the next run to count, or nil if its result is not in.
 func (o *order) pop() *slot {
-	lane := &o.planned
+	kind := &o.planned
 	if o.isRandom(o.counted + 1) {
-		lane = &o.drawn
+		kind = &o.drawn
 	}
-	if o.spent() || len(*lane) == 0 || (*lane)[0].result == nil {
+	if o.spent() || len(*kind) == 0 || (*kind)[0].result == nil {
 		return nil
 	}
 	o.counted++
-	if lane == &o.drawn {
+	if kind == &o.drawn {
 		o.randoms++
 	}
-	next := (*lane)[0]
-	(*lane)[0], *lane = nil, (*lane)[1:]
+	next := (*kind)[0]
+	(*kind)[0], *kind = nil, (*kind)[1:]
 	return next
 }
 

@@ -64,15 +64,15 @@ func (s *sampler) Choose(choice kernel.Choice) int {
 	}
 	best, highest := 0, s.lowest-1
 	for i, t := range choice.Ready {
-		turn := s.nextOf(t)
+		next := s.nextOf(t)
 		if i == choice.Running && s.spinning() {
 			s.lowest--
-			turn.rank, turn.from.rank = s.lowest, s.lowest
-		} else if !s.bySite && touched != nil && turn.from.object == touched {
-			turn.rank = s.random.Float64()
+			next.rank, next.from.rank = s.lowest, s.lowest
+		} else if !s.bySite && touched != nil && next.from.object == touched {
+			next.rank = s.random.Float64()
 		}
-		if turn.rank > highest {
-			best, highest = i, turn.rank
+		if next.rank > highest {
+			best, highest = i, next.rank
 		}
 	}
 	s.last = choice.Ready[best]
@@ -83,17 +83,17 @@ func (s *sampler) nextOf(t *kernel.Task) *nextTurn {
 	for len(s.next) <= t.ID() {
 		s.next = append(s.next, nextTurn{})
 	}
-	turn := &s.next[t.ID()]
-	if turn.from != nil {
-		return turn
+	next := &s.next[t.ID()]
+	if next.from != nil {
+		return next
 	}
 	at := siteOf(t)
 	if s.sites[at] == nil {
 		s.sites[at] = &siteRecord{rank: s.random.Float64()}
 	}
-	turn.from, turn.rank = s.sites[at], s.random.Float64()
+	next.from, next.rank = s.sites[at], s.random.Float64()
 	if s.bySite {
-		turn.rank = turn.from.rank + turn.rank/1024
+		next.rank = next.from.rank + next.rank/1024
 	}
-	return turn
+	return next
 }

@@ -221,7 +221,7 @@ func (s *search) allow(d time.Duration) {
 func (s *search) newOrder() order {
 	// The first run has been made, and is no part of the order.
 	o := order{limit: cmp.Or(s.options.Schedules, math.MaxInt) - 1, lookAhead: 8 * max(s.options.Workers, 1)}
-	o.bold = s.scale.events
+	o.randomFirst = s.scale.events
 	o.random = func(n int) *trial {
 		if s.scale.events {
 			return &trial{chooser: eventChooser(n, s.options.Inputs.Seed, s.scale), random: n}
@@ -279,7 +279,8 @@ func (s *search) work(isCaller bool) {
 func (s *search) deliver(to *slot, r *run) {
 	s.lock.Lock()
 	defer s.lock.Unlock()
-	for to.result = r; !s.settled; {
+	to.result = r
+	for !s.settled {
 		next := s.order.pop()
 		if next == nil {
 			break

@@ -90,7 +90,7 @@ func split(points []point) plan {
 	return s
 }
 
-// edits yields variations of a plan, the boldest first.
+// edits yields variations of a plan, the largest changes first.
 func (p plan) edits() iter.Seq[plan] {
 	return func(yield func(plan) bool) {
 		for streaks := range reorderings(p.streaks) {

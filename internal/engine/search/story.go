@@ -41,7 +41,7 @@ func (e *ends[T]) add(item T, first, last int) {
 
 // narrator turns the events of a run into steps.
 type narrator struct {
-	cast              *Cast
+	names             *Names
 	objects, values   map[int]string
 	steps             ends[Step]
 	step              Step
@@ -62,9 +62,9 @@ type narrator struct {
 
 type phrase struct{ subject, text string }
 
-// narrate repeats a failing run, to trace it. It completes known, unless that is a whole cast already.
-func (s *search) narrate(r *run, known *Cast, whole bool) *narrator {
-	n := &narrator{cast: known, objects: map[int]string{}, values: map[int]string{}, cutOff: map[int]bool{}, sleepers: map[int]trace.Event{}}
+// narrate repeats a failing run, to trace it. It adds the trace to known, unless that has the whole of it already.
+func (s *search) narrate(r *run, known *Names, whole bool) *narrator {
+	n := &narrator{names: known, objects: map[int]string{}, values: map[int]string{}, cutOff: map[int]bool{}, sleepers: map[int]trace.Event{}}
 	listen := func(e trace.Event) {
 		if !whole {
 			known.Add(e)
@@ -84,9 +84,9 @@ func (s *search) narrate(r *run, known *Cast, whole bool) *narrator {
 }
 
 func (s *search) tell(r *run) []Step {
-	n := s.narrate(r, NewCast(), false)
-	if n.cast.async {
-		n = s.narrate(r, n.cast, true)
+	n := s.narrate(r, NewNames(), false)
+	if n.names.async {
+		n = s.narrate(r, n.names, true)
 	}
 	steps := n.steps.items
 	if n.steps.omitted > 0 {
@@ -121,16 +121,16 @@ func (n *narrator) add(e trace.Event) {
 	case trace.Acquire:
 		n.detail = "it"
 	case trace.Wake, trace.Cancel:
-		n.detail = cmp.Or(n.detail, n.cast.tasks[e.Task].Name)
+		n.detail = cmp.Or(n.detail, n.names.tasks[e.Task].Name)
 	case trace.Note:
 		n.overtook = n.overtook || e.Op == "early"
 	case trace.Print:
-		if n.step.Turn > 0 || n.cast.async {
-			n.sayOf(n.cast.Subject(e.Task, e.Flow), fmt.Sprintf("prints %.60q", e.Text), trace.Event{})
+		if n.step.Turn > 0 || n.names.async {
+			n.sayOf(n.names.Subject(e.Task, e.Flow), fmt.Sprintf("prints %.60q", e.Text), trace.Event{})
 		}
 	case trace.Yield, trace.Wait, trace.End:
 		if e.Op == "crashed" && e.Kind == trace.End {
-			n.detail = n.cast.tasks[e.Task].Name // its own End comes after those of its helpers
+			n.detail = n.names.tasks[e.Task].Name // its own End comes after those of its helpers
 			if e.Task == n.acting {
 				n.say("crashes")
 			}
@@ -141,7 +141,7 @@ func (n *narrator) add(e trace.Event) {
 }
 
 func (n *narrator) beginTurn(e trace.Event) {
-	role := n.cast.Role(e.Task)
+	role := n.names.Role(e.Task)
 	if e.Task != n.step.Task || e.At != n.now || role == kernel.CallRole || role == kernel.TimerRole {
 		if n.canGoOn && !n.overtook {
 			n.say("is preempted")
@@ -154,7 +154,7 @@ func (n *narrator) beginTurn(e trace.Event) {
 	n.acting, n.detail, n.canGoOn = e.Task, "", false
 	n.lastFlow, n.lastOwner = 0, e.Task
 	if n.yields == 0 {
-		n.subject = n.cast.Subject(e.Task, 0)
+		n.subject = n.names.Subject(e.Task, 0)
 	}
 	n.beginAsyncTurn(e)
 	if n.overtook && len(n.underWay) == 0 && role != kernel.TimerRole {
@@ -169,7 +169,7 @@ func (n *narrator) endTurn(e trace.Event) {
 	}
 	n.canGoOn = e.Kind == trace.Yield && e.Task == n.step.Task
 	if e.Kind != trace.End || e.Task != n.step.Task {
-		n.subject = n.cast.Subject(e.Task, e.Flow)
+		n.subject = n.names.Subject(e.Task, e.Flow)
 	}
 	switch {
 	case e.Kind == trace.End:
@@ -283,13 +283,13 @@ func (n *narrator) endStep() {
 }
 
 func (n *narrator) finish(failure *kernel.Failure) {
-	subject, place := n.cast.Subject(n.lastOwner, n.lastFlow), failure.Place.Mark(trace.Event{})
+	subject, place := n.names.Subject(n.lastOwner, n.lastFlow), failure.Place.Mark(trace.Event{})
 	switch thrown := failure.Kind == kernel.Uncaught && failure.Cause != nil && !failure.Hung; {
 	case failure.Kind == kernel.Assert && (n.step.Turn == 0 || failure.Task == n.step.Task || failure.Task == n.acting):
 		n.sayOf(subject, "fails the check", place)
 	case thrown && (n.step.Turn == 0 || failure.Flow != nil):
 		if failure.Flow.ID() != 0 {
-			subject = n.cast.Subject(n.lastOwner, failure.Flow.ID())
+			subject = n.names.Subject(n.lastOwner, failure.Flow.ID())
 		}
 		n.sayOf(subject, "throws "+failure.Cause.Error(), place)
 	}

@@ -10,11 +10,11 @@ import (
 
 // addAsync words the events of the event loop, and says whether e was one.
 func (n *narrator) addAsync(e trace.Event) bool {
-	role := n.cast.Role(e.Task)
+	role := n.names.Role(e.Task)
 	switch {
 	case e.Kind == trace.Spawn && role == kernel.CallRole:
 		n.underWay = append(n.underWay, e.Task)
-		n.sayOf(n.cast.Caller(e.Task), "calls "+n.cast.Call(e.Task), e)
+		n.sayOf(n.names.Caller(e.Task), "calls "+n.names.Call(e.Task), e)
 	case e.Kind == trace.Spawn && role == kernel.MainRole:
 		n.lastOwner = e.Task
 	case e.Kind == trace.Arrive:
@@ -22,11 +22,14 @@ func (n *narrator) addAsync(e trace.Event) bool {
 	case e.Kind == trace.Reply:
 		n.reply(e)
 	case e.Kind == trace.Note && e.Op == "choose":
-		n.sayOf(n.cast.Subject(n.lastOwner, n.lastFlow), "chooses "+e.Text, e)
+		n.sayOf(n.names.Subject(n.lastOwner, n.lastFlow), "chooses "+e.Text, e)
 	case e.Kind == trace.Resume:
 		n.lastFlow, n.lastOwner = e.Flow, e.Task
 	case e.Kind == trace.Continue:
 		n.acting, n.detail = e.Task, ""
+	case e.Kind == trace.Wait && role == kernel.CallRole && e.Op == "await" && len(e.Tasks) > 0:
+		n.canGoOn = false
+		n.sayOf(n.whose(e.Task), "is blocked by "+n.whose(e.Tasks[0]), e)
 	case e.Kind == trace.Wait && (e.Op == "await" || e.Op == "start" || e.Op == "reply"), e.Kind == trace.Yield && e.Op == "reply":
 		n.canGoOn = false
 	case e.Kind == trace.End && role != "" && role != "daemon":
@@ -40,17 +43,17 @@ func (n *narrator) addAsync(e trace.Event) bool {
 func (n *narrator) beginAsyncTurn(e trace.Event) {
 	meanwhile := ""
 	if len(n.underWay) == 1 {
-		meanwhile = " while " + n.cast.Call(n.underWay[0]) + " is under way"
+		meanwhile = " while " + n.names.Call(n.underWay[0]) + " is under way"
 	} else if len(n.underWay) > 1 {
 		meanwhile = " while " + units.Plural(len(n.underWay), "call") + " are under way"
 	}
-	spawn, sleeper := n.cast.tasks[e.Task], n.sleepers[e.Task]
+	spawn, sleeper := n.names.tasks[e.Task], n.sleepers[e.Task]
 	delete(n.sleepers, e.Task)
-	if n.cast.Role(e.Task) == kernel.TimerRole {
+	if n.names.Role(e.Task) == kernel.TimerRole {
 		n.lastFlow, n.lastOwner = spawn.Flow, spawn.By
-		n.sayOf(n.cast.Timer(e.Task), "fires"+meanwhile, spawn)
-	} else if sleeper.Task != 0 && meanwhile != "" && n.cast.Role(e.Task) != kernel.CallRole {
-		n.sayOf(n.cast.Subject(e.Task, sleeper.Flow), "wakes"+meanwhile, sleeper)
+		n.sayOf(n.names.Timer(e.Task), "fires"+meanwhile, spawn)
+	} else if sleeper.Task != 0 && meanwhile != "" && n.names.Role(e.Task) != kernel.CallRole {
+		n.sayOf(n.names.Subject(e.Task, sleeper.Flow), "wakes"+meanwhile, sleeper)
 	}
 }
 
@@ -62,9 +65,9 @@ func (n *narrator) arrive(e trace.Event) {
 	}
 	phrase := "arrives"
 	// A call that was cut off is the other side of a race that has been told.
-	if next, ok := n.cast.cutsIn(e.Task); ok && !n.cutOff[next] && !n.cutOff[e.Task] {
+	if next, ok := n.names.cutsIn(e.Task); ok && !n.cutOff[next] && !n.cutOff[e.Task] {
 		n.cutOff[next] = true
-		phrase += ", before " + n.cast.Caller(next) + "'s " + n.cast.tasks[next].Name + " does"
+		phrase += ", before " + n.names.Caller(next) + "'s " + n.names.tasks[next].Name + " does"
 	}
 	n.sayOf(n.whose(e.Task), phrase, e)
 }
@@ -72,9 +75,9 @@ func (n *narrator) arrive(e trace.Event) {
 func (n *narrator) reply(e trace.Event) {
 	earlier := n.underWay[0]
 	n.answered(e.Task)
-	caller, call := n.cast.Caller(e.Task), n.cast.Call(e.Task)
-	if earlier != e.Task && n.cast.tasks[earlier].Name == n.cast.tasks[e.Task].Name {
-		call += " ahead of the earlier " + n.cast.Call(earlier)
+	caller, call := n.names.Caller(e.Task), n.names.Call(e.Task)
+	if earlier != e.Task && n.names.tasks[earlier].Name == n.names.tasks[e.Task].Name {
+		call += " ahead of the earlier " + n.names.Call(earlier)
 	}
 	switch {
 	case e.Op == "lost":
@@ -89,14 +92,14 @@ func (n *narrator) reply(e trace.Event) {
 }
 
 func (n *narrator) answered(call int) {
-	n.lastFlow, n.lastOwner = n.cast.tasks[call].Flow, n.cast.tasks[call].By
+	n.lastFlow, n.lastOwner = n.names.tasks[call].Flow, n.names.tasks[call].By
 	n.underWay = slices.DeleteFunc(n.underWay, func(other int) bool { return other == call })
 }
 
 // whose words a call, with its caller unless that is the top level.
 func (n *narrator) whose(call int) string {
-	if spawn := n.cast.tasks[call]; spawn.Flow == 0 && (spawn.By == 0 || n.cast.Role(spawn.By) == kernel.MainRole) {
-		return n.cast.Call(call)
+	if spawn := n.names.tasks[call]; spawn.Flow == 0 && (spawn.By == 0 || n.names.Role(spawn.By) == kernel.MainRole) {
+		return n.names.Call(call)
 	}
-	return n.cast.Caller(call) + "'s " + n.cast.Call(call)
+	return n.names.Caller(call) + "'s " + n.names.Call(call)
 }

@@ -90,7 +90,9 @@ func (w *walker) chooseWithin(choice kernel.Choice) int {
 		n := w.enter(nil, false)
 		if n == nil {
 			return 0
-		} else if w.open = true; n.plan == nil {
+		}
+		w.open = true
+		if n.plan == nil {
 			n.try(&branch{event: &event{task: nobody}})
 		}
 	}

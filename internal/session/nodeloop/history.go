@@ -12,11 +12,12 @@ const maxHistory = 1 << 18
 
 // history holds, by a hash of the choices so far, what the first run to make them had done by then.
 // Node cannot give each run fresh modules, and a search is sound only if the two always agree.
-type history map[hash]conduct
+type history map[hash]behaviour
 
-// conduct is what a run has done. It leaves out the arguments of calls, since ids from a counter or
+// behaviour sums up the calls, timers and choices of a run so far, and how it ended.
+// It leaves out the arguments of calls, since ids from a counter or
 // from crypto differ between runs without harm.
-type conduct struct {
+type behaviour struct {
 	hash          hash
 	calls, timers int32
 	// outcome is the number of a text.
@@ -35,7 +36,7 @@ func (r *Run) Choose(choice kernel.Choice) int {
 	if r.chooser != nil {
 		pick = r.chooser.Choose(choice)
 	}
-	r.conduct.hash.mix(int64(choice.Options))
+	r.behaviour.hash.mix(int64(choice.Options))
 	if choice.Options > 1 {
 		r.compare()
 		r.picks.mix(int64(pick))
@@ -47,12 +48,12 @@ func (r *Run) compare() {
 	s := r.search
 	earlier, known := s.history[r.picks]
 	if !known && len(s.history) < maxHistory {
-		s.history[r.picks] = r.conduct
+		s.history[r.picks] = r.behaviour
 	}
-	if !known || earlier == r.conduct {
+	if !known || earlier == r.behaviour {
 		return
 	}
-	before, now := s.describe(earlier), s.describe(r.conduct)
+	before, now := s.describe(earlier), s.describe(r.behaviour)
 	if before == now {
 		now = "did that with other methods, delays or choices"
 	}
@@ -62,7 +63,7 @@ func (r *Run) compare() {
 		"make it inside the body, or reset it in the option `setup`", before, now))
 }
 
-func (s *Search) describe(c conduct) string {
+func (s *Search) describe(c behaviour) string {
 	text := "made " + units.Plural(int(c.calls), "remote call") + ", set " + units.Plural(int(c.timers), "timer")
 	switch {
 	case c.ending == "":

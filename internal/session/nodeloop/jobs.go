@@ -19,7 +19,7 @@ func (r *Run) Service(name int32, within float64, ordered bool, fails int32) int
 
 // add gives the next job its number, and notes what tells it from others.
 func (r *Run) add(mark int64) int32 {
-	r.conduct.hash.mix(mark)
+	r.behaviour.hash.mix(mark)
 	r.jobs = append(r.jobs, job{})
 	return int32(len(r.jobs) - 1)
 }
@@ -27,51 +27,55 @@ func (r *Run) add(mark int64) int32 {
 // Call starts a call, and gives its job. After the order to [Fire] it, the host owes a [Run.Settle].
 func (r *Run) Call(service, name, arguments int32) int32 {
 	number := r.add(int64(name))
-	r.conduct.calls++
-	r.services[service].Call(kernel.Request{
-		Origin: r.origin, Name: r.search.texts[name],
-		Arguments: func() string { return r.search.texts[arguments] },
-		Serve: kernel.Lazy(func(t *kernel.Task) *kernel.Op {
-			r.jobs[number].task = t
-			r.order(Fire, number)
-			if r.jobs[number].result == nil {
-				return kernel.Then(kernel.Await, func(*kernel.Task, any, error) *kernel.Op { return r.jobs[number].result })
-			}
-			return r.jobs[number].result
-		}),
-		Reply: func(_ any, err error) {
-			if err == nil || !errors.Is(err, kernel.ErrRemote) {
-				r.order(Reply, number)
-				return
-			}
-			lost, _ := errors.AsType[*kernel.Error](err)
-			r.Lost = lost.Message
-			r.order(Lose, number)
-		},
+	r.behaviour.calls++
+	r.jobs[number].call = r.services[service].Send(kernel.Request{
+		Origin: r.origin, Name: r.search.texts[name], Arguments: r.search.texts[arguments], Handler: r, Tag: int(number),
 	})
 	return number
 }
 
+// Arrive implements [kernel.Handler].
+func (r *Run) Arrive(c *kernel.RemoteCall) { r.order(Fire, int32(c.Tag)) }
+
+// Deliver implements [kernel.Handler].
+func (r *Run) Deliver(c *kernel.RemoteCall, _ any, err error) {
+	lost, isLost := errors.AsType[*kernel.Error](err)
+	if !isLost {
+		r.order(Reply, int32(c.Tag))
+		return
+	}
+	r.Lost = lost.Message
+	r.order(Lose, int32(c.Tag))
+}
+
+// Touch declares that a call's arrival reads or writes what the host calls key. See [kernel.RemoteCall.Declare].
+func (r *Run) Touch(number, key int32, writes bool) {
+	access := kernel.Access{Key: kernel.DataKey(int64(key)), Mode: kernel.Read}
+	if writes {
+		access.Mode = kernel.Write
+	}
+	r.jobs[number].call.Declare(access)
+}
+
+// Block says that a call which has arrived waits for another.
+func (r *Run) Block(number, on int32) { r.jobs[number].call.BlockOn(r.jobs[on].call) }
+
 // Settle says that a call's service has returned, or thrown. The text words its value or its error.
 func (r *Run) Settle(number int32, threw bool, text int32) {
-	j := &r.jobs[number]
-	switch {
+	switch call := r.jobs[number].call; {
 	case threw:
-		j.result = kernel.Done(nil, errors.New(r.search.texts[text]))
+		call.Answer(nil, errors.New(r.search.texts[text]))
 	case r.kernel.Tracing():
-		j.result = kernel.Done(r.search.texts[text], nil)
+		call.Answer(r.search.texts[text], nil)
 	default:
-		j.result = kernel.Nothing
-	}
-	if j.task.Awaits() {
-		j.task.Continue(nil, nil)
+		call.Answer(nil, nil)
 	}
 }
 
 // Sleep starts a sleep, and gives its job.
 func (r *Run) Sleep(ms float64) int32 {
 	number := r.add(int64(duration(ms)))
-	r.conduct.timers++
+	r.behaviour.timers++
 	r.kernel.Strand(kernel.AndThen(kernel.Sleep(duration(ms)), func(*kernel.Task, any) *kernel.Op {
 		r.order(Fire, number)
 		return kernel.Nothing
@@ -87,7 +91,7 @@ func (r *Run) Timer(kind int32, ms float64) int32 {
 		delay = kernel.CallbackDelay(ms)
 	}
 	number := r.add(int64(delay))
-	r.conduct.timers++
+	r.behaviour.timers++
 	r.jobs[number].timer = r.kernel.SetCallback(timerNames[kind], delay, r.origin, func() { r.order(Fire, number) })
 	return number
 }

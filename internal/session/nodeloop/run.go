@@ -17,12 +17,13 @@ type Run struct {
 	// Lost is the message of the latest order to [Lose].
 	Lost string
 
-	search  *Search
-	kernel  *kernel.Kernel
-	chooser kernel.Chooser
-	random  *rand.Rand
-	picks   hash
-	conduct conduct
+	search    *Search
+	kernel    *kernel.Kernel
+	chooser   kernel.Chooser
+	pulse     func() error
+	random    *rand.Rand
+	picks     hash
+	behaviour behaviour
 
 	main     *kernel.Task
 	services []*kernel.Service
@@ -39,9 +40,7 @@ type Run struct {
 // job is a timer or a call.
 type job struct {
 	timer *kernel.Callback
-	// task is that of a call that has arrived, and result what its service came to.
-	task   *kernel.Task
-	result *kernel.Op
+	call  *kernel.RemoteCall
 }
 
 // thrown is an error of the JavaScript, which the host keeps under a number.
@@ -54,36 +53,46 @@ func (t *thrown) Error() string { return t.text }
 
 var errClosed = errors.New("the search was closed")
 
+var mainOptions = kernel.TaskOptions{Name: "main", Role: kernel.MainRole, Wait: &kernel.Wait{For: "a promise"}}
+
+// placeOfPromise reads what [Run.Await] gave the flow.
+func placeOfPromise(awaited any) *kernel.Place {
+	place, _ := awaited.(*kernel.Place)
+	return place
+}
+
+// checkPulse ends the run if the search is over.
+func (r *Run) checkPulse() {
+	err := r.pulse()
+	if err != nil {
+		r.kernel.Fail(&kernel.Failure{Kind: kernel.Interrupted, Message: err.Error()})
+	}
+}
+
 // attempt is the [search.Program].
 func (s *Search) attempt(attempt search.Attempt) search.Ending {
-	r := &Run{search: s, chooser: attempt.Chooser, jobs: make([]job, 0, 8)}
-	options := kernel.Options{Chooser: r, MaxTurns: attempt.MaxTurns, Trace: attempt.Trace, Pulse: func() {
-		if err := attempt.Pulse(); err != nil {
-			r.kernel.Fail(&kernel.Failure{Kind: kernel.Interrupted, Message: err.Error()})
-		}
-	}}
+	r := s.Run
+	*r = Run{
+		search: s, kernel: r.kernel, chooser: attempt.Chooser, pulse: attempt.Pulse,
+		jobs: r.jobs[:0], services: r.services[:0], flows: r.flows[:0],
+	}
+	options := kernel.Options{Chooser: r, MaxTurns: attempt.MaxTurns, EarlyTimers: s.options.EarlyTimers, Pulse: s.pulse}
 	traced := int32(0)
 	if attempt.Trace != nil {
-		s.traced, s.events, traced = r, nil, 1
-		options.MadeAt = func(awaited any) *kernel.Place { place, _ := awaited.(*kernel.Place); return place }
-		options.Trace = func(e trace.Event) {
-			attempt.Trace(e)
-			if s.options.KeepTrace {
-				s.events = append(s.events, e)
-			}
-		}
+		traced = 1
+		options.MadeAt, options.Trace = placeOfPromise, s.record(attempt.Trace)
 	}
-	options.EarlyTimers = s.options.EarlyTimers
-	r.kernel = kernel.New(options)
+	r.kernel.Reset(options)
 	r.kernel.Checked() // those of the test runner's expect cannot be seen
-	r.main = r.kernel.Spawn(kernel.Nothing, kernel.TaskOptions{
-		Name: "main", Role: kernel.MainRole, Wait: &kernel.Wait{For: "a promise"},
-	})
+	r.main = r.kernel.Spawn(kernel.Nothing, mainOptions)
 	r.origin = kernel.Origin{Owner: r.main, Flow: r.kernel.RootFlow(r.main)}
-	r.flows, s.Run = []kernel.Origin{r.origin}, r
+	r.flows = append(r.flows, r.origin)
 
 	r.order(Begin, traced)
 	r.finish(r.kernel.Run())
+	if attempt.Trace != nil {
+		s.traced.failure, s.traced.end = r.kernel.Failure(), r.Now()
+	}
 	return search.Ending{Failure: r.kernel.Failure(), Outcome: r.outcome, Facts: r.kernel.Facts()}
 }
 
@@ -99,20 +108,25 @@ func (r *Run) finish(failure *kernel.Failure) {
 	default:
 		r.order(Finish, failed)
 	}
-	r.conduct.ending = "ended well"
+	r.behaviour.ending = "ended well"
 	failure = r.kernel.Failure()
 	if failure != nil {
 		if failure.Kind == kernel.Interrupted || failure.Kind == kernel.Limit {
 			return // where those stop a run does not depend on its choices alone
 		}
-		r.conduct.ending = "failed (" + string(failure.Kind) + ")"
+		r.behaviour.ending = "failed (" + string(failure.Kind) + ")"
 	}
 	r.compare()
 }
 
 // order returns when the host has carried it out.
 func (r *Run) order(kind Order, number int32) {
-	if s := r.search; s.abandoned != nil || !s.yield(kind|Order(number<<3)) {
+	if r.search.abandoned != nil {
+		r.abandon(errClosed)
+		return
+	}
+	open := r.search.yield(kind | Order(number<<3))
+	if !open {
 		r.abandon(errClosed)
 	}
 }
@@ -150,7 +164,7 @@ func (r *Run) Return() { r.main.Continue(nil, nil) }
 func (r *Run) Outcome(text int32, printed bool) {
 	r.outcome = r.search.texts[text]
 	if !printed {
-		r.conduct.outcome = text
+		r.behaviour.outcome = text
 	}
 }
 

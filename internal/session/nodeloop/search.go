@@ -82,14 +82,20 @@ type Search struct {
 	texts     []string
 	places    []*kernel.Place
 	history   history
-	// traced and events are from the latest run that had a trace.
-	traced *Run
-	events []trace.Event
+	pulse     func()
+	// traced is from the latest run that had a trace.
+	traced struct {
+		events  []trace.Event
+		failure *kernel.Failure
+		end     float64
+	}
 }
 
 // Start prepares a search, which must be closed.
 func Start(options Options) *Search {
 	s := &Search{options: options, texts: []string{""}, places: []*kernel.Place{nil}, history: history{}}
+	s.Run = &Run{kernel: new(kernel.Kernel)}
+	s.pulse = s.Run.checkPulse
 	s.next, s.stop = iter.Pull(func(yield func(Order) bool) {
 		s.yield = yield
 		s.conclude(s.search())
@@ -118,16 +124,27 @@ func (s *Search) Place(file, line, column int32, imported bool) int32 {
 	return int32(len(s.places) - 1)
 }
 
+// record gives a listener that passes events on, and keeps them if the host wants the trace.
+func (s *Search) record(listen func(trace.Event)) func(trace.Event) {
+	s.traced.events = nil
+	return func(e trace.Event) {
+		listen(e)
+		if s.options.KeepTrace {
+			s.traced.events = append(s.traced.events, e)
+		}
+	}
+}
+
 // Trace gives the trace file of the failure. The host adds the sources to its header.
 func (s *Search) Trace() []byte {
 	var file bytes.Buffer
 	writer := trace.NewWriter(&file, trace.Header{})
-	for _, event := range s.events {
+	for _, event := range s.traced.events {
 		writer.Write(event)
 	}
 	failure := s.Result.Report.Failure
 	writer.Write(failure.Cause.Place.Mark(trace.Event{
-		Kind: trace.Verdict, At: s.traced.Now(), Op: string(failure.Kind), Text: failure.Message, Task: failure.Cause.Task,
+		Kind: trace.Verdict, At: s.traced.end, Op: string(failure.Kind), Text: failure.Message, Task: failure.Cause.Task,
 	}))
 	_ = writer.Flush() // a buffer takes everything
 	return file.Bytes()
@@ -164,7 +181,7 @@ func (s *Search) conclude(report search.Report, mistake error) {
 	if failure := report.Failure; failure != nil {
 		if cause, ok := errors.AsType[*thrown](failure.Cause); ok {
 			s.Result.Thrown = cause.number
-		} else if traced := s.traced.kernel.Failure(); traced != nil && traced.Kind == failure.Kind {
+		} else if traced := s.traced.failure; traced != nil && traced.Kind == failure.Kind {
 			// Only a traced run knows the names and the lines of what waits.
 			failure.Message, failure.Cause = traced.Error(), traced
 		}

@@ -152,15 +152,16 @@ type scratchDatabase struct {
 func (d *scratchDatabase) call(text string, serve *kernel.Op) *kernel.Op {
 	return &kernel.Op{Name: "query", Object: d.service.Object, Do: func(t *kernel.Task) {
 		wanted := true
-		d.service.Call(kernel.Request{
-			Origin: t.Origin(), Name: "query", Serve: serve,
-			Arguments: func() string { return taskfile.Clip(strings.Join(strings.Fields(text), " "), 80) },
-			Reply: func(value any, err error) {
-				if wanted {
-					t.Continue(value, err)
-				}
-			},
-		})
+		request := kernel.Request{Origin: t.Origin(), Name: "query"}
+		if t.Kernel().Tracing() {
+			request.Arguments = taskfile.Clip(strings.Join(strings.Fields(text), " "), 80)
+		}
+		request.Handler = kernel.OpHandler{Serve: serve, Reply: func(value any, err error) {
+			if wanted {
+				t.Continue(value, err)
+			}
+		}}
+		d.service.Send(request)
 		t.Wait(kernel.Wait{For: "the database", Abort: func() { wanted = false }})
 	}}
 }

@@ -68,16 +68,15 @@ func (r *Run) sender(service *kernel.Service) goja.Value {
 			arguments = append(arguments, argument.Value)
 		}
 		bound := func(_ goja.Value, arguments ...goja.Value) (goja.Value, error) { return method(self, arguments...) }
-		return r.Remote(service, kernel.Request{
-			Name: c.Argument(0, "name").Text(), Serve: kernel.AndThen(r.Invoke(bound, arguments...), r.copied),
-			Arguments: func() string {
-				var words []string
-				for _, argument := range arguments {
-					words = append(words, r.Show(argument))
-				}
-				return taskfile.Clip(strings.Join(words, ", "), 80)
-			},
-		})
+		request := kernel.Request{Name: c.Argument(0, "name").Text()}
+		if r.Kernel.Tracing() {
+			var words []string
+			for _, argument := range arguments {
+				words = append(words, r.Show(argument))
+			}
+			request.Arguments = taskfile.Clip(strings.Join(words, ", "), 80)
+		}
+		return r.Remote(service, request, kernel.AndThen(r.Invoke(bound, arguments...), r.copied))
 	})
 }
 

@@ -116,9 +116,9 @@ func (l *loop) starter(c Call) goja.Value {
 	return l.VM.ToValue(func(goja.FunctionCall) goja.Value { return l.perform(o.Use(), by, o.Problem().Place, false) })
 }
 
-// Remote makes a call of a service, and gives the promise of its reply. It fills in the request's
-// Origin and Reply.
-func (r *Runtime) Remote(service *kernel.Service, request kernel.Request) goja.Value {
+// Remote makes a call of a service, and gives the promise of its reply. The call performs serve
+// when it arrives. Remote fills in the request's Origin and Handler.
+func (r *Runtime) Remote(service *kernel.Service, request kernel.Request, serve *kernel.Op) goja.Value {
 	s := r.loop.running.scope
 	request.Origin = s.origin()
 	p, promise := s.newPending(s.running, request.Place)
@@ -126,11 +126,11 @@ func (r *Runtime) Remote(service *kernel.Service, request kernel.Request) goja.V
 		return promise
 	}
 	s.calls = append(s.calls, p)
-	request.Reply = func(value any, err error) {
+	request.Handler = kernel.OpHandler{Serve: serve, Reply: func(value any, err error) {
 		s.calls = without(s.calls, p)
 		p.settle(value, err)
-	}
-	service.Call(request)
+	}}
+	service.Send(request)
 	return promise
 }
 

@@ -11,9 +11,9 @@ import (
 	"github.com/hocket-dev/hocket/internal/engine/units"
 )
 
-// Cast is who takes part in a run. Async code is named by what it does later, such as overlapping
-// with another call, so its story is told from the cast of a whole earlier run.
-type Cast struct {
+// Names words the tasks, calls and async functions of a trace. The name of an async function depends
+// on what it does later, such as overlapping with another call, so add the whole trace before asking.
+type Names struct {
 	tasks map[int]trace.Event // the Spawn of each
 	flows map[int]*flow
 	// lanes lists the flows that overlap, by name, in the order they began.
@@ -29,59 +29,59 @@ type flow struct {
 	overlaps     bool
 }
 
-// NewCast returns a cast of nobody.
-func NewCast() *Cast {
-	return &Cast{tasks: map[int]trace.Event{}, flows: map[int]*flow{}, lanes: map[string][]int{}}
+// NewNames returns the names of an empty trace.
+func NewNames() *Names {
+	return &Names{tasks: map[int]trace.Event{}, flows: map[int]*flow{}, lanes: map[string][]int{}}
 }
 
 // Add takes the next event of a trace.
-func (c *Cast) Add(e trace.Event) {
+func (n *Names) Add(e trace.Event) {
 	switch e.Kind {
 	case trace.Spawn:
-		c.tasks[e.Task], c.async = e, c.async || e.Op != "" && e.Op != "daemon"
+		n.tasks[e.Task], n.async = e, n.async || e.Op != "" && e.Op != "daemon"
 	case trace.Begin:
-		c.flows[e.Flow], c.async = &flow{name: cmp.Or(e.Name, fmt.Sprintf("call on line %d", e.Line)), task: e.Task, caller: e.By}, true
+		n.flows[e.Flow], n.async = &flow{name: cmp.Or(e.Name, fmt.Sprintf("call on line %d", e.Line)), task: e.Task, caller: e.By}, true
 	case trace.Overlap:
-		f := c.flows[e.Flow]
-		at, _ := slices.BinarySearch(c.lanes[f.name], e.Flow)
-		f.overlaps, c.lanes[f.name] = true, slices.Insert(c.lanes[f.name], at, e.Flow)
+		f := n.flows[e.Flow]
+		at, _ := slices.BinarySearch(n.lanes[f.name], e.Flow)
+		f.overlaps, n.lanes[f.name] = true, slices.Insert(n.lanes[f.name], at, e.Flow)
 	case trace.Arrive:
 		if e.Op == "" {
-			c.arrivals = append(c.arrivals, e.Task)
+			n.arrivals = append(n.arrivals, e.Task)
 		}
 	}
 }
 
 // Async says whether the event loop took part.
-func (c *Cast) Async() bool { return c.async }
+func (n *Names) Async() bool { return n.async }
 
 // Spawn is the event with which a task began.
-func (c *Cast) Spawn(task int) trace.Event { return c.tasks[task] }
+func (n *Names) Spawn(task int) trace.Event { return n.tasks[task] }
 
 // Role is the Op of that event.
-func (c *Cast) Role(task int) kernel.Role { return kernel.Role(c.tasks[task].Op) }
+func (n *Names) Role(task int) kernel.Role { return kernel.Role(n.tasks[task].Op) }
 
 // Subject names who acts: the nearest call that has a lane, or else the task.
-func (c *Cast) Subject(task, flowID int) string {
+func (n *Names) Subject(task, flowID int) string {
 	outermost := ""
-	for f := c.flows[flowID]; f != nil; flowID, f = f.caller, c.flows[f.caller] {
+	for f := n.flows[flowID]; f != nil; flowID, f = f.caller, n.flows[f.caller] {
 		task, outermost = f.task, f.name
 		if !f.overlaps {
 			continue
-		} else if lanes := c.lanes[f.name]; len(lanes) > 1 {
+		} else if lanes := n.lanes[f.name]; len(lanes) > 1 {
 			return "the " + ordinal(slices.Index(lanes, flowID)+1) + " " + f.name
 		}
 		return withArticle(f.name)
 	}
-	switch role := c.Role(task); {
+	switch role := n.Role(task); {
 	case role == kernel.StrandRole || role == kernel.TimerRole:
-		return c.Subject(c.tasks[task].By, c.tasks[task].Flow)
+		return n.Subject(n.tasks[task].By, n.tasks[task].Flow)
 	case (task == 0 || role == kernel.MainRole) && outermost != "":
 		return withArticle(outermost)
 	case task == 0:
 		return "the top level"
 	}
-	return c.tasks[task].Name
+	return n.tasks[task].Name
 }
 
 func withArticle(name string) string {
@@ -99,21 +99,21 @@ func ordinal(n int) string {
 }
 
 // Caller is who made a call or set a timer.
-func (c *Cast) Caller(task int) string { return c.Subject(c.tasks[task].By, c.tasks[task].Flow) }
+func (n *Names) Caller(task int) string { return n.Subject(n.tasks[task].By, n.tasks[task].Flow) }
 
 // Call words a call as its source might.
-func (c *Cast) Call(task int) string { return c.tasks[task].Name + "(" + c.tasks[task].Text + ")" }
+func (n *Names) Call(task int) string { return n.tasks[task].Name + "(" + n.tasks[task].Text + ")" }
 
 // Timer words a timer by its delay.
-func (c *Cast) Timer(task int) string {
-	if t := c.tasks[task]; t.Value > 0 {
+func (n *Names) Timer(task int) string {
+	if t := n.tasks[task]; t.Value > 0 {
 		return "the " + units.Count(int(t.Value)) + " ms timer"
 	}
-	return "the " + c.tasks[task].Name + " callback"
+	return "the " + n.tasks[task].Name + " callback"
 }
 
-func (c *Cast) firstArgument(call int) string {
-	first, _, _ := strings.Cut(c.tasks[call].Text, ", ")
+func (n *Names) firstArgument(call int) string {
+	first, _, _ := strings.Cut(n.tasks[call].Text, ", ")
 	return first
 }
 
@@ -123,23 +123,23 @@ const maxLookAround = 50
 // cutsIn gives the next call of another caller, if this one arrives between two of that caller's
 // calls of the same service. That is how a check and its act come apart. Of several that cut in, it
 // prefers one with the same first argument, which mostly names the row or key.
-func (c *Cast) cutsIn(call int) (next int, ok bool) {
-	at := slices.Index(c.arrivals[:min(len(c.arrivals), 100*maxLookAround)], call)
+func (n *Names) cutsIn(call int) (next int, ok bool) {
+	at := slices.Index(n.arrivals[:min(len(n.arrivals), 100*maxLookAround)], call)
 	if at < 0 {
 		return 0, false
 	}
-	service, own := c.tasks[call].Object, c.Caller(call)
-	later := c.arrivals[at+1 : min(at+maxLookAround, len(c.arrivals))]
+	service, own := n.tasks[call].Object, n.Caller(call)
+	later := n.arrivals[at+1 : min(at+maxLookAround, len(n.arrivals))]
 	for i, next := range later {
-		if other := c.Caller(next); c.tasks[next].Object == service && other != own {
+		if other := n.Caller(next); n.tasks[next].Object == service && other != own {
 			alike := func(call int) bool {
-				return c.tasks[call].Object == service && c.firstArgument(call) == c.firstArgument(next)
+				return n.tasks[call].Object == service && n.firstArgument(call) == n.firstArgument(next)
 			}
 			if !alike(call) && slices.ContainsFunc(later[:i], alike) {
 				return 0, false
 			}
-			return next, slices.ContainsFunc(c.arrivals[max(at-maxLookAround, 0):at], func(earlier int) bool {
-				return c.tasks[earlier].Object == service && c.Caller(earlier) == other
+			return next, slices.ContainsFunc(n.arrivals[max(at-maxLookAround, 0):at], func(earlier int) bool {
+				return n.tasks[earlier].Object == service && n.Caller(earlier) == other
 			})
 		}
 	}

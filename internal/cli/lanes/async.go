@@ -23,7 +23,7 @@ func (t *Table) byCaller() *Table {
 	if !names.Async() {
 		return nil
 	}
-	d := &callers{Table: &Table{names: map[int]string{}, objects: map[int]string{}}, names: names, columns: map[string]int{}}
+	d := &callers{Table: &Table{names: map[int]string{}, objects: map[int]string{}}, words: names, columns: map[string]int{}}
 	for _, e := range t.kept {
 		if len(d.rows) < maxRows {
 			d.take(e)
@@ -35,14 +35,14 @@ func (t *Table) byCaller() *Table {
 
 type callers struct {
 	*Table
-	names   *search.Names
+	words   *search.Names
 	columns map[string]int
 }
 
 func (d *callers) take(e trace.Event) {
-	role, own := d.names.Role(e.Task), d.names.Subject(e.Task, e.Flow)
+	role, own := d.words.Role(e.Task), d.words.Subject(e.Task, e.Flow)
 	if role == kernel.CallRole && (e.Kind == trace.Print || e.Kind == trace.Wait || e.Kind == trace.Yield) {
-		own = d.objects[d.names.Spawn(e.Task).Object]
+		own = d.objects[d.words.Spawn(e.Task).Object]
 	}
 	switch {
 	case e.Kind == trace.Object:
@@ -50,16 +50,16 @@ func (d *callers) take(e trace.Event) {
 	case e.Kind == trace.Turn:
 		d.turns++
 		if role == kernel.TimerRole {
-			d.put("timers", e, d.names.Timer(e.Task)+" fires")
+			d.put("timers", e, d.words.Timer(e.Task)+" fires")
 		}
 	case e.Kind == trace.Spawn && role == kernel.CallRole:
-		d.put(d.names.Caller(e.Task), e, "calls "+d.names.Call(e.Task))
+		d.put(d.words.Caller(e.Task), e, "calls "+d.words.Call(e.Task))
 	case e.Kind == trace.Arrive && e.Op == "lost":
-		d.put(d.names.Caller(e.Task), e, d.names.Call(e.Task)+" is lost")
+		d.put(d.words.Caller(e.Task), e, d.words.Call(e.Task)+" is lost")
 	case e.Kind == trace.Arrive:
-		d.put(d.objects[e.Object], e, d.names.Call(e.Task))
+		d.put(d.objects[e.Object], e, d.words.Call(e.Task))
 	case e.Kind == trace.Reply:
-		d.put(d.names.Caller(e.Task), e, replyText(e))
+		d.put(d.words.Caller(e.Task), e, replyText(e))
 	case e.Kind == trace.Print:
 		for line := range strings.SplitSeq(e.Text, "\n") {
 			d.put(own, e, line)

@@ -7,6 +7,22 @@ import { rules, send } from "./remote.ts";
 import { scopeFor } from "./scope.ts";
 import { show } from "./words.ts";
 
+function refuseChange(): never {
+  throw new TypeError("immutable");
+}
+
+/** Gives a response, and its clones, what only Node's own fetch can set. */
+function asFetched(response: Response, url: string, redirected: boolean): Response {
+  const refused = { value: refuseChange };
+  Object.defineProperties(response.headers, { set: refused, append: refused, delete: refused });
+  return Object.defineProperties(response, {
+    url: { value: url },
+    redirected: { value: redirected },
+    type: { value: "basic" },
+    clone: { value: () => asFetched(Response.prototype.clone.call(response), url, redirected) },
+  });
+}
+
 const platform: Platform<{ request: Request; response: Response; content: ArrayBuffer }> = {
   URL,
   copyHeaders: (headers) => new Headers(headers),
@@ -15,11 +31,7 @@ const platform: Platform<{ request: Request; response: Response; content: ArrayB
     new Request(url, { method, headers, body: content, signal }),
   isResponse: (value) => value instanceof Response,
   received: (response, { url, redirected, hasBody }) =>
-    Object.defineProperties(hasBody ? response.clone() : new Response(null, response), {
-      url: { value: url },
-      redirected: { value: redirected },
-      type: { value: "basic" },
-    }),
+    asFetched(hasBody ? response.clone() : new Response(null, response), url, redirected),
   show,
 };
 

@@ -6,12 +6,12 @@ import (
 	"io"
 	"mime"
 	"mime/multipart"
-	"net/url"
 	"strings"
 
 	"github.com/dop251/goja"
 
 	"github.com/hocket-dev/hocket/internal/taskfile"
+	"github.com/hocket-dev/hocket/internal/taskfile/realm"
 )
 
 // maxFormFields bounds a form, each of whose fields costs far more memory than it took to send.
@@ -36,7 +36,7 @@ var rawBody, parsedForm = goja.NewSymbol("body"), goja.NewSymbol("form")
 func (r *Run) requestValue(request *Request) *goja.Object {
 	_, query, _ := strings.Cut(request.Target, "?")
 	parameters := r.VM.NewObject()
-	for name, value := range formFields(query) {
+	for name, value := range realm.FormFields(query) {
 		define(parameters, name, r.Value(value))
 	}
 	headers := r.VM.NewObject()
@@ -105,7 +105,7 @@ func (r *Run) readForm(request *goja.Object) goja.Value {
 	body, _ := request.Get("bytes").Export().([]byte)
 	switch kind, parameters, _ := mime.ParseMediaType(contentType); kind {
 	case "application/x-www-form-urlencoded":
-		for name, value := range formFields(string(body)) {
+		for name, value := range realm.FormFields(string(body)) {
 			add(name, r.Value(value))
 		}
 	case "multipart/form-data":
@@ -133,23 +133,6 @@ func (r *Run) readParts(parts *multipart.Reader, add func(string, goja.Value)) e
 			add(part.FormName(), r.Object("name", part.FileName(), "type", part.Header.Get("Content-Type"), "bytes", r.bytes(content)))
 		} else {
 			add(part.FormName(), r.Value(string(content)))
-		}
-	}
-}
-
-// formFields decodes a query or a form in its order. As browsers do, it keeps a part that it cannot decode.
-func formFields(text string) func(func(name, value string) bool) {
-	unescape := func(text string) string {
-		if decoded, err := url.QueryUnescape(text); err == nil {
-			return decoded
-		}
-		return strings.ReplaceAll(text, "+", " ")
-	}
-	return func(yield func(name, value string) bool) {
-		for pair := range strings.SplitSeq(text, "&") {
-			if name, value, _ := strings.Cut(pair, "="); pair != "" && !yield(unescape(name), unescape(value)) {
-				return
-			}
 		}
 	}
 }

@@ -43,7 +43,6 @@ func init() {
 		"decodeText":     (*Runtime).decodeText,
 		"parseURL":       (*Runtime).parseURL,
 		"parseQuery":     (*Runtime).parseQuery,
-		"escapeField":    (*Runtime).escapeField,
 		"checkHeader":    (*Runtime).checkHeader,
 		"parseMultipart": (*Runtime).parseMultipart,
 		"checkFetch":     (*Runtime).checkFetch,

@@ -26,7 +26,7 @@ var libraryGlobals = byName(map[string]string{
 	"http":    "Request Response",
 	"fetch":   "fetch",
 	"blob":    "Blob File FormData",
-	"streams": "ReadableStream WritableStream TransformStream TextDecoderStream TextEncoderStream",
+	"streams": "ReadableStream WritableStream TransformStream TextDecoderStream TextEncoderStream CountQueuingStrategy ByteLengthQueuingStrategy",
 })
 
 func byName(files map[string]string) map[string]string {

@@ -1,8 +1,8 @@
 // Files, and the forms that carry them.
 import { inspect, parseMultipart } from "host";
-import { Fields } from "./fields";
+import { Fields, wellFormed } from "./fields";
 import type { ReadableStream } from "./streams";
-import { type Bytes, bytesOf, fromUTF8, joinBytes, utf8 } from "./text";
+import { asText, type Bytes, bytesOf, fromUTF8, joinBytes, utf8 } from "./text";
 
 interface Options {
   type?: string;
@@ -49,7 +49,7 @@ export class Blob {
   }
 
   async text(): Promise<string> {
-    return fromUTF8(this.#bytes);
+    return asText(this.#bytes);
   }
 
   stream(): ReadableStream {
@@ -71,7 +71,7 @@ export class File extends Blob {
 
   constructor(parts: Iterable<unknown>, name: string, options?: Options) {
     super(parts, options);
-    this.name = `${name}`;
+    this.name = wellFormed(name);
     this.lastModified = options?.lastModified ?? Date.now();
   }
 
@@ -82,7 +82,7 @@ export class File extends Blob {
 
 export class FormData extends Fields<string | File> {
   protected toValue(value: unknown, file?: string): string | File {
-    if (!(value instanceof Blob)) return `${value}`;
+    if (!(value instanceof Blob)) return wellFormed(value);
     return value instanceof File && file === undefined ? value : new File([value], file ?? "blob", value);
   }
 

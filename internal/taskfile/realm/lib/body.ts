@@ -2,7 +2,7 @@
 import type { Blob, FormData } from "./blob";
 import type { Headers } from "./headers";
 import type { ReadableStream } from "./streams";
-import { type Bytes, bytesOf, fromUTF8, utf8 } from "./text";
+import { asText, type Bytes, bytesOf, utf8 } from "./text";
 import type { URLSearchParams } from "./url";
 
 export type Whole = string | Bytes;
@@ -118,11 +118,6 @@ export abstract class Body {
   formData(): Promise<FormData> {
     return this.#read((content) => blobs().toForm(asBytes(content), this.headers.get("content-type") ?? ""));
   }
-}
-
-function asText(content: Whole): string {
-  const text = typeof content === "string" ? content : fromUTF8(content);
-  return text.startsWith("\ufeff") ? text.slice(1) : text;
 }
 
 const asBytes = (content: Whole): Bytes => (typeof content === "string" ? utf8(content) : content.slice());

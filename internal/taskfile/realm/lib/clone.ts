@@ -1,3 +1,4 @@
+// structuredClone. The package @ungap/structured-clone fills holes, and parts views that share a buffer.
 import { inspect, isProxy } from "host";
 import { DOMException, hide } from "./errors";
 

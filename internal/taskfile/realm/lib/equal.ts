@@ -1,4 +1,5 @@
-// Deep equality, as node:assert defines it.
+// Deep equality, as node:assert defines it. The package assert made each schedule of a small program four
+// times as slow, and dequal and deep-eql have other rules for -0, prototypes and holes.
 
 type Properties = Record<PropertyKey, unknown>;
 

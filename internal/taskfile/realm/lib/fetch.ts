@@ -11,7 +11,7 @@ import {
 } from "../../../sharedjs/fetch";
 import type { Send } from "../../../sharedjs/remote";
 import { share, take, type Whole, whole } from "./body";
-import { adopt, Headers, listOf } from "./headers";
+import { adopt, Headers, listOf, lock } from "./headers";
 import { Request, type RequestOptions, Response, requestWith, responseWith } from "./http";
 import { absolute, URL } from "./url";
 
@@ -25,7 +25,7 @@ const platform: Platform<Types> = {
   isResponse: (value) => value instanceof Response,
   received(response, { url, redirected, hasBody }) {
     const { status, statusText } = response;
-    const [headers, content] = [new Headers(response.headers), hasBody ? share(response) : null];
+    const [headers, content] = [lock(new Headers(response.headers)), hasBody ? share(response) : null];
     return responseWith({ status, statusText, headers, content, type: "basic", url, redirected });
   },
   show: inspect,

@@ -1,5 +1,8 @@
 import { inspect } from "host";
 
+/** Makes text of a value as the web's interfaces do, with U+FFFD for each lone surrogate. */
+export const wellFormed = (value: unknown): string => `${value}`.toWellFormed();
+
 /** Names with values, in order, of which a name may have several: what a query and a form have in common. */
 export abstract class Fields<Value> {
   #list: [string, Value][] = [];
@@ -14,12 +17,12 @@ export abstract class Fields<Value> {
   }
 
   append(name: string, value: unknown, file?: string): void {
-    this.#list.push([`${name}`, this.toValue(value, file)]);
+    this.#list.push([wellFormed(name), this.toValue(value, file)]);
     this.changed();
   }
 
   set(name: string, value: unknown, file?: string): void {
-    const field: [string, Value] = [`${name}`, this.toValue(value, file)];
+    const field: [string, Value] = [wellFormed(name), this.toValue(value, file)];
     const first = this.#list.findIndex(([other]) => other === field[0]);
     this.#list = this.#list.filter(([other]) => other !== field[0]);
     this.#list.splice(first < 0 ? this.#list.length : first, 0, field);
@@ -70,7 +73,7 @@ export abstract class Fields<Value> {
 }
 
 const matches = (field: [string, unknown], name: unknown, value?: unknown): boolean =>
-  field[0] === `${name}` && (value === undefined || field[1] === `${value}`);
+  field[0] === wellFormed(name) && (value === undefined || field[1] === wellFormed(value));
 
 /** Reads pairs, or the properties of an object. */
 export function pairsOf(source: object): [string, unknown][] {

@@ -8,13 +8,20 @@ export type HeaderList = string[];
 export let listOf: (headers: Headers) => HeaderList;
 /** Takes a list that needs no checking. It is copied only if the program changes it. */
 export let adopt: (list: HeaderList) => Headers;
+/** Makes headers refuse every change, as those of a fetched response do. `like` passes that on to a clone's. */
+export let lock: (headers: Headers, like?: Headers) => Headers;
 
 export class Headers {
   #list: HeaderList = [];
   #borrowed = false;
+  #locked = false;
 
   static {
     listOf = (headers) => headers.#list;
+    lock = (headers, like) => {
+      headers.#locked = like ? like.#locked : true;
+      return headers;
+    };
     adopt = (list) => {
       const headers = new Headers();
       headers.#list = list;
@@ -31,6 +38,7 @@ export class Headers {
   }
 
   append(name: string, value: unknown): void {
+    if (this.#locked) throw new TypeError("immutable");
     if (this.#borrowed) [this.#list, this.#borrowed] = [this.#list.slice(), false];
     this.#list.push(`${name}`.toLowerCase(), checkHeader(name, value));
   }
@@ -42,6 +50,7 @@ export class Headers {
   }
 
   delete(name: string): void {
+    if (this.#locked) throw new TypeError("immutable");
     const key = `${name}`.toLowerCase();
     if (this.#list.includes(key)) this.#list = this.#list.filter((_, i, list) => list[i - (i % 2)] !== key);
   }

@@ -1,4 +1,4 @@
-/** What the Go side offers to these files. library.go lists the functions. */
+/** What the Go side offers to these files. host.go lists the functions. */
 declare module "host" {
   /** A timer of the kernel. */
   export interface Callback {
@@ -62,14 +62,13 @@ declare module "host" {
   export function sameBytes(a: Uint8Array, b: Uint8Array): boolean;
   export function isProxy(value: object): boolean;
 
-  /** `slashes` is "//" if there is a host. `search` and `hash` keep a lone "?" or "#". */
-  export type URLParts = Record<
-    "protocol" | "slashes" | "username" | "password" | "hostname" | "port" | "pathname" | "search" | "hash",
-    string
-  >;
-  export function parseURL(input: string, base?: string): URLParts | undefined;
+  /** An address, whose parts go by the names of a URL's properties. */
+  export interface ParsedURL {
+    get(part: string): string;
+    set(part: string, value: string): void;
+  }
+  export function parseURL(input: string, base?: string): ParsedURL | undefined;
   export function parseQuery(query: string): [string, string][];
-  export function escapeField(text: string): string;
 
   /** Throws unless a header may be sent, and gives its value without the space around it. */
   export function checkHeader(name: unknown, value: unknown): string;

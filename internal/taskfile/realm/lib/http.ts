@@ -1,7 +1,7 @@
 import { inspect } from "host";
 import type { AbortSignal } from "./abort";
 import { Body, type Content, contentFrom, share, take, type Whole, whole } from "./body";
-import { adopt, type HeaderList, Headers, listOf } from "./headers";
+import { adopt, type HeaderList, Headers, listOf, lock } from "./headers";
 
 const urls = () => require("./url") as typeof import("./url");
 
@@ -168,11 +168,12 @@ export class Response extends Body {
 
   static redirect(url: unknown, status = 302): Response {
     if (!redirections.includes(status)) throw new RangeError(`Invalid status code ${status}`);
-    return new Response(null, { status, headers: { location: urls().absolute(url) } });
+    const headers = lock(new Headers({ location: urls().absolute(url) }));
+    return responseWith({ status, statusText: "", headers, content: null });
   }
 
   static error(): Response {
-    return responseWith({ status: 0, statusText: "", headers: new Headers(), content: null, type: "error" });
+    return responseWith({ status: 0, statusText: "", headers: lock(new Headers()), content: null, type: "error" });
   }
 
   get status(): number {
@@ -204,7 +205,8 @@ export class Response extends Body {
   }
 
   clone(): Response {
-    return responseWith({ ...this.#state, headers: new Headers(this.headers), content: share(this) });
+    const headers = lock(new Headers(this.headers), this.headers);
+    return responseWith({ ...this.#state, headers, content: share(this) });
   }
 
   get [Symbol.toStringTag](): string {

@@ -1,4 +1,5 @@
-// Web streams, with back-pressure by the count of chunks, and without readers that bring their own buffer.
+// Web streams, without readers that bring their own buffer. With the package web-streams-polyfill in place
+// of this file, each schedule of a small program took twice as long, since each has a fresh runtime.
 import type { AbortSignal } from "./abort";
 import { type Bytes, bytesOf, joinBytes, TextDecoder, utf8 } from "./text";
 
@@ -7,12 +8,37 @@ type Deferred<T> = PromiseWithResolvers<T>;
 
 interface Strategy {
   highWaterMark?: number;
-  size?: unknown;
+  size?: ((chunk: never) => number) | undefined;
 }
 
 function capacity(strategy: Strategy | undefined, otherwise: number): number {
-  if (strategy?.size) throw new TypeError("A stream counts chunks here; a strategy's size is not supported");
-  return strategy?.highWaterMark ?? otherwise;
+  const most = Number(strategy?.highWaterMark ?? otherwise);
+  if (!(most >= 0)) throw new RangeError(`The highWaterMark must be from 0 up, not ${most}`);
+  return most;
+}
+
+function sizeOf(chunk: unknown, strategy: Strategy | undefined): number {
+  const size = Number(strategy?.size ? strategy.size(chunk as never) : 1);
+  if (!(size >= 0 && size < Infinity)) throw new RangeError(`The size of a chunk must be from 0 up, not ${size}`);
+  return size;
+}
+
+export class CountQueuingStrategy {
+  readonly highWaterMark: number;
+  readonly size = (): number => 1;
+
+  constructor(options: { highWaterMark: number }) {
+    this.highWaterMark = options.highWaterMark;
+  }
+}
+
+export class ByteLengthQueuingStrategy {
+  readonly highWaterMark: number;
+  readonly size = (chunk: ArrayBufferView): number => chunk.byteLength;
+
+  constructor(options: { highWaterMark: number }) {
+    this.highWaterMark = options.highWaterMark;
+  }
 }
 
 /** A promise whose rejection need not be handled. */
@@ -23,7 +49,7 @@ function quiet<T>(): Deferred<T> {
 }
 
 interface Controller {
-  readonly desiredSize: number;
+  readonly desiredSize: number | null;
   enqueue(chunk: unknown): void;
   close(): void;
   error(reason: unknown): void;
@@ -55,7 +81,8 @@ export let isDisturbed: (stream: ReadableStream) => boolean;
 export class ReadableStream {
   #source: Source;
   #controller: Controller;
-  #queue: unknown[] = [];
+  #queue: { value: unknown; size: number }[] = [];
+  #queuedSize = 0;
   #readers: Deferred<Step>[] = [];
   #closed = quiet<void>();
   #ended = false;
@@ -74,9 +101,15 @@ export class ReadableStream {
     this.#source = source;
     this.#controller = {
       get desiredSize() {
-        return most - stream.#queue.length;
+        if (stream.#failure) return null;
+        return stream.#ended && stream.#queue.length === 0 ? 0 : most - stream.#queuedSize;
       },
-      enqueue: (chunk) => this.#put(() => this.#queue.push(chunk)),
+      enqueue: (value) =>
+        this.#put(() => {
+          const size = sizeOf(value, strategy);
+          this.#queue.push({ value, size });
+          this.#queuedSize += size;
+        }),
       close: () => this.#put(() => this.#end()),
       error: (reason) => this.#end([reason]),
     };
@@ -110,14 +143,16 @@ export class ReadableStream {
   /** Gives waiting readers what there is, and asks the source for more. */
   #serve(): void {
     while (this.#readers.length > 0 && this.#queue.length > 0) {
-      this.#readers.shift()?.resolve({ value: this.#queue.shift(), done: false });
+      const { value, size } = this.#queue.shift() as { value: unknown; size: number };
+      this.#queuedSize -= size;
+      this.#readers.shift()?.resolve({ value, done: false });
     }
     if (this.#failure) {
       for (const waiter of [...this.#readers.splice(0), this.#closed]) waiter.reject(this.#failure[0]);
     } else if (this.#ended && this.#queue.length === 0) {
       for (const reader of this.#readers.splice(0)) reader.resolve({ value: undefined, done: true });
       this.#closed.resolve();
-    } else if (!this.#ended && (this.#readers.length > 0 || this.#controller.desiredSize > 0)) {
+    } else if (!this.#ended && (this.#readers.length > 0 || Number(this.#controller.desiredSize) > 0)) {
       this.#pullAgain = this.#pulling;
       if (this.#pulling) return;
       this.#pulling = true;
@@ -257,6 +292,7 @@ interface Sink {
 
 export class WritableStream {
   #sink: Sink;
+  #strategy: Strategy | undefined;
   #room: number;
   #closed = quiet<void>();
   #closing = false;
@@ -273,19 +309,20 @@ export class WritableStream {
 
   constructor(sink: Sink = {}, strategy?: Strategy) {
     this.#sink = sink;
+    this.#strategy = strategy;
     this.#room = capacity(strategy, 1);
     this.#idle = Promise.resolve(sink.start?.(this.#controller)).catch(this.#controller.error);
   }
 
-  #ask(work: () => unknown): Promise<void> {
+  #ask(size: number, work: () => unknown): Promise<void> {
     const refused = this.#closing && new TypeError("Invalid state: WritableStream is closed");
-    this.#room--;
+    this.#room -= size;
     const done = this.#idle.then(async () => {
       try {
         if (this.#failure || refused) throw this.#failure ? this.#failure[0] : refused;
         await work();
       } finally {
-        this.#room++;
+        this.#room += size;
       }
     });
     this.#idle = done.catch((error) => refused || this.#controller.error(error));
@@ -297,7 +334,7 @@ export class WritableStream {
   }
 
   close(): Promise<void> {
-    const done = this.#ask(async () => {
+    const done = this.#ask(0, async () => {
       await this.#sink.close?.();
       this.#closed.resolve();
     });
@@ -317,13 +354,14 @@ export class WritableStream {
     const stream = this;
     return {
       closed: this.#closed.promise,
-      get desiredSize(): number {
-        return stream.#room;
+      get desiredSize(): number | null {
+        return stream.#failure ? null : stream.#room;
       },
       get ready(): Promise<unknown> {
         return stream.#room > 0 ? Promise.resolve() : stream.#idle;
       },
-      write: (chunk: unknown) => this.#ask(() => this.#sink.write?.(chunk, this.#controller)),
+      write: (chunk: unknown) =>
+        this.#ask(sizeOf(chunk, this.#strategy), () => this.#sink.write?.(chunk, this.#controller)),
       close: () => this.close(),
       abort: (reason: unknown) => this.abort(reason),
       releaseLock: () => {
@@ -392,8 +430,12 @@ export class TransformStream {
       close: () => guarded(() => transformer.flush?.(controller)).then(output.close),
       abort: controller.error,
     };
-    this.readable = new ReadableStream(source, { highWaterMark: capacity(reading, 0) });
+    this.readable = new ReadableStream(source, { highWaterMark: capacity(reading, 0), size: reading?.size });
     this.writable = new WritableStream(sink, writing);
+  }
+
+  get [Symbol.toStringTag](): string {
+    return "TransformStream";
   }
 }
 

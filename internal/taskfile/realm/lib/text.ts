@@ -24,6 +24,12 @@ export function joinBytes(parts: Bytes[]): Bytes {
 export const utf8 = (text: string): Bytes => new Uint8Array(encodeText(text));
 export const fromUTF8 = (bytes: Uint8Array): string => decodeText(bytes, "utf-8", true)[0];
 
+/** Reads a body or a file as `text()` does, without a byte-order mark. */
+export function asText(content: string | Uint8Array): string {
+  const text = typeof content === "string" ? content.toWellFormed() : fromUTF8(content);
+  return text.startsWith("\ufeff") ? text.slice(1) : text;
+}
+
 export class TextEncoder {
   get encoding(): string {
     return "utf-8";

@@ -1,3 +1,4 @@
+// node:events. The package events is that of an old Node, without `on`, signals or `errorMonitor`.
 import { inspect } from "host";
 import type { AbortSignal, EventTarget } from "../abort";
 import { AbortError, checkFunction } from "../errors";

@@ -1,4 +1,4 @@
-package module
+package realm
 
 import (
 	"os"
@@ -10,7 +10,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/hocket-dev/hocket/internal/taskfile"
-	"github.com/hocket-dev/hocket/internal/taskfile/compile"
 	"github.com/hocket-dev/hocket/internal/testenv"
 )
 
@@ -26,15 +25,11 @@ func TestBuiltInsPrintWhatNodesDo(t *testing.T) {
 				t.Fatal(err)
 			}
 			source, _ := os.ReadFile(file)
-			program, err := compileSource("t.mjs", source, compile.Options{})
-			if err != nil {
-				t.Fatal(err)
+			got, verdict, message := runFile("t.mjs", string(source), taskfile.Options{})
+			if verdict != "ok" {
+				t.Error(message)
 			}
-			var got strings.Builder
-			if result := program.Run(taskfile.Options{Stdout: &got}); result.Verdict() != "ok" {
-				t.Error(result.Message())
-			}
-			if diff := cmp.Diff(strings.Split(string(want), "\n"), strings.Split(got.String(), "\n")); diff != "" {
+			if diff := cmp.Diff(strings.Split(string(want), "\n"), strings.Split(got, "\n")); diff != "" {
 				t.Errorf("-Node +Hocket:\n%s", diff)
 			}
 		})

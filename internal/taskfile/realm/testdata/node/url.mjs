@@ -4,6 +4,7 @@ const inputs = [
   "http://a:99999", "http://a:0080/", "http://a:/", "http://", "http://a b/", "http://%41.com/%zz%2e/%2E%2e/x", "mailto:a@b.c?subject=x y",
   "data:text/plain,a b", "file:///a/../b", "file://localhost/x", "file:x", "postgres://u:p@h:5/db?ssl=1", "redis://H", "x:/a/../..//b", "x:///p",
   "blob:https://a.b/1", "ws://a:80/{x}`|", "", "?x", "#h", "..", "../../..", "g;x/", "/g", "//g", "///g", "https:g", "http:g", "1a:b", "http://a/?#",
+  "http://faß.de", "http://a\u00adb.c", "http://xn--a.b", "file:///C|/../x", "blob:ftp://a/1", "http://a/\ud800?\udc00#\ud800",
 ];
 for (const base of [undefined, "http://a/b/c/d;p?q#f", "mailto:x", "s://h/a/b/c/d/e"]) {
   for (const input of inputs) {
@@ -13,7 +14,7 @@ for (const base of [undefined, "http://a/b/c/d;p?q#f", "mailto:x", "s://h/a/b/c/
 }
 const changes = {
   protocol: ["https", "x", "WS:"], username: ["a:b@/", ""], password: ["p#:", ""], host: ["x:1", "y", "[::1]:443", ""], hostname: ["z/w", "a b"],
-  port: ["80", "8x", "", "x", "70000"], pathname: ["a b?c", "", "/../x"], search: ["a=#1", "", "?"], hash: ["x", "", "#"], href: ["s://t?u=1"],
+  port: ["80", "8x", "", "x", "70000"], pathname: ["a b?c", "", "/../x", "\\b", "\\\\c", "//d", "\ud800"], search: ["a=#1", "", "?"], hash: ["x", "", "#"], href: ["s://t?u=1"],
 };
 for (const [key, values] of Object.entries(changes)) {
   for (const value of values) {
@@ -29,3 +30,6 @@ console.log(u.href, [...p.keys()], [...p.values()], p, u);
 for (const name of [...p.keys()]) p.delete(name);
 console.log(u.href, `${new URLSearchParams({ a: 1, b: null })}`, `${new URLSearchParams(new Map([["x", [1, 2]]]))}`);
 try { new URL("nope"); } catch (e) { console.log(e.name, e.code, e.message); }
+const lone = new URLSearchParams({ "\ud800": "\udc00a" });
+lone.append("b\ud800", "\ud83d\ude00"), lone.set("c", "\udfff");
+console.log(JSON.stringify([...lone]), lone.has("\udc00"), lone.has("c", "\ud800"), `${lone}`, [...new URLSearchParams("a=%2B+%&\ud800")]);

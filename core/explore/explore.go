@@ -50,7 +50,7 @@ type Options struct {
 	Preemptions *int
 	// EarlyTimers lets the next timer fire although tasks are ready.
 	EarlyTimers bool
-	// Seeds is how many seeds of [sched.Program.Rand] to cover: 1 if zero.
+	// Seeds is how many seeds of [sched.Program.Rand] to cover. If zero, it is up to 100, while that is quick.
 	Seeds int
 }
 
@@ -78,8 +78,9 @@ func (r Report) String() string { return r.text }
 
 // Search runs until it has a verdict, the budget is spent or ctx ends.
 //
-// A program that starts goroutines, blocks in package sync or declares no task is a Failure. If a turn
-// never ends, Search returns without it, and its goroutine is left behind.
+// A program that starts goroutines, blocks in package sync or declares no task is a Failure. One whose
+// tasks never give way to each other is Inconclusive. If a turn never ends,
+// Search returns without it, and its goroutine is left behind.
 func Search(ctx context.Context, setup func(*sched.Program), options Options) Report {
 	w := &watch{setup: setup, options: options}
 	found, misused := w.search(ctx, func(ctx context.Context) search.Report {
@@ -91,6 +92,9 @@ func Search(ctx context.Context, setup func(*sched.Program), options Options) Re
 	})
 	if found.Verdict == search.Refused {
 		misused = &misuse{errors.New("there is nothing to search: declare a task with Program.Go"), Failure}
+	}
+	if misused == nil && found.Failure == nil && w.manyTasks.Load() && !w.gaveWay.Load() {
+		misused = &misuse{errNeverGiveWay, Inconclusive}
 	}
 	if misused != nil {
 		return Report{Verdict: misused.verdict, Schedules: found.Schedules, Err: misused.error, text: misused.Error()}
@@ -112,6 +116,9 @@ func Search(ctx context.Context, setup func(*sched.Program), options Options) Re
 	report.text = strings.Join(lines, "\n")
 	return report
 }
+
+var errNeverGiveWay = errors.New("the search interleaved nothing: each task ran from its start to its end in one turn\n" +
+	"tasks give way only in the operations of package sched; use its Mutex in place of that of package sync, or call Task.Yield")
 
 // Replay runs the one schedule of a token, as under a debugger, and returns its failure. It also
 // fails if the token is damaged, or the program now takes other turns.

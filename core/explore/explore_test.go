@@ -152,3 +152,30 @@ func TestACrashKeepsItsPermit(t *testing.T) {
 		t.Error(report)
 	}
 }
+
+func TestTasksThatNeverGiveWayDoNotPass(t *testing.T) {
+	both := func(first, second *sync.Mutex) func(*sched.Task) error {
+		return func(*sched.Task) error {
+			first.Lock()
+			defer first.Unlock()
+			second.Lock()
+			defer second.Unlock()
+			return nil
+		}
+	}
+	var ink, pen sync.Mutex
+	declared := func(p *sched.Program) {
+		p.Go("writer", both(&ink, &pen))
+		p.Go("drawer", both(&pen, &ink))
+	}
+	started := one(func(task *sched.Task) {
+		writer, drawer := task.Go("writer", both(&ink, &pen)), task.Go("drawer", both(&pen, &ink))
+		_, _ = task.Join(writer), task.Join(drawer)
+	})
+	for _, program := range []func(*sched.Program){declared, started} {
+		report := explore.Search(t.Context(), program, explore.Options{})
+		if report.Verdict != explore.Inconclusive || !strings.Contains(report.String(), "interleaved nothing") {
+			t.Error(report)
+		}
+	}
+}

@@ -41,6 +41,8 @@ type watch struct {
 	stop     context.CancelCauseFunc
 
 	turns, runs, probes atomic.Int64
+	// gaveWay says that some task ended a turn by more than starting or joining another.
+	gaveWay, manyTasks atomic.Bool
 }
 
 // misuse is the cause with which a watch stops its search.
@@ -120,13 +122,36 @@ func (h hooked) Choose(choice kernel.Choice) int {
 	return h.Chooser.Choose(choice)
 }
 
+// turnWatcher is a chooser that tells the watch how turns end.
+type turnWatcher struct {
+	kernel.Chooser
+	*watch
+	last *kernel.Task
+}
+
+func (t *turnWatcher) Choose(choice kernel.Choice) int {
+	t.turns.Add(1)
+	pick := t.Chooser.Choose(choice)
+	if choice.Ready == nil {
+		return pick
+	}
+	if t.last != nil && !t.last.Ended() && choice.LastOp != "spawn" && choice.LastOp != "join" {
+		t.gaveWay.Store(true)
+	}
+	if choice.Options > 1 {
+		t.manyTasks.Store(true)
+	}
+	t.last = choice.Ready[pick]
+	return pick
+}
+
 // run is the search's program.
 func (w *watch) run(attempt search.Attempt) search.Ending {
 	pprof.SetGoroutineLabels(w.labelled)
 	defer pprof.SetGoroutineLabels(context.Background())
 	defer w.runs.Add(1)
 	recorder := search.Record(attempt.Chooser, math.MaxInt)
-	attempt.Chooser = hooked{recorder, func() { w.turns.Add(1) }}
+	attempt.Chooser = &turnWatcher{Chooser: recorder, watch: w}
 	before := goroutinesCreated()
 	ending := run(w.setup, attempt, w.options.EarlyTimers)
 	// The count is the whole process's, so a surplus is only a reason to look.

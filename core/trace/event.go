@@ -80,7 +80,8 @@ const (
 	// Sample: Value is one measurement of Name, such as "response", perhaps at Object.
 	Sample Kind = "sample"
 	// Note: the engine behind Object reports Op, with details in Data. The event loop has "choose",
-	// whose Text is the value, and "timer": the next one, Due then, may fire before the next turn.
+	// whose Text is the value; "timer": the next one, Due then, may fire before the next turn; "late": the
+	// timer Task is; and "slow": the call or timer Task has moved the clock on by Value milliseconds.
 	Note Kind = "note"
 )
 

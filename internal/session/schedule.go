@@ -42,7 +42,7 @@ func (p *Program) Follow(options *taskfile.Options, schedule Schedule) error {
 			return err
 		}
 		options.Seed, options.Params, options.MaxTurns = token.Seed, token.Params, token.MaxTurns
-		options.EarlyTimers = token.EarlyTimers
+		options.EarlyTimers, options.Epoch, options.OldClock = token.EarlyTimers, token.Epoch, token.OldClock
 		replay := token.Replay()
 		if !p.rehearse(*options, replay) && !replay.Fits() {
 			return search.ErrMisfit
@@ -83,7 +83,7 @@ func (p *Program) rehearse(options taskfile.Options, chooser judge) (interrupted
 }
 
 // Explore searches the program's schedules. Of options it uses the seed, the parameters, the limit
-// of turns, early timers and the page's inputs. Its error is a failure of kind [taskfile.Usage].
+// of turns, early timers, the epoch and the page's inputs. Its error is a failure of kind [taskfile.Usage].
 func (p *Program) Explore(ctx context.Context, options taskfile.Options, how search.Options) (search.Report, *kernel.Failure) {
 	options.Pulse = how.Pulse
 	probe := p.Start(options)

@@ -28,8 +28,9 @@ type Options struct {
 	Scratch func() (Scratch, error)
 	// Env is the program's process.env.
 	Env map[string]string
-	// Epoch is what Date gives at the start; the beginning of 1970 if zero.
-	Epoch time.Time
+	// Epoch and OldClock are as in [kernel.Options].
+	Epoch    time.Time
+	OldClock bool
 	// MaxTurns is as in [kernel.Options].
 	MaxTurns int
 	// IgnoreTasks makes task() declare nothing, for commands that only call a file's exports.

@@ -79,7 +79,10 @@ func (r Result) Event() trace.Event {
 
 // Inputs are what a token of this run has to carry: the parameters that were given and taken.
 func (r Result) Inputs(options Options) search.Inputs {
-	inputs := search.Inputs{Seed: options.Seed, MaxTurns: options.MaxTurns, EarlyTimers: options.EarlyTimers, Params: map[string]any{}}
+	inputs := search.Inputs{
+		Seed: options.Seed, MaxTurns: options.MaxTurns, Params: map[string]any{},
+		EarlyTimers: options.EarlyTimers, Epoch: options.Epoch, OldClock: !r.NewClock,
+	}
 	for _, p := range r.Params {
 		if p.Value != p.Default {
 			inputs.Params[p.Name] = p.Value

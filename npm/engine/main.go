@@ -75,6 +75,15 @@ func place(file, line, column int32, imported bool) int32 {
 //go:wasmexport now
 func now() float64 { return s.Run.Now() }
 
+//go:wasmexport readClock
+func readClock() float64 { return s.Run.ReadClock() }
+
+//go:wasmexport date
+func date() float64 { return s.Run.Date() }
+
+//go:wasmexport uptime
+func uptime() float64 { return s.Run.Uptime() }
+
 //go:wasmexport random
 func random() float64 { return s.Run.Random() }
 

@@ -124,7 +124,7 @@ export class Store {
     budget: 10_000,
     dpor: false,
     earlyTimers: false,
-    seeds: 1,
+    seeds: 0,
     loaded: 1,
     axis: undefined,
     spotlight: undefined,

@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"errors"
+	"time"
 
 	"github.com/hocket-dev/hocket/core/trace"
 )
@@ -61,6 +62,10 @@ type RemoteCall struct {
 	service *Service
 	task    *Task
 	state   CallState
+	// sent is when, and timersBefore how many timers had been set by then.
+	sent         time.Duration
+	timersBefore int
+	held         bool // its reply waits for an immediate
 	// accesses are what its arrival touches, if declared.
 	accesses []Access
 	declared bool
@@ -74,7 +79,7 @@ type RemoteCall struct {
 func (s *Service) Send(request Request) *RemoteCall {
 	k := s.kernel
 	c := k.spare.calls.get()
-	*c = RemoteCall{Request: request, service: s, accesses: c.accesses[:0]}
+	*c = RemoteCall{Request: request, service: s, sent: k.now, timersBefore: k.lastTimer, accesses: c.accesses[:0]}
 	t := k.newTask(request.options(CallRole, request.Name))
 	c.task, t.call, t.isEvent = t, c, true
 	t.push(frame{body: c})
@@ -89,7 +94,7 @@ func (s *Service) Send(request Request) *RemoteCall {
 		s.arrivals.push(c)
 	}
 	if s.options.Within != Never {
-		k.deadlines = append(k.deadlines, deadline{t, k.after(s.options.Within), k.overtaken})
+		k.deadlines = append(k.deadlines, deadline{t, k.after(s.options.Within), k.latency.slack, k.overtaken})
 	}
 	return c
 }
@@ -187,6 +192,7 @@ func (c *RemoteCall) beginEvent(t *Task, line *queue[*RemoteCall]) {
 	if !c.declared {
 		t.kernel.Touch(Everything)
 	}
+	t.kernel.mayBeLate(t)
 	c.service.letNextGo(line)
 }
 
@@ -199,19 +205,23 @@ func (c *RemoteCall) block(t *Task) {
 }
 
 func (c *RemoteCall) queueReply(t *Task) {
+	k, s := t.kernel, c.service
 	t.isEvent = true
-	s := c.service
-	if !s.options.Ordered {
-		return
+	if s.options.Ordered {
+		s.Touch()
+		s.replies.push(c)
 	}
-	s.Touch()
-	s.replies.push(c)
-	if s.replies.len() > 1 {
+	c.held = k.behindImmediate(c) && k.newClock()
+	if c.held {
+		k.latency.held = append(k.latency.held, c)
+		t.Wait(Wait{For: "an earlier setImmediate"})
+	} else if s.replies.len() > 1 {
 		t.Wait(Wait{For: "the reply before it"})
 	}
 }
 
 func (c *RemoteCall) reply(t *Task) {
+	t.kernel.passRoundTrip(c.sent)
 	c.beginEvent(t, &c.service.replies)
 	switch {
 	case c.service.loses():

@@ -81,8 +81,13 @@ func (c *Callback) wait() Wait { return c.timer.bound(Wait{For: "the clock", Abo
 
 // expire queues the callback, whose time has come.
 func (c *Callback) expire() {
-	c.kernel.callback = c.task
+	c.kernel.callback = c
 	c.task.Return(nil, nil)
+}
+
+// callbackDue says whether a callback is in the ready queue. No other can fire before its turn.
+func (k *Kernel) callbackDue() bool {
+	return k.callback != nil && k.callback.task != nil && k.callback.task.state == ready
 }
 
 // repeating is the action of a callback that has refreshed itself.
@@ -100,6 +105,11 @@ func (c *Callback) Resume(t *Task, _ any, cancelled error) (next *Op, more bool)
 		t.Fail(Limit, "timers have fired "+units.Plural(maxCallbackStreak, "time")+" in a row, and this "+c.name+
 			" still keeps the run alive; clear it when the work is done, or call its unref()")
 		return Nothing, false
+	}
+	if c.delay == 0 {
+		k.passImmediate()
+	} else if k.options.EarlyTimers {
+		k.mayBeLate(t)
 	}
 	c.fire()
 	if c.task == t && c.isSet() {

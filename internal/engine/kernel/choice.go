@@ -24,10 +24,10 @@ const (
 	EventChoice                    // the same, when the arrival or the reply of a call is among the options
 	WaiterChoice                   // the waiter that a notify wakes
 	CaseChoice                     // the case of a select
-	TimerChoice                    // option 1 lets the next timer fire before what is ready
+	TimerChoice                    // option 1 moves the clock to the next timer before what is ready
 	FaultChoice                    // each option but the first is a fault
 	ValueChoice                    // a value that the program left open
-	SeedChoice                     // the seed of the run, which a search picks before the run begins
+	DelayChoice                    // each option but the first is a length of time by which calls were slow
 )
 
 // Choice is a point where a run can go several ways.
@@ -113,7 +113,7 @@ func (k *Kernel) Choose(kind ChoiceKind, options int) int {
 	switch {
 	case kind == TimerChoice:
 		choice.Unusual, choice.Overtaken = ^OptionSet(1), k.candidates()
-	case kind == FaultChoice:
+	case kind == FaultChoice || kind == DelayChoice:
 		choice.Unusual = ^OptionSet(1)
 	case kind == WaiterChoice && k.current == nil:
 		return 0 // tokens of version 1 hold no such choice

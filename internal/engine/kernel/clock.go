@@ -29,6 +29,9 @@ func (k *Kernel) simulated() bool { return k.options.Host == nil }
 // poll brings the clock up to date before a turn.
 func (k *Kernel) poll() {
 	if k.simulated() {
+		if len(k.timers) > 0 && k.timers[0].due < k.now && !k.callbackDue() {
+			k.advance(k.now)
+		}
 		return
 	}
 	now := k.options.Host.Poll()
@@ -47,10 +50,10 @@ func (k *Kernel) Now() time.Duration { return k.now }
 
 // Timer is a pending call.
 type Timer struct {
-	kernel *Kernel
-	due    time.Duration
-	order  int
-	index  int // in the heap; -1 once it has fired or was stopped
+	kernel     *Kernel
+	due, slack time.Duration
+	order      int
+	index      int // in the heap; -1 once it has fired or was stopped
 	// One of these is set: callback for a timer of the event loop.
 	fire     func()
 	callback *Callback
@@ -72,6 +75,8 @@ func (k *Kernel) setTimer(delay time.Duration, fire func()) *Timer {
 func (k *Kernel) schedule(timer *Timer, delay time.Duration) {
 	k.lastTimer++
 	timer.kernel, timer.due, timer.order = k, k.after(delay), k.lastTimer
+	timer.slack = k.latency.slack
+	k.touch(clockKey, Read)
 	heap.Push(&k.timers, timer)
 }
 
@@ -107,14 +112,17 @@ func (k *Kernel) idle() {
 	switch late := k.overdue(next); {
 	case !k.simulated() && k.options.Host.Wait(next):
 		k.advance(k.options.Host.Poll())
-	case !k.simulated() || !slices.ContainsFunc(k.timers, (*Timer).holds):
+	case !k.simulated() || len(k.latency.held) == 0 && !slices.ContainsFunc(k.timers, (*Timer).holds):
 		k.Fail(k.deadlock())
 		return
 	case late != nil:
 		k.Fail(k.missed(late))
 		return
 	default:
-		k.advance(next)
+		if next > k.now {
+			k.latency.hops = 0
+		}
+		k.advance(max(next, k.now))
 	}
 	if k.ready.len() == 0 {
 		k.checkWatchers()
@@ -128,8 +136,12 @@ func (t *Timer) holds() bool { return t.due != Never && (t.callback == nil || t.
 // it stops at the first that wakes a task.
 func (k *Kernel) offerTimer() {
 	for k.simulated() && (k.woken == 0 || k.options.EarlyTimers) && len(k.timers) > 0 && k.failure == nil {
+		if k.callbackDue() {
+			k.offerLateCallback()
+			return
+		}
 		due, before := k.timers[0].due, k.ready.len()
-		if due == Never || k.callback != nil && k.callback.state == ready || k.overdue(due) != nil {
+		if due == Never || k.overdue(due) != nil {
 			return
 		}
 		k.Emit(trace.Event{Kind: trace.Note, Op: "timer", Due: trace.Millis(due)})
@@ -137,11 +149,31 @@ func (k *Kernel) offerTimer() {
 			return
 		}
 		k.overtaken++
-		k.advance(due)
+		k.advance(max(due, k.now))
 		k.woken = max(k.ready.len()-before, 0)
 		if k.woken > 0 && k.options.EarlyTimers {
 			k.Emit(trace.Event{Kind: trace.Note, Op: "early"})
 		}
+	}
+}
+
+// offerLateCallback lets the chooser stall the callback that is due until later timers are. It still
+// runs before those, but what it sets comes after them.
+func (k *Kernel) offerLateCallback() {
+	for k.options.EarlyTimers {
+		due := Never
+		for _, timer := range k.timers {
+			if timer.due > k.now {
+				due = min(due, timer.due)
+			}
+		}
+		if due == Never || k.overdue(due) != nil || !k.newClock() || k.Choose(TimerChoice, 2) == 0 {
+			return
+		}
+		k.overtaken++
+		k.limitSlack(0)
+		k.now, k.step.AfterClock = due, true
+		k.Emit(trace.Event{Kind: trace.Note, Op: "late", Task: k.callback.task.id})
 	}
 }
 
@@ -152,12 +184,16 @@ func (k *Kernel) AllowEarlyTimers() { k.options.EarlyTimers = true }
 // not before the last one has had its turn.
 func (k *Kernel) advance(now time.Duration) {
 	k.now, k.step.AfterClock = now, true
-	for newest, first := k.lastTimer, true; len(k.timers) > 0 && k.timers[0].due <= now && k.timers[0].order <= newest; first = false {
+	newest := k.lastTimer
+	for first := true; len(k.timers) > 0 && k.timers[0].due <= now && k.timers[0].order <= newest; first = false {
 		alone := k.timers[0].callback != nil
-		if alone && (!first || k.callback != nil && k.callback.state == ready) {
+		if alone && (!first || k.callbackDue()) {
 			return
 		}
 		timer := heap.Pop(&k.timers).(*Timer)
+		if k.latency.slack > 0 {
+			k.limitSlack(min(timer.slack, k.room()))
+		}
 		if alone {
 			timer.callback.expire()
 			return

@@ -41,6 +41,11 @@ type Options struct {
 	EarlyTimers bool
 	// Seed is only kept, for a driver whose programs draw numbers.
 	Seed uint64
+	// Epoch is the date at which the run begins: [DefaultEpoch] if zero.
+	Epoch time.Time
+	// OldClock keeps the rules of tokens of versions 1 and 2: every clock starts at 0, a round trip takes
+	// no time and may beat an immediate, and no call is slow and no callback late.
+	OldClock bool
 }
 
 // Kernel is one run. Nothing in it is safe for concurrent use.
@@ -58,15 +63,18 @@ type Kernel struct {
 	lastTask int
 	failed   map[int]*Task // tasks whose error nobody has received
 
-	now         time.Duration
-	timers      timerHeap
-	keepsTimers bool
-	lastTimer   int
+	now          time.Duration
+	timers       timerHeap
+	keepsTimers  bool
+	lastTimer    int
+	latency      latency
+	usedNewClock bool
+	drew         bool // a random number
 
 	// The event loop.
 	continued      []*Task
-	callback       *Task // the timer that is due, until it has had its turn
-	callbackStreak int   // turns in a row that went to timers
+	callback       *Callback // the latest that was due
+	callbackStreak int       // turns in a row that went to timers
 	deadlines      []deadline
 	overtaken      int  // how many timers have fired early
 	woken          int  // how many tasks the last of those made ready, until one of them has a turn
@@ -94,8 +102,17 @@ type Kernel struct {
 	failure      *Failure
 }
 
-// Seed returns that of the options.
-func (k *Kernel) Seed() uint64 { return k.options.Seed }
+// Seed returns that of the options, for the program to draw numbers from.
+func (k *Kernel) Seed() uint64 {
+	k.Drew()
+	return k.options.Seed
+}
+
+// Drew notes that the program has drawn a random number.
+func (k *Kernel) Drew() {
+	k.drew = true
+	k.Touch(Randomness)
+}
 
 // Turns returns the number of turns begun so far.
 func (k *Kernel) Turns() int { return k.turns }
@@ -110,6 +127,10 @@ type Facts struct {
 	Timers, EarlyTimers bool
 	// Async says that the event loop took part.
 	Async bool
+	// Draws says that the program drew random numbers.
+	Draws bool
+	// NewClock says that the run may go another way under [Options.OldClock].
+	NewClock bool
 }
 
 // Facts describes the run so far.
@@ -117,6 +138,7 @@ func (k *Kernel) Facts() Facts {
 	return Facts{
 		Checks: k.checks, Coroutines: k.coroutines,
 		Timers: k.lastTimer > 0, EarlyTimers: k.options.EarlyTimers, Async: k.hasLoop || k.lastFlow > 0,
+		Draws: k.drew, NewClock: k.usedNewClock,
 	}
 }
 
@@ -186,6 +208,9 @@ func (k *Kernel) turn(t *Task) {
 	if len(k.watchers)+len(k.invariants) > 0 && k.failure == nil {
 		k.checkInvariants()
 		k.checkWatchers()
+	}
+	if len(k.latency.held) > 0 {
+		k.releaseReplies()
 	}
 	if len(k.spinners) > 0 {
 		k.wakeSpinners()

@@ -38,7 +38,7 @@ func (s *Service) letNextGo(line *queue[*RemoteCall]) {
 	}
 	s.Touch()
 	line.pop()
-	if line.len() > 0 {
+	if line.len() > 0 && !line.first.value.held {
 		line.first.value.task.Return(nil, nil)
 	}
 }
@@ -58,8 +58,8 @@ func (s *Service) loses() bool {
 
 // deadline is the time by which a call's reply has to come.
 type deadline struct {
-	call *Task
-	due  time.Duration
+	call       *Task
+	due, slack time.Duration
 	// overtaken is how many timers had fired early when the call was sent.
 	overtaken int
 }

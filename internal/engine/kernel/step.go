@@ -63,7 +63,8 @@ const (
 	timerOrder Key = -5 // of the timers with callbacks, whose order at one instant can matter
 	runAlive   Key = -6 // the end of the last other task cuts the daemons off
 	ports      Key = -7
-	firstTask  Key = -8
+	clockKey   Key = -8 // events add to the time, and the program reads it
+	firstTask  Key = -9
 )
 
 // DataKey gives the key of a driver's own shared thing, such as a row, by a number from 0 up.

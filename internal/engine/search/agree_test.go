@@ -156,7 +156,7 @@ func TestBruteForceAndBothSearchesAgreeAndEveryTokenReplays(t *testing.T) {
 			t.Skip("too many schedules")
 		}
 		for _, reduce := range []bool{false, true} {
-			report := explore(t, program, search.Options{Reduce: reduce, Workers: 2})
+			report := explore(t, program, search.Options{Reduce: reduce, Workers: 2, Seeds: 1})
 			if len(failures) > 0 {
 				if report.Verdict != search.Failed || failures[string(report.Failure.Kind)] == 0 {
 					t.Fatalf("reduce %v: %s; want one of %v\n%s", reduce, report.Message, failures, source)

@@ -34,6 +34,8 @@ func (l *lateReplies) Choose(choice kernel.Choice) int {
 		return 1
 	case choice.Kind == kernel.FaultChoice && l.replying:
 		return 1
+	case choice.Kind == kernel.DelayChoice:
+		return choice.Options - 1
 	case choice.Ready == nil:
 		return 0
 	}

@@ -18,6 +18,10 @@ type order struct {
 	limit, lookAhead int
 	// randomFirst says that most of the first runs are random.
 	randomFirst bool
+	// fewRandom says that only every fourth of the later runs is, for a search that has to end soon.
+	fewRandom bool
+	// seed is the one that strategy covers, as an offset from the first.
+	seed int
 
 	planned, drawn   []*slot // the runs of each kind that have not been counted
 	counted, randoms int
@@ -37,6 +41,7 @@ func (o *order) plan() {
 		if t == nil {
 			return
 		}
+		t.seed = o.seed
 		o.planned = append(o.planned, &slot{trial: t})
 	}
 }
@@ -46,7 +51,7 @@ func (o *order) isRandom(n int) bool {
 	if o.randomFirst && o.random != nil && n <= earlyRuns {
 		return len(o.planned) == 0 || n <= openingRuns || n%4 != 1
 	}
-	return o.random != nil && (len(o.planned) == 0 || n%4 == 0 || n%2 == 0 && n <= evenRuns)
+	return o.random != nil && (len(o.planned) == 0 || n%4 == 0 || n%2 == 0 && n <= evenRuns && !o.fewRandom)
 }
 
 // take gives a worker the first run that nobody has begun, or nil if it has to wait.

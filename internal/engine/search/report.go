@@ -29,6 +29,8 @@ type Report struct {
 	Schedules int       `json:"schedules"`
 	Outcomes  []Outcome `json:"outcomes"`
 	Failure   *Failure  `json:"failure,omitempty"`
+	// Bound, in a search that neither passed nor failed, is the cost up to which all schedules were covered.
+	Bound *int `json:"bound,omitempty"`
 }
 
 // Outcome is a value that runs ended with, and the simplest schedule found for it.
@@ -53,7 +55,7 @@ func (s *search) report(final bool) Report {
 	s.lock.Lock()
 	defer s.lock.Unlock()
 	reached := s.coverage()
-	if reached.finished && reached.gap == "" && !reached.bounded && !s.tally.unlisted && s.tally.missed() {
+	if reached.finished && reached.gap == "" && !reached.bounded && !s.tally.unlisted && s.tally.missed(s.order.seed) {
 		reached.gap = gapUnsteady
 		if s.reducing() {
 			reached.gap = gapHidden
@@ -80,14 +82,21 @@ func (s *search) report(final bool) Report {
 			"declare a task that is no daemon, as with task(main)"
 	case passed && reached.bounded:
 		report.Verdict, report.Message = Bounded, s.boundedMessage(report.Schedules, reached)+s.assumptions()
+		report.Bound = s.options.Preemptions
 	case passed:
 		report.Verdict, report.Message = Pass, s.passMessage(report.Schedules)+s.assumptions()
 	case report.Schedules == 0:
 		report.Verdict = Inconclusive
 		report.Message = fmt.Sprintf("inconclusive: the first schedule was still going after %s\n"+
 			"if it is that long, give the search more time; if not, a loop waits for something that never comes", units.Plural(s.first.turns, "turn"))
+	case s.settled && s.options.Enough != Effort{} && reached.gap == "" && reached.levels > MinBound:
+		report.Verdict, report.Bound = Bounded, new(reached.levels-1)
+		report.Message = s.enoughMessage(report.Schedules, reached) + s.assumptions()
 	default:
 		report.Verdict, report.Message = Inconclusive, s.inconclusiveMessage(report.Schedules, reached)
+		if reached.gap == "" && reached.levels > 0 {
+			report.Bound = new(reached.levels - 1)
+		}
 	}
 	if s.failed == nil && s.seen.tested {
 		report.Message += s.timerAdvice()
@@ -100,6 +109,7 @@ func (s *search) report(final bool) Report {
 
 func (s *search) token(r *run) string {
 	inputs := s.options.Inputs
+	inputs.Seed, inputs.OldClock = r.seed, !r.NewClock
 	if r.Failure != nil && r.Failure.Kind == kernel.Limit || r.turns > kernel.DefaultMaxTurns/2 {
 		inputs.MaxTurns = r.maxTurns
 	}

@@ -61,9 +61,7 @@ func (r *Recorder) Choose(choice kernel.Choice) int {
 		r.timers += choice.Cost(pick)
 	}
 	r.events = r.events || choice.Kind == kernel.EventChoice
-	if choice.Kind != kernel.SeedChoice {
-		r.shape.add(choice, pick)
-	}
+	r.shape.add(choice, pick)
 	r.points = append(r.points, p)
 	return pick
 }

@@ -69,7 +69,11 @@ type Options struct {
 	// Preemptions, unless nil, limits the search to the schedules that cost no more. Once it has covered
 	// those, the verdict is [Bounded]. Such a search is neither random nor reduced.
 	Preemptions *int
-	// Seeds, if more than 1, has the search cover so many seeds, from that of Inputs up.
+	// Enough, unless zero, ends the search as [Bounded] once that much is spent and [MinBound] is covered.
+	// Most, unless zero, ends it in any case.
+	Enough, Most Effort
+	// Seeds is how many seeds to cover, from that of Inputs up, if the program draws random numbers. With 0,
+	// it is as many as a small effort allows, and each random run has a seed of its own.
 	Seeds int
 	// EarlyTimersName is what a verdict calls the setting for those: by default, the flag.
 	EarlyTimersName string
@@ -103,6 +107,8 @@ type trial struct {
 	done    func(*Recorder)
 	// random is the number of a random run.
 	random int
+	// seed is the run's, as an offset from that of the inputs.
+	seed int
 }
 
 // watching gives the chooser for the kernel, which records in r.
@@ -127,6 +133,11 @@ type coverage struct {
 	bounded, spun bool
 	// otherCosts says that some choice has a cost and is no preemption.
 	otherCosts bool
+}
+
+// add takes on what a verdict has to say of another seed's search.
+func (c *coverage) add(other coverage) {
+	c.bounded, c.spun, c.otherCosts = c.bounded || other.bounded, c.spun || other.spun, c.otherCosts || other.otherCosts
 }
 
 const (
@@ -167,7 +178,10 @@ type search struct {
 	order   order
 	tally   tally
 	seen    seen
-	failed  *run
+	// spent counts all runs, and planned those of the complete strategy.
+	spent, planned Effort
+	earlierSeeds   coverage
+	failed         *run
 	// settled says that the search came to its own end, and was not stopped.
 	settled bool
 }
@@ -222,21 +236,33 @@ func (s *search) newOrder() order {
 	// The first run has been made, and is no part of the order.
 	o := order{limit: cmp.Or(s.options.Schedules, math.MaxInt) - 1, lookAhead: 8 * max(s.options.Workers, 1)}
 	o.randomFirst = s.scale.events
-	o.random = func(n int) *trial {
-		if s.scale.events {
-			return &trial{chooser: eventChooser(n, s.options.Inputs.Seed, s.scale), random: n}
-		}
-		return &trial{chooser: randomChooser(uint64(n), s.scale), random: n}
-	}
-	switch {
-	case s.options.Preemptions != nil:
-		o.strategy, o.random = newSystematic(s.scale, *s.options.Preemptions), nil
-	case s.options.Reduce:
-		o.strategy = &reduced{scale: s.scale}
-	default:
-		o.strategy = newSystematic(s.scale, math.MaxInt)
+	o.fewRandom = s.options.Enough != Effort{}
+	o.strategy = s.newStrategy()
+	if s.options.Preemptions == nil {
+		o.random = s.randomTrial
 	}
 	return o
+}
+
+func (s *search) newStrategy() strategy {
+	switch {
+	case s.options.Preemptions != nil:
+		return newSystematic(s.scale, *s.options.Preemptions)
+	case s.options.Reduce:
+		return &reduced{scale: s.scale}
+	}
+	return newSystematic(s.scale, math.MaxInt)
+}
+
+// randomTrial gives the nth random run, from 1.
+func (s *search) randomTrial(n int) *trial {
+	t := &trial{random: n, seed: s.randomSeed(n)}
+	if s.scale.events {
+		t.chooser = eventChooser(n, s.options.Inputs.Seed, s.scale)
+	} else {
+		t.chooser = randomChooser(uint64(n), s.scale)
+	}
+	return t
 }
 
 func (s *search) workTogether() {
@@ -297,16 +323,16 @@ func (s *search) perform(t *trial, isCaller bool) *run {
 		s.first = r
 	}
 	r.points = make([]point, 0, s.scale.turns+s.scale.turns/8)
-	r.seed = s.options.Inputs.Seed
-	if s.options.Seeds > 1 {
-		r.seed += uint64(r.Choose(kernel.Choice{Kind: kernel.SeedChoice, Options: s.options.Seeds, Running: -1}))
-	}
+	r.seed = s.options.Inputs.Seed + uint64(t.seed)
 	attempt := Attempt{Chooser: t.watching(r.Recorder), Seed: r.seed, MaxTurns: r.maxTurns, Pulse: func() error {
 		s.changed.Broadcast() // a caller that waits has its own pulse to keep
 		return s.stopped(isCaller)
 	}}
 	r.Ending = s.program(attempt)
 	r.chooser = nil
+	if !r.Draws {
+		r.seed = s.options.Inputs.Seed // any will do, and this one makes the shortest token
+	}
 	if r.Failure != nil && r.Failure.Kind == kernel.Interrupted {
 		return nil
 	}
@@ -318,16 +344,22 @@ func (s *search) perform(t *trial, isCaller bool) *run {
 }
 
 func (s *search) count(t *trial, r *run) {
-	s.tally.add(r, t.done != nil)
+	s.tally.add(r, t.done != nil, r.seed-s.options.Inputs.Seed)
 	s.seen.add(r)
+	s.spent = Effort{s.spent.Schedules + 1, s.spent.Turns + r.turns}
+	if t.done != nil {
+		s.planned = Effort{s.planned.Schedules + 1, s.planned.Turns + r.turns}
+	}
 	if r.Failure == nil && t.done != nil {
 		t.done(r.Recorder)
 	} else if r.Failure != nil && s.failed == nil {
 		s.failed = r
 	}
 	s.order.plan()
+	s.moveToNextSeed()
+	reached := s.coverage()
 	// With a gap there can be no pass, but the random runs may still find a failure.
-	if reached := s.coverage(); s.failed != nil || s.order.spent() || reached.finished && reached.gap == "" {
+	if s.failed != nil || s.order.spent() || reached.finished && reached.gap == "" || s.hasDoneEnough(reached) {
 		s.settled = true
 		s.over.Store(true)
 	}
@@ -343,6 +375,10 @@ func (s *search) coverage() coverage {
 		return coverage{}
 	}
 	reached := s.order.strategy.progress()
+	reached.add(s.earlierSeeds)
+	if s.seen.draws && s.order.seed+1 < s.options.Seeds && !reached.finished {
+		reached.levels = 0 // of the seeds to come
+	}
 	if s.reducing() && reached.gap == "" && s.order.randoms < min(crossChecks, 1+crossCheckTurns/s.scale.turns) {
 		reached.finished = false
 	}
@@ -351,7 +387,10 @@ func (s *search) coverage() coverage {
 
 // stopped says why the search should end, if it should. It also keeps the caller informed.
 func (s *search) stopped(isCaller bool) error {
-	now := time.Now()
+	var now time.Time
+	if s.options.Progress != nil || !s.deadline.IsZero() {
+		now = time.Now()
+	}
 	if isCaller && s.options.Progress != nil && now.Sub(s.reported) >= progressInterval {
 		s.options.Progress(s.report(false))
 		s.reported = time.Now()

@@ -144,7 +144,7 @@ func TestDamagedTokensAreRefused(t *testing.T) {
 			}
 		}
 	}
-	if _, err := search.ParseToken("v3.AAAA"); err == nil || !strings.Contains(err.Error(), "upgrade") {
+	if _, err := search.ParseToken("v4.AAAA"); err == nil || !strings.Contains(err.Error(), "upgrade") {
 		t.Errorf("a newer version: %v", err)
 	}
 }

@@ -26,6 +26,7 @@ type streak struct {
 // among all those that cost no more, which settles it for a small program.
 func (s *search) shrink(found *run) *run {
 	try := func(t *trial) bool {
+		t.seed = int(found.seed - s.options.Inputs.Seed)
 		r := s.perform(t, true)
 		if t.done != nil && r != nil {
 			t.done(r.Recorder)

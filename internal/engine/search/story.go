@@ -54,6 +54,7 @@ type narrator struct {
 	canGoOn, overtook bool
 	began, now        float64
 
+	late                int   // the timer that is about to fire late
 	underWay            []int // calls, oldest first
 	cutOff              map[int]bool
 	sleepers            map[int]trace.Event

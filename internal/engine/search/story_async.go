@@ -1,6 +1,7 @@
 package search
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/hocket-dev/hocket/core/trace"
@@ -23,6 +24,10 @@ func (n *narrator) addAsync(e trace.Event) bool {
 		n.reply(e)
 	case e.Kind == trace.Note && e.Op == "choose":
 		n.sayOf(n.names.Subject(n.lastOwner, n.lastFlow), "chooses "+e.Text, e)
+	case e.Kind == trace.Note && e.Op == "slow":
+		n.slow(e)
+	case e.Kind == trace.Note && e.Op == "late":
+		n.late = e.Task
 	case e.Kind == trace.Resume:
 		n.lastFlow, n.lastOwner = e.Flow, e.Task
 	case e.Kind == trace.Continue:
@@ -51,6 +56,9 @@ func (n *narrator) beginAsyncTurn(e trace.Event) {
 	delete(n.sleepers, e.Task)
 	if n.names.Role(e.Task) == kernel.TimerRole {
 		n.lastFlow, n.lastOwner = spawn.Flow, spawn.By
+		if n.late == e.Task {
+			meanwhile, n.late = " late"+meanwhile, 0
+		}
 		n.sayOf(n.names.Timer(e.Task), "fires"+meanwhile, spawn)
 	} else if sleeper.Task != 0 && meanwhile != "" && n.names.Role(e.Task) != kernel.CallRole {
 		n.sayOf(n.names.Subject(e.Task, sleeper.Flow), "wakes"+meanwhile, sleeper)
@@ -72,7 +80,30 @@ func (n *narrator) arrive(e trace.Event) {
 	n.sayOf(n.whose(e.Task), phrase, e)
 }
 
+// slow tells why the clock has moved when the program reads it.
+func (n *narrator) slow(e trace.Event) {
+	cause := n.whose(e.Task) + " is slow"
+	if n.names.Role(e.Task) == kernel.TimerRole {
+		cause = n.names.Timer(e.Task) + " is late"
+	}
+	length := fmt.Sprintf("%.4g ms", e.Value)
+	if e.Value >= 1000 {
+		length = fmt.Sprintf("%.4g s", e.Value/1000)
+	}
+	n.passTo(e.At)
+	n.sayOf("the clock", "jumps "+length+", as "+cause, trace.Event{})
+}
+
+// passTo moves the clock within a step, which then need not say what time it is.
+func (n *narrator) passTo(now float64) {
+	if n.began == n.now {
+		n.began = now
+	}
+	n.now = now
+}
+
 func (n *narrator) reply(e trace.Event) {
+	n.passTo(e.At)
 	earlier := n.underWay[0]
 	n.answered(e.Task)
 	caller, call := n.names.Caller(e.Task), n.names.Call(e.Task)

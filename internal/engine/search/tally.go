@@ -39,12 +39,15 @@ func (c counts) shown(distinctOnly bool) int {
 	return c.all
 }
 
+// bar is one outcome of the histogram.
 type bar struct {
 	counts
 	simplest *run
+	// lowestSeed is among its runs, as an offset from the first.
+	lowestSeed uint64
 }
 
-func (t *tally) add(r *run, distinct bool) {
+func (t *tally) add(r *run, distinct bool, seed uint64) {
 	if r.void {
 		return
 	}
@@ -61,20 +64,21 @@ func (t *tally) add(r *run, distinct bool) {
 		if t.outcomes == nil {
 			t.outcomes = map[string]*bar{}
 		}
-		b = &bar{simplest: r}
+		b = &bar{simplest: r, lowestSeed: seed}
 		t.outcomes[r.Outcome] = b
 		t.bytes += len(r.Outcome) + cap(r.points)*int(unsafe.Sizeof(point{}))
 	}
 	b.add(distinct)
-	if r.compare(b.simplest.Recorder) < 0 {
+	b.lowestSeed = min(b.lowestSeed, seed)
+	if cmp.Or(r.compare(b.simplest.Recorder), cmp.Compare(r.seed, b.simplest.seed)) < 0 {
 		b.simplest = r
 	}
 }
 
-// missed says whether only random runs reached some outcome.
-func (t *tally) missed() bool {
+// missed says whether only random runs reached some outcome, with a seed up to lastSeed.
+func (t *tally) missed(lastSeed int) bool {
 	for _, b := range t.outcomes {
-		if b.distinct == 0 {
+		if b.distinct == 0 && b.lowestSeed <= uint64(lastSeed) {
 			return true
 		}
 	}
@@ -113,7 +117,7 @@ type seen struct {
 	tested bool
 	// lateTimers says that there were timers, and none could fire before a ready task.
 	lateTimers, earlyTimers bool
-	async                   bool
+	async, draws            bool
 }
 
 func (s *seen) add(r *run) {
@@ -121,4 +125,5 @@ func (s *seen) add(r *run) {
 	s.lateTimers = s.lateTimers || r.Timers && !r.EarlyTimers
 	s.earlyTimers = s.earlyTimers || r.Timers && r.EarlyTimers
 	s.async = s.async || r.Async
+	s.draws = s.draws || r.Draws
 }

@@ -66,9 +66,8 @@ func (s *search) help() {
 		var requests []runRequest
 		team.Decode(message, append(s.scale.fields(), &requests)...)
 		replies := make([]*runReply, len(requests))
-		random := s.newOrder().random
 		for i, request := range requests {
-			t := request.trial(s.scale, random)
+			t := request.trial(s.scale, s.randomTrial)
 			r := s.perform(t, true)
 			if r != nil && r.Failure == nil {
 				replies[i] = replyFor(t, r)
@@ -82,14 +81,14 @@ func (s *scale) fields() []any { return []any{&s.turns, &s.patience, &s.maxTurns
 
 // runRequest is a trial as it is sent to a helper: the number of a random run, or else a prefix to follow.
 type runRequest struct {
-	Random int
-	Prefix []byte
-	Last   int32
+	Random, Seed int
+	Prefix       []byte
+	Last         int32
 }
 
 func requestFor(t *trial) runRequest {
 	if f, ok := t.chooser.(*follower); ok {
-		return runRequest{Prefix: encodePoints(f.prefix), Last: f.last}
+		return runRequest{Prefix: encodePoints(f.prefix), Last: f.last, Seed: t.seed}
 	}
 	return runRequest{Random: t.random}
 }
@@ -99,7 +98,7 @@ func (r runRequest) trial(s scale, random func(int) *trial) *trial {
 		return random(r.Random)
 	}
 	prefix := decodePoints(r.Prefix)
-	return &trial{chooser: &follower{fairness: s.fairness(len(prefix)), prefix: prefix, last: r.Last}}
+	return &trial{chooser: &follower{fairness: s.fairness(len(prefix)), prefix: prefix, last: r.Last}, seed: r.Seed}
 }
 
 // runReply is a run as it comes back from a helper, with what its follower noticed.

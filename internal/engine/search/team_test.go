@@ -13,7 +13,7 @@ import (
 func TestARunComesBackFromAHelperWhole(t *testing.T) {
 	size := scale{1, 2, 3, true}
 	points := []point{{1, 2, -1, 4, math.MaxUint32, kernel.FaultChoice}, {0, 1 << 20, 3, 0, 2, kernel.EventChoice}}
-	sent := &trial{chooser: &follower{size.fairness(2), points, 1, 0, false, false}}
+	sent := &trial{chooser: &follower{size.fairness(2), points, 1, 0, false, false}, seed: 2}
 	made := &run{&Recorder{nil, points, 5, 6, 7, 8, 9, true, math.MaxInt}, Ending{Outcome: `"é"`}, math.MaxUint64, 10, true}
 	made.Checks, made.Timers = 3, true
 

@@ -11,18 +11,16 @@ import (
 	"hash/crc32"
 	"io"
 	"math"
+	"strconv"
 	"strings"
-
-	"github.com/hocket-dev/hocket/internal/engine/kernel"
+	"time"
 )
 
 // The version covers the bytes of a token and the rules of turns: a change in how many turns an
 // operation takes needs a new one, and the old rules kept for old tokens. A token has the lowest
-// version that can hold it. Version 2 adds the flag of early timers.
-const (
-	version1 = "v1."
-	version2 = "v2."
-)
+// version that can hold it. Version 2 adds the flag of early timers, and version 3 the clock that
+// [kernel.Options.OldClock] turns off.
+const latestVersion = 3
 
 const maxTokenBytes = 64 << 20 // once inflated
 
@@ -33,6 +31,7 @@ const (
 	hasMaxTurns
 	hasParams
 	earlyTimers
+	hasEpoch
 )
 
 // Inputs are what a run depends on besides its source and its choices.
@@ -41,8 +40,19 @@ type Inputs struct {
 	Params map[string]any
 	// MaxTurns is 0 for the default.
 	MaxTurns int
-	// EarlyTimers is as in [kernel.Options].
-	EarlyTimers bool
+	// These are as in [kernel.Options]. A run that is the same under either clock takes the old one, and has no epoch.
+	EarlyTimers, OldClock bool
+	Epoch                 time.Time
+}
+
+func (i Inputs) version() int {
+	switch {
+	case !i.OldClock:
+		return 3
+	case i.EarlyTimers:
+		return 2
+	}
+	return 1
 }
 
 // Token is all that is needed to repeat a run.
@@ -60,12 +70,8 @@ type stretch struct{ symbol, count uint64 }
 
 // Token returns the token of what was recorded.
 func (r *Recorder) Token(inputs Inputs) Token {
-	points := r.points
-	if len(points) > 0 && points[0].kind == kernel.SeedChoice {
-		inputs.Seed, points = inputs.Seed+uint64(points[0].pick), points[1:]
-	}
-	t := Token{Inputs: inputs, choices: uint64(len(points)), shape: r.shape}
-	for _, p := range points {
+	t := Token{Inputs: inputs, choices: uint64(len(r.points)), shape: r.shape}
+	for _, p := range r.points {
 		symbol := uint64(p.pick) + 1
 		switch {
 		case p.options == 1:
@@ -90,9 +96,8 @@ func (r *Recorder) Token(inputs Inputs) Token {
 func (t Token) String() string {
 	var flags byte
 	var body []byte
-	version := version1
 	if t.EarlyTimers {
-		flags, version = earlyTimers, version2
+		flags = earlyTimers
 	}
 	if t.Seed != 1 {
 		flags, body = flags|hasSeed, binary.AppendUvarint(body, t.Seed)
@@ -103,6 +108,9 @@ func (t Token) String() string {
 	if len(t.Params) > 0 {
 		params, _ := json.Marshal(t.Params)
 		flags, body = flags|hasParams, append(binary.AppendUvarint(body, uint64(len(params))), params...)
+	}
+	if !t.OldClock && !t.Epoch.IsZero() {
+		flags, body = flags|hasEpoch, binary.AppendUvarint(body, uint64(t.Epoch.UnixMilli()))
 	}
 	body = binary.BigEndian.AppendUint32(binary.AppendUvarint(body, t.choices), uint32(t.shape))
 	for _, s := range t.stretches {
@@ -120,30 +128,40 @@ func (t Token) String() string {
 		flags, body = flags|deflated, packed.Bytes()
 	}
 	data := append([]byte{flags}, body...)
-	return version + base64.RawURLEncoding.EncodeToString(binary.BigEndian.AppendUint16(data, uint16(crc32.ChecksumIEEE(data))))
+	data = binary.BigEndian.AppendUint16(data, checksum(t.version(), data))
+	return "v" + strconv.Itoa(t.version()) + "." + base64.RawURLEncoding.EncodeToString(data)
+}
+
+// checksum covers the version from 3 on. Before that, the flags tell it.
+func checksum(version int, data []byte) uint16 {
+	if version >= 3 {
+		data = append([]byte{byte(version)}, data...)
+	}
+	return uint16(crc32.ChecksumIEEE(data))
 }
 
 var (
 	errDamaged  = errors.New("the replay token is damaged or cut short; copy it again, whole")
-	errNotToken = errors.New(`that is not a replay token; one begins with "v1." or "v2.", and a search prints it`)
+	errNotToken = errors.New(`that is not a replay token; one begins with "v1.", "v2." or "v3.", and a search prints it`)
 )
 
 // ParseToken reads a token of this or any earlier version.
 func ParseToken(text string) (Token, error) {
-	text = strings.TrimSpace(text)
-	version := text[:strings.Index(text, ".")+1]
-	if len(version) < 3 || version[0] != 'v' || strings.TrimLeft(version[1:], "0123456789") != "." {
+	prefix, encoded, hasDot := strings.Cut(strings.TrimSpace(text), ".")
+	digits, hasV := strings.CutPrefix(prefix, "v")
+	version, err := strconv.Atoi(digits)
+	if !hasDot || !hasV || err != nil || version < 1 {
 		return Token{}, errNotToken
-	} else if version != version1 && version != version2 {
-		return Token{}, fmt.Errorf("the replay token is of version %s; upgrade Hocket to replay it", version[1:len(version)-1])
+	} else if version > latestVersion {
+		return Token{}, fmt.Errorf("the replay token is of version %d; upgrade Hocket to replay it", version)
 	}
-	data, err := base64.RawURLEncoding.DecodeString(text[len(version):])
+	data, err := base64.RawURLEncoding.DecodeString(encoded)
 	end := len(data) - 2
-	if err != nil || end < 1 || binary.BigEndian.Uint16(data[end:]) != uint16(crc32.ChecksumIEEE(data[:end])) {
+	if err != nil || end < 1 || binary.BigEndian.Uint16(data[end:]) != checksum(version, data[:end]) {
 		return Token{}, errDamaged
 	}
 	flags, body := data[0], data[1:end]
-	if (flags&earlyTimers != 0) != (version == version2) {
+	if version < 3 && (flags&earlyTimers != 0) != (version == 2) {
 		return Token{}, errDamaged
 	} else if flags&deflated != 0 {
 		body, err = io.ReadAll(io.LimitReader(flate.NewReader(bytes.NewReader(body)), maxTokenBytes))
@@ -151,7 +169,7 @@ func ParseToken(text string) (Token, error) {
 			return Token{}, errDamaged
 		}
 	}
-	return (&tokenReader{data: body}).read(flags)
+	return (&tokenReader{data: body}).read(version, flags)
 }
 
 type tokenReader struct {
@@ -159,8 +177,8 @@ type tokenReader struct {
 	broken bool
 }
 
-func (r *tokenReader) read(flags byte) (Token, error) {
-	t := Token{Inputs: Inputs{Seed: 1, EarlyTimers: flags&earlyTimers != 0}}
+func (r *tokenReader) read(version int, flags byte) (Token, error) {
+	t := Token{Inputs: Inputs{Seed: 1, EarlyTimers: flags&earlyTimers != 0, OldClock: version < 3}}
 	if flags&hasSeed != 0 {
 		t.Seed = r.number()
 	}
@@ -170,8 +188,12 @@ func (r *tokenReader) read(flags byte) (Token, error) {
 	if flags&hasParams != 0 && json.Unmarshal(r.take(r.number()), &t.Params) != nil {
 		return Token{}, errDamaged
 	}
+	if flags&hasEpoch != 0 {
+		t.Epoch = time.UnixMilli(int64(r.number())).UTC()
+	}
 	t.choices = r.number()
-	if hash := r.take(4); !r.broken {
+	hash := r.take(4)
+	if !r.broken {
 		t.shape = shape(binary.BigEndian.Uint32(hash))
 	}
 	for len(r.data) > 0 && !r.broken {

@@ -142,14 +142,14 @@ func TestAProgramOfDaemonsIsRefused(t *testing.T) {
 
 // Each fixture holds the format and the number of turns that each operation takes. It never changes.
 func TestTokensOfEachVersionReplay(t *testing.T) {
-	for _, version := range []string{"v1", "v2"} {
+	for _, version := range []string{"v1", "v2", "v2-clock", "v3"} {
 		var outcomes []search.Outcome
 		if err := json.Unmarshal([]byte(fromFile(t, version+"/tokens.json")), &outcomes); err != nil || len(outcomes) == 0 {
 			t.Fatal("no fixture: ", err)
 		}
 		program := compiled(t, fromFile(t, version+"/program.js"))
 		for _, outcome := range outcomes {
-			if got := replay(t, program, outcome.Replay).Outcome; string(got) != string(outcome.Value) || !strings.HasPrefix(outcome.Replay, version) {
+			if got := replay(t, program, outcome.Replay).Outcome; string(got) != string(outcome.Value) || !strings.HasPrefix(outcome.Replay, version[:2]) {
 				t.Errorf("%s gives %s, not %s", outcome.Replay, got, outcome.Value)
 			}
 		}

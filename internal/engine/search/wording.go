@@ -27,17 +27,25 @@ func failureMessage(schedules int, failed *run) string {
 
 func costWords(r *run) string {
 	var parts []string
-	timers := r.timers
+	timers, delays := r.timers, 0
+	for _, p := range r.points {
+		if p.kind == kernel.DelayChoice && p.pick > 0 {
+			delays++
+		}
+	}
 	if r.events {
 		timers = 0 // a timer is one more event
 	}
-	if rest := r.cost - r.faults - timers; r.events && (rest > 0 || r.cost == 0) {
+	if rest := r.cost - r.faults - timers - delays; r.events && (rest > 0 || r.cost == 0) {
 		parts = append(parts, units.Plural(rest, "step")+" out of order")
 	} else if rest > 0 || r.cost == 0 {
 		parts = append(parts, units.Plural(rest, "preemption"))
 	}
 	if timers > 0 {
 		parts = append(parts, units.Plural(timers, "early timer"))
+	}
+	if delays > 0 {
+		parts = append(parts, units.Plural(delays, "delay"))
 	}
 	if r.faults > 0 {
 		parts = append(parts, units.Plural(r.faults, "fault"))
@@ -65,7 +73,7 @@ func (s *search) boundedMessage(schedules int, reached coverage) string {
 	}
 	message := fmt.Sprintf("bounded: no schedule %s fails: covered %s, and left out the others", cost, units.Count(schedules))
 	if reached.otherCosts {
-		message += "\nan event out of order, an early timer and a fault each count as a preemption"
+		message += "\nan event out of order, an early timer, a delay and a fault each count as a preemption"
 	}
 	if reached.spun {
 		message += "\na loop that seems to spin was followed for only so long"
@@ -76,16 +84,28 @@ func (s *search) boundedMessage(schedules int, reached coverage) string {
 	return message
 }
 
+// costUnit is what the cost of a schedule is counted in, for this program.
+func (s *search) costUnit(count int) string {
+	if s.scale.events {
+		return units.Plural(count, "step") + " out of order"
+	}
+	return units.Plural(count, "preemption")
+}
+
+func (s *search) enoughMessage(schedules int, reached coverage) string {
+	return fmt.Sprintf("bounded: no schedule with up to %s fails: tried %s, and there are more", s.costUnit(reached.levels-1), units.Count(schedules))
+}
+
 // assumptions words what a pass rests on.
 func (s *search) assumptions() string {
 	first := s.options.Inputs.Seed
 	message := fmt.Sprintf("\nthat holds for seed %d", first)
-	if s.options.Seeds > 1 {
-		message = fmt.Sprintf("\nthat holds for seeds %d to %d", first, first+uint64(s.options.Seeds)-1)
+	if s.order.seed > 0 {
+		message = fmt.Sprintf("\nthat holds for seeds %d to %d", first, first+uint64(s.order.seed))
 	}
 	switch {
 	case s.seen.async:
-		return message + " and these parameters, if only remote calls, timers and tasks vary, and the clock stops only at timers"
+		return message + " and these parameters, if only remote calls, timers and tasks vary"
 	case s.seen.earlyTimers:
 		return message + " and these parameters, also if timers fire early"
 	}
@@ -108,7 +128,7 @@ func (s *search) inconclusiveMessage(schedules int, reached coverage) string {
 	case reached.levels == 1:
 		lines = append(lines, "all those with no preemption are covered")
 	case reached.levels > 1:
-		lines = append(lines, "all those with up to "+units.Plural(reached.levels-1, "preemption")+" are covered")
+		lines = append(lines, "all those with up to "+s.costUnit(reached.levels-1)+" are covered")
 	}
 	return strings.Join(append(lines, "to finish, use fewer tasks or rounds, a larger budget, partial-order reduction or a bound on preemptions; "+
 		"a loop that polls has endless schedules unless its idle rounds end with spin()"), "\n")

@@ -21,6 +21,7 @@ type Run struct {
 	kernel    *kernel.Kernel
 	chooser   kernel.Chooser
 	pulse     func() error
+	seed      uint64
 	random    *rand.Rand
 	picks     hash
 	behaviour behaviour
@@ -73,10 +74,11 @@ func (r *Run) checkPulse() {
 func (s *Search) attempt(attempt search.Attempt) search.Ending {
 	r := s.Run
 	*r = Run{
-		search: s, kernel: r.kernel, chooser: attempt.Chooser, pulse: attempt.Pulse,
+		search: s, kernel: r.kernel, chooser: attempt.Chooser, pulse: attempt.Pulse, seed: attempt.Seed,
 		jobs: r.jobs[:0], services: r.services[:0], flows: r.flows[:0],
 	}
-	options := kernel.Options{Chooser: r, MaxTurns: attempt.MaxTurns, EarlyTimers: s.options.EarlyTimers, Pulse: s.pulse}
+	options := kernel.Options{Chooser: r, MaxTurns: attempt.MaxTurns, Pulse: s.pulse}
+	options.EarlyTimers, options.OldClock, options.Epoch = s.options.EarlyTimers, s.oldClock, s.epoch
 	traced := int32(0)
 	if attempt.Trace != nil {
 		traced = 1
@@ -136,13 +138,25 @@ func (r *Run) abandon(reason error) {
 	r.kernel.Fail(&kernel.Failure{Kind: kernel.Interrupted, Message: reason.Error()})
 }
 
-// Now is the time since the run began, in milliseconds.
+// Now is the time since the run began, in milliseconds, for the host's own use.
 func (r *Run) Now() float64 { return trace.Millis(r.kernel.Now()) }
+
+// ReadClock is [Run.Now] for the program. Like Date and Uptime it may make a choice, so call it only
+// for code that runs the same in every run. See [kernel.Kernel.ReadClock].
+func (r *Run) ReadClock() float64 { return trace.Millis(r.kernel.ReadClock()) }
+
+// Date is Date.now().
+func (r *Run) Date() float64 { return float64(r.kernel.Date().UnixMilli()) }
+
+// Uptime is performance.now().
+func (r *Run) Uptime() float64 { return trace.Millis(r.kernel.Uptime()) }
 
 // Random draws the numbers that Math.random gives in a task file.
 func (r *Run) Random() float64 {
 	if r.random == nil {
-		r.random = rand.New(rand.NewPCG(r.search.options.Seed, 0x686f636b6574))
+		r.kernel.Drew()
+		r.picks.mix(int64(r.seed)) // what the run does from here on depends on it
+		r.random = rand.New(rand.NewPCG(r.seed, 0x686f636b6574))
 	}
 	return r.random.Float64()
 }

@@ -44,6 +44,14 @@ const (
 // the test runner's time is up.
 const firstTurnLimit = 100_000
 
+// The limits of a search that was given none. They are counts, so that a test's verdict does not depend
+// on the machine. With enough, two clients with three calls each pass.
+var (
+	enough      = search.Effort{Schedules: 2000, Turns: 40_000}
+	most        = search.Effort{Schedules: 20_000, Turns: 400_000}
+	mostIfAsked = search.Effort{Schedules: 200_000, Turns: 4_000_000}
+)
+
 // Options are those of explore().
 type Options struct {
 	Seed        uint64
@@ -51,7 +59,13 @@ type Options struct {
 	Preemptions *int
 	MaxTurns    int
 	EarlyTimers bool
-	// Budget is in milliseconds, and 0 for none.
+	// Epoch, unless nil, is in milliseconds since 1970. It is no part of a token.
+	Epoch *float64
+	// Seeds is as in [search.Options].
+	Seeds int
+	// Exhaustive asks for a pass, however many schedules that takes.
+	Exhaustive bool
+	// Budget is in milliseconds, and 0 for none. With neither it nor Schedules, counts limit the search.
 	Budget float64
 	Replay string
 	// KeepTrace is needed for [Search.Trace].
@@ -73,10 +87,12 @@ type Search struct {
 	Run    *Run
 	Result Result
 
-	options Options
-	next    func() (Order, bool)
-	stop    func()
-	yield   func(Order) bool
+	options  Options
+	epoch    time.Time
+	oldClock bool
+	next     func() (Order, bool)
+	stop     func()
+	yield    func(Order) bool
 	// abandoned is set once there can be no verdict.
 	abandoned error
 	texts     []string
@@ -94,6 +110,9 @@ type Search struct {
 // Start prepares a search, which must be closed.
 func Start(options Options) *Search {
 	s := &Search{options: options, texts: []string{""}, places: []*kernel.Place{nil}, history: history{}}
+	if options.Epoch != nil {
+		s.epoch = time.UnixMilli(int64(*options.Epoch))
+	}
 	s.Run = &Run{kernel: new(kernel.Kernel)}
 	s.pulse = s.Run.checkPulse
 	s.next, s.stop = iter.Pull(func(yield func(Order) bool) {
@@ -157,18 +176,29 @@ func (s *Search) search() (search.Report, error) {
 		if err != nil {
 			return search.Report{}, err
 		}
-		s.options.Seed, s.options.EarlyTimers = token.Seed, token.EarlyTimers
+		s.options.EarlyTimers, s.oldClock = token.EarlyTimers, token.OldClock
+		if o.Epoch == nil {
+			s.epoch = token.Epoch
+		}
 		return search.Once(s.attempt, token)
 	}
-	report := search.Run(context.Background(), s.attempt, search.Options{
+	how := search.Options{
 		Inputs:         search.Inputs{Seed: o.Seed, MaxTurns: o.MaxTurns, EarlyTimers: o.EarlyTimers},
 		FirstTurnLimit: firstTurnLimit, EarlyTimersName: "`earlyTimers: true`",
 		Budget: time.Duration(o.Budget * float64(time.Millisecond)), Schedules: o.Schedules, Preemptions: o.Preemptions,
-		Pulse: func() error { return s.abandoned },
-	})
+		Seeds: o.Seeds, Pulse: func() error { return s.abandoned },
+	}
+	switch {
+	case o.Schedules != 0 || o.Budget != 0:
+	case o.Exhaustive || o.Preemptions != nil:
+		how.Most = mostIfAsked
+	default:
+		how.Enough, how.Most = enough, most
+	}
+	report := search.Run(context.Background(), s.attempt, how)
 	if report.Failure != nil && report.Failure.Kind != kernel.Limit {
 		// If the schedules so far have changed what the first one does, the failure may be their doing.
-		s.attempt(search.Attempt{MaxTurns: max(o.MaxTurns, firstTurnLimit), Pulse: func() error { return nil }})
+		s.attempt(search.Attempt{Seed: o.Seed, MaxTurns: max(o.MaxTurns, firstTurnLimit), Pulse: func() error { return nil }})
 	}
 	return report, s.abandoned
 }

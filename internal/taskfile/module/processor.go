@@ -1,6 +1,8 @@
 package module
 
 import (
+	"math"
+	"slices"
 	"time"
 
 	"github.com/dop251/goja"
@@ -29,19 +31,23 @@ var processorFunctions = functions{
 	"config": configure,
 }
 
+var processorSettings = []string{"cores", "policy", "quantum", "switchCost"}
+
 func configure(r *Run, c realm.Call) goja.Value {
 	state := &r.cpu
 	if state.processor != nil || r.Kernel.Current() != nil {
 		r.Mistake(r.Here(), "config() comes too late; call it at the top level, before any work() or await")
 	}
-	s := c.Argument(0, "options").Settings("cores", "policy", "quantum", "switchCost", "timers")
-	if timers := s.Get("timers"); timers.Given() {
-		if timers.OneOf("early", "idle") == "early" {
-			r.Kernel.AllowEarlyTimers()
-		}
-		if len(s.Value.(*goja.Object).Keys()) == 1 {
-			return nil // it leaves the processor as an earlier call described it
-		}
+	s := c.Argument(0, "options").Settings("cores", "policy", "quantum", "switchCost", "timers", "epoch")
+	if timers := s.Get("timers"); timers.Given() && timers.OneOf("early", "idle") == "early" {
+		r.Kernel.AllowEarlyTimers()
+	}
+	if epoch := s.Get("epoch"); epoch.Given() {
+		r.setEpoch(epoch)
+	}
+	ofClock := s.Get("timers").Given() || s.Get("epoch").Given()
+	if ofClock && !slices.ContainsFunc(processorSettings, func(name string) bool { return s.Get(name).Given() }) {
+		return nil // it leaves the processor as an earlier call described it
 	}
 	name := "first-come"
 	if s.Get("quantum").Given() {
@@ -59,6 +65,18 @@ func configure(r *Run, c realm.Call) goja.Value {
 		s.Get("quantum").Refuse("more than 0")
 	}
 	return nil
+}
+
+// setEpoch leaves the date to --epoch if that is given, and in a real run to the machine.
+func (r *Run) setEpoch(epoch realm.Argument) {
+	const latest = 8.64e15 // of JavaScript's dates
+	ms := epoch.Value.ToFloat()
+	if goja.IsString(epoch.Value) || !(math.Abs(ms) <= latest) {
+		epoch.Refuse("a Date, or milliseconds since 1970")
+	}
+	if r.Options.Epoch.IsZero() {
+		r.Kernel.SetEpoch(time.UnixMilli(int64(ms)))
+	}
 }
 
 // processor is the run's simulated processor, made when it is first needed.

@@ -67,7 +67,7 @@ func TestTurns(t *testing.T) {
 				for (const op of [server.write("x"), listen(80), connect(81), l.close(), l.accept()]) try { yield* op; } catch (e) { say(e.name); }
 			});`, "hi undefined|Closed|AddressInUse|ConnectionRefused|Closed"},
 		{"Date follows the virtual clock, in UTC", `
-			task(function* () { yield* sleep(3600000); say(new Date(), new Date().getHours(), dates("2016-02-28", "2016-03-01").length); });`, "1970-01-01T01:00:00.000Z 1 3"},
+			task(function* () { yield* sleep(3600000); say(new Date(), new Date().getHours(), dates("2016-02-28", "2016-03-01").length); });`, "2026-01-15T13:00:00.000Z 13 3"},
 		{"powers", `let x = 2; x **= 10; say(x, 10 ** -2, 2n ** 64n, (-8) ** (1 / 3), 1 ** Infinity, Math.exp(1));`, "1024 0.01 18446744073709551616n NaN NaN 2.718281828459045"},
 		{"TypeScript", `enum E { A = 1 } class C<T> { #n = 1; constructor(readonly v: T) {} } say(E.A, new C<string>("x"));`, "1 C { v: 'x' }"},
 	})

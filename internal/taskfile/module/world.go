@@ -13,7 +13,7 @@ import (
 )
 
 var worldFunctions = functions{
-	"now":    func(r *Run, c realm.Call) goja.Value { return r.Value(trace.Millis(r.Kernel.Now())) },
+	"now":    func(r *Run, c realm.Call) goja.Value { return r.Value(trace.Millis(r.Kernel.ReadClock())) },
 	"random": func(r *Run, c realm.Call) goja.Value { return r.Value(r.Uniform()) },
 	"dates": func(r *Run, c realm.Call) goja.Value {
 		days, err := dates.Range(c.Argument(0, "from").Text(), c.Argument(1, "to").Text())

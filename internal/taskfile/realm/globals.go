@@ -4,7 +4,6 @@ import (
 	"math"
 	"math/big"
 	"math/rand/v2"
-	"time"
 
 	"github.com/dop251/goja"
 
@@ -15,7 +14,7 @@ import (
 // installGlobals changes the built-ins that would differ between machines, or could crash one.
 func (r *Runtime) installGlobals() {
 	r.VM.SetRandSource(r.Uniform)
-	r.VM.SetTimeSource(r.date)
+	r.VM.SetTimeSource(r.Kernel.Date)
 	r.engine = r.VM.GlobalObject()
 	r.VM.SetGlobalObject(r.lazyObject(r.global))
 	r.mendMethods()
@@ -66,16 +65,8 @@ func log10(x float64) float64 {
 
 // Uniform draws from the run's seeded stream, from 0 up to but not including 1.
 func (r *Runtime) Uniform() float64 {
-	r.Kernel.Touch(kernel.Randomness)
+	r.Kernel.Drew()
 	return r.random.Float64()
-}
-
-func (r *Runtime) date() time.Time {
-	epoch := r.Options.Epoch
-	if epoch.IsZero() {
-		epoch = time.Unix(0, 0)
-	}
-	return epoch.Add(r.Kernel.Now())
 }
 
 // Faithful says whether JSON keeps all that there is to a value, leaving aside what it holds.

@@ -94,8 +94,9 @@ func (r *Runtime) global(name string) goja.Value {
 	case "console":
 		return r.lazyObject(r.consoleMethod)
 	case "performance":
-		now := r.Function("now", func(Call) goja.Value { return r.Value(trace.Millis(r.Kernel.Now())) })
-		return r.Object("now", now, "timeOrigin", r.date().Add(-r.Kernel.Now()).UnixMilli())
+		now := r.Function("now", func(Call) goja.Value { return r.Value(trace.Millis(r.Kernel.Uptime())) })
+		epoch, uptime := r.Kernel.Origins()
+		return r.Object("now", now, "timeOrigin", epoch.Add(-uptime).UnixMilli())
 	case "Symbol":
 		for _, missing := range []string{"dispose", "asyncDispose"} {
 			symbol := r.Must(r.Method(object, "for")(object, r.Value("Symbol."+missing))) // as esbuild's helpers take it

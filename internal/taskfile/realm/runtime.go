@@ -51,7 +51,7 @@ func New(p *compile.Program, options taskfile.Options) *Runtime {
 		host, options.MaxTurns = options.Real.Host, cmp.Or(options.MaxTurns, -1)
 	}
 	r.Kernel = kernel.New(kernel.Options{
-		Chooser: options.Chooser, Host: host, MaxTurns: options.MaxTurns,
+		Chooser: options.Chooser, Host: host, MaxTurns: options.MaxTurns, Epoch: options.Epoch, OldClock: options.OldClock,
 		Trace: r.unwatchedTrace(), Show: r.Show, Pulse: r.pulse, MadeAt: r.madeAt,
 	})
 	r.VM.SetMaxCallStackSize(MaxCalls)

@@ -12,7 +12,7 @@ import { andMore, card } from "../views/parts.ts";
 import "./search.css";
 
 const budgets = [2, 10, 60, 300];
-const seedCounts = [1, 10, 100];
+const seedCounts = [0, 1, 10, 100];
 const mostBars = 300;
 const introduction =
   "“Find bugs” tries the program's schedules, one after another, for a deadlock, a failed `assert` or an error. " +
@@ -78,7 +78,7 @@ function options({ store }: PanelContext): Child[] {
     "Much faster, but right only if tasks share state through Hocket's objects alone, not through plain variables.";
   const early = h("input", { type: "checkbox", onchange: () => store.set({ earlyTimers: early.checked }) });
   const earlyTitle = "The next timer may fire although tasks are ready, as on a machine that stalls them.";
-  const counts = seedCounts.map((seeds) => h("option", { value: seeds }, count(seeds)));
+  const counts = seedCounts.map((seeds) => h("option", { value: seeds }, seeds === 0 ? "auto" : count(seeds)));
   const seeds = h("select", { onchange: () => store.set({ seeds: Number(seeds.value) }) }, ...counts);
   return [
     h("label", { class: "field", title: earlyTitle }, early, "Early timers"),

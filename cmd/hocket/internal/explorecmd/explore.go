@@ -32,6 +32,7 @@ type exploreFlags struct {
 	jobs        int
 	seeds       int
 	timers      base.TimersFlag
+	epoch       base.EpochFlag
 	challenge   string
 	maxTurns    int
 	schedules   int
@@ -74,8 +75,9 @@ file that does not compile; 3 the budget ran out first, which proves nothing.`,
 	flags.BoolVar(&f.dpor, "dpor", false, "skip equivalent schedules; sound only if tasks share nothing but Hocket's objects")
 	flags.BoolVar(&f.json, "json", false, "print the report as one JSON object")
 	flags.Uint64Var(&f.seed, "seed", 1, "start random() from `N`")
-	flags.IntVar(&f.seeds, "seeds", 1, "cover `N` seeds, from that one up")
+	flags.IntVar(&f.seeds, "seeds", 0, "cover `N` seeds, from that one up (default: up to 100, if that is quick)")
 	f.timers.AddTo(command)
+	f.epoch.AddTo(command)
 	flags.StringVar(&f.challenge, "challenge", "", "judge the file as a fix of the gallery's challenge `NAME`")
 	flags.IntVarP(&f.jobs, "jobs", "j", runtime.GOMAXPROCS(0), "run `N` schedules at once")
 	flags.IntVar(&f.maxTurns, "max-turns", 0, "count a run as endless after `N` turns (default: from the first run's length)")
@@ -90,9 +92,9 @@ func (f exploreFlags) searchOptions(given func(flag string) bool) (search.Option
 		return how, errors.New("--budget and --max-turns must be more than 0, and --jobs from 1 to 4096")
 	case given("schedules") && f.schedules < 1:
 		return how, errors.New("--schedules must be 1 or more")
-	case f.seeds < 1 || f.seeds > search.MaxSeeds:
+	case given("seeds") && f.seeds < 1 || f.seeds > search.MaxSeeds:
 		return how, errors.New("--seeds must be from 1 to " + units.Count(search.MaxSeeds))
-	case given("challenge") && slices.ContainsFunc([]string{"budget", "schedules", "preemptions", "dpor", "seed", "seeds", "param", "timers", "max-turns"}, given):
+	case given("challenge") && slices.ContainsFunc([]string{"budget", "schedules", "preemptions", "dpor", "seed", "seeds", "param", "timers", "epoch", "max-turns"}, given):
 		return how, errors.New("a challenge's judge has its own settings; with --challenge, give only --json or --jobs")
 	case f.preemptions < 0:
 		return how, errors.New("--preemptions must be 0 or more")
@@ -133,7 +135,7 @@ func exploreTaskFile(path string, f exploreFlags, how search.Options) error {
 		return console.Status{Text: "searching, " + spent + ": " + text}
 	})
 	how.Progress = func(report search.Report) { latest.Store(&report) }
-	options := f.world.Apply(taskfile.Options{Seed: f.seed, Params: f.params, MaxTurns: f.maxTurns, EarlyTimers: bool(f.timers)})
+	options := f.world.Apply(taskfile.Options{Seed: f.seed, Params: f.params, MaxTurns: f.maxTurns, EarlyTimers: bool(f.timers), Epoch: f.epoch.Time})
 	report, misuse := program.Explore(ctx, options, how)
 	progress.Stop()
 	if misuse != nil {

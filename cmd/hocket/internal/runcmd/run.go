@@ -32,6 +32,7 @@ type runFlags struct {
 	maxTurns int
 	workload base.WorkloadFlags
 	timers   base.TimersFlag
+	epoch    base.EpochFlag
 }
 
 func Command() *cobra.Command {
@@ -51,7 +52,7 @@ Exit status: 0 fine; 1 the program failed; 2 bad usage, or a file that does not 
 		Args:              base.OneTaskFile,
 		ValidArgsFunction: base.CompleteTaskFile,
 		RunE: func(command *cobra.Command, args []string) error {
-			for _, other := range []string{"seed", "policy", "param", "real", "max-turns", "timers"} {
+			for _, other := range []string{"seed", "policy", "param", "real", "max-turns", "timers", "epoch"} {
 				if command.Flags().Changed("replay") && command.Flags().Changed(other) {
 					return fmt.Errorf("a replay token fixes the whole run, so --%s cannot go with it; leave one out", other)
 				}
@@ -65,6 +66,7 @@ Exit status: 0 fine; 1 the program failed; 2 bad usage, or a file that does not 
 	flags.Uint64Var(&f.seed, "seed", 1, "start random() and the random policy from `N`")
 	flags.StringVar(&f.policy, "policy", "fifo", "which ready task goes next: `fifo|random`")
 	f.timers.AddTo(command)
+	f.epoch.AddTo(command)
 	flags.StringVar(&f.replay, "replay", "", "repeat the run of this `TOKEN`, with its seed and parameters")
 	flags.StringVar(&f.trace, "trace", "", "write the trace to `FILE`, for the playground to open")
 	flags.BoolVar(&f.lanes, "lanes", false, "show the turns on standard error, in a column for each task")
@@ -82,6 +84,9 @@ func runTaskFile(path string, f runFlags) error {
 	if bool(f.timers) && (f.policy != "random" || f.real) {
 		return errors.New("only a simulated run with --policy random fires timers early; to try every order, use hocket explore")
 	}
+	if f.real && !f.epoch.IsZero() {
+		return errors.New("a real run has the machine's date, so --epoch cannot go with --real")
+	}
 	if f.maxTurns < 0 {
 		return errors.New("--max-turns must be 1 or more")
 	}
@@ -89,7 +94,7 @@ func runTaskFile(path string, f runFlags) error {
 	if err != nil {
 		return err
 	}
-	options := taskfile.Options{Seed: f.seed, Params: f.params, MaxTurns: f.maxTurns, EarlyTimers: bool(f.timers)}
+	options := taskfile.Options{Seed: f.seed, Params: f.params, MaxTurns: f.maxTurns, EarlyTimers: bool(f.timers), Epoch: f.epoch.Time}
 	if slices.ContainsFunc(f.workload.Files, func(log string) bool { return base.SameFile(f.trace, log) }) {
 		return fmt.Errorf("--trace would overwrite the log %s; name another file", f.trace)
 	}

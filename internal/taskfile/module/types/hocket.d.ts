@@ -235,8 +235,10 @@ declare module "hocket" {
     switchCost?: number;
     /** With "early", a search may fire the next timer although tasks are ready. The default is "idle". */
     timers?: "idle" | "early";
+    /** What `Date` says when a simulated run begins: noon on 15 January 2026, UTC, by default. */
+    epoch?: Date | number;
   }
 
-  /** Describes the simulated processor that `work` runs on, and the timers. Call it at the top level. */
+  /** Describes the simulated processor that `work` runs on, and the clock. Call it at the top level. */
   export function config(options: ProcessorOptions): void;
 }

@@ -21,6 +21,8 @@ export interface ExploreOptions<Setup = undefined> {
   earlyTimers?: boolean | undefined;
   /** Counts a run as endless after so many turns. */
   maxTurns?: number | undefined;
+  /** Ends the search after the schedule under way, with the signal's reason. */
+  signal?: AbortSignal | undefined;
 }
 
 /** What `hocket explore --json` prints. */
@@ -74,6 +76,8 @@ export interface RemoteOptions {
   name?: string | undefined;
   /** The service does real I/O of a kind that Hocket cannot see, so each arrival lasts until its promise settles. */
   io?: boolean | undefined;
+  /** Nothing can come between the trips of real I/O that one call makes. `io` says so too. */
+  atomic?: boolean | undefined;
 }
 
 /** A service as its callers see it: each function gives a promise. */

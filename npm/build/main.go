@@ -90,7 +90,7 @@ func addScripts(files map[string]string) error {
 	for _, match := range declared.FindAllStringSubmatch(files["hocket.d.cts"], -1) {
 		own = append(own, match[1])
 	}
-	entry, names := `export * from "./index.ts"; import { needsCommandLine } from "./mistakes.ts";`, slices.Clone(own)
+	entry, names := `export * from "./index.ts"; import { needsCommandLine } from "./text/mistakes.ts";`, slices.Clone(own)
 	for _, name := range module.Names {
 		if !slices.Contains(own, name) {
 			names = append(names, name)

@@ -1,7 +1,7 @@
 //go:build wasip1
 
 // Command engine is the WebAssembly of the npm package. It only exports internal/session/nodeloop, whose
-// comments are the contract; npm/src/engine.ts is the other side.
+// comments are the contract; npm/src/engine/engine.ts is the other side.
 package main
 
 import (

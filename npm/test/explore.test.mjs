@@ -66,10 +66,13 @@ test("HOCKET_TRACE gets the failure's trace, with its sources", async (t) => {
   assert.deepEqual([events.at(-1).kind, events.at(-1).op], ["verdict", "assert"]);
 });
 
-test("a search that is cut short says so, and `exhaustive` rejects it", async () => {
+test("a search that is cut short says so, and `exhaustive` rejects it", async (t) => {
   let runs = 0;
-  const report = await explore(() => ++runs && calls(6)(), { budget: Infinity });
+  const warn = t.mock.method(console, "warn", () => {});
+  const report = await explore(() => ++runs && calls(6)(), { schedules: 1000 });
   assert.deepEqual([report.verdict, report.schedules, runs], ["inconclusive", 1000, 1000]);
+  assert.match(warn.mock.calls[0].arguments[0], /^explore\.test\.mjs:\d+:\d+: explore\(\) tried only a sample/);
+  assert.match((await rejection(calls(60))).message, /too little for a green test/);
   assert.equal((await explore(calls(6), { preemptions: 1, exhaustive: true })).verdict, "bounded");
   for (const limit of [{ schedules: 20 }, { budget: 50 }]) {
     assert.equal((await rejection(calls(9), { exhaustive: true, ...limit })).report.verdict, "inconclusive");

@@ -64,6 +64,7 @@ test("real I/O that is not behind remote gives no verdict", async (t) => {
     ["a socket", () => echo("hello")],
     ["a process", () => promisify(execFile)("true")],
     ["crypto's thread pool", () => promisify(pbkdf2)("a", "b", 1, 8, "sha1")],
+    ["crypto's thread pool", () => crypto.subtle.digest("SHA-256", Buffer.from("a"))],
     ["zlib's thread pool", () => promisify(gzip)("a")],
   ]) {
     // The virtual time-out would always win, which is a failure that cannot happen.
@@ -80,8 +81,8 @@ test("a service may do real I/O, and its arrival lasts until that is done", asyn
   t.after(() => rm(folder, { recursive: true }));
   const read = async () => Number(await readFile(file, "utf8"));
   const write = (count) => writeFile(file, String(count));
-  const count = (add) => async () => {
-    const disk = remote({ read, write, add: async () => write((await read()) + 1) });
+  const count = (add, atomic) => async () => {
+    const disk = remote({ read, write, add: async () => write((await read()) + 1) }, { atomic });
     await Promise.all([add(disk), add(disk)]);
     const total = await disk.read();
     outcome(() => total);
@@ -89,10 +90,15 @@ test("a service may do real I/O, and its arrival lasts until that is done", asyn
   const options = { setup: () => write(0), budget: Infinity };
   assert.deepEqual(
     await outcomes(
-      count((disk) => disk.add()),
+      count((disk) => disk.add(), true),
       options,
     ),
     [2],
+  );
+  await refused(
+    /disk\.add makes several trips.*`services`.*atomic: true/s,
+    count((disk) => disk.add()),
+    options,
   );
   assert.deepEqual(
     await outcomes(
@@ -113,10 +119,20 @@ test("a driver's connection and its own time-outs stay real", async (t) => {
     return answer + (await echo("!"));
   };
   const body = async () => {
-    const answer = await remote(driver)("hello");
+    const answer = await remote(driver, { atomic: true })("hello");
     outcome(() => [answer, performance.now()]);
   };
   assert.deepEqual(await outcomes(body), [["hello!", 7]]);
+});
+
+test("a call that makes several trips on a socket is no pass, and one trip is", async (t) => {
+  const echo = await echoConnection(t);
+  const twice = (service) => () => Promise.all([remote(service)("a"), remote(service)("b")]);
+  await outcomes(twice(echo));
+  await refused(
+    /several trips/,
+    twice(async (text) => echo(await echo(text))),
+  );
 });
 
 test("a service's I/O that no hook sees is waited for, or else named", async (t) => {
@@ -124,7 +140,8 @@ test("a service's I/O that no hook sees is waited for, or else named", async (t)
     const service = unseen(t, ms);
     return async () => assert.equal(await remote(service, options)(), "answer");
   };
-  await outcomes(ask(1));
+  await outcomes(ask(1, { atomic: true }));
+  await refused(/I\/O that Hocket cannot see.*atomic: true/s, ask(1));
   await outcomes(ask(150, { io: true }));
   await refused(/option `io: true`/, ask(100, { io: false }));
 });
@@ -134,11 +151,17 @@ test("real I/O that never ends is no hang", async () => {
   await refused(/stuck started real I\/O.*`ioTimeout`/s, () => remote(stuck)(), { ioTimeout: 100 });
 });
 
-test("two searches at once are refused, and the first goes on", async () => {
-  const first = explore(() => remote(noop)());
-  await refused(/another search is still running/, noop);
-  assert.equal((await first).verdict, "pass");
-  await refused(/another search is still running/, () => explore(noop).catch(noop));
+test("two searches at once go one after the other, and one inside another is refused", async () => {
+  const both = await Promise.all([1, 2].map(() => explore(() => remote(noop)())));
+  assert.deepEqual([both[0].verdict, both[1].verdict], ["pass", "pass"]);
+  await refused(/the body of a search calls explore/, () => explore(noop).catch(noop));
+});
+
+test("a signal ends a search", async () => {
+  const endless = () => Promise.all(Array.from({ length: 12 }, remote(noop)));
+  await assert.rejects(explore(endless, { budget: 600_000, signal: AbortSignal.timeout(20) }), {
+    name: "TimeoutError",
+  });
 });
 
 test("the runner's fake timers are refused", async (t) => {

@@ -21,6 +21,13 @@ test("under Jest", () =>
     / 8 passed, 8 total/,
   ));
 
+test("a test that timed out does no harm to the next, under each runner", () => {
+  const shows = ({ output }, count) => assert.match(output, count);
+  shows(node(["--test", "--test-reporter=tap", "runners/late-node.cjs"]), /# pass 1\n/);
+  shows(vitest(["--globals", "--config", "runners/late.config.mjs"]), /1 failed \| 1 passed/);
+  shows(node(["node_modules/jest/bin/jest.js", "--testRegex", "runners/late.cjs$"]), /1 failed, 1 passed/);
+});
+
 test("the types fit import and require", () => {
   const options = ["--ignoreConfig", "--noEmit", "--strict", "--module", "nodenext"];
   passes(

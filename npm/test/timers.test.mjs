@@ -1,4 +1,6 @@
 import assert from "node:assert/strict";
+import { once } from "node:events";
+import { createServer, ServerResponse } from "node:http";
 import { Socket } from "node:net";
 import { test } from "node:test";
 import timers from "node:timers";
@@ -36,6 +38,10 @@ test("timers are virtual, however they were reached", async () => {
     noted,
     "promise@1000 immediate@1000 tick@2000 tick@3000 signal@5000 promisified@6000 kept@7000 global@3600000",
   );
+});
+
+test("an immediate keeps its arguments", async () => {
+  assert.equal(await notes((note) => setImmediate((a, b) => note(a + b), "x", "y")), "xy@0");
 });
 
 test("clearing, refreshing and unref work as in Node", async () => {
@@ -96,6 +102,20 @@ test("code outside the search keeps real timers and the real clock", async () =>
   await Promise.race([beside, until.then(() => assert.fail("the timers were starved"))]);
   await until;
   assert.ok(seen >= began);
+});
+
+test("Node's own timers belong to no schedule", async (t) => {
+  const dateHeader = () => new ServerResponse({ method: "GET" }).writeHead(200)._header.match(/Date: (.*)/)[1];
+  await outcomes(() => Promise.all([1, 2].map(remote(dateHeader))).then(dateHeader));
+  const first = dateHeader();
+  await pause(1100);
+  assert.notEqual(dateHeader(), first);
+
+  const server = createServer((_, response) => response.end("ok")).listen(0, "127.0.0.1");
+  t.after(() => server.close().closeAllConnections());
+  await once(server, "listening");
+  const get = async () => (await fetch(`http://127.0.0.1:${server.address().port}`)).text();
+  await outcomes(() => Promise.all([1, 2].map(remote(get))));
 });
 
 test("everything is put back, however the search ends", async () => {

@@ -1,60 +1,78 @@
 // One schedule: what its code has started, and what has to be looked at when a turn ends.
 
-import type { Call, Service } from "./call.ts";
-import type { Engine } from "./engine.ts";
-import { type Flow, Flows } from "./flows.ts";
-import { describeIO } from "./io.ts";
-import * as mistakes from "./mistakes.ts";
-import { here, type Place, placeOfError } from "./places.ts";
-import { capture, type Scope } from "./scope.ts";
-import type { Search } from "./search.ts";
-import type { VirtualImmediate, VirtualTimeout } from "./timers.ts";
-import { describeError, isCheck, isThenable, outcomeAsJSON } from "./words.ts";
+import type { RemoteOptions } from "../../hocket.d.ts";
+import type { Engine } from "../engine/engine.ts";
+import * as mistakes from "../text/mistakes.ts";
+import { here, type Place, placeOfError } from "../text/places.ts";
+import { describeError, isCheck, isThenable, outcomeAsJSON } from "../text/words.ts";
+import { capture } from "./context.ts";
+import type { Flows } from "./flows.ts";
+import { active, type Session } from "./session.ts";
 
-type Timer = VirtualTimeout | VirtualImmediate;
+/** The body of one schedule, or one call of a service in it, with all that its callbacks lead to. */
+export interface Scope {
+  readonly run: Run;
+  readonly call?: Serving;
+}
 
-interface Suspect {
-  readonly scope: Scope;
-  readonly type: string;
-  readonly resource: object;
-  readonly place: Place | undefined;
+export interface Service {
+  readonly name: string;
+  readonly options: RemoteOptions;
+  /** The run that made it. One from outside any run serves them all. */
+  readonly run: Run | undefined;
+}
+
+/** A call, as its service's code sees it. */
+export interface Serving {
+  readonly name: string;
+  readonly service: Service;
+  /** Only real I/O, or another call, can let the service go on. */
+  readonly stalled: boolean;
+  /** How many virtual timers, sleeps and calls the service's code waits for. */
+  waits: number;
+  /** The service has started real I/O. */
+  real: boolean;
+}
+
+/** A call, a timer or a sleep. The engine says when its events happen. */
+export interface Job {
+  /** The call arrives, or the time has come. */
+  fire(): void;
+  /** The call's reply, or with lost the message of a RemoteError. */
+  reply?(lost?: string): void;
 }
 
 const maxClockReads = 5_000_000;
 const maxPrinted = 1 << 20;
 
 export class Run {
-  readonly search: Search;
+  readonly session: Session;
   readonly engine: Engine;
   readonly go: Engine["go"];
   readonly scope: Scope = { run: this };
   /** Only a traced run has them. */
-  readonly flows: Flows | undefined;
-  /** Calls, timers and sleeps, by the engine's numbers. */
-  readonly jobs: { fire(): void }[] = [];
+  flows: Flows | undefined;
+  /** By the engine's numbers. */
+  readonly jobs: Job[] = [];
   /** The calls that have arrived, and whose service has not returned. */
-  readonly serving = new Set<Call>();
+  readonly serving = new Set<Serving>();
   readonly invariants: (() => unknown)[] = [];
   outcome: (() => unknown) | undefined;
   fetch: typeof fetch | undefined;
-  /** A turn lasts until its microtasks have run, and the real I/O of its services is done. */
+  /** A turn lasts until its microtasks have run, and the real I/O that it started is done. */
   inTurn = false;
+  over = false;
 
   private failed = false;
   private steps = 0;
   private printed = "";
   private clockReads = 0;
   private readonly services = new Map<Service, number>();
-  private readonly timers: Timer[] = [];
-  /** The timers and the resources that are new since the last review. */
-  private readonly newTimers: Timer[] = [];
-  private readonly suspects: Suspect[] = [];
 
-  constructor(search: Search, traced: boolean) {
-    this.search = search;
-    this.engine = search.engine;
-    this.go = search.engine.go;
-    this.flows = traced ? new Flows(this) : undefined;
+  constructor(session: Session) {
+    this.session = session;
+    this.engine = session.engine;
+    this.go = session.engine.go;
   }
 
   /** Says whether the engine is listening to this run. */
@@ -65,11 +83,11 @@ export class Run {
   /** Says whether the code of a scope can start something now. If it should not be running at all, that ends the search. */
   mayAct(scope: Scope, what: string): boolean {
     if (this.inTurn) {
-      this.search.wake?.();
-    } else if (this !== this.search.run) {
-      this.search.active?.abandon(mistakes.leftOver(what), here());
+      this.session.wake?.();
+    } else if (this.over) {
+      active.session?.abandon(mistakes.leftOver(what), here());
     } else {
-      this.search.abandon(scope.call ? mistakes.unseenIO(scope.call.name) : mistakes.wokenFromOutside, here());
+      this.session.abandon(scope.call ? mistakes.unseenIO(scope.call.name) : mistakes.wokenFromOutside, here());
     }
     return this.open;
   }
@@ -88,19 +106,14 @@ export class Run {
     });
   }
 
-  /** Where the running code stands, for a trace. */
-  origin(): { flow: Flow; place: Place | undefined } | undefined {
-    if (!this.flows) return undefined;
-    const flow = this.flows.current;
-    return { flow, place: (this.flows.detailed ? here() : undefined) ?? flow.place };
-  }
-
+  /** Tells the engine of a traced run where the running code stands. */
   standHere(): void {
-    this.standAt(this.origin()?.place);
+    this.flows?.standAt(this.flows.origin().place);
   }
 
-  standAt(place: Place | undefined, flow = this.flows?.current): void {
-    if (place || flow) this.go.at(flow?.number ?? 0, this.search.placeNumber(place));
+  /** The same for a place that is known, in any run. */
+  standAt(place: Place | undefined): void {
+    this.go.at(this.flows?.current.number ?? 0, this.engine.place(place));
   }
 
   /**
@@ -108,7 +121,7 @@ export class Run {
    * a stack for each remote and invariant, which would be a tenth of a short run.
    */
   asBefore<T>(mark: string, find: () => T): T {
-    const { found } = this.search;
+    const { found } = this.session;
     const key = `${this.steps++} ${mark}`;
     if (!found.has(key)) found.set(key, find());
     return found.get(key) as T;
@@ -131,13 +144,14 @@ export class Run {
 
   failWith(error: unknown, check: boolean, prefix: string, text: string): void {
     this.failed = true;
-    this.go.at(this.flows?.thrower(error).number ?? 0, this.search.placeNumber(placeOfError(error)));
-    this.go.fail(check, this.engine.text(prefix), this.engine.text(text), this.search.thrown.push(error));
+    this.go.at(this.flows?.thrower(error).number ?? 0, this.engine.place(placeOfError(error)));
+    this.go.fail(check, this.engine.text(prefix), this.engine.text(text), this.session.thrown.push(error));
   }
 
   now(): number {
-    if (++this.clockReads > maxClockReads) {
-      this.search.abandon(mistakes.spinsOnClock, here());
+    this.clockReads++;
+    if (this.clockReads > maxClockReads) {
+      this.session.abandon(mistakes.spinsOnClock, here());
       throw new Error(mistakes.spinsOnClock);
     }
     return this.go.now();
@@ -148,39 +162,6 @@ export class Run {
     if (!this.flows || !this.open) return;
     this.standHere();
     this.go.print(this.engine.text(line));
-  }
-
-  /** A service's timer waits for the review, since it stays real if the service does real I/O. */
-  addTimer(timer: Timer): void {
-    this.newTimers.push(timer);
-    if (!timer.scope.call && this.open) timer.start();
-  }
-
-  suspect(scope: Scope, type: string, resource: object): void {
-    this.suspects.push({ scope, type, resource, place: scope.call ? undefined : here() });
-  }
-
-  startsIO(scope: Scope, what: string, place: Place | undefined): void {
-    if (scope.call) scope.call.real = true;
-    else this.search.abandon(mistakes.realIO(what), place);
-  }
-
-  /** Looks at what the code has started. Its microtasks have run, and Node's event loop has not gone on. */
-  review(): void {
-    if (this.suspects.length + this.newTimers.length === 0) return;
-    for (const { scope, type, resource, place } of this.suspects.splice(0)) {
-      const what = describeIO(type, resource);
-      if (what) this.startsIO(scope, what, place);
-    }
-    for (const timer of this.newTimers.splice(0)) {
-      timer.disarm();
-      if (timer.scope.call?.real) {
-        timer.stayReal(timer.real);
-        continue;
-      }
-      this.timers.push(timer);
-      if (timer.scope.call && this.open) timer.start();
-    }
   }
 
   endTurn(): void {
@@ -209,11 +190,7 @@ export class Run {
   close(): void {
     this.inTurn = false;
     this.flows?.stop();
-    for (const timer of this.newTimers.splice(0)) {
-      timer.disarm();
-      timer.release();
-    }
-    for (const timer of this.timers.splice(0)) timer.release();
+    this.over = true;
   }
 
   private inScope<T>(work: () => T): T {

@@ -1,6 +1,6 @@
 // Checks of what callers pass. A misspelt option would weaken a search without a word.
 
-import { show } from "./words.ts";
+import { show } from "../text/words.ts";
 
 type Rule = readonly [wanted: string, allows: (value: unknown) => boolean];
 

@@ -1,9 +1,9 @@
 // What a body can do that leaves a search without a verdict, and the cure for each.
 
-export const twoSearches =
-  "another search is still running in this process, and two cannot share the clock\n" +
-  "await each explore(), and keep them out of concurrent tests; " +
-  "if the test before this one timed out, give it more time or a smaller `budget`";
+export const nestedSearch =
+  "the body of a search calls explore(), and two searches cannot share the clock\n" + "move it out of the body";
+
+export const testIsOver = "the test timed out before its search had ended; give it more time";
 
 export const fakeTimers =
   "the test runner's fake timers or fake Date are on, and explore() has its own virtual clock\n" +
@@ -13,7 +13,7 @@ export const fakeTimers =
 export const unknownTimers = "the timers of this runtime are not those of Node 20 or later; run the tests with Node";
 
 const behindRemote =
-  "put it behind remote(), as in `const read = remote(readFile)`; " +
+  "for databases, servers, files and the thread pool, give explore() the option `services`; put anything else behind remote(); " +
   "what only prepares a run, such as an import(), goes into the option `setup`";
 
 export const realIO = (what: string) =>
@@ -25,7 +25,7 @@ export const wokenFromOutside =
 
 export const unmockedFetch =
   "fetch would go to the real network, whose timing a search cannot choose\n" +
-  "answer it with mockFetch((request) => new Response(…)), at the start of the body";
+  "answer it with mockFetch((request) => new Response(…)), at the start of the body, or list its server in the option `services`";
 
 export const leftOver = (what: string) =>
   `${what} is left over from an earlier schedule, so there is no verdict\n` +
@@ -38,8 +38,21 @@ export const unseenIO = (call: string) =>
 
 export const slowIO = (call: string, ms: number) =>
   `${call} started real I/O, and has not finished after ${ms} ms\n` +
-  "no other call arrives meanwhile, so it cannot wait for a lock or a connection that another holds; " +
+  "no other call arrives meanwhile, so it cannot wait for a lock or a connection that another holds; for that, use the option `services`; " +
   "if it is only slow, raise the option `ioTimeout`";
+
+export const severalTrips = (call: string) =>
+  `${call} makes several trips of real I/O in one call, and the search ran them as one step, so there is no verdict\n` +
+  "drop that remote() and give explore() the option `services`, which searches each trip; " +
+  "if nothing can come between them, say remote(…, { atomic: true })";
+
+export const unknownTrips = (call: string) =>
+  `${call} does real I/O that Hocket cannot see, and the search ran it as one step, so there is no verdict\n` +
+  "if nothing can come between its trips, say remote(…, { atomic: true }); if not, make each trip a call of its own";
+
+export const inconclusive =
+  "that is too little for a green test\n" +
+  "search fewer clients or calls; or ask for a sample, with the option `schedules` or `budget`";
 
 export const spinsOnClock =
   "a loop keeps reading the clock, which stands still within a turn; await sleep() or a timer in it";

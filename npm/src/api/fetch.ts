@@ -1,11 +1,11 @@
 // mockFetch, with Node's own Request and Response.
 
-import { fetchThrough, mockExchange, mockOrigin, type Platform } from "../../internal/sharedjs/fetch.ts";
-import type * as api from "../hocket.d.ts";
+import { fetchThrough, mockExchange, mockOrigin, type Platform } from "../../../internal/sharedjs/fetch.ts";
+import type * as api from "../../hocket.d.ts";
+import { scopeFor } from "../run/scope.ts";
+import { show } from "../text/words.ts";
 import { callable, check, checkOptions } from "./options.ts";
 import { rules, send } from "./remote.ts";
-import { scopeFor } from "./scope.ts";
-import { show } from "./words.ts";
 
 function refuseChange(): never {
   throw new TypeError("immutable");

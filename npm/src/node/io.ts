@@ -2,6 +2,8 @@
 
 import * as asyncHooks from "node:async_hooks";
 
+export const threadPool = { crypto: "crypto's thread pool", zlib: "zlib's thread pool" };
+
 const kinds: [types: RegExp, what: string][] = [
   [/^(FSREQ|FILEHANDLE|FSEVENT|STATWATCHER)/, "a file"],
   [/^(TCP|UDP|PIPECONNECT|PIPESERVER|GETADDRINFO|GETNAMEINFO|QUERYWRAP|HTTPCLIENT)/, "the network"],
@@ -10,6 +12,9 @@ const kinds: [types: RegExp, what: string][] = [
 ];
 
 const ofNode = (asyncHooks as { asyncWrapProviders?: object }).asyncWrapProviders ?? {};
+
+export const isAddons = (type: string) => !(type in ofNode);
+export const isCryptoJob = (type: string) => type.endsWith("REQUEST") && type !== "HTTPCLIENTREQUEST";
 
 /** Says whether a new resource may turn out to be I/O. */
 export const mayBeIO = (type: string, resource: object) =>
@@ -20,8 +25,8 @@ export const mayBeIO = (type: string, resource: object) =>
  * since crypto and zlib make the same resources for their synchronous functions.
  */
 export function describeIO(type: string, resource: { ondone?: unknown; cb?: unknown }): string | undefined {
-  if (!(type in ofNode)) return `${type}, of a native addon`;
-  if (type === "ZLIB") return resource.cb ? "zlib's thread pool" : undefined;
-  if (type.endsWith("REQUEST") && resource.ondone) return "crypto's thread pool";
+  if (isAddons(type)) return `${type}, of a native addon`;
+  if (type === "ZLIB") return resource.cb ? threadPool.zlib : undefined;
+  if (isCryptoJob(type) && resource.ondone) return threadPool.crypto;
   return kinds.find(([types]) => types.test(type))?.[1];
 }

@@ -1,25 +1,15 @@
 // One call of a remote service, from the caller to the service and back.
 
-import { copy } from "../../internal/sharedjs/remote.ts";
-import type { RemoteOptions } from "../hocket.d.ts";
-import type { Run } from "./run.ts";
-import { capture, type Scope } from "./scope.ts";
-import { clip, describeError, isThenable, show } from "./words.ts";
+import { copy } from "../../../internal/sharedjs/remote.ts";
+import { clip, describeError, isThenable, show } from "../text/words.ts";
+import { capture } from "./context.ts";
+import type { Job, Scope, Service, Serving } from "./run.ts";
 
-export interface Service {
-  readonly name: string;
-  readonly options: RemoteOptions;
-  /** The run that made it. One from outside any run serves them all. */
-  readonly run: Run | undefined;
-}
-
-export class Call {
+export class Call implements Job, Serving {
   readonly name: string;
   readonly service: Service;
   readonly promise: Promise<unknown>;
-  /** How many virtual timers, sleeps and calls the service's code waits for. */
   waits = 0;
-  /** The service has started real I/O. */
   real = false;
   settled = false;
 
@@ -53,12 +43,10 @@ export class Call {
     run.jobs[this.job] = this;
   }
 
-  /** Says whether only real I/O, or another call, can let the service go on. */
   get stalled(): boolean {
     return !this.settled && this.waits === 0;
   }
 
-  /** The arrival. */
   fire(): void {
     const { run } = this.scope;
     if (run.flows) run.flows.current = { number: run.go.serve(), name: this.name };
@@ -91,7 +79,6 @@ export class Call {
     run.go.settle(this.job, threw, run.flows ? run.engine.text((threw ? describeError : show)(result)) : 0);
   }
 
-  /** The reply, or with lost the message of a RemoteError. */
   reply(lost?: string): void {
     if (this.caller.call) this.caller.call.waits--;
     if (lost) this.reject(Object.assign(new Error(lost), { name: "RemoteError" }));

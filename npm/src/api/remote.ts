@@ -1,21 +1,22 @@
 // remote: what a call becomes, and what the story calls its service.
 
-import { remote as atADistance } from "../../internal/sharedjs/remote.ts";
-import type * as api from "../hocket.d.ts";
-import { Call, type Service } from "./call.ts";
-import * as mistakes from "./mistakes.ts";
+import { remote as atADistance } from "../../../internal/sharedjs/remote.ts";
+import type * as api from "../../hocket.d.ts";
+import { Call } from "../run/call.ts";
+import type { Service } from "../run/run.ts";
+import { currentScope, scopeFor } from "../run/scope.ts";
+import * as mistakes from "../text/mistakes.ts";
+import { here, type Place, placeIn, sourceLine, stackBelow } from "../text/places.ts";
+import { show } from "../text/words.ts";
 import { check, checkOptions, flag, millis, text, whole } from "./options.ts";
-import { here, type Place, placeIn, sourceLine, stackBelow } from "./places.ts";
-import { currentScope, scopeFor } from "./scope.ts";
-import { show } from "./words.ts";
 
-export const rules = { within: millis, ordered: flag, fails: whole(0), name: text, io: flag };
+export const rules = { within: millis, ordered: flag, fails: whole(0), name: text, io: flag, atomic: flag };
 const anObject = ["an object with methods, or a function", (value: unknown) => Object(value) === value] as const;
 
 export function send(service: Service, name: string, work: () => unknown, words: () => string[]): Promise<unknown> {
   const scope = scopeFor(`${name}()`);
   if (service.run && service.run !== scope.run) {
-    scope.run.search.abandon(mistakes.leftOver(`the remote() of ${name}`), here());
+    scope.run.session.abandon(mistakes.leftOver(`the remote() of ${name}`), here());
   } else if (scope.run.mayAct(scope, `a call of ${name}`)) {
     return new Call(scope, service, name, work, words).promise;
   }

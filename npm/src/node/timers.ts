@@ -7,9 +7,9 @@
 
 import { createHook } from "node:async_hooks";
 import timers from "node:timers";
-import * as mistakes from "./mistakes.ts";
-import { stackBelow } from "./places.ts";
-import { capture, type Scope } from "./scope.ts";
+import { capture } from "../run/context.ts";
+import type { Job, Scope } from "../run/run.ts";
+import * as mistakes from "../text/mistakes.ts";
 
 type Callback = (...args: unknown[]) => void;
 
@@ -54,16 +54,9 @@ export function checkTimers(): string | undefined {
   return known ? undefined : mistakes.unknownTimers;
 }
 
-/** Vitest talks to its main process from within a test, with time-outs that have to stay real. */
-export function setByRunner(): boolean {
-  if (!process.env.VITEST) return false;
-  const files = stackBelow(setByRunner, 8).map((site) => site.getFileName() ?? "node:");
-  const caller = files.find((file) => file !== __filename && !file.startsWith("node:"));
-  return /[\\/]node_modules[\\/](@vitest|vitest|vite|vite-node)[\\/]/.test(caller ?? "");
-}
-
-export abstract class Timer {
+abstract class Timer implements Job {
   readonly scope: Scope;
+  abstract readonly real: object;
   private readonly context;
   private readonly origin;
   /** Undefined until the engine knows of it. */
@@ -74,7 +67,7 @@ export abstract class Timer {
   constructor(scope: Scope, real: Timeout | Immediate) {
     this.scope = scope;
     this.context = capture(scope);
-    this.origin = scope.run.origin();
+    this.origin = scope.run.flows?.origin();
     const hold = (held: boolean) => () => {
       this.hold(held);
       return real;
@@ -97,13 +90,14 @@ export abstract class Timer {
     const { run, call } = this.scope;
     if (!this.due) return;
     if (call) call.waits++;
-    run.standAt(this.origin?.place, this.origin?.flow);
+    run.flows?.standAt(this.origin?.place, this.origin?.flow);
     this.job = run.go.timer(...this.setting());
     run.jobs[this.job] = this;
     if (!this.held) run.go.hold(this.job, false);
   }
 
-  stayReal(real: object): void {
+  stayReal(): void {
+    const { real } = this;
     for (const name of ["ref", "unref", "hasRef", "refresh"]) Reflect.deleteProperty(real, name);
     if (!this.due) return;
     if (!this.held) (real as Timeout).unref();
@@ -144,9 +138,10 @@ export abstract class Timer {
 }
 
 /** Node's timer stays set, for weeks from now, so that every way to clear it still works. */
-export class VirtualTimeout extends Timer {
+class VirtualTimeout extends Timer {
   readonly real: Timeout;
   private readonly delay: number;
+  private readonly args: unknown[];
   private callback: Callback | null;
 
   constructor(scope: Scope, resource: object) {
@@ -155,6 +150,7 @@ export class VirtualTimeout extends Timer {
     super(scope, real);
     this.real = real;
     this.delay = real._idleTimeout;
+    this.args = real._timerArgs ?? [];
     this.callback = real._onTimeout;
     if (!held) this.hold(false);
     real._idleTimeout = farAway;
@@ -176,7 +172,7 @@ export class VirtualTimeout extends Timer {
   }
 
   protected call(): void {
-    this.callback?.apply(this.real, this.real._timerArgs ?? []);
+    this.callback?.apply(this.real, this.args);
     if (this.callback && this.real._repeat) this.refresh();
   }
 
@@ -193,9 +189,11 @@ export class VirtualTimeout extends Timer {
   }
 }
 
-export class VirtualImmediate extends Timer {
+class VirtualImmediate extends Timer {
   readonly real: Immediate;
   private readonly callback: Callback;
+  /** Clearing Node's immediate may forget them. */
+  private readonly args: unknown[];
 
   constructor(scope: Scope, resource: object) {
     const real = resource as Immediate;
@@ -204,6 +202,7 @@ export class VirtualImmediate extends Timer {
     ref.call(real); // Node is about to, and counts on it
     this.real = real;
     this.callback = real._onImmediate;
+    this.args = real._argv ?? [];
     real._onImmediate = () => this.watchClearing();
   }
 
@@ -212,7 +211,7 @@ export class VirtualImmediate extends Timer {
   }
 
   protected call(): void {
-    this.callback.apply(this.real, this.real._argv ?? []);
+    this.callback.apply(this.real, this.args);
   }
 
   private watched = false;
@@ -239,5 +238,40 @@ export class VirtualImmediate extends Timer {
 
   protected restore(): void {
     setImmediate(() => this.call());
+  }
+}
+
+/** The timers of the schedule under way. */
+export class Timers {
+  private readonly started: Timer[] = [];
+  /** Those that are new since the last review. */
+  private readonly fresh: Timer[] = [];
+
+  /** Takes over a new Timeout or Immediate. A service's waits for the review, since it stays real if the service does real I/O. */
+  add(scope: Scope, type: string, resource: object): void {
+    const timer = type === "Timeout" ? new VirtualTimeout(scope, resource) : new VirtualImmediate(scope, resource);
+    this.fresh.push(timer);
+    if (!scope.call && scope.run.open) timer.start();
+  }
+
+  /** Is called when the microtasks have run, and Node's event loop has not gone on. */
+  review(): void {
+    if (this.fresh.length === 0) return;
+    for (const timer of this.fresh.splice(0)) {
+      const { run, call } = timer.scope;
+      timer.disarm();
+      if (call?.real) {
+        timer.stayReal();
+        continue;
+      }
+      this.started.push(timer);
+      if (call && run.open) timer.start();
+    }
+  }
+
+  /** Is called when the run is over. */
+  release(): void {
+    for (const timer of this.fresh) timer.disarm();
+    for (const timer of [...this.fresh.splice(0), ...this.started.splice(0)]) timer.release();
   }
 }

@@ -5,9 +5,8 @@
 
 import { inspect } from "node:util";
 import { promiseHooks } from "node:v8";
-import { isHockets, isUsers, type Place, placeIn, type Site, stackBelow } from "./places.ts";
-import type { Run } from "./run.ts";
-import { currentScope } from "./scope.ts";
+import type { Engine } from "../engine/engine.ts";
+import { here, isHockets, isUsers, type Place, placeIn, type Site, stackBelow } from "../text/places.ts";
 
 export interface Flow {
   /** The engine's number for it. */
@@ -21,9 +20,13 @@ export interface Flow {
   place?: Place | undefined;
 }
 
-interface Made {
+/** Where some code stood. */
+export interface Origin {
   readonly flow: Flow;
   readonly place: Place | undefined;
+}
+
+interface Made extends Origin {
   readonly kind: "call" | "await" | "other";
 }
 
@@ -33,15 +36,19 @@ const maxPromises = 20_000;
 export class Flows {
   current: Flow = { number: 0, name: "main" };
   readonly stop: () => void;
-  private readonly run: Run;
+  private readonly engine: Engine;
+  private readonly listening: () => boolean;
   private readonly made = new WeakMap<Promise<unknown>, Made>();
   private readonly left: Flow[] = [];
   private promises = 0;
 
-  constructor(run: Run) {
-    this.run = run;
+  /** listening says whether the code that is running belongs to a turn of the traced run. */
+  constructor(engine: Engine, listening: () => boolean) {
+    this.engine = engine;
+    this.listening = listening;
     const init = (promise: Promise<unknown>, parent?: Promise<unknown>) => {
-      if (currentScope()?.run !== run || !run.inTurn || ++this.promises > maxPromises) return;
+      if (!listening() || this.promises > maxPromises) return;
+      this.promises++;
       const sites = stackBelow(init, 24).filter((site) => site.getFileName() !== "node:internal/promise_hooks");
       this.made.set(promise, { flow: this.current, place: placeIn(sites), kind: "other" });
       if (sites[0] && isUsers(sites[0].getFileName())) this.note(promise, parent, sites[0], sites[1]);
@@ -51,9 +58,15 @@ export class Flows {
     this.stop = promiseHooks.createHook({ init, before, settled }) as () => void;
   }
 
-  /** Says whether places are still worth their time. */
-  get detailed(): boolean {
-    return this.promises <= maxPromises;
+  /** Where the running code stands. */
+  origin(): Origin {
+    const flow = this.current;
+    return { flow, place: (this.promises <= maxPromises ? here() : undefined) ?? flow.place };
+  }
+
+  /** Tells the engine where what it hears next comes from. */
+  standAt(place: Place | undefined, flow = this.current): void {
+    this.engine.go.at(flow.number, this.engine.place(place));
   }
 
   /** The flow that an error began in: the first of those that have just rejected with it. */
@@ -67,20 +80,20 @@ export class Flows {
   }
 
   private note(promise: Promise<unknown>, parent: Promise<unknown> | undefined, site: Site, below?: Site): void {
-    const { run, current } = this;
+    const { engine, current } = this;
     const { place } = this.made.get(promise) as Made;
     const code = `${site.getFileName()}:${site.getEnclosingLineNumber()}:${site.getEnclosingColumnNumber()}`;
     if (!parent && !current.caller && !current.code && isHockets(below)) {
       Object.assign(current, { code, promise });
     } else if (!parent) {
       const name = site.getFunctionName()?.replace(/^.*\./, "") ?? "";
-      run.standAt(place);
-      this.current = { number: run.go.enter(run.engine.text(name)), name, caller: current, code, promise, place };
+      this.standAt(place);
+      this.current = { number: engine.go.enter(engine.text(name)), name, caller: current, code, promise, place };
       this.made.set(promise, { flow: this.current, place, kind: "call" });
     } else if (code === current.code && parent !== current.promise) {
       const awaited = this.made.get(parent);
-      run.standAt(place);
-      run.go.wait(awaited?.kind === "call" ? 0 : run.search.placeNumber(awaited?.place));
+      this.standAt(place);
+      engine.go.wait(awaited?.kind === "call" ? 0 : engine.place(awaited?.place));
       this.made.set(promise, { flow: current, place, kind: "await" });
       current.place = place;
       this.current = current.caller ?? current;
@@ -89,18 +102,18 @@ export class Flows {
 
   private resume(promise: Promise<unknown>): void {
     const made = this.made.get(promise);
-    if (!made || !this.run.inTurn) return;
+    if (!made || !this.listening()) return;
     this.current = made.flow;
     if (made.kind !== "await") return;
-    this.run.standAt(made.place);
-    this.run.go.proceed();
+    this.standAt(made.place);
+    this.engine.go.proceed();
   }
 
   private leave(promise: Promise<unknown>): void {
     const made = this.made.get(promise);
-    if (made?.kind !== "call" || made.flow !== this.current || !this.run.inTurn) return;
-    this.run.standAt(undefined);
-    this.run.go.leave();
+    if (made?.kind !== "call" || made.flow !== this.current || !this.listening()) return;
+    this.standAt(undefined);
+    this.engine.go.leave();
     this.left.push(made.flow);
     this.current = made.flow.caller as Flow;
     this.made.set(promise, { ...made, flow: this.current, kind: "other" });

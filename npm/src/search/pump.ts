@@ -3,17 +3,11 @@
 // Node runs a batch of immediates one after another, with nothing but those ticks and microtasks between
 // them. That costs a fraction of a round of the event loop, and no other code can get in.
 
-import { setImmediate } from "./timers.ts";
+import { setImmediate } from "../node/timers.ts";
+import type { Steps, Wait } from "../node/waiting.ts";
 
 /** After so many steps, the test runner's timers and I/O get their round. */
 const batch = 64;
-
-/**
- * What the generator waits for. After "turn" comes a step that is not the last of its batch, and "drain"
- * goes on to the next of the same batch. A promise is waited for, and what it rejects with is thrown in.
- */
-export type Wait = "turn" | "drain" | Promise<unknown>;
-export type Steps<T = void> = Generator<Wait, T, void>;
 
 export function pump<T>(steps: Steps<T>): Promise<T> {
   return new Promise((resolve, reject) => {

@@ -2,11 +2,11 @@
 
 import { AssertionError } from "node:assert";
 import { format } from "node:util";
-import type * as api from "../hocket.d.ts";
+import type * as api from "../../hocket.d.ts";
+import { currentScope, scopeFor } from "../run/scope.ts";
+import { type Place, placeIn, sourceLine, stackBelow } from "../text/places.ts";
+import { clip, isThenable, show } from "../text/words.ts";
 import { callable, check, millis } from "./options.ts";
-import { type Place, placeIn, sourceLine, stackBelow } from "./places.ts";
-import { currentScope, scopeFor } from "./scope.ts";
-import { clip, isThenable, show } from "./words.ts";
 
 export const choose: typeof api.choose = (options) => {
   check("choose", "options", options, [

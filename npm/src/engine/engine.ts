@@ -3,6 +3,7 @@
 import { readFileSync, writeSync } from "node:fs";
 import { join } from "node:path";
 import { hrtime } from "node:process";
+import type { Place } from "../text/places.ts";
 
 interface Exports {
   memory: WebAssembly.Memory;
@@ -86,9 +87,15 @@ const realNanos = hrtime.bigint;
 /** One search in the engine, which holds only one at a time. */
 export class Engine {
   readonly go: Exports;
+  /** The files that the engine has heard of. The first is the one that called explore. */
+  readonly files: Set<string>;
+  private readonly file: string;
   private readonly texts = new Map([["", 0]]);
+  private readonly places = new Map<string, number>();
 
-  constructor(options: object) {
+  constructor(options: object, file: string) {
+    this.file = file;
+    this.files = new Set([file]);
     this.go = loaded ??= load();
     this.write(JSON.stringify(options));
     this.go.start();
@@ -105,7 +112,19 @@ export class Engine {
     return number;
   }
 
-  write(text: string): void {
+  /** The number that stands for a place, or 0 for none. */
+  place(place: Place | undefined): number {
+    if (!place) return 0;
+    const { file, line, column } = place;
+    const key = `${file}:${line}:${column}`;
+    if (!this.places.has(key)) {
+      this.places.set(key, this.go.place(this.text(file), line, column, file !== this.file));
+      this.files.add(file);
+    }
+    return this.places.get(key) as number;
+  }
+
+  private write(text: string): void {
     this.go.reserve(Buffer.byteLength(text));
     this.buffer().write(text);
   }

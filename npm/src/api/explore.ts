@@ -1,0 +1,137 @@
+// explore: checks its arguments, waits for its turn, and makes a test's result of the verdict.
+
+import { types } from "node:util";
+import type * as api from "../../hocket.d.ts";
+import { Engine } from "../engine/engine.ts";
+import { checkTimers } from "../node/timers.ts";
+import { processWide } from "../run/context.ts";
+import { currentRun } from "../run/scope.ts";
+import { active, Session } from "../run/session.ts";
+import { tell, writeTrace } from "../search/report.ts";
+import { watchTest } from "../search/runners.ts";
+import { type Result, type Subject, search } from "../search/search.ts";
+import * as mistakes from "../text/mistakes.ts";
+import { forgetSources, here, type Place, placed } from "../text/places.ts";
+import { callable, check, checkOptions, flag, text, timeSpan, whole } from "./options.ts";
+
+type Options = api.ExploreOptions<unknown>;
+type Refuse = (message: string, more?: { report?: api.Report; cause?: unknown }) => api.ExploreError;
+
+/** A call of explore. */
+interface Request extends Omit<Subject, "showPrints"> {
+  readonly options: Options;
+  readonly place: Place | undefined;
+  readonly refuse: Refuse;
+}
+
+const isMoment = (value: unknown) => (typeof value === "number" || types.isDate(value)) && Number.isFinite(+value);
+const rules = {
+  schedules: whole(1),
+  budget: timeSpan,
+  preemptions: whole(0),
+  seed: whole(0, Number.MAX_SAFE_INTEGER),
+  replay: text,
+  exhaustive: flag,
+  setup: callable,
+  epoch: ["a Date, or milliseconds since 1970", isMoment],
+  ioTimeout: timeSpan,
+  maxTurns: whole(1),
+  earlyTimers: flag,
+  signal: ["an AbortSignal", (value: unknown) => "aborted" in Object(value)],
+} as const;
+
+/** Searches share the process's clock, so those of concurrent tests go one after another. */
+const queue = processWide<{ last: Promise<unknown> }>("queue");
+
+export async function explore(body: (setup: never) => unknown, options: Options = {}): Promise<api.Report> {
+  check("explore", "body", body, callable);
+  checkOptions("explore", options, rules);
+  if (types.isGeneratorFunction(body)) {
+    throw new TypeError("explore: generators need the command line; pass an async function");
+  }
+  const refuse = refusals();
+  const outer = currentRun();
+  if (outer) {
+    outer.session.abandon(mistakes.nestedSearch, here());
+    throw refuse(mistakes.nestedSearch);
+  }
+  const testIsOver = watchTest();
+  const checkWanted = () => {
+    options.signal?.throwIfAborted();
+    if (testIsOver()) throw refuse(mistakes.testIsOver);
+  };
+  if (!active.session) forgetSources();
+  const request = { body: body as Subject["body"], options, place: here(), refuse, checkWanted };
+  const result = Promise.resolve(queue.last).then(() => perform(request));
+  queue.last = result.catch(() => {});
+  return result;
+}
+
+/** Gives the function that makes the errors of a search, with the stack of explore's caller. */
+function refusals(): Refuse {
+  const caller = { stack: "" };
+  Error.captureStackTrace(caller, explore);
+  return (message, more = {}) => {
+    const error = Object.assign(
+      new Error(message, more),
+      { name: "ExploreError" as const },
+      more.report && { report: more.report },
+    );
+    // A runner prints an error's own properties, and the message has all that the report says.
+    Object.defineProperties(error, { name: { enumerable: false }, report: { enumerable: false } });
+    error.stack = `${error.name}: ${message}${caller.stack.replace(/^.*/, "")}`;
+    return error;
+  };
+}
+
+async function perform(request: Request): Promise<api.Report> {
+  const { options, refuse } = request;
+  const unfit = checkTimers();
+  if (unfit) throw refuse(unfit);
+  const replay = options.replay ?? (process.env.HOCKET_REPLAY || undefined);
+  const engine = new Engine(engineOptions(options, replay), request.place?.file ?? "");
+  const session = new Session(engine, options);
+  active.session = session;
+  try {
+    const result = await search(session, { ...request, showPrints: Boolean(replay) });
+    if (!result.mistake) return judge(request, session, result as Result, Boolean(replay));
+    const hint = replay && result.mistake.includes("no longer fits") ? mistakes.misfit : "";
+    throw refuse(result.mistake + hint, session.thrown.length > 0 ? { cause: session.thrown[0] } : {});
+  } finally {
+    engine.close();
+    active.session = undefined;
+  }
+}
+
+function engineOptions(options: Options, replay: string | undefined): object {
+  const {
+    seed = 1,
+    schedules = options.exhaustive ? 0 : 1000,
+    budget = 10_000,
+    preemptions,
+    maxTurns,
+    earlyTimers,
+  } = options;
+  const keepTrace = Boolean(process.env.HOCKET_TRACE);
+  return { seed, schedules, preemptions, maxTurns, earlyTimers, replay, keepTrace, budget: budget < 1e12 ? budget : 0 };
+}
+
+/** Gives the report if the test is green, and otherwise throws. */
+function judge({ options, place, refuse }: Request, session: Session, result: Result, replayed: boolean): api.Report {
+  const { report, thrown } = result;
+  if (report.failure) {
+    const folder = process.env.HOCKET_TRACE;
+    const trace = folder ? `\nits trace is in ${writeTrace(session.engine, folder)}` : "";
+    const cause = thrown ? { cause: session.thrown[thrown - 1] } : {};
+    throw refuse(tell(report, report.failure, place?.file ?? "") + trace, { report, ...cause });
+  }
+  if (session.doubt) throw refuse(session.doubt);
+  if (report.schedules === 0) throw refuse(report.message, { report });
+  if (replayed || report.verdict !== "inconclusive") return report;
+  if (options.exhaustive) throw refuse(`${report.message}\nthe option \`exhaustive\` asks for them all`, { report });
+  if (options.schedules === undefined && options.budget === undefined) {
+    throw refuse(`${report.message}\n${mistakes.inconclusive}`, { report });
+  }
+  console.warn(placed(place, `explore() tried only a sample: ${report.message.split("\n", 1)[0]}`));
+  return report;
+}

@@ -1,0 +1,36 @@
+// Watches the process during a search: which scope makes what, and what runs when it should not.
+
+import { createHook, executionAsyncResource } from "node:async_hooks";
+import { owner } from "../run/context.ts";
+import type { Scope } from "../run/run.ts";
+import { type Owned, turn } from "../run/scope.ts";
+import type { Session } from "../run/session.ts";
+import * as mistakes from "../text/mistakes.ts";
+
+/** Is told of each async resource, other than a promise, that a turn's code makes. */
+export type Claim = (scope: Scope, type: string, resource: object) => void;
+
+/** Gives the function that ends the watch. */
+export function watch(session: Session, claim: Claim): () => void {
+  const hook = createHook({
+    init(_id, type, _trigger, resource: Owned) {
+      const inherited = (executionAsyncResource() as Owned)[owner];
+      const scope = inherited === undefined ? turn.exclusive?.scope : inherited;
+      if (scope === undefined) return;
+      resource[owner] = scope;
+      if (type !== "PROMISE" && scope?.run.inTurn) claim(scope, type, resource);
+    },
+    before() {
+      const resource = executionAsyncResource() as Owned;
+      const scope = resource[owner];
+      // A service's driver may keep connections and queues from one schedule to the next.
+      if (!scope || scope.run.inTurn || scope.call || !("then" in resource)) return;
+      if (!scope.run.over || (scope.run.session === session && !turn.exclusive)) {
+        session.abandon(mistakes.wokenFromOutside);
+      } else if (turn.exclusive) {
+        session.abandon(mistakes.leftOver("code that has just been woken"));
+      }
+    },
+  }).enable();
+  return () => hook.disable();
+}

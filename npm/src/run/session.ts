@@ -1,0 +1,35 @@
+// What the schedules of one search have in common.
+
+import type { ExploreOptions } from "../../hocket.d.ts";
+import type { Engine } from "../engine/engine.ts";
+import { type Place, placed } from "../text/places.ts";
+import { processWide } from "./context.ts";
+
+/** The search that is under way. Two cannot share the process's clock. */
+export const active = processWide<{ session: Session | undefined }>("search");
+
+export class Session {
+  readonly engine: Engine;
+  readonly options: ExploreOptions<unknown>;
+  /** The errors that schedules have failed with. */
+  readonly thrown: unknown[] = [];
+  /** For Run.asBefore. */
+  readonly found = new Map<string, unknown>();
+  /** Why there can be no verdict. */
+  mistake: string | undefined;
+  /** Why there can be no green verdict. A failure is still one. */
+  doubt: string | undefined;
+  /** Ends a wait in real time. */
+  wake: (() => void) | undefined;
+
+  constructor(engine: Engine, options: ExploreOptions<unknown>) {
+    this.engine = engine;
+    this.options = options;
+  }
+
+  /** Ends the search without a verdict, when the turn is over. */
+  abandon(mistake: string, place?: Place): void {
+    this.mistake ??= placed(place, mistake);
+    this.wake?.();
+  }
+}

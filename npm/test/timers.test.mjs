@@ -132,6 +132,7 @@ test("everything is put back, however the search ends", async () => {
   ];
   const snapshot = () => patched.map(Object.getOwnPropertyDescriptors);
   await explore(() => new Response());
+  snapshot(); // reading some of Node's globals defines others
   const before = snapshot();
   const resources = process.getActiveResourcesInfo().filter((type) => type === "Timeout");
   for (const body of [() => {}, () => assert.fail(), () => fetch("https://api.example")]) {

@@ -4,7 +4,7 @@
 import { Socket } from "node:net";
 import { Worker } from "node:worker_threads";
 import { mainGlobal, outside } from "../run/context.ts";
-import type { Run, Scope } from "../run/run.ts";
+import type { Run, Scope, Serving } from "../run/run.ts";
 import { currentScope } from "../run/scope.ts";
 import type { Session } from "../run/session.ts";
 import * as mistakes from "../text/mistakes.ts";
@@ -33,6 +33,8 @@ export class Guard {
   private readonly suspects: Suspect[] = [];
   /** Whether a method that stalls does real I/O, by its name. If not, it waits for other calls. */
   private readonly doesIO = new Map<string, boolean>();
+  /** The calls whose I/O has been noticed. */
+  private readonly seen = new WeakSet<Serving>();
 
   /** guards says whether a scope's sockets and files are left to this guard. */
   constructor(session: Session, patches: Patches, guards: (scope: Scope) => boolean) {
@@ -121,7 +123,7 @@ export class Guard {
       if (known !== undefined || !probe) continue;
       call.real = yield* wait(probeTime, () => !call.stalled);
       this.doesIO.set(call.name, call.real);
-      if (call.real) this.trips.unseen(call);
+      if (call.real && !this.seen.has(call)) this.trips.unseen(call);
     }
     const busy = () => [...run.serving].find((call) => call.real && call.stalled);
     const ended = yield* wait(ioTimeout, () => !busy());
@@ -129,7 +131,11 @@ export class Guard {
   }
 
   private startsIO(scope: Scope, what: string, place?: Place): void {
-    if (scope.call) scope.call.real = true;
-    else this.session.abandon(mistakes.realIO(what), place ?? here());
+    if (!scope.call) {
+      this.session.abandon(mistakes.realIO(what), place ?? here());
+      return;
+    }
+    scope.call.real = true;
+    this.seen.add(scope.call);
   }
 }

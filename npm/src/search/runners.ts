@@ -4,21 +4,24 @@ import { executionAsyncResource } from "node:async_hooks";
 
 interface Runners {
   __vitest_worker__?: { current?: { concurrent?: boolean; context?: { signal?: AbortSignal } } };
-  expect?: { getState?(): { currentTestName?: string; currentConcurrentTestName?(): string | undefined } };
+}
+
+interface JestState {
+  currentlyRunningTest?: { concurrent?: boolean; errors: unknown[] } | null;
 }
 
 /** Call it from the test itself. What it gives says whether that test is over. */
 export function watchTest(): () => boolean {
-  const { __vitest_worker__: vitest, expect: jest } = globalThis as Runners;
+  const { __vitest_worker__: vitest } = globalThis as Runners;
   if (vitest) {
     // Among concurrent tests, the current one may be any.
     const test = vitest.current;
     return () => !test?.concurrent && test?.context?.signal?.aborted === true;
   }
-  const state = jest?.getState?.();
-  if (state?.currentTestName && !state.currentConcurrentTestName?.()) {
-    const name = state.currentTestName;
-    return () => jest?.getState?.().currentTestName !== name;
+  const jestState = Object.getOwnPropertySymbols(globalThis).find((key) => key.description === "JEST_STATE_SYMBOL");
+  if (jestState) {
+    const test = (Reflect.get(globalThis, jestState) as JestState).currentlyRunningTest;
+    return () => !test?.concurrent && Boolean(test?.errors.length);
   }
   // A test of node:test is the async resource that its function starts in.
   const test = executionAsyncResource() as { signal?: AbortSignal };

@@ -74,8 +74,8 @@ class Driver {
       return;
     }
     if (scope.call?.real) return;
-    const file = type === "Timeout" || this.underVitest ? callingFile() : "";
-    if (isRunners(file) || (type === "Timeout" && isTransport(file))) (resource as Owned)[owner] = null;
+    const file = type === "Timeout" || scope.call || this.underVitest ? callingFile() : "";
+    if (isRunners(file) || (isTransport(file) && (type === "Timeout" || scope.call))) (resource as Owned)[owner] = null;
     else this.timers.add(scope, type, resource);
   };
 

@@ -112,7 +112,10 @@ test("Node's own timers belong to no schedule", async (t) => {
   assert.notEqual(dateHeader(), first);
 
   const server = createServer((_, response) => response.end("ok")).listen(0, "127.0.0.1");
-  t.after(() => server.close().closeAllConnections());
+  t.after(() => {
+    server.close();
+    server.closeAllConnections();
+  });
   await once(server, "listening");
   const get = async () => (await fetch(`http://127.0.0.1:${server.address().port}`)).text();
   await outcomes(() => Promise.all([1, 2].map(remote(get))));
@@ -130,9 +133,8 @@ test("everything is put back, however the search ends", async () => {
     console,
     Socket.prototype,
   ];
-  const snapshot = () => patched.map(Object.getOwnPropertyDescriptors);
+  const snapshot = () => patched.map((object) => Object.entries(Object.getOwnPropertyDescriptors(object)));
   await explore(() => new Response());
-  snapshot(); // reading some of Node's globals defines others
   const before = snapshot();
   const resources = process.getActiveResourcesInfo().filter((type) => type === "Timeout");
   for (const body of [() => {}, () => assert.fail(), () => fetch("https://api.example")]) {

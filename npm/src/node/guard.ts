@@ -33,6 +33,8 @@ export class Guard {
   private readonly suspects: Suspect[] = [];
   /** Whether a method that stalls does real I/O, by its name. If not, it waits for other calls. */
   private readonly doesIO = new Map<string, boolean>();
+  /** The call whose real I/O the turn waits for. */
+  private awaited: Scope | undefined;
   /** The calls whose I/O has been noticed. */
   private readonly seen = new WeakSet<Serving>();
 
@@ -48,7 +50,8 @@ export class Guard {
     // Sending on a connection that is already open makes no resource that a hook would see.
     const { stdout, stderr } = mainGlobal.process;
     const sendsOn = (socket: Socket) => {
-      const scope = inTurn();
+      // A driver may write from a callback of its connection, which an earlier call made.
+      const scope = "server" in socket && socket.server ? inTurn() : (this.awaited ?? inTurn());
       if (!scope || !guards(scope)) return;
       this.startsIO(scope, "a socket");
       if (scope.call) this.trips.socket(scope.run, scope.call, socket);
@@ -111,9 +114,12 @@ export class Guard {
   *awaitServices(run: Run, review: () => void, probe: boolean): Steps {
     const { session } = this;
     const { ioTimeout = 4000 } = session.options;
+    const busy = () => [...run.serving].find((call) => call.real && call.stalled);
     const wait = (ms: number, done: () => boolean) =>
       until(session, ms, () => {
         review();
+        const call = busy();
+        this.awaited = call && { run, call };
         return done() || !run.open;
       });
     for (const call of run.serving) {
@@ -125,8 +131,8 @@ export class Guard {
       this.doesIO.set(call.name, call.real);
       if (call.real && !this.seen.has(call)) this.trips.unseen(call);
     }
-    const busy = () => [...run.serving].find((call) => call.real && call.stalled);
     const ended = yield* wait(ioTimeout, () => !busy());
+    this.awaited = undefined;
     if (!ended) session.abandon(mistakes.slowIO(busy()?.name ?? "", ioTimeout));
   }
 

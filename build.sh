@@ -59,6 +59,7 @@ build() {
 
 npm_package() {
   local staging
+  packages npm >&2
   staging=$(mktemp -d)
   go run ./npm/build "$version" "$staging"
   (cd "$staging" && npm pack --silent >/dev/null)
@@ -98,7 +99,6 @@ run_tests() {
   log=$(mktemp)
   trap 'rm -f "$log"' EXIT
   [ "$has_cgo" = 1 ] || echo "SKIP: the race detector, since there is no C compiler" >>"$log"
-  packages npm
   packages deploy
   packages cmd/hocket/testdata/packages
   npm_package >/dev/null

@@ -41,7 +41,7 @@ func build(version, folder string) error {
 		}
 		files[name] = string(text)
 	}
-	if err := errors.Join(addManifest(files, version), addScripts(files), addLicences(files)); err != nil {
+	if err := errors.Join(addManifest(files, version), addScripts(files), addLicences(files), addProtocols(files)); err != nil {
 		return err
 	}
 	if _, err := goForWASI("build", "-buildmode=c-shared", "-trimpath", "-buildvcs=false", "-ldflags=-s -w",
@@ -102,6 +102,8 @@ func addScripts(files map[string]string) error {
 		Stdin:  &api.StdinOptions{Contents: entry, ResolveDir: "npm/src"},
 		Bundle: true, Platform: api.PlatformNode, Format: api.FormatCommonJS, LogLevel: api.LogLevelWarning,
 		Engines: []api.Engine{{Name: api.EngineNode, Version: "20"}},
+		// Jest has import() only behind a flag.
+		Plugins: []api.Plugin{protocolsApart}, Supported: map[string]bool{"dynamic-import": false},
 	})
 	if len(result.Errors) > 0 {
 		return errors.New("the sources do not bundle")

@@ -37,9 +37,9 @@ test("the gallery's sample gives the command line's report, to the last digit", 
   const download = page.waitForEvent("download");
   await press(page, "Save as JSON");
   const saved = JSON.parse(await readFile(await (await download).path(), "utf8"));
-  await writeFile(join(scratch, "shop.csv"), (await hocket("size", "--sample")).stdout);
+  await writeFile(join(scratch, "sample.csv"), (await hocket("size", "--sample")).stdout);
   const flags = ["--at", "time", "--took", "ms", "--unit", "ms", "--target", "wait.p99<200ms", "--json"];
-  assert.deepEqual(saved, JSON.parse((await hocket("size", "shop.csv", ...flags)).stdout));
+  assert.deepEqual(saved, JSON.parse((await hocket("size", "sample.csv", ...flags)).stdout));
 
   await dialog.getByLabel("Scale").fill("2");
   await dialog.getByText("The settings have changed").waitFor();
@@ -53,8 +53,8 @@ test("a dropped table is previewed as text, and what is unclear in it is asked",
   assert.equal(await dialog.getByLabel("Arrival").inputValue(), "created");
   await dialog.getByLabel(/^Unit/).selectOption("s");
   await press(page, "Size");
-  await dialog.getByText("could have its day or its month first").waitFor();
-  await dialog.getByLabel("--dates").selectOption("dmy");
+  await dialog.getByText("could have its day or its month first; set “Date order” to dmy or mdy").waitFor();
+  await dialog.getByLabel("Date order").selectOption("dmy");
   await press(page, "Size");
   await dialog.getByText("2 workers is the smallest pool that meets wait.p99<200ms (1 row left out)").waitFor();
   await dialog.getByText("jobs.csv:5:").waitFor();
@@ -70,4 +70,33 @@ test("rotated access logs are read together, also under hocket play", async (t) 
     await drop(on, files);
     await on.getByText("2 workers is the smallest pool").waitFor();
   }
+});
+
+test("an access log that does not name its duration is asked for its format", async () => {
+  const line = (path) => `::1 - - [14/Mar/2026:09:00:00 +0000] "GET ${path} HTTP/1.1" 200 5 3000000 412 4654\n`;
+  await drop(page, { "apache.log": line("/api/<b>") + line("/api/b") + line("/logo.png") });
+  await dialog.getByText(/1: 3000000\s+2: 412\s+3: 4654\s+copy .* to “Log format”, .* as in “Duration” 1/).waitFor();
+  await dialog.getByLabel("Log format").fill('LogFormat "%h %l %u %t \\"%r\\" %>s %b %D %I %O" timed');
+  await dialog.getByLabel("Keep rows").fill("path=/api/*, status!=404");
+  await press(page, "Size");
+  await dialog.getByText("2 workers is the smallest pool").waitFor();
+  await dialog.getByText(/^apache.log:1: .*api.<b>/).waitFor();
+  await dialog.getByText("arrived at 2026-03-14 09:00:00.000 UTC (%t), took 3s (%D)").waitFor();
+  assert.doesNotMatch(await dialog.innerText(), /--(?!log-msec)[a-z]/);
+  await expectAccessible(page);
+  await page.keyboard.press("Escape");
+});
+
+test("a Windows-1252 header is read once its encoding is chosen, and zstd is refused", async () => {
+  await drop(page, { "jobs.csv": Buffer.from("time,durée ms\n09:00:00.0,500\n09:00:00.1,500\n", "latin1") });
+  await dialog.getByText("set “Encoding” to windows-1252").waitFor();
+  await dialog.getByLabel("Encoding").selectOption("windows-1252");
+  await dialog.getByRole("columnheader", { name: "durée ms" }).waitFor();
+  await press(page, "Size");
+  await dialog.getByText("took 500ms (durée ms)").waitFor();
+  await page.keyboard.press("Escape");
+
+  await drop(page, { "access.log.zst": Buffer.from("28b52ffd0458090000781f", "hex") });
+  await dialog.getByText("access.log.zst is a zstd file, which the page cannot read").waitFor();
+  await page.keyboard.press("Escape");
 });

@@ -8,10 +8,10 @@ import (
 	"strings"
 )
 
-// endsInQuotes reports whether a line of CSV ends inside a quoted field. Only a quote at the start
-// of a field opens one, so `5" disk` is plain text. encoding/csv cannot say this without parsing
-// every field, which would make splitting as slow as mapping.
-func endsInQuotes(line, separator string, quoted bool) bool {
+// EndsInQuotes reports whether a line of CSV ends inside a quoted field, given whether it starts in one.
+// Only a quote at the start of a field opens one, so `5" disk` is plain text. encoding/csv cannot
+// say this without parsing every field, which would make splitting as slow as mapping.
+func EndsInQuotes(line, separator string, quoted bool) bool {
 	for at := 0; ; at++ {
 		skip := strings.IndexByte(line[at:], '"')
 		if skip < 0 {
@@ -80,12 +80,13 @@ func closingQuote(field string) int {
 	}
 }
 
-func (r *Reader) parseRow() (err error) {
-	r.fields, err = r.format.appendFields(r.fields[:0], r.text, false)
-	if columns := len(r.format.Header); err == nil && columns > 0 && len(r.fields) != columns {
-		return fmt.Errorf("the number of fields is %d here, and %d in the header; the header must be the first row, and a field with %q in it needs quotes", len(r.fields), columns, r.format.Separator)
+// AppendRow appends the fields of a row whose quotes are all closed. It refuses one that is not as wide as the header.
+func (f Format) AppendRow(fields []string, row string) ([]string, error) {
+	fields, err := f.appendFields(fields, row, false)
+	if columns := len(f.Header); err == nil && columns > 0 && len(fields) != columns {
+		return fields, fmt.Errorf("the number of fields is %d here, and %d in the header; the header must be the first row, and a field with %q in it needs quotes", len(fields), columns, f.Separator)
 	}
-	return err
+	return fields, err
 }
 
 // StrictRow returns the next row of CSV, or io.EOF. It is for rows of any width, where nothing else

@@ -136,10 +136,11 @@ func (r *Reader) Next() bool {
 }
 
 // Parse checks the current record against its format, and finds the fields of a CSV row.
-func (r *Reader) Parse() error {
+func (r *Reader) Parse() (err error) {
 	switch r.format.Kind {
 	case CSV:
-		return r.parseRow()
+		r.fields, err = r.format.AppendRow(r.fields[:0], r.text)
+		return err
 	case JSON:
 		if text := []byte(r.text); !json.Valid(text) {
 			return fmt.Errorf("not JSON (%w); JSON Lines has one whole value on each line", json.Unmarshal(text, new(any)))
@@ -176,7 +177,7 @@ func (r *Reader) takeRecord() string {
 		start := end
 		end = r.lineEnd(start)
 		r.nextLine++
-		quoted = r.format.Kind == CSV && !r.format.NoQuotes && endsInQuotes(r.rest[start:end], r.format.Separator, quoted)
+		quoted = r.format.Kind == CSV && !r.format.NoQuotes && EndsInQuotes(r.rest[start:end], r.format.Separator, quoted)
 		if quoted && start == end && r.err == nil {
 			r.err = r.Blame(errors.New(`a quoted field never ends; close it, and write a quote inside it as ""` + r.format.quoteAdvice()))
 		}

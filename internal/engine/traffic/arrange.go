@@ -36,8 +36,6 @@ func (r *Reader) arrange() error {
 		for i := range l.Requests {
 			l.Requests[i].At -= l.Requests[i].Took
 		}
-	} else if r.options.Stamp == "" && r.options.End == "" && l.Timed && l.Format != formatAccess && l.Format != formatTrace {
-		l.note("times are taken to mark the start of a request; if they mark its end, add --stamp end")
 	}
 	sortRequests(l.Requests)
 	l.origin = l.Requests[0].At
@@ -48,7 +46,7 @@ func (r *Reader) arrange() error {
 		if err := l.unqueue(r.options.HadWorkers); err != nil {
 			return err
 		}
-	} else if r.options.Waited == "" && l.Format != formatTrace {
+	} else if l.Format != formatTrace && len(r.files[0].columns.waited) == 0 {
 		l.suspectQueue()
 	}
 	l.fillTurnedAway()
@@ -85,7 +83,10 @@ func (l *Log) unqueue(workers int) error {
 		return fmt.Errorf("the log does not fit --had-workers %d: %s ended before a worker could have been free; "+
 			"count the workers of all servers that wrote it", workers, units.Plural(overtaking, "request"))
 	}
-	roughly := map[bool]string{true: ", roughly, since the times are coarse"}[l.Tick > 0]
+	roughly := ""
+	if l.Tick > 0 {
+		roughly = ", roughly, since the times are coarse"
+	}
 	l.note("with %s, %.0f%% of the logged time was spent in the queue, and is taken out%s",
 		units.Plural(workers, "worker"), 100*waited/max(all, 1), roughly)
 	return nil
@@ -129,7 +130,7 @@ func (l *Log) suspectQueue() {
 	}
 }
 
-// fillTurnedAway gives requests that were refused the durations of those that were served, in turn.
+// fillTurnedAway gives requests that were refused the durations of those that were served, one after another.
 func (l *Log) fillTurnedAway() {
 	if !l.Timed || !slices.ContainsFunc(l.Requests, func(r Request) bool { return !r.turnedAway }) {
 		return

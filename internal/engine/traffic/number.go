@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hocket-dev/hocket/internal/engine/logfile"
 	"github.com/hocket-dev/hocket/internal/engine/units"
 )
 
@@ -151,10 +152,11 @@ const longest = 366 * 24 * time.Hour
 var (
 	errAbsent = errors.New("is no duration")
 	// What logs write for a value that they do not have.
-	absent    = map[string]bool{"": true, "-": true, "null": true, "na": true, "n/a": true, "nan": true, "none": true}
-	stopwatch = regexp.MustCompile(`^(\d+):([0-5]\d):([0-5]\d(?:[.,]\d+)?)$`)
-	iso8601   = regexp.MustCompile(`^P(\d+D)?T([\d.HMS]+)$`)
-	withUnit  = regexp.MustCompile(`^([\d.,]+) ?(ns|us|µs|ms|s|m|h|d)$`)
+	absent        = map[string]bool{"": true, "-": true, "-1": true, "null": true, "na": true, "n/a": true, "nan": true, "none": true}
+	stopwatch     = regexp.MustCompile(`^(\d+):([0-5]\d):([0-5]\d(?:[.,]\d+)?)$`)
+	iso8601       = regexp.MustCompile(`^P(\d+D)?T([\d.HMS]+)$`)
+	withUnit      = regexp.MustCompile(`^([\d.,]+) ?(ns|us|µs|ms|s|m|h|d)$`)
+	upstreamTimes = regexp.MustCompile(`^(?:(?:-|\d+\.\d{3})(?:, | : ))+\d+\.\d{3}$`)
 )
 
 // duration reads a plain number of units, or a duration that names its own: 250ms, 0:01:30 or PT90S.
@@ -162,6 +164,9 @@ func (r *Reader) duration(text string, unit time.Duration, doubtPoint bool) (tim
 	number, err := r.number(text, doubtPoint)
 	if errors.Is(err, errNoNumber) {
 		match := withUnit.FindStringSubmatch(text)
+		if match == nil && upstreamTimes.MatchString(text) {
+			return r.sumOfTries(text, unit)
+		}
 		if match == nil {
 			return spelledDuration(text)
 		}
@@ -172,7 +177,7 @@ func (r *Reader) duration(text string, unit time.Duration, doubtPoint bool) (tim
 		return 0, err
 	}
 	if unit == 0 && (number.whole > 0 || number.fraction > 0) {
-		return 0, refusal{fmt.Errorf("has no unit; %s", unitAdvice("--unit", r.options.Took))}
+		return 0, logfile.Refusal{Err: fmt.Errorf("has no unit; %s", unitAdvice("--unit", r.options.Took))}
 	}
 	r.wholeDurations = r.wholeDurations || !number.fractional && number.whole > 0
 	took, ok := number.times(unit)
@@ -180,6 +185,18 @@ func (r *Reader) duration(text string, unit time.Duration, doubtPoint bool) (tim
 		return 0, errors.New("is a duration of over a year; for a column of end times, use --end")
 	}
 	return took, nil
+}
+
+// sumOfTries adds up the times that nginx logs for a request which went to several upstreams.
+func (r *Reader) sumOfTries(text string, unit time.Duration) (sum time.Duration, err error) {
+	for try := range strings.FieldsFuncSeq(text, func(c rune) bool { return strings.ContainsRune(" ,:-", c) }) {
+		took, err := r.duration(try, unit, false)
+		if err != nil {
+			return 0, err
+		}
+		sum += took
+	}
+	return sum, nil
 }
 
 func spelledDuration(text string) (time.Duration, error) {
@@ -201,8 +218,8 @@ func spelledDuration(text string) (time.Duration, error) {
 var unitInName = regexp.MustCompile(`(?:^|[^a-z])(?:(ns|nanos\w*)|(us|µs|micros\w*)|(ms|msecs?|millis\w*)|` +
 	`(s|secs?|seconds)|(mins?|minutes))[)\]]?$`)
 
-// UnitOf gives the unit that a column's name ends in, such as "ms" for duration_ms, or "".
-func UnitOf(column string) string {
+// unitOf gives the unit that a column's name ends in, such as "ms" for duration_ms, or "".
+func unitOf(column string) string {
 	if stem, camel := strings.CutSuffix(column, "Ms"); camel {
 		column = stem + "_ms"
 	}
@@ -216,7 +233,7 @@ func UnitOf(column string) string {
 }
 
 func unitAdvice(flag, column string) string {
-	if unit := UnitOf(column); unit != "" {
+	if unit := unitOf(column); unit != "" {
 		return fmt.Sprintf("if the column's name is right, add %s %s", flag, unit)
 	}
 	return fmt.Sprintf("add %s s, ms, us or ns", flag)

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/hocket-dev/hocket/internal/engine/decode"
+	"github.com/hocket-dev/hocket/internal/engine/logfile"
 	"github.com/hocket-dev/hocket/internal/engine/units"
 )
 
@@ -19,6 +20,7 @@ const maxProblems = 5
 // Reader gathers the rows of one or more files.
 type Reader struct {
 	options Options
+	query   logfile.Query
 	unit    time.Duration
 	zone    *time.Location
 
@@ -37,33 +39,57 @@ type Reader struct {
 	zoned, unzoned sighting
 	east           int // of the first that names one
 	mixedZones     bool
-	absent         sighting
-	lastText       string
-	lastStamp      stamp
+	// unknownZones has the abbreviations, such as IST, that several zones share.
+	unknownZones []string
+	// absent counts the rows that have no duration. messages is the lines about no request.
+	absent, failedJobs int
+	messages           sighting
+	// advice says how to make a log of only such lines have durations.
+	advice string
+	// fieldList names the fields of the last file, for a message.
+	fieldList string
+	// sources has the first two containers or programs that logged requests.
+	sources []string
+	// digests has a hash of each request's line.
+	digests   []uint32
+	example   example
+	lastText  string
+	lastStamp stamp
 }
 
 // file is what holds for all rows of one input.
 type file struct {
 	name, format string
+	// syntax tells apart the ways in which one server can write the same request.
+	syntax       string
 	batch, atEnd bool
+	// dated says that its rows have times of their own, so that equal rows in two files are one request.
+	dated bool
 	// doubtPoint says that 1.234 may be over a thousand, as where semicolons separate the fields.
 	doubtPoint bool
+	// columns is nil for a trace.
+	columns *columns
 	// Its requests are count from first on. tick is the finest of their stamps'.
 	first, count int
 	tick         time.Duration
-	checksum     time.Duration
 }
 
 // row is the cells of one line that matter.
 type row struct {
-	file                  *file
-	line                  int
-	at, took, end, waited string
-	// unit is that of a plain duration, where the format has its own.
+	file          *file
+	line          int
+	at, took, end string
+	waited        [2]string
+	// unit is that of a plain duration.
 	unit       time.Duration
 	untimed    bool
 	turnedAway bool
-	columns    string
+	// text is the whole line, digest its hash, and object its fields as JSON.
+	text   string
+	digest uint32
+	object string
+	// atField is the one that the time came from.
+	atField string
 }
 
 func (w *row) place() string { return fmt.Sprintf("%s:%d", w.file.name, w.line) }
@@ -81,9 +107,6 @@ func (s *sighting) add(w *row, text string) {
 	}
 }
 
-// refusal is an error that ends the reading, where any other leaves out one row.
-type refusal struct{ error }
-
 // NewReader returns a reader that has read nothing.
 func NewReader(options Options) (*Reader, error) {
 	r := &Reader{options: options, unit: unitsByName[options.Unit], log: Log{Problems: []string{}, Notes: []string{}}}
@@ -95,55 +118,71 @@ func NewReader(options Options) (*Reader, error) {
 		doubt:  "could have a fraction or thousands; add --decimal comma or --decimal point",
 		chosen: options.Decimal, given: options.Decimal != "",
 	}
-	err := options.check()
+	if err := options.check(); err != nil {
+		return nil, err
+	}
+	var err error
+	r.query, err = queryOf(options)
 	if err == nil && options.Zone != "" {
 		r.zone, err = parseZone(options.Zone)
 	}
 	return r, err
 }
 
-// Read takes in one file, whose format it knows by the content.
+func queryOf(o Options) (query logfile.Query, err error) {
+	query = logfile.Query{At: o.At, Others: []string{o.End, o.Waited}}
+	if !withUnit.MatchString(o.Took) {
+		query.Took = o.Took
+	}
+	query.Filter, err = logfile.ParseFilter(o.Where)
+	if err == nil && o.LogFormat != "" {
+		query.Layouts, err = logfile.ParseFormat(o.LogFormat)
+	}
+	return query, err
+}
+
+// Read takes in one file, whose layout it knows by the content.
 func (r *Reader) Read(name string, source io.Reader) error {
-	text := bufio.NewReaderSize(decode.Reader(source, nil), HeadSize)
-	head, err := text.Peek(HeadSize)
+	text := bufio.NewReaderSize(decode.Reader(source, nil), logfile.HeadSize)
+	start, err := text.Peek(traceStartSize)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return fmt.Errorf("reading %s: %w", name, err)
 	}
-	start := headOf(string(head))
-	if strings.TrimSpace(start) == "" && len(head) < HeadSize {
-		return nil // as a log is just after its rotation
-	}
-	f := &file{name: name, format: formatOf(start, r.options.At != ""), tick: time.Minute}
-	f.batch, f.atEnd = r.options.Batch, r.options.Stamp == "end"
+	f := &file{name: name, format: formatTrace, tick: time.Minute, batch: r.options.Batch}
 	r.files = append(r.files, f)
+	if traceStart.Match(start) {
+		if err := r.checkFlags(f); err != nil {
+			return err
+		}
+		return r.readTrace(f, text)
+	}
+	log, err := logfile.Open(name, text, r.query)
+	if err != nil || log.IsEmpty() { // as a log is just after its rotation
+		return err
+	}
+	f.format, f.syntax = log.Name, log.Syntax()
 	if err := r.checkFlags(f); err != nil {
 		return err
 	}
-	switch f.format {
-	case formatTrace:
-		return r.readTrace(f, text)
-	case formatJobs:
-		return r.readJobs(f, text)
-	case formatAccess:
-		return r.readAccess(f, text)
-	case formatJSON:
-		return r.readJSON(f, start, text)
+	f.columns, err = r.bind(f, log)
+	if err != nil {
+		return err
 	}
-	return r.readTable(f, start, text)
+	return r.readRows(f, log)
 }
 
 // checkFlags refuses a flag that the file's format would pass over.
 func (r *Reader) checkFlags(f *file) error {
-	o, fixed := r.options, f.format == formatTrace || f.format == formatJobs
+	o, isTrace := r.options, f.format == formatTrace
+	fixed := isTrace || f.format == logfile.JobLog
 	for _, flag := range []struct {
 		name   string
 		unused bool
 	}{
-		{"--pool", o.Pool != "" && f.format != formatTrace},
-		{"--at", o.At != "" && f.format == formatTrace},
+		{"--pool", o.Pool != "" && !isTrace},
+		{"--at", o.At != "" && isTrace}, {"--where", len(o.Where) > 0 && isTrace}, {"--log-format", o.LogFormat != "" && isTrace},
 		{"--took", o.Took != "" && fixed}, {"--unit", o.Unit != "" && fixed}, {"--stamp", o.Stamp != "" && fixed},
-		{"--waited", o.Waited != "" && (fixed || f.format == formatAccess)},
-		{"--had-workers", o.HadWorkers > 0 && (fixed || o.Batch)},
+		{"--waited", o.Waited != "" && fixed}, {"--had-workers", o.HadWorkers > 0 && (fixed || o.Batch)},
 	} {
 		if flag.unused {
 			return fmt.Errorf("%s does not apply to %s, which is read as: %s; leave it out", flag.name, f.name, f.format)
@@ -152,45 +191,93 @@ func (r *Reader) checkFlags(f *file) error {
 	return nil
 }
 
-// skip leaves out a row.
-func (r *Reader) skip(w *row, why error) {
+func (r *Reader) readRows(f *file, log *logfile.File) error {
+	var w row
+	for fields, err := range log.Rows() {
+		w = row{file: f, line: fields.Line, text: fields.Text}
+		if err == nil {
+			err = r.fill(&w, fields)
+		}
+		switch {
+		case err != nil:
+			err = r.reject(&w, err)
+		case f.format == logfile.JobLog:
+			err = r.addJob(&w, fields)
+		default:
+			err = r.add(&w)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return cmp.Or(log.Err(), r.checkSeen(f.columns))
+}
+
+// reject leaves out a row, and returns an error if the cause ends the reading.
+func (r *Reader) reject(w *row, why error) error {
+	if _, refused := errors.AsType[logfile.Refusal](why); refused {
+		return fmt.Errorf("%s: %w", w.place(), why)
+	}
+	switch {
+	case errors.Is(why, logfile.ErrNoRequest):
+		if w.file.format != logfile.JobLog {
+			r.messages.add(w, w.file.format)
+			r.advice = w.file.columns.log.Advice
+		}
+		return nil
+	case errors.Is(why, errAbsent):
+		r.absent++
+	}
 	r.log.Skipped++
 	if len(r.log.Problems) < maxProblems {
 		r.log.Problems = append(r.log.Problems, fmt.Sprintf("%s: %v", w.place(), why))
 	}
+	return nil
+}
+
+// addJob takes in a row of a job log, which is a batch in the order of its input.
+func (r *Reader) addJob(w *row, fields *logfile.Row) error {
+	// Perl writes the decimal mark of its locale.
+	took, err := r.duration(strings.Replace(strings.TrimSpace(w.took), ",", ".", 1), time.Second, false)
+	if err != nil {
+		return r.reject(w, fmt.Errorf("%.60q %w", w.took, err))
+	}
+	if fields.Get("Exitval") != "0" || fields.Get("Signal") != "0" {
+		r.failedJobs++
+	}
+	r.log.Timed = true
+	// Until the jobs are sorted, At is their place in the input.
+	place := time.Duration(len(r.files))<<32 + time.Duration(atoi(fields.Get("Seq")))
+	return r.keep(w, reading{Request: Request{At: place, Took: took}})
 }
 
 // add takes in a row, now or once its way of writing is known. An error ends the reading.
 func (r *Reader) add(w *row) error {
-	request, when, err := r.parse(w)
+	read, err := r.parse(w)
 	if len(r.held) > 0 {
 		return r.hold(w)
 	}
 	if err == nil {
 		if !w.file.batch {
-			r.sight(w, when)
+			r.sight(w, read.when)
 		}
-		return r.keep(w.file, request, when.tick, w.columns)
+		return r.keep(w, read)
 	}
 	if awaited, ok := errors.AsType[*convention](err); ok {
 		r.awaited, r.heldBy = awaited, fmt.Errorf("%s: %w", w.place(), err)
 		return r.hold(w)
 	}
-	if _, ok := errors.AsType[refusal](err); ok {
-		return fmt.Errorf("%s: %w", w.place(), err)
-	}
-	if errors.Is(err, errAbsent) {
-		r.absent.add(w, w.took)
-	}
-	r.skip(w, err)
-	return nil
+	return r.reject(w, err)
 }
 
 var errTooMany = fmt.Errorf("the log has more than %s rows; size its busiest day or week", units.Count(MaxRequests))
 
 func (r *Reader) hold(w *row) error {
 	copied := *w // without the block of text that its cells are part of
-	for _, cell := range []*string{&copied.at, &copied.took, &copied.end, &copied.waited} {
+	if len(r.held) > 0 {
+		copied.text = "" // the first row will do for an example
+	}
+	for _, cell := range []*string{&copied.at, &copied.took, &copied.end, &copied.waited[0], &copied.waited[1], &copied.text} {
 		*cell = strings.Clone(*cell)
 	}
 	// Two million rows that never show the convention are enough to give up on it.
@@ -211,7 +298,14 @@ func (r *Reader) hold(w *row) error {
 	return nil
 }
 
-func (r *Reader) parse(w *row) (request Request, when stamp, err error) {
+// reading is what a row's cells mean.
+type reading struct {
+	Request
+	when   stamp
+	waited time.Duration
+}
+
+func (r *Reader) parse(w *row) (read reading, err error) {
 	// Every cell is read, since one may show the convention that another needs.
 	blame := func(cell string, problem error) {
 		if problem != nil && err == nil {
@@ -219,39 +313,43 @@ func (r *Reader) parse(w *row) (request Request, when stamp, err error) {
 		}
 	}
 	var problem error
-	var waited time.Duration
-	unit, doubtPoint := cmp.Or(r.unit, w.unit), w.file.doubtPoint
-	if !w.file.batch || r.options.At != "" {
-		when, problem = r.stamp(w.at, doubtPoint)
+	doubtPoint := w.file.doubtPoint
+	if w.file.dated {
+		read.when, problem = r.stamp(w.at, doubtPoint)
 		blame(w.at, problem)
 	}
 	switch {
 	case r.options.End != "":
 		end, problem := r.stamp(w.end, doubtPoint)
 		blame(w.end, problem)
-		request.Took = end.at - when.at
-		if request.Took < 0 || request.Took > longest || end.basis != when.basis {
+		read.Took = end.at - read.when.at
+		if read.Took < -12*time.Hour && w.file.columns.shareDate() {
+			read.Took += 24 * time.Hour // it ran past midnight
+		}
+		if read.Took < 0 || read.Took > longest || end.basis != read.when.basis {
 			blame(w.end, errors.New("is before its start, or over a year after"))
 		}
 	case !w.untimed:
-		request.Took, problem = r.duration(w.took, unit, doubtPoint)
+		read.Took, problem = r.duration(w.took, w.unit, doubtPoint)
 		blame(w.took, problem)
 	}
-	if r.options.Waited != "" {
-		waited, problem = r.duration(w.waited, unit, doubtPoint)
-		if waited > request.Took {
+	for _, cell := range w.waited[:len(w.file.columns.waited)] {
+		waited, problem := r.duration(cell, w.unit, doubtPoint)
+		read.waited += waited
+		if read.waited > read.Took {
 			problem = errors.New("is a longer wait than the whole duration")
 		}
-		blame(w.waited, problem)
+		blame(cell, problem)
 	}
 	// A time at the end is kept as the end of the work alone, as if the request had not waited.
-	request.At, request.Took = when.at, request.Took-waited
+	read.At = read.when.at
+	read.Took -= read.waited
 	if w.file.atEnd {
-		request.At -= waited
+		read.At -= read.waited
 	}
-	request.basis, request.turnedAway = when.basis, w.turnedAway && request.Took <= time.Millisecond
+	read.basis, read.turnedAway = read.when.basis, w.turnedAway && read.Took <= time.Millisecond
 	r.log.Timed = r.log.Timed || !w.untimed
-	return request, when, err
+	return read, err
 }
 
 // sight takes note of how a row writes its time.
@@ -261,6 +359,9 @@ func (r *Reader) sight(w *row, when stamp) {
 	case when.basis != calendar:
 	case !when.zoned:
 		r.unzoned.add(w, w.at)
+		if when.unknownZone != "" && len(r.unknownZones) < 2 && !slices.Contains(r.unknownZones, when.unknownZone) {
+			r.unknownZones = append(r.unknownZones, strings.Clone(when.unknownZone))
+		}
 	case r.zoned.count == 0:
 		r.east = when.east
 		fallthrough
@@ -270,21 +371,25 @@ func (r *Reader) sight(w *row, when stamp) {
 	}
 }
 
-func (r *Reader) keep(f *file, request Request, tick time.Duration, columns string) error {
-	requests := r.log.Requests
+func (r *Reader) keep(w *row, read reading) error {
+	requests, f := r.log.Requests, w.file
 	if len(requests) == MaxRequests {
 		return errTooMany
 	}
 	if f.count == 0 {
 		f.first = len(requests)
 	}
-	f.count, f.tick, f.checksum = f.count+1, min(f.tick, tick), 31*f.checksum+request.At^request.Took
+	f.count++
+	f.tick = min(f.tick, read.when.tick)
 	if len(requests) == cap(requests) {
-		r.log.Requests = slices.Grow(requests, len(requests)) // append would copy a long log five times over
+		// append would copy a long log five times over.
+		r.log.Requests, r.digests = slices.Grow(requests, len(requests)), slices.Grow(r.digests, len(requests))
 	}
-	r.log.Requests = append(r.log.Requests, request)
+	r.log.Requests = append(r.log.Requests, read.Request)
+	r.digests = append(r.digests, w.digest)
 	if r.options.ForProgram {
-		r.log.columns = append(r.log.columns, columns)
+		r.log.columns = append(r.log.columns, w.object)
 	}
+	r.example.consider(w, read)
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hocket-dev/hocket/internal/engine/logfile"
 	"github.com/hocket-dev/hocket/internal/engine/units"
 )
 
@@ -18,16 +19,18 @@ func (r *Reader) Log() (*Log, error) {
 	}
 	l := &r.log
 	r.files = slices.DeleteFunc(r.files, func(f *file) bool { return f.count == 0 })
-	if len(l.Requests) == 0 && l.Skipped == 0 {
-		return nil, errors.New("the log has no rows")
+	if err := r.checkKept(); err != nil {
+		return nil, err
 	}
-	if unreadable := l.Skipped - r.absent.count; len(l.Requests) == 0 || unreadable > len(l.Requests) {
+	if unreadable := l.Skipped - r.absent; len(l.Requests) == 0 || unreadable > len(l.Requests) {
 		return nil, fmt.Errorf("%s of the %s cannot be used, such as:\n  %s", units.Count(l.Skipped),
 			units.Plural(l.Skipped+len(l.Requests), "row"), strings.Join(l.Problems[:min(3, len(l.Problems))], "\n  "))
 	}
 	if err := cmp.Or(r.checkFiles(), r.checkConventions()); err != nil {
 		return nil, err
 	}
+	r.dropOverlaps()
+	r.noteRows()
 	l.Format, l.Batch = r.files[0].format, r.files[0].batch
 	for _, f := range r.files {
 		if err := r.orient(f); err != nil {
@@ -39,21 +42,51 @@ func (r *Reader) Log() (*Log, error) {
 			return nil, err
 		}
 	}
+	l.Example = r.example.words(l)
 	return l, r.arrange()
+}
+
+// checkKept refuses a log of which nothing is left, and a condition on a field that it lacks.
+func (r *Reader) checkKept() error {
+	filter := r.query.Filter
+	switch empty := len(r.log.Requests) == 0 && r.log.Skipped == 0; {
+	case filter.Unseen() != "" && filter.Dropped+len(r.log.Requests) > 0:
+		return fmt.Errorf("no row has the field %q that --where names; %s", filter.Unseen(), r.fieldList)
+	case empty && r.advice != "" && filter.Dropped == 0:
+		return fmt.Errorf("the log (%s) has no durations; %s", r.messages.text, r.advice)
+	case empty && filter.Dropped > 0:
+		return fmt.Errorf("--where keeps none of the %s; %s, and * stands for any text", units.Plural(filter.Dropped, "row"), filter.Values())
+	case empty:
+		return errors.New("the log has no rows")
+	}
+	return nil
+}
+
+// noteRows says which rows do not count, though nothing is wrong with them.
+func (r *Reader) noteRows() {
+	l := &r.log
+	if dropped := r.query.Filter.Dropped; dropped > 0 {
+		l.note("--where passes over %s", units.Plural(dropped, "row"))
+	}
+	if r.messages.count > 0 {
+		l.note("%s about no request passed over, such as %s", units.Plural(r.messages.count, "line"), r.messages.place)
+	}
+	if len(r.sources) > 1 {
+		l.note("the requests of %.60s and %.60s count together; to keep one, add --where source=%.60[1]s", r.sources[0], r.sources[1])
+	}
+	if r.failedJobs > 0 {
+		l.note("%d of the jobs failed, and count with the time that they ran", r.failedJobs)
+	}
 }
 
 // checkFiles refuses files that cannot be parts of one log.
 func (r *Reader) checkFiles() error {
-	first, seen := r.files[0], map[time.Duration]*file{}
+	first := r.files[0]
 	for _, f := range r.files {
 		if f.batch != first.batch || f.atEnd != first.atEnd || (f.format == formatTrace) != (first.format == formatTrace) {
 			return fmt.Errorf("%s (%s) and %s (%s) keep time in different ways; size one at a time",
 				first.name, first.format, f.name, f.format)
 		}
-		if twin := seen[f.checksum]; twin != nil && twin.count == f.count {
-			return fmt.Errorf("%s and %s have the same rows; name one, and use --scale 2 for twice the traffic", twin.name, f.name)
-		}
-		seen[f.checksum] = f
 	}
 	if len(r.files) > 1 && first.format == formatTrace && !first.batch {
 		r.log.note("the traces are taken to begin at the same moment")
@@ -65,7 +98,7 @@ func (r *Reader) checkConventions() error {
 	switch {
 	case r.dates.mixed && r.dates.used:
 		return errors.New("some dates have their day first, and others their month; add --dates dmy or --dates mdy")
-	case r.assumedPoint != "" && r.files[0].format == formatTable &&
+	case r.assumedPoint != "" && r.files[0].format == logfile.CSV &&
 		(r.decimal.chosen == "comma" || r.decimal.chosen == "" && r.wholeDurations):
 		return fmt.Errorf("%q %w", r.assumedPoint, &r.decimal)
 	case r.decimal.mixed && r.decimal.used:
@@ -100,7 +133,7 @@ func (r *Reader) orient(f *file) error {
 			slices.Reverse(r.log.columns[f.first : f.first+f.count])
 		}
 	}
-	if falls > 0 && !f.batch && f.format != formatTrace {
+	if falls > 0 && !f.batch && f.format != formatTrace && (!f.columns.log.Known() || falls > 2*rises) {
 		r.log.note("rows were out of order, and are sorted by time")
 	}
 	for i := range requests {
@@ -140,7 +173,7 @@ func (r *Reader) settleBasis() error {
 func (r *Reader) checkOffsets(first sighting) error {
 	byTime := func(a, b Request) int { return cmp.Compare(a.At, b.At) }
 	least, most := slices.MinFunc(r.log.Requests, byTime).At, slices.MaxFunc(r.log.Requests, byTime).At
-	switch named := unitsByName[UnitOf(r.options.At)]; {
+	switch named := unitsByName[unitOf(r.options.At)]; {
 	case r.unit == 0 || named != 0 && named != r.unit:
 		return fmt.Errorf("%s: the unit of the time %q is unclear; %s", first.place, first.text, unitAdvice("--at-unit", r.options.At))
 	case least/r.unit > 36_000 && most/r.unit < 73_000 && (most-least)/r.unit < 400 && strings.ContainsAny(first.text, ".,"):
@@ -157,12 +190,15 @@ func (r *Reader) settleZone() error {
 	switch {
 	case r.zone != nil || l.basis != calendar:
 	case r.zoned.count > 0 && r.unzoned.count > 0:
-		return fmt.Errorf("%s: the time %q names no zone, while %q at %s does; add --zone UTC, or the zone that is meant",
+		return fmt.Errorf("%s: the time %q names no known zone, while %q at %s does; add --zone UTC, or the zone that is meant",
 			r.unzoned.place, r.unzoned.text, r.zoned.text, r.zoned.place)
+	case len(r.unknownZones) > 1:
+		return fmt.Errorf("some times are in %s and others in %s, whose offsets are not known; add --zone and the zone's name",
+			r.unknownZones[0], r.unknownZones[1])
 	case r.zoned.count > 0:
 		l.zone = time.FixedZone("", r.east)
 	default:
-		l.note("times name no zone, and are read on one clock; if it changed for summer, add --zone")
+		l.note("times name no known zone, and are read on one clock; if it changed for summer, add --zone")
 	}
 	if r.mixedZones {
 		l.note("times are in several zones, and are put on one clock")

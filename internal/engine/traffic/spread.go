@@ -51,8 +51,13 @@ func (l *Log) spread(how string) {
 		}
 		l.Tick = max(l.Tick, tick)
 	}
-	unit := map[bool]string{true: "second", false: "minute"}[l.Tick == time.Second]
-	manner := map[bool]string{true: "evenly", false: "at random (always alike)"}[how == "even"]
+	unit, manner := "minute", "at random (always alike)"
+	if l.Tick == time.Second {
+		unit = "second"
+	}
+	if how == "even" {
+		manner = "evenly"
+	}
 	l.note("times are only to the %s, so the requests of each are spread over it %s; see --spread", unit, manner)
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 )
@@ -27,6 +28,8 @@ type stamp struct {
 	// zoned says that it names its offset from UTC, which is east seconds.
 	zoned bool
 	east  int
+	// unknownZone is an abbreviation that stands for several zones, or for one that is not known here.
+	unknownZone string
 }
 
 // A plain number is a Unix time if some unit puts it between 2000 and 2100. No two units do.
@@ -94,15 +97,22 @@ type dateParts struct {
 	stamp                stamp
 }
 
+// read takes a text apart, and reports whether all of it belongs in a date or a time.
+func (p *dateParts) read(text string) (ok bool) {
+	for text != "" {
+		text, ok = p.take(text)
+		if !ok {
+			return false
+		}
+	}
+	return true
+}
+
 // date reads the ways in which logs and spreadsheets write a date with its time, in English.
 func (r *Reader) date(text string) (stamp, error) {
 	var p dateParts
-	for rest := text; rest != ""; {
-		var ok bool
-		rest, ok = p.take(rest)
-		if !ok {
-			return stamp{}, errNoTime
-		}
+	if !p.read(text) {
+		return stamp{}, errNoTime
 	}
 	year, month, day := 1970, 1, 1
 	switch n := p.numbers; {
@@ -244,11 +254,14 @@ var zoneHours = map[string]int{
 	"est": -5, "edt": -4, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7,
 }
 
+var zoneAbbreviation = regexp.MustCompile(`^(?:[A-Z]{2,4}T|MSK|WIB|WITA)$`)
+
 func (p *dateParts) takeWord(word string) bool {
 	if word == "T" || word == "Z" { // by far the commonest
 		p.stamp.zoned = p.stamp.zoned || word == "Z"
 		return true
 	}
+	written := word
 	word = strings.ToLower(word)
 	if word == "am" || word == "pm" {
 		p.hour %= 12
@@ -265,6 +278,8 @@ func (p *dateParts) takeWord(word string) bool {
 	}
 	if hours, known := zoneHours[word]; known && !p.stamp.zoned {
 		p.stamp.zoned, p.stamp.east = true, 3600*hours
+	} else if !p.stamp.zoned && p.timed && p.count > 0 && zoneAbbreviation.MatchString(written) {
+		p.stamp.unknownZone = written
 	} else if !p.stamp.zoned {
 		const fillers = " t at st nd rd th mon tue wed thu fri sat sun "
 		return strings.Contains(fillers, " "+word[:min(3, len(word))]+" ")

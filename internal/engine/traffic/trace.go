@@ -6,12 +6,22 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/hocket-dev/hocket/core/trace"
 )
+
+const (
+	formatTrace    = "trace"
+	traceStartSize = 256
+)
+
+var traceStart = regexp.MustCompile(`^\s*\{\s*"format":\s*"hocket-trace"`)
 
 // tracedPool rebuilds the jobs of one pool from what its lanes did.
 type tracedPool struct {
@@ -31,7 +41,7 @@ type tracedJob struct {
 	ended             bool
 }
 
-func (p *tracedPool) hear(event trace.Event, isReal bool) {
+func (p *tracedPool) add(event trace.Event, isReal bool) {
 	switch event.Kind {
 	case trace.Occupy:
 		i, again := p.tasks[event.Task]
@@ -87,7 +97,7 @@ func (r *Reader) readTrace(f *file, text io.Reader) error {
 		case event.Kind == trace.Verdict && strings.Contains(event.Text, "shows the first"):
 			r.log.note("%s holds only the first requests that the server answered", f.name)
 		case byObject[event.Object] != nil:
-			byObject[event.Object].hear(event, header.Real)
+			byObject[event.Object].add(event, header.Real)
 		}
 	}
 	pools, err = r.choosePools(f, pools)
@@ -104,7 +114,8 @@ func (r *Reader) readTrace(f *file, text io.Reader) error {
 				continue
 			}
 			request := Request{At: nanos(job.at), Took: nanos(job.worked), basis: offset}
-			if err := r.keep(f, request, 0, objectOf([]string{"name"}, []string{job.name})); err != nil {
+			w := row{file: f, text: "a job of the pool " + p.name, object: `{"name":` + string(gjson.AppendJSONString(nil, job.name)) + "}"}
+			if err := r.keep(&w, reading{Request: request}); err != nil {
 				return err
 			}
 		}

@@ -1,7 +1,7 @@
 // Package traffic reads logs of real work: when each request came, and how long it kept a worker.
 //
-// A [Reader] takes in CSV, JSON Lines, access logs, job logs and traces, and gives one [Log] in order
-// of arrival. It never guesses in silence. What a log leaves open is either refused, with the flag
+// A [Reader] takes in traces, and the rows that package logfile finds in other files, and gives one [Log]
+// in order of arrival. It never guesses in silence. What a log leaves open is either refused, with the flag
 // that settles it, or assumed, with a note that says so. A row that cannot be read is counted.
 package traffic
 
@@ -25,6 +25,10 @@ type Options struct {
 	Took   string `json:"took"`
 	End    string `json:"end"`
 	Waited string `json:"waited"`
+	// LogFormat is nginx's log_format or Apache's LogFormat.
+	LogFormat string `json:"logFormat"`
+	// Where has the conditions that a row must meet, such as path=/api/*.
+	Where []string `json:"where"`
 	// Unit is that of plain numbers, and AtUnit that of plain numbers in At and End, if it differs.
 	Unit   string `json:"unit"`
 	AtUnit string `json:"atUnit"`
@@ -93,7 +97,7 @@ type Request struct {
 // Log is the requests of one or more files, in order of arrival. It has at least one.
 type Log struct {
 	Requests []Request `json:"-"`
-	// Format is "CSV", "JSON Lines", "access log", "job log" or "trace".
+	// Format is "trace" or the name of a layout, such as "CSV" or "HAProxy".
 	Format string `json:"format"`
 	// Batch says that every At is 0: the jobs were all there, and waited for their turn.
 	Batch bool `json:"batch"`
@@ -102,6 +106,8 @@ type Log struct {
 	Problems []string `json:"problems"`
 	// Notes says what was assumed, and what looks wrong.
 	Notes []string `json:"notes"`
+	// Example shows how one row was read.
+	Example Example `json:"example"`
 	// Timed is false if the rows have no durations, which only [Options.ForProgram] allows.
 	Timed bool `json:"-"`
 	// Tick is the second or minute over which arrivals were spread, or 0.
@@ -134,17 +140,20 @@ func (l *Log) Arrival(i int, scale float64) (at time.Duration, original int) {
 func (l *Log) Columns(i int) string { return cmp.Or(l.columns[l.Requests[i].order], "{}") }
 
 // When writes a time of the log as the log's own clock would.
-func (l *Log) When(at time.Duration) string {
-	moment := time.Unix(0, int64(l.origin+at)).In(cmp.Or(l.zone, time.UTC))
+func (l *Log) When(at time.Duration) string { return l.clock(l.origin+at, "") }
+
+// clock writes a time on the log's basis. fraction is the layout of what follows its seconds.
+func (l *Log) clock(at time.Duration, fraction string) string {
+	moment := time.Unix(0, int64(at)).In(cmp.Or(l.zone, time.UTC))
 	switch {
 	case l.basis == offset:
-		return (l.origin + at).Round(time.Millisecond).String()
+		return at.Round(time.Millisecond).String()
 	case l.basis == timeOfDay:
-		return moment.Format(time.TimeOnly)
+		return moment.Format(time.TimeOnly + fraction)
 	case l.zone == nil:
-		return moment.Format(time.DateTime)
+		return moment.Format(time.DateTime + fraction)
 	}
-	return strings.Replace(moment.Format(time.DateTime+" Z07:00"), "Z", "UTC", 1)
+	return strings.Replace(moment.Format(time.DateTime+fraction+" Z07:00"), "Z", "UTC", 1)
 }
 
 func (l *Log) note(format string, args ...any) {

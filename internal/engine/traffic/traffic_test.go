@@ -68,6 +68,10 @@ func TestAFileAsPeopleSaveItReadsLikeACleanOne(t *testing.T) {
 		"offsets":           "time,ms\n7000,1250\n7500,0.5\n9000,30\n",
 		"times of day":      "time,ms\n9:00:00.0,1250\n9:00:00.5,0.5\n9:00:02.0,30\n",
 		"a line end within": "note,time,ms\n\"a\nb\",$1,1250\n,$2,0.5\n\"c,\"\"d\",$3,30\n",
+		"CR alone":          strings.ReplaceAll(clean, "\n", "\r"),
+		"spaces":            "time   path  ms\n----\n$1  \"/a b\" 1250\n$2 / 0.5\n$3 / 30\n",
+		"spaces in a time":  "time ms\n2026-03-14 09:00:00.0 1250\n2026-03-14 09:00:00.5 0.5\n2026-03-14 09:00:02.0 30\n",
+		"logfmt":            "time=$1 msg=\"a \\\" ms=7\" ms=1250\nms=500µs time=\"$2\"\nINFO time=$3 ms=30\n",
 		"JSON":              `{"time":"$1","ms":1250}` + "\n\n" + `{"ms":"0.5","time":"$2"}` + "\n" + `{"time":1773478802000,"ms":3e1}`,
 	} {
 		log, err := read(inMillis, fill(text))
@@ -118,11 +122,10 @@ func TestMistakesAreRefused(t *testing.T) {
 	}{
 		{Options{}, "--at time --took ms", []string{clean}},
 		{with(func(o *Options) { o.Unit = "" }), `log1:2: "1250" has no unit; if the column's name is right, add --unit ms`, []string{clean}},
-		{with(func(o *Options) { o.At = "when" }), `no column "when" for --at; its columns are time, ms`, []string{clean}},
-		{with(func(o *Options) { o.At = "when" }), `no column "when" for --at; its columns are time, ms`, []string{`{"time":1,"ms":2}`}},
+		{with(func(o *Options) { o.At = "when" }), `no column "when"; its columns are time, ms`, []string{clean}},
+		{with(func(o *Options) { o.At = "when" }), `no column "when"; its columns are time, ms`, []string{`{"time":1,"ms":2}`}},
 		{with(func(o *Options) { o.At = "t_s" }), "--at-unit s", []string{"t_s,ms\n1,2\n"}},
 		{inMillis, "two columns", []string{"time,ms,ms\n1,2,3\n"}},
-		{inMillis, "same rows", []string{clean, clean}},
 		{inMillis, "no rows", []string{"", "time,ms\n"}},
 		{inMillis, "no time of day", []string{"time,ms\n2026-03-14,1\n"}},
 		{inMillis, "lost its last digits", []string{"time,ms\n1.77348E+12,1\n"}},
@@ -157,7 +160,7 @@ func TestARowThatCannotBeReadIsCountedAndNamed(t *testing.T) {
 
 func TestColumnsGiveArrivalsAndWork(t *testing.T) {
 	const text = "start,end,ms,wait\n100,400,300,50\n200,250,50,0\n"
-	for options, want := range map[Options]string{
+	for options, want := range map[*Options]string{
 		{At: "START", End: "end", Unit: "ms"}:                              "0s+300ms 100ms+50ms",
 		{At: "2", Took: "3", Unit: "ms", Stamp: "end"}:                     "0s+300ms 100ms+50ms",
 		{At: "end", Took: "ms", Waited: "wait", Unit: "ms", Stamp: "end"}:  "0s+250ms 100ms+50ms",
@@ -165,7 +168,7 @@ func TestColumnsGiveArrivalsAndWork(t *testing.T) {
 		{Took: "ms", Unit: "ms", Batch: true}:                              "0s+300ms 0s+50ms",
 		{At: "start", AtUnit: "s", Took: "ms", Unit: "ms", Spread: "none"}: "0s+300ms 1m40s+50ms",
 	} {
-		if got := outline(read(options, text)); got != want {
+		if got := outline(read(*options, text)); got != want {
 			t.Errorf("%+v gave %s", options, got)
 		}
 	}
@@ -187,8 +190,11 @@ func TestAccessLogs(t *testing.T) {
 		text, want string
 	}{
 		{Options{Spread: "none"}, lines(ok+"0.250", ok+"3.000", ok+"-"), "0s+3s 1.75s+250ms"},
-		{Options{Spread: "none"}, lines(`200 5 0.250`, ok+`"1.2.3.4" 912 0.500 0.100`), "0s+250ms 750ms+500ms"},
+		{Options{Spread: "none"}, lines(`200 5 0.250`, ok+`"1.2.3.4" 0.500 urt=0.100`), "0s+250ms 750ms+500ms"},
 		{Options{Spread: "none", Took: "urt"}, lines(ok + `rt=0.250 urt="0.125"`), "0s+125ms"},
+		{Options{Spread: "none", Unit: "us"}, lines(ok+"0", ok+"3000000"), "0s+0s 1s+3s"},
+		{Options{Spread: "none", Took: "2"}, lines(ok+"0.001 0.250", ok+"-, 0.001 : 0.002 0.500"), "0s+250ms 750ms+500ms"},
+		{Options{Spread: "none", Took: "2"}, lines(ok+"0.001, 0.250", ok+"0.001, 0.500"), "0s+250ms 750ms+500ms"},
 		{Options{Spread: "none", Unit: "us"}, lines(ok+"250000", ok+"3000000"), "0s+250ms 1s+3s"},
 		{Options{}, lines(ok+"1773475205.100 0.100", ok+"0.050 msec=1773475205.300"), "0s+100ms 250ms+50ms"},
 		{Options{Spread: "none"}, lines(ok+"0.250", `503 0 "-" "-" 0.000`), "0s+250ms 1.25s+250ms"},
@@ -255,8 +261,33 @@ func TestAJobLogIsABatchInTheOrderOfItsInput(t *testing.T) {
 }
 
 func TestLookSuggestsColumns(t *testing.T) {
-	p := Look("Report\nid;created;duration_ms\n1;" + first + ";1,5\n2;" + second + ";2,5\n")
+	p, _ := Look("log", "Report\nid;created;duration_ms\n1;"+first+";1,5\n2;"+second+";2,5\n")
 	if got := fmt.Sprintln(p.Columns, len(p.Rows), p.At, p.Took, p.Unit); got != "[id created duration_ms] 2 created duration_ms ms\n" {
 		t.Error(got)
+	}
+}
+
+func TestADateAndATimeInTwoColumnsAreOneInstant(t *testing.T) {
+	const want = "0s+1ms 24h0m0.5s+2ms"
+	for _, c := range []struct{ at, text, want string }{
+		{"time", "date,time,ms\n2026-03-14,09:00:00.0,1\n2026-03-15,09:00:00.5,2\n", want},
+		{"date", "date,time,ms\n14.03.2026,09:00:00.0,1\n15.03.2026,09:00:00.5,2\n", want},
+		{"time", "time;v;Tag;ms\n9:00:00.0 AM;1.2.3;3/14/26;1\n9:00:00.5 AM;1.2.3;3/15/26;2\n", want},
+		{"time", "day,time,ms\n2026-03-14 00:00:00,09:00:00.0,1\n2026-03-15 00:00:00,09:00:00.5,2\n", want},
+		{"time", "date time ms\n20260314 09:00:00.0 1\n20260315 09:00:00.5 2\n", want},
+		{"time", `{"d":"2026-03-14","time":"09:00:00.0","ms":1}` + "\n" + `{"d":"2026-03-15","time":"09:00:00.5","ms":2}`, want},
+		{"1", "2026-03-14 09:00:00,000 ms=1\n2026-03-15 09:00:00,500 ms=2\n", want},
+		{"a_time", "b_date,a_date,a_time,ms\n2020-01-01,2026-03-14,09:00:00.0,1\n2020-01-01,2026-03-15,09:00:00.5,2\n", want},
+		{"t", "b,a,t,ms\n2020-01-01,2026-03-14,09:00:00.0,1\n", "either b or a could be the other; name both, as in --at b,t"},
+		{"t,a", "b,a,t,ms\n2020-01-01,2026-03-14,09:00:00.0,1\n2020-01-01,2026-03-15,09:00:00.5,2\n", want},
+		{"time", "day,time,ms\nMon,09:00:00.0,1\nTue,09:00:00.5,2\n", `day changes from "Mon" to "Tue"`},
+	} {
+		if got := outline(read(Options{At: c.at, Took: "ms", Unit: "ms"}, c.text)); !strings.Contains(got, c.want) {
+			t.Errorf("%q gave %s", c.text, got)
+		}
+	}
+	const overnight = "date,from,to\n2026-03-14,23:59:59.5,00:00:01.0\n2026-03-15,00:00:00.0,00:00:00.5\n"
+	if got := outline(read(Options{At: "from", End: "to"}, overnight)); got != "0s+1.5s 500ms+500ms" {
+		t.Errorf("past midnight: %s", got)
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/hocket-dev/hocket/internal/engine/decode"
+	"github.com/hocket-dev/hocket/internal/engine/logfile"
 	"github.com/hocket-dev/hocket/internal/engine/sizing"
 	"github.com/hocket-dev/hocket/internal/engine/traffic"
 	"github.com/hocket-dev/hocket/internal/engine/units"
@@ -61,9 +62,8 @@ func size(w http.ResponseWriter, r *http.Request) {
 	var answer any
 	key := "report"
 	if request.Preview {
-		var head []byte
-		head, err = io.ReadAll(io.LimitReader(textOf(files, request.Files[0], s), traffic.HeadSize))
-		key, answer = "preview", traffic.Look(string(head))
+		key = "preview"
+		answer, err = request.preview(files, s)
 	} else {
 		answer, err = request.answer(files, s)
 	}
@@ -72,6 +72,15 @@ func size(w http.ResponseWriter, r *http.Request) {
 	}
 	_, _ = io.Copy(io.Discard, body) // a client that is still sending would not hear the answer
 	s.send(key, answer)
+}
+
+func (request SizeRequest) preview(files io.Reader, s *stream) (traffic.Preview, error) {
+	first := request.Files[0]
+	head, err := io.ReadAll(io.LimitReader(decode.Reader(partOf(files, first, s), nil), logfile.HeadSize))
+	if err != nil {
+		return traffic.Preview{}, err
+	}
+	return traffic.Look(first.Name, string(head))
 }
 
 func (request SizeRequest) answer(files io.Reader, s *stream) (*sizing.Report, error) {
@@ -85,7 +94,7 @@ func (request SizeRequest) answer(files io.Reader, s *stream) (*sizing.Report, e
 		return nil, err
 	}
 	for _, file := range request.Files {
-		if err := reader.Read(file.Name, textOf(files, file, s)); err != nil {
+		if err := reader.Read(file.Name, partOf(files, file, s)); err != nil {
 			return nil, err
 		}
 	}
@@ -101,9 +110,9 @@ func (request SizeRequest) answer(files io.Reader, s *stream) (*sizing.Report, e
 	})
 }
 
-// textOf gives the next file of a body as UTF-8.
-func textOf(body io.Reader, file LogFile, s *stream) io.Reader {
-	return decode.Reader(&logPart{io.LimitedReader{R: body, N: file.Size}, s}, nil)
+// partOf gives the next file of a body.
+func partOf(body io.Reader, file LogFile, s *stream) io.Reader {
+	return &logPart{io.LimitedReader{R: body, N: file.Size}, s}
 }
 
 // logPart keeps the client informed while a file is read, and fails if that is shorter than it was said to be.

@@ -1,79 +1,111 @@
 import { fill, h } from "../dom.ts";
+import { type Flag, labels } from "./labels.ts";
 import type { Preview } from "./report.ts";
 
 const units = ["ms", "s", "us", "ns", "m", "h", "d"];
+const encodings = ["windows-1252", "windows-1250", "windows-1251", "utf-16le", "shift_jis", "gbk", "euc-kr"];
 
-/** How to read a log, and what to ask of it. A field has the name of its flag, which messages use. */
+/** How to read a log, and what to ask of it. */
 export class SizeForm {
-  private readonly columns = { at: choice([]), took: choice([]) };
-  private readonly reading = {
+  private readonly inputs = {
+    at: choice([]) as HTMLSelectElement | HTMLInputElement,
+    took: choice([]) as HTMLSelectElement | HTMLInputElement,
     unit: choice(units),
+    "log-format": text("nginx's log_format or Apache's LogFormat", "wide"),
+    where: text("path=/api/*", "long"),
+    target: text("", "long"),
+    scale: text("1,2,4"),
+    queue: h("input", { type: "number", min: 0 }),
+    timeout: text("2s"),
+    "had-workers": h("input", { type: "number", min: 1 }),
     end: choice([]),
-    waited: choice([]),
-    atUnit: choice(units),
+    waited: choice([]) as HTMLSelectElement | HTMLInputElement,
+    "at-unit": choice(units),
     stamp: choice(["start", "end"]),
     dates: choice(["dmy", "mdy"]),
     decimal: choice(["point", "comma"]),
-    spread: choice(["random", "even", "none"]),
     zone: text("+02:00"),
-  };
-  private readonly tookText = text("50ms");
-  private readonly hadWorkers = h("input", { type: "number", min: 1 });
-  private readonly batch = h("input", { type: "checkbox" });
-  private readonly target = text("wait.p99<200ms", "target");
-  private readonly scale = text("1,2,4");
-  private readonly queue = h("input", { type: "number", min: 0 });
-  private readonly timeout = text("2s");
+    spread: choice(["random", "even", "none"]),
+    encoding: choice(encodings),
+    pool: text(""),
+    batch: h("input", { type: "checkbox" }),
+  } satisfies Record<Flag, HTMLElement>;
   private readonly main = h("div", { class: "row" });
   private readonly others = h("div", { class: "row" });
-  readonly more = h("details", {}, h("summary", {}, "More settings"), this.others);
+  private readonly more = h("details", {}, h("summary", {}, "More settings"), this.others);
   readonly fields = [this.main, this.more];
+  readonly encoding = this.inputs.encoding;
 
-  /** Offers the log's columns, with the likeliest chosen. */
+  /** Offers the fields that apply to a log. Of its columns, the likeliest are chosen. */
   suggest({ format, columns, at, took, unit }: Preview, action: HTMLElement): void {
-    const { reading } = this;
-    for (const select of [this.columns.at, this.columns.took, reading.end, reading.waited]) offer(select, columns);
-    [this.columns.at.value, this.columns.took.value, reading.unit.value] = [at, took, unit];
-    const batch = format === "job log";
-    this.target.value = batch ? "" : "wait.p99<200ms";
-    this.target.placeholder = batch ? "duration<2h" : "none: show the knee";
+    const { inputs } = this;
     const table = columns.length > 0;
-    fill(
-      this.main,
-      table && field("Arrival", this.columns.at),
-      table && field("Duration", this.columns.took),
-      table && field("Unit", reading.unit),
-      field("Target", this.target),
-      field("Scale", this.scale),
-      action,
-    );
-    const flags = {
-      queue: this.queue,
-      timeout: this.timeout,
-      "had-workers": this.hadWorkers,
-      ...(table ? { end: reading.end, waited: reading.waited } : { took: this.tookText, unit: reading.unit }),
-      ...{ "at-unit": reading.atUnit, stamp: reading.stamp, dates: reading.dates, decimal: reading.decimal },
-      ...{ zone: reading.zone, spread: reading.spread, batch: this.batch },
+    // Columns are listed for a table. In another log, a field is the exception, and is typed.
+    inputs.at = table ? choice(columns) : text("");
+    inputs.took = table ? choice(columns) : text("");
+    inputs.waited = table ? choice(columns) : text("");
+    offer(inputs.end, columns);
+    inputs.at.value = at;
+    inputs.took.value = took;
+    inputs.unit.value = unit;
+    // A format says which fields to read, so the suggested columns must not overrule it.
+    inputs["log-format"].oninput = () => {
+      if (table) for (const input of [inputs.at, inputs.took, inputs.unit]) input.value = "";
     };
-    fill(this.others, ...Object.entries(flags).map(([name, input]) => field(h("code", {}, `--${name}`), input)));
+    const batch = format === "job log";
+    if (!this.main.hasChildNodes()) inputs.target.value = batch ? "" : "wait.p99<200ms";
+    inputs.target.placeholder = batch ? "duration<2h" : "none: show the knee";
+
+    const first: Flag[] = [];
+    if (format === "access log" || format === "columns") first.push("log-format");
+    if (table) first.push("at");
+    if (table || format === "access log") first.push("took", "unit");
+    first.push(format === "trace" ? "pool" : "where", "target", "scale");
+    const absent: Flag[] = ["pool", ...(table ? [] : ["end" as const])];
+    const rest = (Object.keys(labels) as Flag[]).filter((flag) => !first.includes(flag) && !absent.includes(flag));
+    const field = (flag: Flag) => h("label", { class: "field" }, labels[flag], inputs[flag]);
+    fill(this.main, ...first.map(field), action);
+    fill(this.others, ...rest.map(field));
+  }
+
+  /** Unfolds the other settings if one of these is among them. */
+  reveal(flags: Flag[]): void {
+    this.more.open ||= flags.some((flag) => this.others.contains(this.inputs[flag]));
   }
 
   read(): object {
-    const values = Object.entries({ ...this.columns, ...this.reading }).map(([name, { value }]) => [
-      name,
-      value.trim(),
-    ]);
+    const value = (flag: Flag) => this.inputs[flag].value.trim();
+    const plain = [
+      "at",
+      "took",
+      "end",
+      "waited",
+      "unit",
+      "stamp",
+      "dates",
+      "decimal",
+      "zone",
+      "spread",
+      "pool",
+    ] as const;
     return {
       reading: {
-        ...Object.fromEntries(values),
-        took: this.columns.took.value || this.tookText.value.trim(),
-        hadWorkers: this.hadWorkers.valueAsNumber || 0,
-        batch: this.batch.checked,
+        ...Object.fromEntries(plain.map((flag) => [flag, value(flag)])),
+        atUnit: value("at-unit"),
+        logFormat: value("log-format"),
+        // A comma separates conditions only if another follows it.
+        where: value("where")
+          .split(/,\s*(?=[^\s,=]+\s*!?=)/)
+          .filter(Boolean),
+        hadWorkers: this.inputs["had-workers"].valueAsNumber || 0,
+        batch: this.inputs.batch.checked,
       },
-      targets: this.target.value.split(",").filter((target) => target.trim()),
-      scales: this.scale.value.trim(),
-      queue: this.queue.value === "" ? undefined : this.queue.valueAsNumber,
-      timeout: this.timeout.value.trim(),
+      targets: value("target")
+        .split(",")
+        .filter((target) => target.trim()),
+      scales: value("scale"),
+      queue: value("queue") === "" ? undefined : this.inputs.queue.valueAsNumber,
+      timeout: value("timeout"),
     };
   }
 }
@@ -89,8 +121,4 @@ function choice(values: string[]): HTMLSelectElement {
 
 function text(placeholder: string, kind?: string): HTMLInputElement {
   return h("input", { type: "text", class: kind, spellcheck: "false", autocapitalize: "off", placeholder });
-}
-
-function field(label: string | HTMLElement, input: HTMLElement): HTMLElement {
-  return h("label", { class: "field" }, label, input);
 }

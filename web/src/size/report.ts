@@ -17,6 +17,7 @@ export interface Report {
     span: number;
     load?: number[];
     text: string[];
+    example: { place: string; line: string; reading: string };
     notes: string[];
     skipped: number;
     problems: string[];

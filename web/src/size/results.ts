@@ -4,6 +4,7 @@ import { count, duration, plural } from "../format.ts";
 import { axis, Chart, fromZero, paths, strokeSegments, type uPlot, wholeSteps } from "../pools/chart.ts";
 import { type Figure, formatFigure } from "../sweep/report.ts";
 import { card } from "../views/parts.ts";
+import { withLabels } from "./labels.ts";
 import type { Answer, Report } from "./report.ts";
 
 /** Fills `root`, which must be on the page, with the answers, the charts and what was assumed. */
@@ -21,7 +22,13 @@ export function showReport(root: HTMLElement, report: Report): void {
   fill(
     root,
     ...answers.map((answer) =>
-      h("div", {}, h("p", { class: `answer ${toneOf(answer)}` }, answer.message), list(answer.remarks)),
+      h("div", {}, h("p", { class: `answer ${toneOf(answer)}` }, withLabels(answer.message)), list(answer.remarks)),
+    ),
+    h(
+      "p",
+      { class: "example" },
+      h("code", {}, `${log.example.place}: ${log.example.line}`),
+      `Read as: ${log.example.reading}`,
     ),
     log.skipped > 0 && h("div", { class: "unclear" }, `${plural(log.skipped, "row")} left out:`, list(log.problems)),
     h(
@@ -55,7 +62,7 @@ function toneOf({ workers, knee }: Answer): string {
 }
 
 function list(lines: string[]): HTMLElement {
-  return h("ul", {}, ...lines.map((line) => h("li", {}, line)));
+  return h("ul", {}, ...lines.map((line) => h("li", {}, withLabels(line))));
 }
 
 function drawLoad(chart: Chart, load: number[], span: number): void {

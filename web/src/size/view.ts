@@ -5,14 +5,14 @@ import { clip, messageOf } from "../format.ts";
 import { fade } from "../inputs.ts";
 import { openDialog } from "../views/dialog.ts";
 import { SizeForm } from "./form.ts";
+import { flagsIn, withLabels } from "./labels.ts";
 import type { Preview, SizeLine } from "./report.ts";
 import { showReport } from "./results.ts";
+import { unpackAll } from "./unpack.ts";
 import "./size.css";
 
-/** The engine's limit, for all files together, and how much of one it looks at for a preview. */
-const largestLog = 256 * 2 ** 20;
+/** How much of a file the engine looks at for a preview. */
 const headSize = 256 * 2 ** 10;
-const tooLarge = "The page reads up to 256 MiB of logs. For more, use `hocket size`.";
 
 /** Sizes a pool for the traffic in some logs, or with none, in a sample. They go to the engine and nowhere else. */
 export function openSizing(transport: Transport, dropped: File[]): void {
@@ -74,8 +74,8 @@ export function openSizing(transport: Transport, dropped: File[]): void {
     } catch (error) {
       if (signal.aborted) return;
       fill(results);
-      say(messageOf(error), "misses");
-      form.more.open ||= /--(?!at |took |unit )/.test(messageOf(error));
+      say(withLabels(messageOf(error)), "misses");
+      form.reveal(flagsIn(messageOf(error)));
     }
   }
 
@@ -89,50 +89,29 @@ export function openSizing(transport: Transport, dropped: File[]): void {
     });
   }
 
-  void attempt("Reading the log…", async () => {
-    files = await unpackAll(dropped);
+  async function look(): Promise<void> {
+    files = await unpackAll(dropped, form.encoding.value);
     const heads = files.filter(({ size }) => size > 0).map((file) => new File([file.slice(0, headSize)], file.name));
     if (files.length > 0 && heads.length === 0) throw new Error("The log is empty.");
     const found = (await ask({ preview: true }, heads.slice(0, 1))).preview as Preview;
     fill(preview, previewTable(found));
     form.suggest(found, h("button", { class: "primary" }, "Size"));
     fill(fields, ...form.fields);
-    // Columns are for the visitor to confirm.
-    if (found.columns.length === 0 || files.length === 0) submit();
-    else say("Check the columns and the unit, then press Size.");
-  });
-}
-
-async function unpackAll(dropped: File[]): Promise<File[]> {
-  let total = 0;
-  const files: File[] = [];
-  for (const file of dropped) {
-    const [first, second] = new Uint8Array(await file.slice(0, 2).arrayBuffer());
-    const meter = new TransformStream<Uint8Array, Uint8Array>({
-      transform(bytes, stream) {
-        total += bytes.length;
-        stream.enqueue(bytes);
-        if (total > largestLog) stream.terminate();
-      },
-    });
-    if (first === 0x1f && second === 0x8b) {
-      const text = file.stream().pipeThrough(new DecompressionStream("gzip")).pipeThrough(meter);
-      const blob = await new Response(text).blob().catch(() => {
-        throw new Error(`${file.name} is cut short, damaged or made of several parts. Unpack it first.`);
-      });
-      files.push(new File([blob], file.name));
-    } else {
-      total += file.size;
-      files.push(file);
+    if (found.columns.length === 0 || files.length === 0) return submit();
+    if (found.columns.some((name) => name.includes("\uFFFD"))) {
+      throw new Error("The names of the columns are not UTF-8; add --encoding windows-1252, or whichever it is.");
     }
-    if (total > largestLog) throw new Error(tooLarge);
+    say("Check the columns and the unit, then press Size.");
   }
-  return files;
+
+  const open = () => void attempt("Reading the log…", look);
+  form.encoding.addEventListener("change", open);
+  open();
 }
 
 function previewTable({ format, columns, rows }: Preview): HTMLElement {
   const head = h("tr", {}, ...(columns.length > 0 ? columns : [format]).map((name) => h("th", {}, clip(name, 40))));
-  const width = columns.length > 0 ? 40 : 200;
+  const width = columns.length > 0 ? 40 : 400;
   const body = rows.map((row) => h("tr", {}, ...row.map((cell) => h("td", {}, clip(cell, width)))));
   return h("table", { class: "data rows" }, h("thead", {}, head), h("tbody", {}, ...body));
 }

@@ -6,9 +6,12 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"reflect"
 	"slices"
 
 	"github.com/spf13/pflag"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
 
 	"github.com/hocket-dev/hocket/internal/cli/console"
 	"github.com/hocket-dev/hocket/internal/engine/traffic"
@@ -17,9 +20,17 @@ import (
 	"github.com/hocket-dev/hocket/internal/taskfile"
 )
 
-// AddLogFlags adds the flags that say how to read a log.
-func AddLogFlags(flags *pflag.FlagSet, o *traffic.Options) {
-	flags.StringVar(&o.At, "at", "", "the `column` of arrival times, by name or number")
+// LogFlags says how to read a log.
+type LogFlags struct {
+	traffic.Options
+	encoding string
+}
+
+// Add adds them to a command.
+func (o *LogFlags) Add(flags *pflag.FlagSet) {
+	flags.StringVar(&o.LogFormat, "log-format", "", "the `line` of nginx's log_format or Apache's LogFormat")
+	flags.StringArrayVar(&o.Where, "where", nil, "keep the rows that meet a `condition`, such as 'path=/api/*' or 'status!=404'; may be repeated")
+	flags.StringVar(&o.At, "at", "", "the `column` of arrival times, by name or number; or two, as in date,time")
 	flags.StringVar(&o.Took, "took", "", "the `column` of durations, or one duration for all, such as 50ms")
 	flags.StringVar(&o.End, "end", "", "the `column` of end times, in place of --took")
 	flags.StringVar(&o.Unit, "unit", "", "the `unit` of plain numbers: ns, us, ms, s, m, h or d")
@@ -33,15 +44,32 @@ func AddLogFlags(flags *pflag.FlagSet, o *traffic.Options) {
 	flags.IntVar(&o.HadWorkers, "had-workers", 0, "take the queue of a pool of `N` workers out of the durations")
 	flags.StringVar(&o.Pool, "pool", "", "the `name` of the pool, in a trace that has several")
 	flags.BoolVar(&o.Batch, "batch", false, "take all jobs to be there from the start")
+	flags.StringVar(&o.encoding, "encoding", "", "convert the log from this `charset`, such as windows-1252")
 }
 
-// ReadLog reads the files, folders and patterns that arguments name, as one log.
-func ReadLog(arguments []string, options traffic.Options) (*traffic.Log, error) {
-	reader, err := traffic.NewReader(options)
+// Charset gives the encoding that --encoding names, or nil if name is empty.
+func Charset(name string) (encoding.Encoding, error) {
+	if name == "" {
+		return nil, nil
+	}
+	charset, err := htmlindex.Get(name)
+	if err != nil {
+		return nil, fmt.Errorf("--encoding %q is unknown; try a name such as windows-1252, utf-16le or shift_jis", name)
+	}
+	return charset, nil
+}
+
+// Read reads the files, folders and patterns that arguments name, as one log.
+func (o *LogFlags) Read(arguments []string) (*traffic.Log, error) {
+	reader, err := traffic.NewReader(o.Options)
 	if err != nil {
 		return nil, err
 	}
 	var input dataset.Input
+	input.Charset, err = Charset(o.encoding)
+	if err != nil {
+		return nil, err
+	}
 	input.Files, err = dataset.Find(arguments)
 	if err != nil {
 		return nil, err
@@ -68,9 +96,10 @@ func ReadLog(arguments []string, options traffic.Options) (*traffic.Log, error) 
 	return log, nil
 }
 
-// PrintLogNotes says which rows were left out, and what was assumed.
+// PrintLogNotes shows how a line was read, which rows were left out, and what was assumed.
 func PrintLogNotes(w io.Writer, log *traffic.Log) {
 	colours := console.Colours(w)
+	fmt.Fprintf(w, "%s\n  read as: %s\n", console.Safe(log.Example.Place+": "+log.Example.Line), console.Safe(log.Example.Reading))
 	if log.Skipped > 0 {
 		fmt.Fprintln(w, colours.Yellow(units.Plural(log.Skipped, "row")+" left out:"))
 		for _, problem := range log.Problems {
@@ -85,7 +114,7 @@ func PrintLogNotes(w io.Writer, log *traffic.Log) {
 // WorkloadFlags is --log, for the commands that run a task file.
 type WorkloadFlags struct {
 	Files   []string
-	reading traffic.Options
+	reading LogFlags
 	Given   *taskfile.Workload
 }
 
@@ -93,7 +122,7 @@ type WorkloadFlags struct {
 func (f *WorkloadFlags) Add(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&f.Files, "log", nil, "take arrivals from the log `FILE`, read with --at, --took and the other flags of size")
 	reading := pflag.NewFlagSet("", pflag.ContinueOnError)
-	AddLogFlags(reading, &f.reading)
+	f.reading.Add(reading)
 	reading.VisitAll(func(flag *pflag.Flag) { flag.Hidden = true })
 	flags.AddFlagSet(reading)
 }
@@ -101,13 +130,13 @@ func (f *WorkloadFlags) Add(flags *pflag.FlagSet) {
 // Read gives nil if no log was named.
 func (f *WorkloadFlags) Read() (*taskfile.Workload, error) {
 	if len(f.Files) == 0 {
-		if f.reading != (traffic.Options{}) {
+		if !reflect.ValueOf(f.reading).IsZero() {
 			return nil, errors.New("--at, --took and their like say how to read a log; name one with --log FILE")
 		}
 		return nil, nil
 	}
 	f.reading.ForProgram = true
-	log, err := ReadLog(f.Files, f.reading)
+	log, err := f.reading.Read(f.Files)
 	if err != nil {
 		return nil, err
 	}

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/text/encoding/htmlindex"
 
 	"github.com/hocket-dev/hocket/cmd/hocket/internal/base"
 	"github.com/hocket-dev/hocket/cmd/hocket/internal/brokerflag"
@@ -225,13 +224,8 @@ func (job *mapreduceJob) settleFormat() (err error) {
 	if noQuotes && job.Input.Format.Kind != record.CSV && job.Input.Format.Kind != record.Auto {
 		return errors.New("only CSV and TSV have quotes; set the format to one of those")
 	}
-	if job.encoding != "" {
-		job.Input.Charset, err = htmlindex.Get(job.encoding)
-		if err != nil {
-			return fmt.Errorf("--encoding %q is unknown; try a name such as windows-1252, utf-16le or shift_jis", job.encoding)
-		}
-	}
-	return nil
+	job.Input.Charset, err = base.Charset(job.encoding)
+	return err
 }
 
 // settleStage makes the job a filter for another engine, which does the shuffle and brings the

@@ -22,7 +22,7 @@ import (
 )
 
 type sizeFlags struct {
-	reading   traffic.Options
+	reading   base.LogFlags
 	plan      sizing.Plan
 	queue     int
 	figures   []string
@@ -39,11 +39,14 @@ func Size() *cobra.Command {
 		Long: `Replay a log through a pool, and name the smallest one that meets --target. With no target, show
 the curve around the knee. A replay has no chance in it, so its percentiles are exact.
 
-A log is an access log with a request time, a job log of parallel, a trace, or CSV, TSV or JSON Lines
-with --at and --took. It may be compressed, in several files, or on standard input.
+These logs need no flags: nginx, ingress-nginx, HAProxy, Envoy, Istio, Traefik, Caddy, ALB, IIS,
+PostgreSQL, a job log of parallel, and a trace. For Apache, or a format of your own, add --log-format.
+For CSV, TSV, JSON Lines, logfmt or columns with spaces between, name --at and --took. A log may be
+compressed, in several files, on standard input, or wrapped by Docker, Compose or syslog.
 
 Exit status: 0 fine, whatever the answer; 2 bad usage, or a log that cannot be read one way only.`,
 		Example: `  hocket size access.log --target 'wait.p99<200ms'
+  hocket size haproxy.log* --where upstream=shop --where 'path=/api/*'
   hocket size jobs.csv --at time --took ms --unit ms --target 'wait.p99<1s' --scale 1,2,4
   hocket size run.log --target 'duration<2h'`,
 		RunE: func(command *cobra.Command, args []string) error {
@@ -68,7 +71,7 @@ Exit status: 0 fine, whatever the answer; 2 bad usage, or a log that cannot be r
 	flags.BoolVar(&f.json, "json", false, "print one JSON object")
 	flags.BoolVar(&f.csv, "csv", false, "print CSV, with a row for each size")
 	flags.BoolVar(&f.sample, "sample", false, "print a made-up log with bursts, to try this on")
-	base.AddLogFlags(flags, &f.reading)
+	f.reading.Add(flags)
 	command.MarkFlagsMutuallyExclusive("json", "csv")
 	return command
 }
@@ -85,7 +88,7 @@ func (f *sizeFlags) size(arguments []string) error {
 	}
 	// Nearly all memory is a few arrays without pointers, which cost a collection nothing.
 	debug.SetGCPercent(25)
-	log, err := base.ReadLog(arguments, f.reading)
+	log, err := f.reading.Read(arguments)
 	if err != nil {
 		return err
 	}

@@ -1,24 +1,15 @@
 // Reads the entries of the option `services`. The code of a database's protocol is loaded when its server is opened.
 
 import { httpServer } from "./http.ts";
+import type { Target } from "./opening.ts";
 import type { Address, Endpoint, Server } from "./protocol.ts";
 
 export { httpServer };
 
-/** What an entry says about its server. */
-export interface Target {
-  readonly address: Address;
-  readonly shown: string;
-  readonly user: string;
-  readonly password: string;
-  readonly database: string;
-  /** The scheme asks for TLS, as rediss:// does. */
-  readonly secure: boolean;
-  readonly parameters: URLSearchParams;
-}
-
 const kinds = {
   postgres: { port: 5432, open: async (target: Target) => (await import("./postgres/server.ts")).open(target) },
+  mysql: { port: 3306, open: async (target: Target) => (await import("./mysql/server.ts")).open(target) },
+  redis: { port: 6379, open: async (target: Target) => (await import("./redis/server.ts")).open(target) },
   http: { port: 80, open: async (): Promise<Server> => httpServer() },
 };
 
@@ -26,6 +17,15 @@ const schemes: Record<string, keyof typeof kinds> = {
   postgres: "postgres",
   postgresql: "postgres",
   socket: "postgres",
+  mysql: "mysql",
+  mysql2: "mysql",
+  mariadb: "mysql",
+  redis: "redis",
+  rediss: "redis",
+  valkey: "redis",
+  valkeys: "redis",
+  unix: "redis",
+  "redis+unix": "redis",
   http: "http",
   https: "http",
   "http+unix": "http",

@@ -1,8 +1,20 @@
 // What the protocols share in opening Hocket's own connection.
 
 import { readFileSync } from "node:fs";
-import type { Target } from "./index.ts";
+import type { Address } from "./protocol.ts";
 import { hide } from "./wording.ts";
+
+/** What an entry says about its server. */
+export interface Target {
+  readonly address: Address;
+  readonly shown: string;
+  readonly user: string;
+  readonly password: string;
+  readonly database: string;
+  /** The scheme asks for TLS, as rediss:// does. */
+  readonly secure: boolean;
+  readonly parameters: URLSearchParams;
+}
 
 /** The real milliseconds that a server has to accept a connection. */
 export const patience = 5000;

@@ -2,8 +2,7 @@
 
 import type { ConnectionOptions } from "node:tls";
 import { Client } from "pg";
-import type { Target } from "../index.ts";
-import { cannotOpen, fileParameter, patience } from "../opening.ts";
+import { cannotOpen, fileParameter, patience, type Target } from "../opening.ts";
 import type { Server } from "../protocol.ts";
 import { PostgresCatalog } from "./catalog.ts";
 import { PostgresConversation, type Shared } from "./conversation.ts";

@@ -58,6 +58,8 @@ export function footprintOf({ statement, values }: Bound, catalog: Catalog): Foo
     }
     if (changes && survey.footprint.changed.length === 0) return undefined;
   }
+  const usesDefaults = ["insert", "merge", "default"].some((word) => statement.words.has(word));
+  if (!usesDefaults) survey.footprint.sequences.length = 0;
   return survey.known ? survey.footprint : undefined;
 }
 

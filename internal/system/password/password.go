@@ -1,5 +1,5 @@
 // Package password hashes and checks passwords with argon2id, in the PHC string format that other
-// libraries read and write.
+// libraries read and write. It also checks the bcrypt hashes that an older site has stored.
 package password
 
 import (
@@ -9,10 +9,12 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"regexp"
 	"runtime"
 	"strings"
 
 	"golang.org/x/crypto/argon2"
+	"golang.org/x/crypto/bcrypt"
 	"golang.org/x/sync/semaphore"
 )
 
@@ -21,6 +23,10 @@ const (
 	costFormat        = "m=%d,t=%d,p=%d"
 	// A stored hash names its own cost. These bound it, in KiB and in KiB times passes.
 	maxMemory, maxWork = 256 << 10, 4 << 20
+	// maxBcryptCost is some seconds of work.
+	maxBcryptCost = 16
+	// bcrypt ignores what follows so many bytes.
+	bcryptLength = 72
 )
 
 type cost struct {
@@ -34,7 +40,9 @@ var usual = cost{memory: 19 << 10, passes: 2, lanes: 1}
 // cores lets no more hashes run than can make progress, so that a flood of logins takes time and not memory.
 var cores = semaphore.NewWeighted(int64(runtime.GOMAXPROCS(0)))
 
-var errMalformed = errors.New("the hash is not one of argon2id, which starts with $argon2id$v=19$")
+var errMalformed = errors.New("the hash is not a whole one of argon2id ($argon2id$v=19$…) or of bcrypt ($2a$…, $2b$… or $2y$…)")
+
+var bcryptHash = regexp.MustCompile(`^\$2[aby]\$\d\d\$[./A-Za-z0-9]{53}$`)
 
 // Argon2id is safe for concurrent use. A context ends only the wait for a core.
 type Argon2id struct{}
@@ -53,6 +61,9 @@ func (Argon2id) Hash(ctx context.Context, password string) (string, error) {
 
 // Verify reports whether hash was made from password.
 func (Argon2id) Verify(ctx context.Context, password, hash string) (bool, error) {
+	if bcryptHash.MatchString(hash) {
+		return verifyBcrypt(ctx, password, hash)
+	}
 	rest, known := strings.CutPrefix(hash, "$argon2id$v=19$")
 	parts := strings.Split(rest, "$")
 	if !known || len(parts) != 3 {
@@ -78,6 +89,21 @@ func (Argon2id) Verify(ctx context.Context, password, hash string) (bool, error)
 	}
 	got, err := c.derive(ctx, password, salt, len(want))
 	return err == nil && subtle.ConstantTimeCompare(got, want) == 1, err
+}
+
+func verifyBcrypt(ctx context.Context, password, hash string) (bool, error) {
+	if cost, err := bcrypt.Cost([]byte(hash)); err != nil || cost > maxBcryptCost {
+		return false, fmt.Errorf("the cost of a bcrypt hash must be from %d to %d", bcrypt.MinCost, maxBcryptCost)
+	}
+	if err := cores.Acquire(ctx, 1); err != nil {
+		return false, err
+	}
+	defer cores.Release(1)
+	err := bcrypt.CompareHashAndPassword([]byte(hash), []byte(password[:min(len(password), bcryptLength)]))
+	if errors.Is(err, bcrypt.ErrMismatchedHashAndPassword) {
+		return false, nil
+	}
+	return err == nil, err
 }
 
 func (c cost) derive(ctx context.Context, password string, salt []byte, size int) ([]byte, error) {

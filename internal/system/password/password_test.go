@@ -33,3 +33,19 @@ func TestAMalformedOrCostlyHashIsAnError(t *testing.T) {
 		}
 	}
 }
+
+// The hashes are from the C library's crypt.
+func TestBcryptHashesAreChecked(t *testing.T) {
+	const short, long = "$2b$04$abcdefghijklmnopqrstuughE8Ev8uGFaUgY2cNEySvxngrb/Jzdm", "$2y$04$abcdefghijklmnopqrstuuKiIlCeXB6chNXkLyAo8C7XcLPzh6zUe"
+	for _, c := range []struct {
+		password, hash string
+		fits, fails    bool
+	}{
+		{"password", short, true, false}, {"Password", short, false, false}, {strings.Repeat("é", 50), long, true, false},
+		{"password", short[:59], false, true}, {"password", strings.Replace(short, "$04$", "$31$", 1), false, true},
+	} {
+		if fits, err := (Argon2id{}).Verify(t.Context(), c.password, c.hash); fits != c.fits || (err != nil) != c.fails {
+			t.Errorf("%s with %s: got %v, %v", c.hash, c.password, fits, err)
+		}
+	}
+}

@@ -3,6 +3,7 @@ package database
 import (
 	"errors"
 	"net/url"
+	"slices"
 	"testing"
 	"time"
 
@@ -11,15 +12,24 @@ import (
 
 func TestMariaDB(t *testing.T) {
 	t.Parallel()
-	conformAsMySQL(t, testenv.MariaDB(t))
+	conformAsMySQL(t, testenv.MariaDB(t), true)
 }
 
-func conformAsMySQL(t *testing.T, server *testenv.Database) {
+func TestMySQL(t *testing.T) {
+	t.Parallel()
+	conformAsMySQL(t, testenv.MySQL(t), false)
+}
+
+func conformAsMySQL(t *testing.T, server *testenv.Database, isMariaDB bool) {
+	types := mysqlTypes
+	if isMariaDB {
+		types = slices.Concat(types, []roundTrip{same("uuid", "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"), same("json", `{"a": [1]}`)})
+	}
 	t.Run("a Date is written in the session's zone, in any year", func(t *testing.T) { writesLocalTimes(t, server.URL) })
 	t.Run("nothing commits a transaction half way in silence", func(t *testing.T) { keepsTransactionsWhole(t, server.URL) })
 	t.Run("autocommit is on for every borrower", func(t *testing.T) { keepsAutocommit(t, server.URL) })
 	conform(t, dialect{
-		serial: "integer primary key auto_increment", lastID: "last_insert_id()", types: mysqlTypes,
+		serial: "integer primary key auto_increment", lastID: "last_insert_id()", types: types, lacksReturning: !isMariaDB,
 		quotings: mysqlQuotings, duplicate: "1062",
 		url: server.URL, server: server, binary: "blob", endless: "select benchmark(1e15, sha2('a', 256))",
 		running: "select count(*) from information_schema.processlist where info like 'select benchmark%'",
@@ -93,10 +103,10 @@ func keepsTransactionsWhole(t *testing.T, server string) {
 func keepsAutocommit(t *testing.T, server string) {
 	s, witness := open(t, server+"?completion_type=CHAIN", 1), open(t, server, 1)
 	s.query("create table lasting (n int)")
-	s.query("create procedure manual() set autocommit = 0")
+	s.query("create procedure by_hand() set autocommit = 0")
 	s.refuse("cannot span", "set @@autocommit=0")
-	s.refuse("left a transaction open", "call manual()")
-	for i, text := range []string{"set autocommit=0", "call manual()", "select 1"} {
+	s.refuse("left a transaction open", "call by_hand()")
+	for i, text := range []string{"set autocommit=0", "call by_hand()", "select 1"} {
 		tx := s.begin()
 		execute(t, tx, text)
 		if err := tx.Commit(t.Context()); err != nil {

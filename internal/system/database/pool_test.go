@@ -22,6 +22,7 @@ type dialect struct {
 	url, binary string
 	// serial is the type of a key that the database fills in, and returning is what makes it tell.
 	serial, returning string
+	lacksReturning    bool
 	lastID            string
 	endless           string
 	types             []roundTrip

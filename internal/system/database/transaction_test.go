@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -58,6 +59,9 @@ func executes(t *testing.T, d dialect) {
 		{"create table unrelated (n integer)", 0, nil},
 		{"select * from people", 0, nil},
 	} {
+		if d.lacksReturning {
+			step.text = strings.TrimSuffix(step.text, " returning id")
+		}
 		if got := execute(t, s, step.text); got.Changes != step.changes || got.InsertID != step.id {
 			t.Errorf("%s: %d changes, id %v", step.text, got.Changes, got.InsertID)
 		}

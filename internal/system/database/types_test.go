@@ -52,7 +52,7 @@ var mysqlTypes = []roundTrip{
 	same("decimal(30,2)", "12345678901234567890.50"), same("datetime", "2024-03-01 10:00:00"),
 	{"datetime(3)", moment, "2024-03-01 10:00:00.250"}, {"timestamp(6) null", moment, "2024-03-01 10:00:00.250000"},
 	{"date", moment, "2024-03-01"}, {"datetime", moment.AddDate(-100, 0, 0).Truncate(time.Second), "1924-03-01 10:00:00"},
-	same("time", "-838:59:59"), same("year", int64(2024)), same("json", `{"a": [1]}`), same("enum('a','b')", "b"),
+	same("time", "-838:59:59"), same("year", int64(2024)), same("enum('a','b')", "b"),
 	same("set('a','b')", "a,b"), same("blob", []byte{}), same("varbinary(9)", []byte{0, 255}), same("binary(2)", []byte{1, 0}),
 }
 

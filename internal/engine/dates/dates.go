@@ -1,4 +1,5 @@
-// Package dates lists the days of a range, for dates() in task files and for --dates.
+// Package dates lists the days of a range, for dates() in task files and for --dates, and reads
+// the text of a date as JavaScript does.
 package dates
 
 import (

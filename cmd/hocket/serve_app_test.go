@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"bytes"
 	"io"
 	"mime/multipart"
@@ -113,7 +114,8 @@ func checkOneGetsTheName(s *serving, address string) {
 func TestServeRunsAHonoApplication(t *testing.T) {
 	t.Parallel()
 	testenv.NeedPackages(t, "testdata/packages")
-	s := startServing(t, "testdata/packages/served-hono.ts", "--env", "SECRET=a long secret for the cookies")
+	s := startServing(t, "testdata/packages/served-hono.ts", "--env", "SECRET=a long secret for the cookies",
+		"--trust-proxy", "127.0.0.1", "--grace", "100ms", "--access-log", "/dev/stderr")
 	v := s.visitor(s.address())
 	v.sees(200, `{"id":"é 7","q":"a b"}`)(v.get("/api/users/%C3%A9%207?q=a+b"))
 	v.sees(404, "404 Not Found")(v.get("/absent"))
@@ -133,4 +135,34 @@ func TestServeRunsAHonoApplication(t *testing.T) {
 	s.check(err)
 	again.Header.Set("If-None-Match", tagged.Header.Get("Etag"))
 	v.sees(304, "")(v.client.Do(again))
+
+	v.sees(200, "ann")(v.get("/token/RS256"))
+	v.sees(200, "ann")(v.get("/token/ES256"))
+	squeezed, err := v.get("/squeezed")
+	v.sees(200, strings.Repeat("again ", 1000))(squeezed, err)
+	if !squeezed.Uncompressed {
+		t.Error("the body was not compressed")
+	}
+
+	proxied, err := http.NewRequest(http.MethodPost, v.site+"/items", nil)
+	s.check(err)
+	proxied.Host, proxied.Header = "shop.example", http.Header{"Origin": {"https://shop.example"}, "X-Forwarded-For": {"192.0.2.7"}}
+	v.sees(403, "")(v.client.Do(proxied))
+	proxied.Header.Set("X-Forwarded-Proto", "https")
+	v.sees(200, "1 https://shop.example/items")(v.client.Do(proxied))
+	s.hear(`^192\.0\.2\.7 .*"POST /items HTTP/1.1" 200`)
+
+	listen := func() io.Closer {
+		events, err := v.get("/events")
+		s.check(err)
+		if line, err := bufio.NewReader(events.Body).ReadString('\n'); line != "data: 1\n" {
+			t.Errorf("got %q, %v", line, err)
+		}
+		return events.Body
+	}
+	listen().Close()
+	s.hear("the listener has left")
+	defer listen().Close() // an endless stream does not keep the server from stopping
+	s.check(s.Process.Signal(syscall.SIGTERM))
+	s.check(s.Wait())
 }

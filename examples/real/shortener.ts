@@ -6,7 +6,7 @@
 // `curl -d https://example.com/a/long/way localhost:8080`.
 import { loadTest, param, query, random, type Request, type Response, type Routine, task } from "hocket";
 
-let hasTable = false; // each worker has its own copy, and so checks once
+let hasTable = false;
 
 export function* handle(request: Request): Routine<Response> {
   if (!hasTable) {

@@ -35,6 +35,6 @@ func Suggest(name string, known []string) string {
 }
 
 func NotShared(kind, name string) string {
-	return fmt.Sprintf("a served handler cannot use %s, a top-level %s: each worker would have its own; keep shared state in the database (--db), or make it inside handle",
+	return fmt.Sprintf("a served handler cannot use %s, a top-level %s: each runtime would have its own; leave out --runtimes, or keep shared state in the database (--db)",
 		name, strings.Replace(kind, "shared", "cell", 1))
 }

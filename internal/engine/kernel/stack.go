@@ -37,6 +37,7 @@ func (t *Task) resume() *Op {
 			t.value, t.err, op = nil, nil, nil
 		}
 	}
+	t.start = op // for [Kernel.Recover]
 	return nil
 }
 

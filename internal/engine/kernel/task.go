@@ -22,6 +22,8 @@ const (
 type Task struct {
 	// Inherited is for drivers. A task starts with that of the task that spawned it.
 	Inherited any
+	// Family is for a driver that serves, and says whose work the task is. The event loop's tasks take it from their owner.
+	Family any
 
 	kernel  *Kernel
 	id      int
@@ -107,6 +109,9 @@ func (k *Kernel) newTask(options TaskOptions) *Task {
 	if parent := k.current; parent != nil {
 		t.place, t.Inherited = cmp.Or(t.place, parent.place), parent.Inherited
 		t.inherit(parent.reach)
+	}
+	if by := cmp.Or(options.origin.Owner, k.current); by != nil {
+		t.Family = by.Family
 	}
 	if k.live.count >= MaxTasks {
 		t.Fail(Limit, "more than "+units.Plural(MaxTasks, "task")+" are alive at once; let some end first, or bound them with a pool")

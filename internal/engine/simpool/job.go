@@ -35,7 +35,7 @@ type job struct {
 func (j *job) spawn(wait *kernel.Wait) {
 	options := kernel.TaskOptions{Stem: j.child.Stem, Daemon: j.daemon, Place: j.place, Wait: wait, OnEnd: j.taskEnded}
 	j.task = j.pool.kernel.Spawn(kernel.Lazy(j.run), options)
-	j.task.Inherited, j.submitter = j.submitter.Inherited, nil
+	j.task.Inherited, j.task.Family, j.submitter = j.submitter.Inherited, j.submitter.Family, nil
 }
 
 func (j *job) waitForWorker() *kernel.Wait {

@@ -39,8 +39,9 @@ func (s *Server) acceptOne() error {
 		return err
 	}
 	s.lastTag++
+	address := peerAddress(peer)
 	c := &conn{
-		server: s, fd: fd, tag: s.lastTag, peer: peerAddress(peer),
+		server: s, fd: fd, tag: s.lastTag, peer: address.String(), proxied: s.config.Proxies.trusts(address.Addr()),
 		armed: true, awaiting: awaitHead, deadline: after(s.now(), s.config.HeaderTimeout),
 	}
 	if err := s.poller.Add(fd, c.tag, poll.Read|poll.OneShot); err != nil {

@@ -56,6 +56,9 @@ type Config struct {
 	// IdleTimeout bounds the pause between requests, and SendTimeout a pause of the reader.
 	IdleTimeout, SendTimeout time.Duration
 
+	// Proxies are believed about a request's client, scheme and host.
+	Proxies Proxies
+
 	// MaxBody bounds a request's body.
 	MaxBody int64
 	// MaxBuffered is the budget for all buffers together. While it is spent, big requests get 503

@@ -22,6 +22,7 @@ const (
 	awaitBody
 	awaitReader
 	awaitClose
+	awaitLeaving // while a handler has the request
 )
 
 // ending is what happens once the output is sent.
@@ -53,13 +54,17 @@ type conn struct {
 	fd     int
 	tag    uint32
 	peer   string
+	// proxied: the peer is a trusted proxy.
+	proxied bool
 
-	mu       sync.Mutex
-	x        *exchange
-	worker   *worker // the one whose handler has the request
-	deadline time.Duration
-	awaiting awaited
-	ending   ending
+	mu     sync.Mutex
+	x      *exchange
+	worker *worker // the one whose handler has the request
+	// departure, if not nil, is to be closed when the client leaves.
+	departure chan struct{}
+	deadline  time.Duration
+	awaiting  awaited
+	ending    ending
 	// armed: the poller may report it. Whoever clears this must see that it advances again.
 	armed bool
 	// standing: the poller reports input for as long as there is any, armed or not.
@@ -79,6 +84,7 @@ func (c *conn) advance(readable bool) (whole bool) {
 	for !c.closed && c.flush() {
 		if c.pending {
 			c.wakeWorker()
+			c.awaitDeparture()
 			return false
 		}
 		if c.ending != keepOpen {
@@ -151,6 +157,9 @@ func (c *conn) parse() bool {
 	c.account()
 	if problem == nil && x.inputSize() > 2*smallBuffer && c.server.overBudget() {
 		problem = &refusal{http.StatusServiceUnavailable, "the server has no room for a request this big just now"}
+	}
+	if problem == nil && x.stage == complete && c.proxied {
+		problem = c.server.config.Proxies.believe(&x.message)
 	}
 	switch {
 	case problem != nil:
@@ -261,6 +270,7 @@ func (c *conn) close() {
 	c.closed, c.armed = true, false
 	c.release()
 	c.wakeWorker()
+	c.depart()
 	_ = c.server.poller.Remove(c.fd) // fails only if it was never added
 	unix.Close(c.fd)
 	c.server.disconnected()

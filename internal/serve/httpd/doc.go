@@ -9,7 +9,8 @@
 //   - The request, its header and its context belong to the worker and are reused. Keep none of
 //     them after returning.
 //   - The context ends when the handler is overdue, not when the client leaves: a client that has
-//     closed its side may still be reading.
+//     closed its side may still be reading. [Departure] tells of that.
+//   - The request's TLS is set, and empty, if a trusted proxy says that its client used HTTPS.
 //   - The writer is an [net/http.Flusher] and an [io.ReaderFrom], which sends a file with sendfile.
 //     It guesses no Content-Type, and has no informational responses, trailers or hijacking.
 //   - A header that cannot be sent as it is fails the request with 500.

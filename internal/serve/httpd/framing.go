@@ -91,7 +91,7 @@ func (c *conn) refuse(problem *refusal, then ending) {
 // answered notes that all of the response is queued. The request's body leaves the budget now, since
 // the client may send another as soon as it has read the response.
 func (c *conn) answered() {
-	c.pending, c.armed, c.worker = false, false, nil
+	c.pending, c.armed, c.worker, c.departure = false, false, nil, nil
 	if !c.closed {
 		c.x.nextRequest()
 		c.account()

@@ -1,6 +1,9 @@
 package httpd
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // Record describes one request. Of one that was malformed, only what was understood is set.
 type Record struct {
@@ -15,6 +18,8 @@ type Record struct {
 	Status  int
 	Bytes   int64
 	Overdue bool
+	// Released: the worker's place was given up before the end, for a long response.
+	Released bool
 }
 
 // Observer hears of requests, from any goroutine. It must be quick, and not keep the record.
@@ -26,15 +31,16 @@ type Observer interface {
 // Observe adds an observer. Call it before [Server.Serve].
 func (s *Server) Observe(observer Observer) { s.observers = append(s.observers, observer) }
 
-// startObserver is an Observer that also hears when a job joins the queue, and when a handler starts.
+// startObserver is an Observer that also hears when a job joins the queue, and when a handler starts or is released.
 type startObserver interface {
 	enqueued(queued int)
 	started(r *Record, queued int)
+	released(r *Record)
 }
 
 func (c *conn) record() Record {
 	m := &c.x.message
-	record := Record{Peer: c.peer, Method: m.method, Target: m.target, Proto: m.proto}
+	record := Record{Peer: cmp.Or(m.client, c.peer), Method: m.method, Target: m.target, Proto: m.proto}
 	for _, header := range m.headers {
 		switch header.name {
 		case "Referer":
@@ -60,6 +66,17 @@ func (s *Server) observeStart(record *Record) {
 			observer.started(record, s.Stats().Queued)
 		}
 	}
+}
+
+func (s *Server) observeRelease(w *worker) {
+	record := w.record
+	record.Status, record.Elapsed = w.response.status, s.now()-w.job.since
+	for _, observer := range s.observers {
+		if observer, ok := observer.(startObserver); ok {
+			observer.released(&record)
+		}
+	}
+	w.record.Released = true
 }
 
 func (s *Server) observe(record *Record) {

@@ -37,6 +37,9 @@ type message struct {
 	http10, chunked       bool
 	keepAlive             bool
 	wantsContinue         bool
+	// client and secure are a trusted proxy's word.
+	client string
+	secure bool
 }
 
 type stage uint8

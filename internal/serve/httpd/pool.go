@@ -24,7 +24,7 @@ type job struct {
 type workerPool struct {
 	// turns carries workers that have a job. Under LeaderFollower, nil is the turn to lead.
 	turns      chan *worker
-	goroutines sync.WaitGroup // all but the abandoned
+	goroutines sync.WaitGroup // all but the stuck
 
 	mu       sync.Mutex
 	rules    *pool.Rules[job]
@@ -76,6 +76,7 @@ func (s *Server) turnAway(j job) bool {
 func (s *Server) assign(start pool.Decision[job]) *worker {
 	for len(s.workers) < start.Worker {
 		s.workers = append(s.workers, newWorker(s, len(s.workers)+1))
+		s.startGoroutine()
 	}
 	w := s.workers[start.Worker-1]
 	w.assign(start)
@@ -121,20 +122,23 @@ func (s *Server) startGoroutine() {
 	}()
 }
 
-// run does a worker's job, and those that follow from the queue. It reports false if it took so
-// long that the goroutine has been replaced.
+// run does a worker's job, and those that follow from the queue. It reports false if another
+// goroutine has taken this one's place.
 func (s *Server) run(w *worker) bool {
 	for w != nil {
 		c := w.job.conn
 		answered := w.work()
 		// The worker is freed before the response leaves, or a client that sends its next request
 		// at once could be turned away by its own last one.
-		next, now, abandoned := s.finish(w)
+		next, now, displaced := s.finish(w)
 		if answered {
 			s.deliver(c, now)
 		}
-		if abandoned {
+		if displaced {
 			w.retire()
+			if w.released {
+				s.goroutines.Done()
+			}
 			return false
 		}
 		w = next
@@ -142,11 +146,11 @@ func (s *Server) run(w *worker) bool {
 	return true
 }
 
-func (s *Server) finish(w *worker) (next *worker, now time.Duration, abandoned bool) {
+func (s *Server) finish(w *worker) (next *worker, now time.Duration, displaced bool) {
 	now = s.now()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if w.abandoned {
+	if w.displaced {
 		return nil, now, true
 	}
 	return s.vacate(w, now), now, false
@@ -213,13 +217,19 @@ func (s *Server) replace(w *worker, now time.Duration) (next *worker) {
 		c.worker = nil
 	}
 	c.mu.Unlock()
-	w.abandoned = true
-	s.workers[w.lane-1] = newWorker(s, w.lane)
 	s.replaced++
-	s.startGoroutine()
-	s.goroutines.Done()
 	if s.config.OnStuck != nil {
 		s.config.OnStuck()
 	}
+	next = s.displace(w, now)
+	s.goroutines.Done()
+	return next
+}
+
+// displace gives a busy worker's lane to a new one, and returns the worker that starts next. It needs the lock.
+func (s *Server) displace(w *worker, now time.Duration) *worker {
+	w.displaced = true
+	s.workers[w.lane-1] = newWorker(s, w.lane)
+	s.startGoroutine()
 	return s.vacate(w, now)
 }

@@ -28,6 +28,7 @@ type response struct {
 	closes            bool // the handler said Connection: close
 	started, chunked  bool // the head is queued; it announced chunks
 	failure           error
+	departure         chan struct{}
 }
 
 func (r *response) reset(c *conn) {
@@ -147,10 +148,11 @@ func (r *response) stream(data []byte) error {
 		return err
 	}
 	r.queue(data, r.declared)
+	c.armed = false // it may have been waiting for the client to leave
 	if c.server.config.Model == Proactor {
 		c.server.post(c)
-	} else {
-		c.flush()
+	} else if c.flush() {
+		c.awaitDeparture()
 	}
 	if c.closed || c.server.overBudget() {
 		return r.awaitReader()

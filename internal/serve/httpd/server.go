@@ -26,6 +26,9 @@ type Server struct {
 	abort     context.CancelCauseFunc
 	observers []Observer
 	done      chan struct{}
+	// retired ends when retiring is set.
+	retired     context.Context
+	markRetired context.CancelFunc
 
 	// A retiring server takes no new clients. One that is stopping also keeps no idle ones.
 	retiring, stopping    atomic.Bool
@@ -67,6 +70,7 @@ func New(socket *net.TCPListener, config Config) (*Server, error) {
 		return nil, errors.Join(err, unix.Close(listener), s.poller.Close())
 	}
 	s.ctx, s.abort = context.WithCancelCause(context.Background())
+	s.retired, s.markRetired = context.WithCancel(context.Background())
 	s.turns = make(chan *worker, 2*config.Workers+1)
 	s.rules = pool.NewRules[job](pool.Config{Workers: config.Workers, Queue: config.Queue, Reject: true, Timeout: config.HandlerTimeout})
 	return s, nil
@@ -78,9 +82,6 @@ func (s *Server) Addr() net.Addr { return s.address }
 // Serve answers requests until [Server.Shutdown] or [Server.Abort] has run its course. It leaves
 // behind only the goroutines of handlers that would not stop.
 func (s *Server) Serve() error {
-	for range s.config.Workers {
-		s.startGoroutine()
-	}
 	if s.config.Model == LeaderFollower {
 		// One more than there are workers, so that someone leads while all of them are busy.
 		s.startGoroutine()

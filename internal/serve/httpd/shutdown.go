@@ -20,6 +20,7 @@ func (s *Server) Shutdown() {
 // that one. Its own get a moment for a request that may be on its way, and are then told to close.
 func (s *Server) Retire() {
 	s.retiring.Store(true)
+	s.markRetired()
 	s.poller.Wake()
 }
 

@@ -51,14 +51,14 @@ func connectionRoom() int64 {
 	return int64(limit.Cur - min(limit.Cur/2, 256))
 }
 
-func peerAddress(peer unix.Sockaddr) string {
+func peerAddress(peer unix.Sockaddr) netip.AddrPort {
 	switch peer := peer.(type) {
 	case *unix.SockaddrInet4:
-		return netip.AddrPortFrom(netip.AddrFrom4(peer.Addr), uint16(peer.Port)).String()
+		return netip.AddrPortFrom(netip.AddrFrom4(peer.Addr), uint16(peer.Port))
 	case *unix.SockaddrInet6:
-		return netip.AddrPortFrom(netip.AddrFrom16(peer.Addr).Unmap(), uint16(peer.Port)).String()
+		return netip.AddrPortFrom(netip.AddrFrom16(peer.Addr).Unmap(), uint16(peer.Port))
 	}
-	return ""
+	return netip.AddrPort{}
 }
 
 // notReady reports whether a call failed only because it came too soon.

@@ -91,6 +91,18 @@ func (t *Tracer) Answered(r *Record) {
 			t.emit(trace.Event{Kind: trace.Note, Op: "rejected", Name: tracedName(r), Text: fmt.Sprint("status ", r.Status)})
 		}
 	}
+	if !r.Released {
+		t.vacate(r)
+	}
+}
+
+func (t *Tracer) released(r *Record) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.vacate(r)
+}
+
+func (t *Tracer) vacate(r *Record) {
 	if !t.occupied[r.Worker] {
 		return
 	}

@@ -1,7 +1,9 @@
 package httpd
 
 import (
+	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -29,13 +31,14 @@ type worker struct {
 	drained chan struct{}
 
 	// The pool sets these, under its lock.
-	job       job
-	ticket    pool.Ticket
-	ctx       context.Context
-	cancel    context.CancelCauseFunc
-	blank     *http.Request // carries ctx
-	giveUpAt  time.Duration
-	abandoned bool
+	job      job
+	ticket   pool.Ticket
+	ctx      context.Context
+	cancel   context.CancelCauseFunc
+	blank    *http.Request // carries ctx
+	giveUpAt time.Duration
+	// displaced: another worker has the lane. Unless it was released by its handler, that is stuck.
+	displaced, released bool
 
 	request  http.Request
 	url      url.URL
@@ -99,7 +102,10 @@ func (w *worker) prepare(c *conn) {
 	w.url, w.request, w.values = m.url, *w.blank, w.values[:0]
 	clear(w.header)
 	r := &w.request
-	r.Method, r.RequestURI, r.URL, r.Host, r.RemoteAddr = m.method, m.target, &w.url, m.host, c.peer
+	r.Method, r.RequestURI, r.URL, r.Host, r.RemoteAddr = m.method, m.target, &w.url, m.host, cmp.Or(m.client, c.peer)
+	if m.secure {
+		r.TLS = &tls.ConnectionState{}
+	}
 	r.Proto, r.ProtoMajor, r.ProtoMinor = m.proto, 1, int(m.proto[len(m.proto)-1]-'0')
 	r.Header, r.Close = w.header, !m.keepAlive
 	w.fill(r.Header, m.headers)

@@ -19,8 +19,8 @@ var (
 	plainBytes = []string{"application/octet-stream"}
 )
 
-func convertRequest(request *http.Request) *module.Request {
-	converted := &module.Request{Method: request.Method, Target: request.RequestURI, Path: request.URL.Path}
+func convertRequest(request *http.Request, converted *module.Request) {
+	*converted = module.Request{Method: request.Method, Target: request.RequestURI, Path: request.URL.Path, Secure: request.TLS != nil}
 	if request.URL.IsAbs() {
 		converted.Target = request.URL.RequestURI()
 	}
@@ -41,23 +41,26 @@ func convertRequest(request *http.Request) *module.Request {
 		converted.Body = make([]byte, request.ContentLength)
 		_, _ = io.ReadFull(request.Body, converted.Body) // it is in memory
 	}
-	return converted
+}
+
+func setHeaders(header http.Header, response *module.Response, hasBody bool) {
+	for _, field := range response.Headers {
+		header.Add(field.Name, field.Value)
+	}
+	delete(header, "Content-Length") // a string's length in JavaScript is not its number of bytes
+	if header["Content-Type"] == nil && hasBody {
+		header["Content-Type"] = plainText
+		if response.Binary {
+			header["Content-Type"] = plainBytes
+		}
+	}
 }
 
 // writeResponse sends the response at once if the worker stays busy with tasks that the handler
 // started. It then ends the connection, on which another request would have to wait for them.
 func writeResponse(writer http.ResponseWriter, response *module.Response, busy bool) {
 	header := writer.Header()
-	for _, field := range response.Headers {
-		header.Add(field.Name, field.Value)
-	}
-	delete(header, "Content-Length") // a string's length in JavaScript is not its number of bytes
-	if header["Content-Type"] == nil && len(response.Body) > 0 {
-		header["Content-Type"] = plainText
-		if response.Binary {
-			header["Content-Type"] = plainBytes
-		}
-	}
+	setHeaders(header, response, len(response.Body) > 0)
 	if busy || len(response.Body) > 1<<10 { // the server measures a small body itself
 		header.Set("Content-Length", strconv.Itoa(len(response.Body)))
 	}

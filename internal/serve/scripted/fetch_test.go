@@ -15,6 +15,7 @@ func TestADefaultExportGetsARequestAndGivesAResponse(t *testing.T) {
 	s := serve(t, `export default { word: "own", async fetch(request, env, context) {
 		const { pathname } = new URL(request.url);
 		if (pathname === "/echo") return new Response(request.body);
+		if (pathname === "/piped") return new Response(request.body.pipeThrough(new TransformStream()));
 		if (pathname === "/cookies") return new Response(null, { headers: [["set-cookie", "a=1"], ["set-cookie", "b=2"]] });
 		if (pathname === "/stream") return new Response(async function* () { for (const part of "ab") { await sleep(1); yield new TextEncoder().encode(part) } }());
 		if (pathname === "/broken") return new Response(new ReadableStream({ pull() { throw new Error("half way") } }));
@@ -25,8 +26,10 @@ func TestADefaultExportGetsARequestAndGivesAResponse(t *testing.T) {
 	s.expect("/a?b=c+d", 200, "own http://127.0.0.1/a?b=c+d v v  127.0.0.1")
 	s.expect("/open/%2e%2E/a/./b", 200, "own http://127.0.0.1/a/b v v  127.0.0.1")
 	s.expect("/stream", 200, "ab")
-	if _, got := s.post("/echo", "", everyByte()); got != everyByte() {
-		t.Errorf("got %q", got)
+	for _, path := range []string{"/echo", "/piped"} {
+		if _, got := s.post(path, "", everyByte()); got != everyByte() {
+			t.Errorf("%s: got %q", path, got)
+		}
 	}
 	response, err := http.Get(s.url + "/cookies")
 	must(t, err)

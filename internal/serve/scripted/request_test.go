@@ -6,7 +6,6 @@ import (
 	"mime/multipart"
 	"net/http"
 	"testing"
-	"time"
 )
 
 // post gives the status and the body of the answer.
@@ -73,13 +72,14 @@ func TestTimersOfTheTopLevelAndReleasedOnesOutlastARequest(t *testing.T) {
 	setInterval(() => fired.add("interval"), 1);
 	const chain = () => { fired.add("chain"); setTimeout(chain, 1) };
 	setTimeout(chain, 1);
-	export async function handle({ path }) {
-		if (path === "/set") return fired.clear(), setTimeout(() => fired.add("released"), 1).unref(), "set";
-		return [...fired].sort().join();
+	export async function handle() {
+		fired.clear();
+		setTimeout(() => fired.add("released"), 1).unref();
+		setTimeout(() => console.log([...fired].sort().join()), 50);
+		return "set";
 	}`)
 	s.expect("/set", 200, "set")
-	time.Sleep(5 * time.Millisecond) // they come due while the worker is idle
-	s.expect("/", 200, "chain,interval,released")
+	s.hear("chain,interval,released") // with no request under way
 }
 
 func TestPasswordsAreHashedForReal(t *testing.T) {

@@ -1,183 +1,158 @@
-// Package scripted answers HTTP requests with a task file's handle function.
+// Package scripted answers HTTP requests with a task file's handle function, or its application.
 //
-// Each worker has a runtime of its own, on the real host. A failure that ends a runtime, such as a
-// failed assert or an endless loop, costs one request: the next gets a fresh one.
+// A runtime has a goroutine of its own, on the real host. The server's workers hand it their requests
+// and wait, so requests share the module's variables and overlap wherever they wait, as under Node.
+// A failure, or code that has to be interrupted, costs only its own request.
 package scripted
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"io"
-	"math/rand/v2"
+	"maps"
 	"net/http"
+	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/hocket-dev/hocket/internal/engine/kernel"
 	"github.com/hocket-dev/hocket/internal/serve/folder"
 	"github.com/hocket-dev/hocket/internal/serve/supervisor"
 	"github.com/hocket-dev/hocket/internal/session"
-	"github.com/hocket-dev/hocket/internal/system/host"
 	"github.com/hocket-dev/hocket/internal/taskfile"
-	"github.com/hocket-dev/hocket/internal/taskfile/module"
 )
 
-// App is a task file that is being served.
+// App is a task file that is being served. Set its fields before [App.Load], and close it in the end.
 type App struct {
 	Params map[string]any
 	Env    map[string]string
-	// Seed, if set, seeds the first runtime. Each later one gets the next number, or all workers
-	// would draw the same values.
+	// Runtimes is how many copies of the program run; 1 if zero.
+	Runtimes int
+	// Seed, if set, seeds the first runtime. Each later one gets the next number, or all would draw the same values.
 	Seed *uint64
 	// Database, if set, answers query.
 	Database taskfile.Database
 	// Static, if set, answers the requests for its files.
 	Static *folder.Handler
-	// Board, if set, shows the requests that handlers are running.
+	// Board, if set, shows the requests that handlers are running. It may be set after Load.
 	Board *supervisor.Board
-	// Grace is the server's: an overdue handler is ended within it.
-	Grace time.Duration
+	// Timeout and Grace are the server's.
+	Timeout, Grace time.Duration
 	// Stdout and Stderr are written to concurrently, a line at a time.
 	Stdout, Stderr io.Writer
 	// Warn hears why a request failed. The client does not.
 	Warn func(error)
+	// OnStuck, if set, is called when a runtime is given up and left running.
+	OnStuck func()
 
-	runtimes atomic.Uint64
-	program  atomic.Pointer[session.Program]
-	spare    atomic.Pointer[runtime]
+	started atomic.Uint64
+	// current take new requests. The slice is replaced, under mu, and never changed.
+	current atomic.Pointer[[]*runtime]
+	mu      sync.Mutex
+	running map[*runtime]bool // retired ones too
+	closed  bool
 }
 
-// runtime is a handler with its host.
-type runtime struct {
-	*module.Handler
-	program *session.Program
-	host    *host.Host
-	// The runtime is stopped when watched ends. A worker's requests share a context until one of them
-	// is overdue, so that is arranged once, and not for each.
-	watched context.Context
-	unwatch func() (interrupted bool)
-}
-
-// Load checks a program and runs its top level, for the first worker. If that succeeds, it answers
-// every request that starts from then on. A mistake in the file is a [*kernel.Failure].
+// Load checks a program and runs its top level. If that succeeds, it answers every request that starts
+// from then on. A mistake in the file is a [*kernel.Failure].
 func (a *App) Load(program *session.Program) error {
-	if failure := program.CheckHandler(); failure != nil {
+	if failure := program.CheckHandler(); failure != nil && a.Runtimes > 1 {
 		return failure
 	}
-	first, err := a.newRuntime(program)
-	if err == nil {
-		a.spare.Swap(first).close()
-		a.program.Store(program)
+	var fresh []*runtime
+	for range max(a.Runtimes, 1) {
+		r, err := a.startRuntime(program)
+		if err != nil {
+			retire(fresh)
+			return err
+		}
+		fresh = append(fresh, r)
 	}
-	return err
-}
-
-// Close frees what no worker has taken over.
-func (a *App) Close() error {
-	a.spare.Swap(nil).close()
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if old := a.current.Swap(&fresh); old != nil {
+		retire(*old)
+	}
 	return nil
 }
+
+func retire(runtimes []*runtime) {
+	for _, r := range runtimes {
+		r.retire()
+	}
+}
+
+// IsApplication says whether what was last loaded has fetch, and no handle.
+func (a *App) IsApplication() bool { return (*a.current.Load())[0].handler.IsApplication() }
 
 // NewHandler makes the handler of one worker. It must be closed.
-func (a *App) NewHandler() http.Handler { return &worker{app: a, row: a.Board.Row()} }
-
-func (a *App) newRuntime(program *session.Program) (*runtime, error) {
-	realHost := host.New()
-	options := taskfile.Options{
-		Seed: rand.Uint64(), Params: a.Params, Epoch: realHost.Epoch(), Stdout: a.Stdout, Stderr: a.Stderr,
-		Env: a.Env, Real: realHost.Outside(),
-	}
-	options.Real.Database = a.Database
-	if a.Seed != nil {
-		options.Seed = *a.Seed + a.runtimes.Add(1) - 1
-	}
-	r := &runtime{Handler: module.StartHandler(program.Program, options), program: program, host: realHost}
-	if failure := r.Failure(); failure != nil {
-		r.close()
-		return nil, failure
-	}
-	return r, nil
+func (a *App) NewHandler() http.Handler {
+	return &worker{app: a, row: a.Board.Row(), wake: make(chan struct{}, 1)}
 }
 
-// stopWatching reports whether the runtime has been stopped in a way that leaves it of no more use.
-func (r *runtime) stopWatching() (spoilt bool) {
-	if r.watched != nil {
-		// A stop also cancels the timers that packages keep, which do not expect that.
-		spoilt = r.unwatch() || r.watched.Err() != nil && r.UsedLoop()
-		r.watched = nil
-	}
-	return spoilt
-}
-
-func (r *runtime) close() {
-	if r != nil {
-		r.stopWatching()
-		r.host.Close() // first, since a transaction is rolled back only once its statement has stopped
-		r.Close()
-	}
-}
-
-type worker struct {
-	app     *App
-	row     supervisor.Row
-	runtime *runtime // nil after a failure
-}
-
-func (w *worker) ServeHTTP(writer http.ResponseWriter, request *http.Request) {
-	if w.app.Static != nil && w.app.Static.Try(writer, request) {
-		return
-	}
-	w.row.Show(request)
-	responded, err := w.serve(writer, request)
-	w.row.Clear()
-	if err == nil || request.Context().Err() != nil && errors.Is(err, errCancelled) {
-		return
-	}
-	w.app.Warn(fmt.Errorf("%s %s: %w", request.Method, request.URL.EscapedPath(), err))
-	if !responded {
-		http.Error(writer, "Internal Server Error: the handler failed", http.StatusInternalServerError)
-	}
-}
-
-var errCancelled = &kernel.Error{Name: "Cancelled"}
-
-func (w *worker) serve(writer http.ResponseWriter, request *http.Request) (responded bool, err error) {
-	ctx := request.Context()
-	if err := w.prepare(ctx); err != nil {
-		return false, err
-	}
-	err = w.runtime.Handle(convertRequest(request), func(response *module.Response, busy bool) {
-		responded = true
-		writeResponse(writer, response, busy)
-	})
-	if w.runtime.Failure() != nil || ctx.Err() != nil && w.runtime.stopWatching() {
-		w.Close()
-	}
-	return responded, err
-}
-
-// prepare sees that the worker has a sound runtime of the latest program, which stops when ctx ends.
-func (w *worker) prepare(ctx context.Context) (err error) {
-	program := w.app.program.Load()
-	if r := w.runtime; r == nil || r.program != program || r.watched != ctx && r.stopWatching() {
-		w.Close()
-		w.runtime = w.app.spare.Swap(nil)
-		if w.runtime == nil {
-			w.runtime, err = w.app.newRuntime(program)
-			if err != nil {
-				return err
-			}
+// leastBusy gives the runtime for the next request. It starts one in place of any that has broken down.
+func (a *App) leastBusy() (*runtime, error) {
+	var best *runtime
+	for _, r := range *a.current.Load() {
+		if r.ctx.Err() != nil {
+			return a.replace(r)
+		}
+		if best == nil || r.requests.Load() < best.requests.Load() {
+			best = r
 		}
 	}
-	if r := w.runtime; r.watched == nil {
-		r.watched, r.unwatch = ctx, session.StopWhen(ctx, r.Run, session.Stopping{Post: r.host.Post, GiveUp: w.app.giveUp})
+	return best, nil
+}
+
+func (a *App) replace(broken *runtime) (*runtime, error) {
+	broken.replacing.Lock()
+	defer broken.replacing.Unlock()
+	if !slices.Contains(*a.current.Load(), broken) {
+		return a.leastBusy()
 	}
+	fresh, err := a.startRuntime(broken.program)
+	if err != nil {
+		return nil, err
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	current := slices.Clone(*a.current.Load())
+	if i := slices.Index(current, broken); i >= 0 {
+		current[i] = fresh
+		a.current.Store(&current)
+	} else {
+		fresh.retire() // a reload has come first
+	}
+	return fresh, nil
+}
+
+// Drain waits for the work that requests have left running, once the server has stopped. Queries, fetches,
+// processes and what waitUntil was given have a handler's time-out, and timers only the grace.
+func (a *App) Drain() {
+	var all sync.WaitGroup
+	for _, r := range a.stopLoading() {
+		all.Go(r.drain)
+	}
+	all.Wait()
+}
+
+// Close stops whatever still runs.
+func (a *App) Close() error {
+	var all sync.WaitGroup
+	for _, r := range a.stopLoading() {
+		all.Go(func() {
+			r.stop()
+			ctx, cancel := context.WithTimeout(r.ctx, a.Grace)
+			defer cancel()
+			<-ctx.Done()
+		})
+	}
+	all.Wait()
 	return nil
 }
 
-func (w *worker) Close() error {
-	w.runtime.close()
-	w.runtime = nil
-	return nil
+func (a *App) stopLoading() []*runtime {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.closed = true
+	return slices.Collect(maps.Keys(a.running))
 }

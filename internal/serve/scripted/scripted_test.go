@@ -53,6 +53,7 @@ func serve(t *testing.T, source string, tweaks ...func(*App, *httpd.Config)) *se
 	for _, tweak := range tweaks {
 		tweak(app, &config)
 	}
+	app.Timeout = config.HandlerTimeout
 	must(t, app.Load(program))
 	server, err := httpd.Listen("127.0.0.1:0", config)
 	must(t, err)
@@ -157,27 +158,28 @@ func TestAFailureGives500AndNamesItsCauseOnlyInTheLog(t *testing.T) {
 		`return { status: 99 }`:                         "from 200 to 599",
 		`return { get body() { throw "secret" } }`:      "secret",
 		`return { headers: { x: "a\r\nInjected: 1" } }`: "line break",
-		`sleep(1)`:                                        "does nothing until it is yielded",
-		`const unused = sleep(1); return "x"`:             "does nothing until it is yielded",
-		`(function f() { f() })()`:                        "nest more than",
-		`yield* query("select 1")`:                        "--db",
-		`yield* exec(["false"])`:                          "ExecFailed",
-		`yield* hidden.lock.with(function* () { yield })`: "a top-level mutex",
-		`yield* channel().recv()`:                         "deadlock",
+		`sleep(1)`:                                                "does nothing until it is yielded",
+		`const unused = sleep(1); return "x"`:                     "does nothing until it is yielded",
+		`(function f() { f() })()`:                                "nest more than",
+		`yield* query("select 1")`:                                "--db",
+		`yield* exec(["false"])`:                                  "ExecFailed",
+		`Promise.reject("secret"); yield`:                         "a promise that nothing handles",
+		`setTimeout(() => { throw "secret" }); yield* sleep(1e6)`: "a callback of setTimeout",
+		`yield* all([function* () { sleep(1) }, sleep(1e6)])`:     "does nothing until it is yielded",
 	} {
 		t.Run(mistake, func(t *testing.T) {
-			s := serve(t, `const hidden = { lock: mutex() }; export function* handle({ path }) { if (path === "/bad") {
-				`+mistake+` } return "fine" }`)
+			s := serve(t, `let calls = 0; export function* handle({ path }) { calls++; if (path === "/bad") {
+				`+mistake+` } return "call " + calls }`)
 			if response, body := s.get("/bad"); response.StatusCode != http.StatusInternalServerError || strings.Contains(body, "secret") {
 				t.Errorf("got %d %q", response.StatusCode, body)
 			}
 			s.hear(warning)
-			s.expect("/", 200, "fine")
+			s.expect("/", 200, "call 2")
 		})
 	}
 }
 
-func TestTopLevelSharingIsRefusedBeforeServing(t *testing.T) {
+func TestSeveralRuntimesRefuseTopLevelSharingBeforeServing(t *testing.T) {
 	for source, want := range map[string]string{
 		`const hits = shared(0); export function* handle() { yield* hits.get() }`:                                                           "app.js:2:60: a served handler cannot use hits, a top-level cell",
 		`const p = pool({}); const help = () => p.drain(); export const handle = function* () { yield* help() }`:                            "p, a top-level pool",
@@ -186,6 +188,7 @@ func TestTopLevelSharingIsRefusedBeforeServing(t *testing.T) {
 		`throw new Error("boom")`:     "boom",
 	} {
 		app, program := newApp(t, source, nil)
+		app.Runtimes = 2
 		err := app.Load(program)
 		if (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", source, err, want)
@@ -209,15 +212,17 @@ func TestAnOverdueHandlerCleansUpAndKeepsItsVariables(t *testing.T) {
 func TestAHandlerThatWillNotStopIsInterrupted(t *testing.T) {
 	for code, warning := range map[string]string{
 		`for (;;) {}`: "does not yield",
+		`yield* (async () => { for (;;) await 0 })()`:             "does not yield",
+		`setTimeout(() => { for (;;) {} }); yield* sleep(1e6)`:    "does not yield",
 		`try { yield* sleep(1e6) } finally { yield* sleep(1e6) }`: "clean-up takes too long",
 	} {
 		t.Run(code, func(t *testing.T) {
 			t.Parallel()
-			s := serve(t, `export function* handle({ path }) { if (path === "/stuck") { `+code+` } return "fine" }`,
+			s := serve(t, `let calls = 0; export function* handle({ path }) { calls++; if (path === "/stuck") { `+code+` } return "call " + calls }`,
 				overdueSoon, func(app *App, _ *httpd.Config) { app.Grace = time.Second })
 			s.expect("/stuck", 504, "")
 			s.hear(warning)
-			s.expect("/", 200, "fine")
+			s.expect("/", 200, "call 2")
 		})
 	}
 }
@@ -255,7 +260,7 @@ func TestARequestLeavesNothingInItsRuntime(t *testing.T) {
 	}
 }
 
-func TestWorkersHaveTheirOwnVariablesAndRandomNumbers(t *testing.T) {
+func TestRuntimesHaveTheirOwnVariablesAndRandomNumbers(t *testing.T) {
 	fifo := filepath.Join(t.TempDir(), "meet")
 	must(t, syscall.Mkfifo(fifo, 0o600))
 	seed := uint64(7)
@@ -265,7 +270,7 @@ func TestWorkersHaveTheirOwnVariablesAndRandomNumbers(t *testing.T) {
 		yield* exec(["sh", "-c", path === "/read" ? 'cat "$0"' : 'echo > "$0"', fifo]);
 		return ++calls + " " + random();
 	}`, func(app *App, config *httpd.Config) {
-		config.Workers, app.Seed, app.Params = 2, &seed, map[string]any{"fifo": fifo}
+		config.Workers, app.Runtimes, app.Seed, app.Params = 2, 2, &seed, map[string]any{"fifo": fifo}
 	})
 	var reader sync.WaitGroup
 	var first string

@@ -8,7 +8,7 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"sync/atomic"
+	"sync"
 	"syscall"
 )
 
@@ -22,18 +22,18 @@ const (
 // Board lists the requests under way, in memory that the parent can read after a crash. Writing
 // to it takes no system call.
 type Board struct {
-	rows  []byte
-	taken atomic.Int64
+	mu   sync.Mutex
+	free []Row
 }
 
 // Board makes the child's board, for so many workers.
 func (c *Child) Board(workers int) (*Board, error) {
-	size := 2 * workers * rowSize // one that is stuck keeps its row
+	size := 2 * workers * rowSize // one that streams keeps its row, beside its successor
 	if err := c.board.Truncate(int64(size)); err != nil {
 		return nil, err
 	}
 	rows, err := syscall.Mmap(int(c.board.Fd()), 0, size, syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_SHARED)
-	return &Board{rows: rows}, err
+	return &Board{free: slices.Collect(slices.Chunk(Row(rows), rowSize))}, err
 }
 
 // Row is one worker's place on a board.
@@ -41,12 +41,26 @@ type Row []byte
 
 // Row gives a worker its place. If there is none left, or no board, what is written there is not shown.
 func (b *Board) Row() Row {
-	if b != nil {
-		if end := int(b.taken.Add(1)) * rowSize; end <= len(b.rows) {
-			return b.rows[end-rowSize : end]
-		}
+	if b == nil {
+		return make(Row, rowSize)
 	}
-	return make(Row, rowSize)
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if len(b.free) == 0 {
+		return make(Row, rowSize+1)[:rowSize] // its capacity tells Return that it is no part of the board
+	}
+	row := b.free[len(b.free)-1]
+	b.free = b.free[:len(b.free)-1]
+	return row
+}
+
+// Return frees a row for another worker.
+func (b *Board) Return(row Row) {
+	if b != nil && cap(row) == rowSize {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		b.free = append(b.free, row)
+	}
 }
 
 // Show lists a request, without its query, which may hold a secret.

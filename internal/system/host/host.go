@@ -1,6 +1,6 @@
 // Package host is the kernel's real host: the wall clock, processes and sockets.
 //
-// A host is cheap, so a server can have one for each worker. It holds no descriptor until a socket
+// A host is cheap. It holds no descriptor until a socket
 // is made, handles no signal, and uses no CPU while it waits.
 package host
 
@@ -28,6 +28,9 @@ type Host struct {
 	poller    poll.Poller // made with the first socket
 	hasPosted atomic.Bool
 	bell      chan struct{}
+	// spare is the last batch of posts, kept for its room.
+	spare        []func()
+	expectsPosts bool
 
 	// calls are the functions of Go that are running.
 	calls   map[*call]struct{}
@@ -78,12 +81,14 @@ func (h *Host) Poll() time.Duration {
 	if h.hasPosted.Load() {
 		h.mutex.Lock()
 		posted := h.posted
-		h.posted = nil
+		h.posted = h.spare[:0]
 		h.hasPosted.Store(false)
 		h.mutex.Unlock()
 		for _, deliver := range posted {
 			deliver()
 		}
+		clear(posted)
+		h.spare = posted
 	}
 	now := time.Since(h.began)
 	if h.watched > 0 && now-h.polledAt >= pollEvery {
@@ -92,12 +97,18 @@ func (h *Host) Poll() time.Duration {
 	return now
 }
 
-// Wait is part of [kernel.Host]. It does not expect a Post unless a call of Go is running.
+// ExpectPosts makes the host wait for a Post when it has nothing else to wait for, as a server's must.
+func (h *Host) ExpectPosts() { h.expectsPosts = true }
+
+// Calling says whether a call of Go is running, such as a query, a fetch or a process.
+func (h *Host) Calling() bool { return len(h.calls) > 0 }
+
+// Wait is part of [kernel.Host].
 func (h *Host) Wait(until time.Duration) bool {
 	if h.hasPosted.Load() {
 		return true
 	}
-	if until == kernel.Never && len(h.calls)+h.watched == 0 {
+	if until == kernel.Never && len(h.calls)+h.watched == 0 && !h.expectsPosts {
 		return false
 	}
 	var deadline time.Time
@@ -109,13 +120,13 @@ func (h *Host) Wait(until time.Duration) bool {
 		h.serveSockets(deadline)
 		return true
 	}
-	var due <-chan time.Time
-	if !deadline.IsZero() {
-		due = time.After(time.Until(deadline))
+	if deadline.IsZero() {
+		<-h.bell
+		return true
 	}
 	select {
 	case <-h.bell:
-	case <-due:
+	case <-time.After(time.Until(deadline)):
 	}
 	return true
 }

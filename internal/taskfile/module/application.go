@@ -32,9 +32,14 @@ func (r *Run) asApplication(value goja.Value) *application {
 	if !ok {
 		return nil
 	}
-	// Whatever a request has started keeps its worker anyway, so waitUntil has nothing to do.
-	nothing := r.Function("waitUntil", func(realm.Call) goja.Value { return nil })
-	a := &application{r, self, fetch, r.VM.NewObject(), r.Object("waitUntil", nothing, "passThroughOnException", nothing)}
+	waitUntil := r.Function("waitUntil", func(c realm.Call) goja.Value {
+		if r.handler != nil { // any other run waits for everything
+			r.handler.waitUntil(c.Argument(0, "work").Value)
+		}
+		return nil
+	})
+	nothing := r.Function("passThroughOnException", func(realm.Call) goja.Value { return nil })
+	a := &application{r, self, fetch, r.VM.NewObject(), r.Object("waitUntil", waitUntil, "passThroughOnException", nothing)}
 	for _, name := range slices.Sorted(maps.Keys(r.Options.Env)) {
 		define(a.env, name, r.Value(r.Options.Env[name]))
 	}
@@ -57,14 +62,14 @@ func (a *application) answer(address string, request func() goja.Value) *kernel.
 	})
 }
 
-// standardRequest must be called inside JavaScript.
-func (r *Run) standardRequest(request *Request) goja.Value {
+// standardRequest must be called inside JavaScript. client may be nil.
+func (r *Run) standardRequest(request *Request, client realm.Client) goja.Value {
 	host := "localhost"
 	if i := slices.IndexFunc(request.Headers, func(h taskfile.Header) bool { return h.Name == "host" }); i >= 0 {
 		host = cmp.Or(request.Headers[i].Value, host)
 	}
 	standard := &taskfile.HTTPRequest{Method: request.Method, Headers: request.Headers}
-	standard.URL = "http://" + host + "/" + strings.TrimPrefix(request.Target, "/")
+	standard.URL = request.scheme() + "://" + host + "/" + strings.TrimPrefix(request.Target, "/")
 	// A router reads the URL as text, so /open/../admin must have become what a URL makes of it.
 	if !isNormalURL(host, request.Target) {
 		standard.URL = r.CallLibrary("url", "absolute", r.Value(standard.URL)).String()
@@ -72,12 +77,13 @@ func (r *Run) standardRequest(request *Request) goja.Value {
 	if method := request.Method; method != "GET" && method != "HEAD" {
 		standard.Body = request.Body
 	}
-	return r.NewRequest(standard)
+	return r.NewRequest(standard, client)
 }
 
 // isNormalURL recognises most of the URLs that parsing would leave as they are.
 func isNormalURL(host, target string) bool {
-	return strings.Trim(host, "abcdefghijklmnopqrstuvwxyz0123456789.-:") == "" && !strings.HasSuffix(host, ":80") &&
+	return strings.Trim(host, "abcdefghijklmnopqrstuvwxyz0123456789.-:") == "" &&
+		!strings.HasSuffix(host, ":80") && !strings.HasSuffix(host, ":443") &&
 		!strings.ContainsFunc(target, func(r rune) bool { return r <= ' ' || r > 'z' || strings.ContainsRune("\"#'<>\\^`", r) }) &&
 		!strings.Contains(target, "/.") && !strings.Contains(target, "/%2")
 }

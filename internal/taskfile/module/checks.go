@@ -26,7 +26,11 @@ var checkFunctions = functions{
 			} else if t != nil {
 				who = " in " + t.Name()
 			}
-			r.Fail(kernel.Assert, place, "assertion failed"+who+": "+r.checkMessage(c.Argument(1, "message"), place))
+			message := "assertion failed" + who + ": " + r.checkMessage(c.Argument(1, "message"), place)
+			if r.handler != nil { // its finally blocks must run, since other requests go on with what they release
+				r.Throw(kernel.NewError("AssertionError", "%s", message))
+			}
+			r.Fail(kernel.Assert, place, message)
 		}
 		return nil
 	},

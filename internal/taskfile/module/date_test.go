@@ -20,6 +20,9 @@ func TestDatesAreInUTCWhateverTheZoneOfTheProcess(t *testing.T) {
 		{"words", `say(Date(), new Date(NaN).toString())`, "Thu Jan 15 2026 12:00:00 GMT+0000 (UTC) Invalid Date"},
 		{"texts", `for (const text of ["1970-01-01", "1970-01-01T00:00", "1970-01-01 00:00:00", "Jan 1, 1970", "01-01-1970",
 			"1970-01-01T01:00+01:00", "Dec 31 1969 19:00 EST", new Date(0).toString()]) say(Date.parse(text) + +new Date(text))`, "0|0|0|0|0|0|0|0"},
+		{"what Node refuses", `for (const text of ["2024-07-01 10:00:00 CEST", "2024-07-01T10", "10:00"]) say(Date.parse(text), +new Date(text), +new Date([text]))`,
+			"NaN NaN NaN|NaN NaN NaN|NaN NaN NaN"},
+		{"objects", `say(+new Date(new String("1970-01-01 00:00")), +new Date(new Date(1)), +new Date({ valueOf: () => 2 }), +new Date(null), +new Date(undefined))`, "0 1 2 0 NaN"},
 		{"classes", `class Day extends Date {} say(new Day(1970, 0) instanceof Day, new Date().constructor === Date)`, "true true"},
 	})
 }

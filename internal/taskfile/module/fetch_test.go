@@ -3,16 +3,12 @@ package module
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"strings"
 	"testing"
 
-	"github.com/dop251/goja"
-
 	"github.com/hocket-dev/hocket/internal/engine/kernel"
 	"github.com/hocket-dev/hocket/internal/taskfile"
-	"github.com/hocket-dev/hocket/internal/taskfile/compile"
 )
 
 func TestMockFetchAnswersAsAServerWould(t *testing.T) {
@@ -65,38 +61,6 @@ func TestRealFetchGoesOutsideDespiteAMock(t *testing.T) {
 		await fetch("http://a/").catch((e) => console.log(e.name, e.cause.message))`, taskfile.Options{Real: outside})
 	if want := "404 http://a/ é|TypeError refused"; printed != want {
 		t.Errorf("printed %q, want %q\n%s", printed, want, message)
-	}
-}
-
-func TestGoMakesRequestsAndReadsResponses(t *testing.T) {
-	program, err := compileSource("t.ts", []byte(`export function handle(request) {
-		request.headers.append("b", request.method);
-		const body = request.url.endsWith("stream") ? request.body.pipeThrough(new TransformStream()) : request.body;
-		return new Response(body, { status: 201, headers: request.headers });
-	}`), compile.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, url := range []string{"http://a/whole", "http://a/stream"} {
-		r := program.Start(taskfile.Options{IgnoreTasks: true})
-		defer r.Close()
-		var response *taskfile.HTTPResponse
-		var rest *kernel.Op
-		_, err := r.Try(func() goja.Value {
-			handle, _ := goja.AssertFunction(r.Exported("handle"))
-			request := &taskfile.HTTPRequest{Method: "PUT", URL: url, Headers: []taskfile.Header{{Name: "A", Value: "1"}}, Body: []byte{0, 255}}
-			response, rest = r.ReadResponse(r.Must(handle(goja.Undefined(), r.NewRequest(request))))
-			return nil
-		})
-		if rest != nil {
-			task := r.Kernel.Spawn(rest, kernel.TaskOptions{Name: "read"})
-			r.Kernel.RunUntil(task)
-			result, _ := task.Result()
-			response, _ = result.(*taskfile.HTTPResponse)
-		}
-		if got := fmt.Sprint(response, err); got != "&{201  [{a 1} {b PUT}] [0 255]} <nil>" || (rest != nil) != strings.HasSuffix(url, "stream") {
-			t.Errorf("%s: %s, with an operation: %v", url, got, rest != nil)
-		}
 	}
 }
 

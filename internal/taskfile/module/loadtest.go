@@ -80,7 +80,7 @@ func (r *Run) simulatedAnswer(handler realm.Argument) answering {
 	if app := r.asApplication(handler.Value); app != nil {
 		return func(described realm.Argument, row goja.Value) (*kernel.Op, error) {
 			request, err := r.Try(func() goja.Value { return withRow(r.simulatedStandardRequest(described, row), row) })
-			return kernel.AndThen(app.answer(simulatedAddress, func() goja.Value { return request }), checkStatus), err
+			return kernel.AndThen(app.answer(simulatedAddress, func() goja.Value { return request }), r.readToEnd(checkStatus)), err
 		}
 	}
 	handle, ok := goja.AssertFunction(handler.Value)
@@ -116,7 +116,7 @@ func describeRequest(request *goja.Object, described realm.Argument) {
 func (r *Run) simulatedStandardRequest(described realm.Argument, row goja.Value) *goja.Object {
 	usual := loggedRequest(row)
 	if path := described.Or(usual.Target).Value; goja.IsString(path) {
-		return r.standardRequest(&Request{Method: usual.Method, Target: path.String()}).ToObject(r.VM)
+		return r.standardRequest(&Request{Method: usual.Method, Target: path.String()}, nil).ToObject(r.VM)
 	}
 	if !r.VM.InstanceOf(described.Value, r.Require("http").Get("Request").(*goja.Object)) {
 		described.Refuse("a path or a Request, since the handler is a fetch")

@@ -61,6 +61,8 @@ type Run struct {
 	cpu      cpu
 	sockets  kernel.Network
 	db       database
+	// handler is set while the run serves requests.
+	handler *Handler
 	// requests is the prototype of what handle is given.
 	requests      *goja.Object
 	outcomeAt     *kernel.Place

@@ -27,6 +27,15 @@ type Request struct {
 	Body    []byte
 	// Address is the client's, without its port.
 	Address string
+	// Secure says that the client has used HTTPS, to a proxy.
+	Secure bool
+}
+
+func (r *Request) scheme() string {
+	if r.Secure {
+		return "https"
+	}
+	return "http"
 }
 
 // rawBody keeps the bytes of a request on its object, and parsedForm its form once that is read.
@@ -50,6 +59,9 @@ func (r *Run) requestValue(request *Request) *goja.Object {
 	define(object, "headers", headers)
 	define(object, "body", r.Value(string(request.Body)))
 	define(object, "address", r.Value(request.Address))
+	if request.Secure {
+		define(object, "scheme", r.Value(request.scheme()))
+	}
 	if len(request.Body) > 0 {
 		hide(object, rawBody, r.bytes(request.Body))
 	}
@@ -75,7 +87,7 @@ func (r *Run) requestPrototype() *goja.Object {
 	if r.requests != nil {
 		return r.requests
 	}
-	r.requests = r.VM.NewObject()
+	r.requests = r.Object("scheme", "http")
 	lazy := func(name string, key *goja.Symbol, read func(request *goja.Object) goja.Value) {
 		get := func(c goja.FunctionCall) goja.Value {
 			request := c.This.ToObject(r.VM)

@@ -17,33 +17,25 @@ type Response struct {
 	Body    []byte
 	// Binary says that the body was bytes, and not a string.
 	Binary bool
+	// stream is a body that has yet to be read, or nil.
+	stream goja.Value
 }
 
 const statusOK = 200
 
-// responseOf gives the [*Response] in a handler's result, once a streamed body has ended. other reads
-// what is no standard Response, and may throw.
+// responseOf gives the [*Response] in a handler's result. other reads what is no standard Response, and may throw.
 func (r *Run) responseOf(result any, other func(goja.Value) *Response) *kernel.Op {
-	var read *kernel.Op
-	if _, err := r.Try(func() goja.Value {
-		switch standard, streamed := r.ReadResponse(r.Value(result)); {
-		case standard != nil:
-			read = fromStandard(nil, standard)
-		case streamed != nil:
-			read = kernel.AndThen(streamed, fromStandard)
-		default:
-			read = kernel.Done(other(r.Value(result)), nil)
+	var response *Response
+	_, err := r.Try(func() goja.Value {
+		if s, stream := r.ReadResponse(r.Value(result)); s != nil {
+			// One that was made of text has said so in a header.
+			response = &Response{Status: s.Status, Headers: s.Headers, Body: s.Body, Binary: true, stream: stream}
+		} else {
+			response = other(r.Value(result))
 		}
 		return nil
-	}); err != nil {
-		return kernel.Done(nil, err)
-	}
-	return read
-}
-
-func fromStandard(_ *kernel.Task, standard any) *kernel.Op {
-	s := standard.(*taskfile.HTTPResponse) // one that was made of text has said so in a header
-	return kernel.Done(&Response{Status: s.Status, Headers: s.Headers, Body: s.Body, Binary: true}, nil)
+	})
+	return kernel.Done(response, err)
 }
 
 // handleResponse gives the [*Response] in what handle has returned.
@@ -100,3 +92,20 @@ func readHeaders(headers realm.Argument) (fields []taskfile.Header) {
 	}
 	return fields
 }
+
+// readToEnd reads a streamed [*Response] and drops its body, before it gives it to next.
+func (r *Run) readToEnd(next func(*kernel.Task, any) *kernel.Op) func(*kernel.Task, any) *kernel.Op {
+	return func(t *kernel.Task, result any) *kernel.Op {
+		stream := result.(*Response).stream
+		if stream == nil {
+			return next(t, result)
+		}
+		return kernel.AndThen(r.Pump(stream, discard{}), func(t *kernel.Task, _ any) *kernel.Op { return next(t, result) })
+	}
+}
+
+// discard is a client that takes everything at once, and never leaves.
+type discard struct{}
+
+func (discard) OnLeave(goja.Callable) bool       { return false }
+func (discard) Write([]byte, goja.Callable) bool { return true }

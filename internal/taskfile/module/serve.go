@@ -11,11 +11,20 @@ import (
 	"github.com/hocket-dev/hocket/internal/taskfile/compile"
 )
 
-// Handler answers requests with what a file exports, one at a time, in a runtime of its own.
+// Handler answers requests with what a file exports. They share its runtime, and overlap wherever they
+// wait. Like any run it belongs to one goroutine: during [Handler.Serve], call it through the host.
 type Handler struct {
 	*Run
-	// answer gives the operation whose result is a request's [*Response].
-	answer func(*Request) *kernel.Op
+	// Warn hears of the failures that belong to no request under way.
+	Warn func(error)
+	// One of these is set.
+	handle goja.Callable
+	app    *application
+	// keeper keeps the run alive, until the handler is retired and has no request left.
+	keeper  *kernel.Task
+	retired bool
+	// exchanges counts the requests under way, and promised what they have given to waitUntil.
+	exchanges, promised int
 }
 
 // StartHandler runs the program's top level, without its tasks. The options must be real.
@@ -28,72 +37,107 @@ func StartHandler(p *compile.Program, options taskfile.Options) *Handler {
 			h.FailWith(err, "the top level")
 		}
 	}
+	h.handler, h.OnUncaught = h, h.blame
 	h.Kernel.KeepTimers()
-	h.OnTopLevelUse = func(class, name string) {
-		h.Mistake(h.Here(), taskfile.NotShared(strings.ToLower(class), name))
-	}
+	h.keeper = h.Kernel.Spawn(kernel.Nothing, kernel.TaskOptions{Name: "the server", Wait: &kernel.Wait{For: "requests"}})
 	return h
 }
 
 func (h *Handler) findExport() goja.Value {
-	if handle, ok := goja.AssertFunction(h.Exported("handle")); ok {
-		h.answer = func(request *Request) *kernel.Op {
-			return kernel.AndThen(h.Invoke(handle, h.requestValue(request)), h.handleResponse)
-		}
-	} else if app := h.asApplication(h.Exported("default")); app != nil {
-		h.answer = func(request *Request) *kernel.Op {
-			return app.answer(request.Address, func() goja.Value { return h.standardRequest(request) })
-		}
-	} else {
+	h.handle, _ = goja.AssertFunction(h.Exported("handle"))
+	if h.handle == nil {
+		h.app = h.asApplication(h.Exported("default"))
+	}
+	if h.handle == nil && h.app == nil {
 		h.Fail(taskfile.Usage, nil, h.Program.Name()+" exports no handle function, and no default with fetch; "+
 			"add `export default { fetch: (request) => new Response(\"hello\") }`")
 	}
 	return nil
 }
 
-// Handle runs one request, and every task that it starts. It calls respond as soon as handle has
-// returned; busy says that other tasks go on. It does not call it if handle fails or is cancelled.
-// After an error, [Runtime.Failure] tells whether the handler is of any more use.
-func (h *Handler) Handle(request *Request, respond func(response *Response, busy bool)) (err error) {
-	defer func() {
-		if failure := h.Failure(); failure != nil {
-			err = failure
-		}
-	}()
-	defer h.RecoverFault()
-	body := h.answer(request)
-	if handle := body; h.Kernel.Alive() > 0 { // timers that came due while the worker was idle go first
-		body = kernel.AndThen(kernel.Sleep(0), func(*kernel.Task, any) *kernel.Op { return handle })
+// IsApplication says whether the file has a default export with fetch, and no handle.
+func (h *Handler) IsApplication() bool { return h.app != nil }
+
+// RefuseSharing fails a request that uses a top-level cell, lock, channel or pool. It is for a handler
+// that is one of several.
+func (h *Handler) RefuseSharing() {
+	h.OnTopLevelUse = func(class, name string) {
+		h.Mistake(h.Here(), taskfile.NotShared(strings.ToLower(class), name))
 	}
-	h.Kernel.Spawn(body, kernel.TaskOptions{Name: "handle", OnEnd: func(t *kernel.Task) {
-		var response *Response
-		response, err = h.resultOf(t)
-		if err == nil {
-			respond(response, h.Kernel.Busy())
-		}
-	}})
-	h.Kernel.RunAndClear()
-	h.blameForgotten()
-	for h.Unused.First != nil { // what cancelled tasks left
-		h.Unused.First.Use()
-	}
-	return err
 }
 
-func (h *Handler) resultOf(t *kernel.Task) (*Response, error) {
-	result, err := t.Result()
-	if o := h.ForgottenBy(t); err == nil && o != nil {
-		o.Blame()
+// Serve gives turns until the handler has been retired and its work is over, or the run is failed as
+// [kernel.Interrupted]. Any other failure costs only the request at fault. It returns an error if the
+// runtime is of no more use.
+func (h *Handler) Serve() error {
+	for h.runSoundly() {
+		failure := h.Failure()
+		if failure == nil || failure.Kind == kernel.Interrupted {
+			return nil
+		}
+		culprit := h.Recover()
+		h.blame(failure, culprit)
+		if culprit != nil && !culprit.Ended() {
+			culprit.Abandon()
+		}
+		h.Kernel.Sweep(func(t *kernel.Task) bool { return t.ID() == failure.Task }) // or it would be reported again
 	}
-	if failure := h.Failure(); failure != nil {
-		return nil, failure
+	return h.Failure()
+}
+
+// runSoundly reports false after a panic in the engine.
+func (h *Handler) runSoundly() (sound bool) {
+	defer h.RecoverFault()
+	_ = h.Kernel.Run() // the kernel keeps the failure
+	return true
+}
+
+// Retire lets [Handler.Serve] return once the requests under way, and what they have started, are over.
+func (h *Handler) Retire() {
+	h.retired = true
+	if h.exchanges == 0 {
+		h.keeper.Cancel()
 	}
-	if err == nil {
-		return result.(*Response), nil
+}
+
+// Owes says whether a request, or what one has given to waitUntil, is still under way.
+func (h *Handler) Owes() bool { return h.exchanges+h.promised > 0 }
+
+// blame fails the request that a task works for, if that has yet to be answered.
+func (h *Handler) blame(failure *kernel.Failure, t *kernel.Task) {
+	if e := exchangeOf(t); e != nil && !e.over {
+		e.fail(failure)
+	} else {
+		h.Warn(failure)
 	}
+}
+
+// sweep reports what the requests that are over have left undone, and frees it.
+func (h *Handler) sweep() {
+	over := func(t *kernel.Task) bool { return exchangeOf(t) == nil || exchangeOf(t).over }
+	for _, failure := range h.Kernel.Sweep(over) {
+		h.Warn(failure)
+	}
+	for _, problem := range h.SweepUnused() {
+		h.Warn(&kernel.Failure{Kind: kernel.Uncaught, Message: problem.Message, Place: problem.Place})
+	}
+}
+
+// waitUntil keeps a retired handler alive for some work, and reports its failure.
+func (h *Handler) waitUntil(work goja.Value) {
+	h.promised++
+	h.Kernel.Spawn(h.WaitFor(work), kernel.TaskOptions{Name: "waitUntil", OnEnd: func(t *kernel.Task) {
+		h.promised--
+		if _, err := t.Result(); err != nil && !t.Cancelled() {
+			h.Warn(uncaught(err))
+		}
+	}})
+}
+
+func uncaught(err error) *kernel.Failure {
 	failure := &kernel.Failure{Kind: kernel.Uncaught, Message: err.Error(), Cause: err}
 	if placed, ok := errors.AsType[kernel.Placed](err); ok {
 		failure.Place = placed.Place()
 	}
-	return nil, failure
+	return failure
 }

@@ -16,6 +16,10 @@ var taskFunctions = functions{
 	"spawn": func(r *Run, c realm.Call) goja.Value {
 		body, options := taskArguments(c)
 		return c.Operation(&kernel.Op{Name: "spawn", Do: func(t *kernel.Task) {
+			if e := exchangeOf(t); e != nil && !e.over {
+				t.Return(e.spawn(body, options), nil)
+				return
+			}
 			t.Return(t.Kernel().Spawn(body, options), nil)
 		}})
 	},

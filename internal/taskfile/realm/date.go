@@ -1,19 +1,13 @@
 package realm
 
 import (
-	"regexp"
-	"strings"
-
 	"github.com/dop251/goja"
+
+	"github.com/hocket-dev/hocket/internal/engine/dates"
 )
 
 // builtInSource is the file of the JavaScript that is Hocket's own.
 const builtInSource = "hocket"
-
-var (
-	namesZone = regexp.MustCompile(`(?i)^[+-]?\d{4,6}(-\d\d){0,2}$|\d:\d\d.*(z|[+-]\d)|\b(gmt|utc?|[ecmp][sd]t)\b`)
-	isoTime   = regexp.MustCompile(`\dT\d`)
-)
 
 // keepDatesInUTC makes the methods of local time those of UTC. goja's Date reads the process's zone, and
 // has no setting of its own.
@@ -34,14 +28,9 @@ func (r *Runtime) keepDatesInUTC(date *goja.Object) goja.Value {
 	return r.CallLibrary("date", "inUTC", date)
 }
 
-// withZone adds UTC to the text of a date that names no zone.
-func (r *Runtime) withZone(c Call) goja.Value {
-	switch text := strings.TrimSpace(c.arguments[0].String()); {
-	case namesZone.MatchString(text):
-		return r.Value(text)
-	case isoTime.MatchString(text):
-		return r.Value(text + "Z")
-	default:
-		return r.Value(text + " GMT")
+func (r *Runtime) parseDate(c Call) goja.Value {
+	if ms, ok := dates.Parse(c.arguments[0].String()); ok {
+		return r.VM.ToValue(ms)
 	}
+	return goja.NaN()
 }

@@ -163,7 +163,12 @@ func (r *Runtime) FailWith(err error, where string) {
 	if placed, ok := errors.AsType[kernel.Placed](err); ok {
 		place = placed.Place()
 	}
-	r.Kernel.Fail(&kernel.Failure{Kind: kernel.Uncaught, Message: where + " failed with " + err.Error(), Place: place, Cause: err})
+	failure := &kernel.Failure{Kind: kernel.Uncaught, Message: where + " failed with " + err.Error(), Place: place, Cause: err}
+	if r.OnUncaught != nil && r.Failure() == nil {
+		r.OnUncaught(failure, r.Kernel.Current())
+	} else {
+		r.Kernel.Fail(failure)
+	}
 }
 
 func (r *Runtime) Method(object *goja.Object, name string) goja.Callable {

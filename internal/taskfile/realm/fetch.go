@@ -17,10 +17,19 @@ import (
 )
 
 // NewRequest makes a standard Request, which takes over the body. Its headers are read only when the
-// program asks for one, so the caller must leave them as they are. Call it inside JavaScript.
-func (r *Runtime) NewRequest(request *taskfile.HTTPRequest) goja.Value {
-	headers := r.VM.NewDynamicArray(&headerList{r, request.Headers})
+// program asks for one, so the caller must leave them as they are. Its signal aborts when the client,
+// which may be nil, leaves. Call it inside JavaScript.
+func (r *Runtime) NewRequest(request *taskfile.HTTPRequest, client Client) goja.Value {
+	headers := r.VM.NewDynamicArray(&headerList{r, request.Headers, client})
 	return r.CallLibrary("http", "incoming", r.Value(request.Method), r.Value(request.URL), headers, r.bodyValue(request.Body))
+}
+
+// clientOf gives the Client of the request that came with a list of headers, if it has one.
+func (r *Runtime) clientOf(c Call) goja.Value {
+	if client := c.arguments[0].Export().(*headerList).client; client != nil {
+		return r.clientValue(client)
+	}
+	return nil
 }
 
 func (r *Runtime) bodyValue(body []byte) goja.Value {
@@ -30,22 +39,17 @@ func (r *Runtime) bodyValue(body []byte) goja.Value {
 	return r.Value(r.VM.NewArrayBuffer(body))
 }
 
-// ReadResponse uses up a standard Response, and gives nil for any other value. If its body is a stream,
-// it gives an operation instead, whose result is the [*taskfile.HTTPResponse]. Call it inside JavaScript.
-func (r *Runtime) ReadResponse(value goja.Value) (*taskfile.HTTPResponse, *kernel.Op) {
+// ReadResponse uses up a standard Response, and gives nil for any other value. A body that is a stream
+// comes apart, for [Runtime.Pump]. Call it inside JavaScript.
+func (r *Runtime) ReadResponse(value goja.Value) (response *taskfile.HTTPResponse, stream goja.Value) {
 	if r.required["http"] == nil {
 		return nil, nil
 	}
-	switch parts := r.CallLibrary("http", "outgoing", value); {
-	case !Given(parts):
+	parts, ok := r.CallLibrary("http", "outgoing", value).(*goja.Object)
+	if !ok {
 		return nil, nil
-	case isPromise(parts):
-		return nil, kernel.AndThen(r.loop.waitFor(parts), func(_ *kernel.Task, parts any) *kernel.Op {
-			return kernel.Done(responseOf(parts.(*goja.Object)), nil)
-		})
-	default:
-		return responseOf(parts.(*goja.Object)), nil
 	}
+	return responseOf(parts), parts.Get("stream")
 }
 
 func responseOf(parts *goja.Object) *taskfile.HTTPResponse {
@@ -77,6 +81,7 @@ func headersOf(list goja.Value) []taskfile.Header {
 type headerList struct {
 	runtime *Runtime
 	headers []taskfile.Header
+	client  Client
 }
 
 func (h *headerList) Get(i int) goja.Value {
@@ -114,7 +119,7 @@ func (r *Runtime) exchange(c Call) goja.Value {
 	op = kernel.AndThen(op, func(_ *kernel.Task, result any) *kernel.Op {
 		response := result.(*taskfile.HTTPResponse)
 		return kernel.Done(r.Object("status", response.Status, "statusText", response.StatusText,
-			"headers", r.VM.NewDynamicArray(&headerList{r, response.Headers}), "body", r.bodyValue(response.Body)), nil)
+			"headers", r.VM.NewDynamicArray(&headerList{r, response.Headers, nil}), "body", r.bodyValue(response.Body)), nil)
 	})
 	stop := r.Function("abort", func(Call) goja.Value { abort(); return nil })
 	return r.VM.NewArray(Call{Runtime: r, name: "fetch"}.Operation(op), stop)

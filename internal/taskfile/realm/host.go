@@ -6,10 +6,15 @@ import (
 	"slices"
 
 	"github.com/dop251/goja"
+
+	"github.com/hocket-dev/hocket/internal/engine/kernel"
 )
 
 // hostFunctions are what the files of lib import from "host". lib/host.d.ts declares them.
 var hostFunctions map[string]func(*Runtime, Call) goja.Value
+
+// nativeFunctions are those of them that the page's engine lacks. Files that it does not build add them.
+var nativeFunctions = map[string]func(*Runtime, Call) goja.Value{}
 
 // The functions can load a file of lib, so the table cannot be the variable's initial value.
 func init() {
@@ -36,7 +41,7 @@ func init() {
 		"checkLength":  func(r *Runtime, c Call) goja.Value { r.checkLength(c.arguments[0].ToFloat()); return nil },
 		"checkItems":   func(r *Runtime, c Call) goja.Value { r.checkItems(c.arguments[0].ToFloat()); return nil },
 		"checkPattern": func(r *Runtime, c Call) goja.Value { r.checkPattern(c.arguments[0]); return nil },
-		"withZone":     (*Runtime).withZone,
+		"parseDate":    (*Runtime).parseDate,
 		"collator":     (*Runtime).collator,
 
 		"encodeText":     (*Runtime).encodeText,
@@ -45,6 +50,7 @@ func init() {
 		"parseQuery":     (*Runtime).parseQuery,
 		"checkHeader":    (*Runtime).checkHeader,
 		"parseMultipart": (*Runtime).parseMultipart,
+		"clientOf":       (*Runtime).clientOf,
 		"checkFetch":     (*Runtime).checkFetch,
 		"exchange":       (*Runtime).exchange,
 
@@ -58,8 +64,19 @@ func init() {
 func (r *Runtime) hostModule() goja.Value {
 	return r.VM.NewDynamicObject(lookUp(func(name string) goja.Value {
 		function := hostFunctions[name]
+		if function == nil {
+			function = nativeFunctions[name]
+		}
+		if function == nil {
+			function = (*Runtime).notOnThePage
+		}
 		return r.Function(name, func(c Call) goja.Value { return function(r, c) })
 	}))
+}
+
+func (r *Runtime) notOnThePage(Call) goja.Value {
+	r.Throw(kernel.NewError("NotSupportedError", "the page has no compression, RSA or ECDSA; run the file with the hocket command"))
+	return nil
 }
 
 func (r *Runtime) mistakeHere(c Call) goja.Value {
@@ -77,13 +94,17 @@ func (r *Runtime) environment(Call) goja.Value {
 }
 
 func (r *Runtime) fillRandom(c Call) goja.Value {
-	data := c.arguments[0].Export().([]byte)
+	r.randomBytes(c.arguments[0].Export().([]byte))
+	return nil
+}
+
+// randomBytes is secure in a real run, and follows the seed in any other.
+func (r *Runtime) randomBytes(data []byte) {
 	if r.Options.Real != nil {
 		_, _ = cryptorand.Read(data) // it never fails
-		return nil
+		return
 	}
 	for i := range data {
 		data[i] = byte(r.Uniform() * 256)
 	}
-	return nil
 }

@@ -11,22 +11,23 @@ import (
 
 // libraryGlobals gives the file of lib that exports each global.
 var libraryGlobals = byName(map[string]string{
-	"timers":  "setTimeout setInterval setImmediate clearTimeout clearInterval clearImmediate queueMicrotask",
-	"process": "process",
-	"abort":   "AbortController AbortSignal EventTarget Event CustomEvent",
-	"errors":  "DOMException",
-	"text":    "TextEncoder TextDecoder atob btoa",
-	"url":     "URL URLSearchParams",
-	"clone":   "structuredClone",
-	"crypto":  "crypto",
-	"subtle":  "CryptoKey",
-	"intl":    "Intl",
-	"weak":    "WeakRef FinalizationRegistry",
-	"headers": "Headers",
-	"http":    "Request Response",
-	"fetch":   "fetch",
-	"blob":    "Blob File FormData",
-	"streams": "ReadableStream WritableStream TransformStream TextDecoderStream TextEncoderStream CountQueuingStrategy ByteLengthQueuingStrategy",
+	"timers":      "setTimeout setInterval setImmediate clearTimeout clearInterval clearImmediate queueMicrotask",
+	"process":     "process",
+	"abort":       "AbortController AbortSignal EventTarget Event CustomEvent",
+	"errors":      "DOMException",
+	"text":        "TextEncoder TextDecoder atob btoa",
+	"url":         "URL URLSearchParams",
+	"clone":       "structuredClone",
+	"crypto":      "crypto",
+	"subtle":      "CryptoKey",
+	"compression": "CompressionStream DecompressionStream",
+	"intl":        "Intl",
+	"weak":        "WeakRef FinalizationRegistry",
+	"headers":     "Headers",
+	"http":        "Request Response",
+	"fetch":       "fetch",
+	"blob":        "Blob File FormData",
+	"streams":     "ReadableStream WritableStream TransformStream TextDecoderStream TextEncoderStream CountQueuingStrategy ByteLengthQueuingStrategy",
 })
 
 func byName(files map[string]string) map[string]string {
@@ -42,6 +43,7 @@ func byName(files map[string]string) map[string]string {
 // onLoop lists the files of lib that need the event loop.
 var onLoop = map[string]bool{
 	"timers": true, "process": true, "abort": true, "http": true, "fetch": true, "blob": true, "streams": true, "crypto": true,
+	"compression": true,
 }
 
 // loopGlobals lists the names by which a program can reach a promise or a timer.

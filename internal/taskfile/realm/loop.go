@@ -159,7 +159,9 @@ func (l *loop) runTicks() {
 
 func (l *loop) uncaught(c Call) goja.Value {
 	l.FailWith(l.Raise(c.Argument(0, "error").Value), "a callback")
-	l.VM.Interrupt(l.Failure())
+	if l.Failure() != nil {
+		l.VM.Interrupt(l.Failure())
+	}
 	return nil
 }
 

@@ -40,6 +40,11 @@ type Runtime struct {
 	Warnings []taskfile.Problem
 	// OnTopLevelUse hears of each call of a method of a named object that the top level made.
 	OnTopLevelUse func(class, name string)
+	// OnUncaught, if set, hears of the errors in callbacks and of the rejections that nothing handles,
+	// with the task whose turn it is. They then do not end the run.
+	OnUncaught func(*kernel.Failure, *kernel.Task)
+	// culprit is the task whose code was running when the run failed.
+	culprit *kernel.Task
 }
 
 // New makes a runtime in which nothing has run yet.
@@ -134,6 +139,9 @@ func (r *Runtime) pulse() {
 
 // Fail ends the run. JavaScript that is running stops at its next instruction, and cannot catch that.
 func (r *Runtime) Fail(kind kernel.FailureKind, place *kernel.Place, message string) {
+	if r.Failure() == nil {
+		r.culprit, _ = r.Running()
+	}
 	r.Kernel.Fail(&kernel.Failure{Kind: kind, Message: message, Place: place, Task: r.Kernel.Current().ID()})
 	r.VM.Interrupt(r.Kernel.Failure())
 }

@@ -97,7 +97,7 @@ func (l *loop) perform(op *kernel.Op, by *activation, place *kernel.Place, await
 	p.op = op
 	switch {
 	case !givesBack[op.Name] && s.refuses(p):
-	case awaited && by == s.own:
+	case awaited && by == s.own && !s.task.Ended():
 		s.body.next = p
 		if s.task.Awaits() {
 			s.task.Continue(nil, nil)

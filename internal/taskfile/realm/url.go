@@ -32,7 +32,9 @@ var urlParts = map[string]urlPart{
 }
 
 var urlClass = &Class[*whatwg.Url]{Name: "URL", Methods: map[string]func(*whatwg.Url, Call) goja.Value{
-	"get": func(u *whatwg.Url, c Call) goja.Value { return c.Runtime.Value(urlParts[c.arguments[0].String()].get(u)) },
+	"get": func(u *whatwg.Url, c Call) goja.Value {
+		return c.Runtime.Value(urlParts[c.arguments[0].String()].get(u))
+	},
 	"set": func(u *whatwg.Url, c Call) goja.Value {
 		part, value := c.arguments[0].String(), c.arguments[1].String()
 		if !strings.HasPrefix(part, "host") || len(value) <= maxAuthority {

@@ -23,8 +23,11 @@ import (
 )
 
 const (
-	maxConnections     = 1000
-	connectTime        = 10 * time.Second
+	maxConnections = 1000
+	connectTime    = 10 * time.Second
+	maxRuntimes    = 256
+	// applicationWorkers is the default for a file with fetch, whose author expects requests to overlap as under Node.
+	applicationWorkers = 1000
 	defaultServeMemory = 2 << 30
 	// A handler makes garbage fast and keeps little, so the collector would run hundreds of times a
 	// second. Memory that is never touched spaces that out, and does not multiply a big heap.
@@ -39,6 +42,7 @@ type serveFileOptions struct {
 	seed        uint64
 	db, static  string
 	connections int
+	runtimes    int
 	maxMemory   int64
 	watch       bool
 
@@ -48,16 +52,17 @@ type serveFileOptions struct {
 	ballast []byte
 }
 
-var serveFileFlags = []string{"param", "env", "seed", "db", "connections", "static", "watch", "max-memory"}
+var serveFileFlags = []string{"param", "env", "seed", "db", "connections", "static", "watch", "max-memory", "runtimes"}
 
 func (o *serveFileOptions) addFlags(command *cobra.Command) {
 	flags := command.Flags()
+	flags.IntVar(&o.runtimes, "runtimes", 1, "copies of the program, for more cores; each has its own module variables")
 	flags.StringVar(&o.db, "db", "", "`URL` of the database behind query: sqlite:PATH, postgres://… or mysql://…")
 	flags.IntVar(&o.connections, "connections", 8, "connections to the database")
 	flags.StringVar(&o.static, "static", "", "serve the files of a `folder`, and leave other requests to the handler")
 	flags.BoolVar(&o.watch, "watch", false, "load the task file again when it or one of its imports changes")
 	o.params, o.env = base.AddParamFlag(command), base.AddEnvFlag(command)
-	flags.Uint64Var(&o.seed, "seed", 0, "seed of random() in the first worker; the others count on from it")
+	flags.Uint64Var(&o.seed, "seed", 0, "seed of random() in the first runtime; the others count on from it")
 	o.maxMemory = defaultServeMemory
 	flags.Var((*units.Size)(&o.maxMemory), "max-memory", "memory that the handlers may hold, before a new process takes over")
 }
@@ -78,7 +83,8 @@ func (o *serveOptions) serveFile(command *cobra.Command, path string) (err error
 	}
 	o.source, o.reloads = o.program.Source(), make(chan struct{}, 1)
 	o.app = &scripted.App{
-		Params: o.params, Env: o.env, Grace: o.Grace, Stdout: os.Stdout, Stderr: os.Stderr, Warn: serveWarning,
+		Params: o.params, Env: o.env, Runtimes: o.runtimes, Timeout: o.HandlerTimeout, Grace: o.Grace,
+		Stdout: os.Stdout, Stderr: os.Stderr, Warn: serveWarning,
 	}
 	if command.Flags().Changed("seed") {
 		o.app.Seed = &o.seed
@@ -96,16 +102,20 @@ func (o *serveOptions) serveFile(command *cobra.Command, path string) (err error
 		}
 		o.app.Database, o.closers = pool, append(o.closers, pool.Close)
 	}
-	o.app.Board, err = o.child.Board(o.Workers)
-	if err != nil {
-		return base.Failed(err)
-	}
+	o.OnStuck = func() { o.renew(errors.New("a handler that cannot be stopped keeps a core busy")) }
+	o.app.OnStuck, o.closers = o.OnStuck, append(o.closers, o.app.Close)
 	err = o.app.Load(o.program)
 	if failure, ok := errors.AsType[*kernel.Failure](err); ok {
 		return base.ReportFailure(o.program, failure)
 	}
-	o.NewHandler, o.closers = o.app.NewHandler, append(o.closers, o.app.Close)
-	o.OnStuck = func() { o.renew(errors.New("a handler that cannot be stopped keeps a core busy")) }
+	if err != nil {
+		return base.Failed(err)
+	}
+	if o.app.IsApplication() && !command.Flags().Changed("workers") {
+		o.Workers = applicationWorkers
+	}
+	o.NewHandler = o.app.NewHandler
+	o.app.Board, err = o.child.Board(o.Workers)
 	return base.Failed(cmp.Or(err, o.keepSources(o.program)))
 }
 
@@ -116,6 +126,8 @@ func (o *serveOptions) checkFileFlags(command *cobra.Command, path string) error
 		return fmt.Errorf("%s is not a task file (.ts or .js); to serve it as it is, name its folder", path)
 	case given("connections") && !given("db"):
 		return errors.New("--connections needs --db")
+	case o.runtimes < 1 || o.runtimes > maxRuntimes:
+		return fmt.Errorf("--runtimes must be from 1 to %d", maxRuntimes)
 	case o.maxMemory < leastServeMemory:
 		return errors.New("--max-memory must be 64MiB or more")
 	case !given("max-memory"):

@@ -83,7 +83,7 @@ The server speaks HTTP/1.1; leave TLS and HTTP/2 to a proxy in front.`,
 	flags.SortFlags = false
 	flags.StringVar(&options.listen, "listen", "127.0.0.1:8080", "`address` to listen on; a port alone is on loopback, and port 0 is any free one")
 	flags.Var(&options.Model, "model", "who reads and writes: reactor, proactor or leader-follower")
-	flags.IntVar(&options.Workers, "workers", options.Workers, "requests handled at once")
+	flags.IntVar(&options.Workers, "workers", options.Workers, "requests handled at once; for an application with fetch, 1000 unless given")
 	flags.IntVar(&options.Queue, "queue", options.Queue, "requests that may wait for a worker")
 	flags.Var((*units.Duration)(&options.HandlerTimeout), "timeout", "time for a handler; 0 is no limit, for every time-out")
 	options.addFlags(command)
@@ -93,6 +93,7 @@ The server speaks HTTP/1.1; leave TLS and HTTP/2 to a proxy in front.`,
 	flags.Var((*units.Duration)(&options.SendTimeout), "send-timeout", "time that a client may go without reading")
 	flags.Var((*units.Duration)(&options.IdleTimeout), "idle-timeout", "time that a connection may stay idle")
 	flags.Var((*units.Size)(&options.MaxBody), "max-body", "largest request body")
+	flags.Var(&options.Proxies, "trust-proxy", "believe Forwarded and X-Forwarded-* from these addresses or networks, as in 127.0.0.1,10.0.0.0/8")
 	flags.StringVar(&options.accessLog, "access-log", "", "append a line for each request to a `file`; - is standard output")
 	flags.BoolVar(&options.logMsec, "log-msec", false, "end each line of the access log with the exact time, for hocket size")
 	flags.StringVar(&options.metrics, "metrics", "", "serve Prometheus metrics at /metrics on another `address`")
@@ -203,7 +204,13 @@ func (o *serveOptions) openSocket(address string, name supervisor.Heirloom) (*ne
 
 func (o *serveOptions) serveUntilSignal(server *httpd.Server, incoming <-chan os.Signal) error {
 	done := make(chan error, 1)
-	go func() { done <- server.Serve() }()
+	go func() {
+		err := server.Serve()
+		if o.app != nil {
+			o.app.Drain()
+		}
+		done <- err
+	}()
 	if stopped, err := o.awaitStop(done, incoming); !stopped {
 		return err
 	}

@@ -1,14 +1,16 @@
 // An application with nothing of Hocket's in it.
 import { Hono } from "hono";
+import { compress } from "hono/compress";
 import { getSignedCookie, setSignedCookie } from "hono/cookie";
 import { cors } from "hono/cors";
+import { csrf } from "hono/csrf";
 import { etag } from "hono/etag";
 import { html } from "hono/html";
 import { HTTPException } from "hono/http-exception";
 import { sign, verify } from "hono/jwt";
 import { logger } from "hono/logger";
 import { secureHeaders } from "hono/secure-headers";
-import { streamText } from "hono/streaming";
+import { streamSSE, streamText } from "hono/streaming";
 import { timeout } from "hono/timeout";
 
 const app = new Hono<{ Bindings: { SECRET: string } }>();
@@ -44,6 +46,30 @@ app.get("/stream", (c) =>
     await stream.write("one");
     await stream.sleep(5);
     await stream.write(" two");
+  }),
+);
+
+app.get("/token/:alg", async (c) => {
+  const alg = c.req.param("alg") as "RS256" | "ES256";
+  const rsa = { name: "RSASSA-PKCS1-v1_5", hash: "SHA-256", modulusLength: 1024, publicExponent: new Uint8Array([1, 0, 1]) };
+  const algorithm = alg === "RS256" ? rsa : { name: "ECDSA", namedCurve: "P-256" };
+  const { privateKey, publicKey } = await crypto.subtle.generateKey(algorithm, true, ["sign", "verify"]);
+  const token = await sign({ sub: "ann" }, privateKey, alg);
+  return c.text(String((await verify(token, await crypto.subtle.exportKey("jwk", publicKey), alg)).sub));
+});
+
+app.get("/squeezed", compress(), (c) => c.text("again ".repeat(1000)));
+
+const items: string[] = [];
+app.post("/items", csrf(), (c) => c.text(`${items.push(c.req.url)} ${c.req.url}`));
+
+app.get("/events", (c) =>
+  streamSSE(c, async (stream) => {
+    stream.onAbort(() => console.error("the listener has left"));
+    while (!stream.aborted) {
+      await stream.writeSSE({ data: String(items.length) });
+      await stream.sleep(10);
+    }
   }),
 );
 

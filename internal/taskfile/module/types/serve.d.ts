@@ -35,13 +35,14 @@ declare module "hocket" {
   /** Gives a salted argon2id hash to store. A simulated run gives a cheap stand-in. */
   export function hashPassword(password: string): Operation<string>;
 
-  /** Says whether `hash` was made from `password`. */
+  /** Says whether `hash` was made from `password`. It may be one of argon2id or of bcrypt. */
   export function verifyPassword(password: string, hash: string): Operation<boolean>;
 
   /** The third argument of an application's `fetch`. */
   export interface RequestContext {
-    /** The client's IP address. Behind a proxy, that is the proxy's. */
+    /** The client's IP address. Behind a proxy, that is the proxy's unless `--trust-proxy` names it. */
     address: string;
+    /** Has a server that stops or reloads wait for `work`, and logs its failure. */
     waitUntil(work: PromiseLike<unknown>): void;
     passThroughOnException(): void;
   }
@@ -72,8 +73,10 @@ declare module "hocket" {
     bytes: Uint8Array;
     /** The fields of a form that was posted, or none. Of a repeated name, the last counts. */
     form: Record<string, string | Upload | undefined>;
-    /** The client's IP address. Behind a proxy, that is the proxy's. */
+    /** The client's IP address. Behind a proxy, that is the proxy's unless `--trust-proxy` names it. */
     address: string;
+    /** It is `https` if a trusted proxy says so. */
+    scheme: "http" | "https";
   }
 
   /** What `handle` gives: the body, or the parts of an answer. The status is 200 by default. */

@@ -11,7 +11,7 @@ export type Content = Whole | ReadableStream | null;
 const streams = () => require("./streams") as typeof import("./streams");
 const blobs = () => require("./blob") as typeof import("./blob");
 
-const isStream = (content: Content): content is ReadableStream =>
+export const isStream = (content: Content): content is ReadableStream =>
   typeof content === "object" && content !== null && !(content instanceof Uint8Array);
 
 /** Reads what a program gives as a body, with the media type that goes with it. */

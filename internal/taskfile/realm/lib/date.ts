@@ -1,5 +1,5 @@
 // The part of keeping dates in UTC that takes more than another name for a method.
-import { withZone } from "host";
+import { parseDate } from "host";
 import { construct, standIn } from "./stand-in";
 
 function worded(word: (parts: string[]) => string) {
@@ -26,14 +26,24 @@ const methods = {
   },
 };
 
+/** What the constructor makes of an object, so that goja's own parser never sees a text. */
+function primitiveOf(value: unknown): unknown {
+  if (Object(value) !== value) return value;
+  const object = value as { [Symbol.toPrimitive]?: (hint: string) => unknown };
+  const own = object[Symbol.toPrimitive];
+  return own ? own.call(object, "default") : Date.prototype[Symbol.toPrimitive].call(object, "number");
+}
+
 export function inUTC(local: DateConstructor): DateConstructor {
-  const { parse, UTC } = local;
+  const { UTC } = local;
   Object.assign(local.prototype, methods);
-  local.parse = (text) => parse(withZone(text));
+  local.parse = (text) => parseDate(`${text}`);
   function date(...args: unknown[]): unknown {
     if (!new.target) return new local().toString();
     if (args.length > 1) args = [UTC(...(args as [number]))];
-    return construct(local, typeof args[0] === "string" ? [withZone(args[0])] : args, new.target, date);
+    const value = args[0] instanceof local ? args[0] : primitiveOf(args[0]);
+    if (args.length > 0) args = [typeof value === "string" ? parseDate(value) : value];
+    return construct(local, args, new.target, date);
   }
   return standIn(local, date);
 }

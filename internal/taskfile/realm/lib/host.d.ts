@@ -34,8 +34,7 @@ declare module "host" {
   export function checkLength(length: unknown): void;
   export function checkItems(length: unknown): void;
   export function checkPattern(pattern: unknown): void;
-  /** Adds UTC to the text of a date that names no zone. */
-  export function withZone(text: unknown): string;
+  export function parseDate(text: string): number;
   export function collator(languageTag: string): (a: string, b: string) => number;
 
   /** Gives the text in UTF-8. */
@@ -59,6 +58,18 @@ declare module "host" {
   export function digest(hash: string, data: Uint8Array): ArrayBuffer;
   export function hmac(hash: string, key: Uint8Array, data: Uint8Array): ArrayBuffer;
   /** Takes a time that does not tell where they differ. */
+  /** An RSA or ECDSA key. `jwk` gives its numbers as JSON. */
+  export interface Key {
+    sign(hash: string, data: Uint8Array): ArrayBuffer;
+    verify(hash: string, signature: Uint8Array, data: Uint8Array): boolean;
+    export(format: string): ArrayBuffer;
+    jwk(): string;
+  }
+  export function importKey(format: string, data: string | Uint8Array, curveOfRaw?: string): Key;
+  export function generateKey(curveOrBits: string | number): Key;
+  /** Gives a function from a chunk to the output that is ready. Called with none, that gives the rest. */
+  export function compressor(format: string): (chunk?: string | Uint8Array) => ArrayBuffer;
+  export function decompress(format: string, data: string | Uint8Array): ArrayBuffer;
   export function sameBytes(a: Uint8Array, b: Uint8Array): boolean;
   export function isProxy(value: object): boolean;
 
@@ -71,6 +82,14 @@ declare module "host" {
   export function parseQuery(query: string): [string, string][];
 
   /** Throws unless a header may be sent, and gives its value without the space around it. */
+  /** Whoever a served request has come from. */
+  export interface Client {
+    /** Calls `listener` when the client leaves, and says whether it has already. */
+    onLeave(listener: () => void): boolean;
+    /** After false, the next chunk must wait until `resume` is called. */
+    write(chunk: string | Uint8Array, resume: () => void): boolean;
+  }
+  export function clientOf(receivedHeaders: string[]): Client | undefined;
   export function checkHeader(name: unknown, value: unknown): string;
   export function parseMultipart(
     body: Uint8Array,

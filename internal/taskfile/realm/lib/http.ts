@@ -1,7 +1,9 @@
-import { inspect } from "host";
+import { type Client, clientOf, inspect } from "host";
 import type { AbortSignal } from "./abort";
-import { Body, type Content, contentFrom, share, take, type Whole, whole } from "./body";
+import { Body, type Content, contentFrom, isStream, share, take, type Whole } from "./body";
 import { adopt, type HeaderList, Headers, listOf, lock } from "./headers";
+import type { ReadableStream } from "./streams";
+import { bytesOf } from "./text";
 
 const urls = () => require("./url") as typeof import("./url");
 
@@ -33,6 +35,8 @@ interface RequestState extends Partial<typeof settings> {
   headers: Headers | HeaderList;
   content: Content;
   signal?: AbortSignal | null;
+  /** The headers that a server was sent, which lead to the client. */
+  received?: HeaderList;
 }
 
 function headersWith(source: unknown, type: string | undefined): Headers {
@@ -46,6 +50,13 @@ function methodOf(given: string): string {
     throw new TypeError(`'${given}' is not a supported HTTP method.`);
   }
   return /^(delete|get|head|options|post|put)$/i.test(given) ? given.toUpperCase() : given;
+}
+
+/** Makes a signal that aborts when the client leaves. */
+function signalOf(client: Client | undefined): AbortSignal {
+  const controller = new (require("./abort") as typeof import("./abort")).AbortController();
+  if (client?.onLeave(() => controller.abort())) controller.abort();
+  return controller.signal;
 }
 
 export class Request extends Body {
@@ -102,7 +113,7 @@ export class Request extends Body {
   }
 
   get signal(): AbortSignal {
-    this.#state.signal ??= new (require("./abort") as typeof import("./abort")).AbortController().signal;
+    this.#state.signal ??= signalOf(this.#state.received && clientOf(this.#state.received));
     return this.#state.signal;
   }
 
@@ -223,21 +234,52 @@ export const requestWith = (state: RequestState): Request => new Request(trusted
 
 /** Makes the Request that a server was sent. */
 export const incoming = (method: string, url: string, headers: HeaderList, body: ArrayBuffer | null): Request =>
-  requestWith({ method, url, headers, content: body && new Uint8Array(body) });
+  requestWith({ method, url, headers, received: headers, content: body && new Uint8Array(body) });
 
 interface Parts {
   status: number;
   statusText: string;
   headers: HeaderList;
   body: Whole | null;
+  stream?: ReadableStream;
 }
 
 /** Uses up the Response that a server is to send. */
-export function outgoing(response: unknown): Parts | Promise<Parts> | undefined {
+export function outgoing(response: unknown): Parts | undefined {
   if (!(response instanceof Response)) return undefined;
   const { status, statusText } = response;
   if (status === 0) throw new TypeError("Response.error() cannot be sent; give a status from 200 to 599");
-  const [headers, body] = [listOf(response.headers), whole(take(response))];
-  if (body instanceof Promise) return body.then((body) => ({ status, statusText, headers, body }));
-  return { status, statusText, headers, body };
+  const headers = listOf(response.headers);
+  const body = take(response);
+  return isStream(body)
+    ? { status, statusText, headers, body: null, stream: body }
+    : { status, statusText, headers, body };
+}
+
+/** Writes a stream to a client, no faster than that reads. Gives false if the client has left before the end. */
+export async function pump(stream: ReadableStream, client: Client): Promise<boolean> {
+  const reader = stream.getReader();
+  let left = false;
+  let resume: (() => void) | undefined;
+  const stop = (reason?: unknown): void => void reader.cancel(reason).catch(() => {});
+  const caughtUp = (): void => resume?.();
+  client.onLeave(() => {
+    left = true;
+    stop();
+    caughtUp();
+  });
+  for (;;) {
+    const { done, value } = await reader.read();
+    if (done || left) return !left;
+    const chunk = typeof value === "string" ? value : bytesOf(value);
+    if (chunk === undefined) {
+      stop();
+      throw new TypeError("The stream of a Response must give bytes; encode text with TextEncoder");
+    }
+    if (!client.write(chunk, caughtUp)) {
+      await new Promise<void>((resolve) => {
+        resume = resolve;
+      });
+    }
+  }
 }

@@ -1,0 +1,69 @@
+package realm
+
+import (
+	"github.com/dop251/goja"
+
+	"github.com/hocket-dev/hocket/internal/engine/kernel"
+	"github.com/hocket-dev/hocket/internal/taskfile"
+)
+
+// Client is whoever a served request has come from.
+type Client interface {
+	// OnLeave has listener called when the client leaves, and says whether it has already.
+	OnLeave(listener goja.Callable) (left bool)
+	// Write sends a piece of a streamed body, which it does not keep. After false, the next must wait until resume is called.
+	Write(chunk []byte, resume goja.Callable) (more bool)
+}
+
+// clientValue is the Client of lib/http.ts.
+func (r *Runtime) clientValue(client Client) goja.Value {
+	return r.Object(
+		"onLeave", r.Function("onLeave", func(c Call) goja.Value {
+			return r.Value(client.OnLeave(c.Argument(0, "listener").Callable()))
+		}),
+		"write", r.Function("write", func(c Call) goja.Value {
+			return r.Value(client.Write(bodyOf(c.arguments[0]), c.Argument(1, "resume").Callable()))
+		}))
+}
+
+// Pump gives the operation that writes a ReadableStream to a client, until it ends or the client
+// leaves. Its result is a JavaScript boolean, which says whether all was written.
+func (r *Runtime) Pump(stream goja.Value, client Client) *kernel.Op {
+	return r.Invoke(func(goja.Value, ...goja.Value) (goja.Value, error) {
+		return r.CallLibrary("http", "pump", stream, r.clientValue(client)), nil
+	})
+}
+
+// WaitFor gives the operation that waits for a promise, or for any other value as await does. Call it inside JavaScript.
+func (r *Runtime) WaitFor(promise goja.Value) *kernel.Op { return r.loop.waitFor(promise) }
+
+// Recover lets a failed run go on, and gives the task whose code was stopped, or nil. The microtasks
+// that were queued behind that code are lost.
+func (r *Runtime) Recover() (culprit *kernel.Task) {
+	culprit, r.culprit = r.culprit, nil
+	if culprit == nil {
+		culprit = r.Kernel.Task(r.Failure().Task)
+	}
+	r.VM.ClearInterrupt()
+	r.resuming, r.nesting = false, 0
+	if l := r.loop; l != nil {
+		l.running, l.awaiting, l.strand = &l.top.root, nil, nil
+	}
+	r.Kernel.Recover()
+	return culprit
+}
+
+// SweepUnused forgets the operations whose makers have ended, and tells of those that should have been performed.
+func (r *Runtime) SweepUnused() (forgotten []taskfile.Problem) {
+	for o := r.Unused.First; o != nil; {
+		next := o.next
+		if o.Maker == nil || o.Maker.Ended() {
+			if o.Maker == nil || !o.Maker.Cancelled() && !o.Maker.Daemon() {
+				forgotten = append(forgotten, o.Problem())
+			}
+			o.Use()
+		}
+		o = next
+	}
+	return forgotten
+}

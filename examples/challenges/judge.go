@@ -8,6 +8,7 @@ package challenges
 import (
 	"context"
 	"embed"
+	"errors"
 	"fmt"
 	"io/fs"
 	"strings"
@@ -23,11 +24,11 @@ import (
 //go:embed judges/*.ts
 var judges embed.FS
 
-// budget counts schedules, so a fix gets the same judgement on any machine. A correct fix can have
-// endless ones, so it need not be covered whole.
+// budget counts the schedules of the two searches, so a fix gets the same judgement on any machine. A
+// correct fix can have endless ones, so these need not cover it. The runs with pauses must.
 type budget struct{ own, judge int }
 
-var fullBudget = budget{own: 300, judge: 1200}
+var fullBudget = budget{own: 300, judge: 800}
 
 const maxTurns = 5000
 
@@ -43,7 +44,7 @@ type Judgement struct {
 }
 
 // Judge searches a fix of the named challenge, with early timers: first as it stands, and then under
-// its judge. Of how it uses the workers, Progress and Pulse.
+// its judge, which also pauses its tasks. Of how it uses the workers, Progress and Pulse.
 func Judge(ctx context.Context, name string, fix *session.Program, how search.Options) (Judgement, error) {
 	return fullBudget.spend(ctx, name, fix, how)
 }
@@ -67,7 +68,7 @@ func (b budget) spend(ctx context.Context, name string, fix *session.Program, ho
 		return Judgement{Reason: "The search can break it: " + own.Failure.Cause.Message, Own: &own}, nil
 	}
 	options.Judged, how.Schedules = name+".ts", b.judge
-	trial, err := session.Compile("trial.ts", fmt.Appendf(nil, `import "./judges/%s.ts";`, name), compile.Options{
+	program, err := session.Compile("trial.ts", fmt.Appendf(nil, `import "./judges/%s.ts";`, name), compile.Options{
 		Read: func(path string) ([]byte, error) {
 			if path == options.Judged {
 				return []byte(fix.Source()), nil
@@ -78,18 +79,44 @@ func (b budget) spend(ctx context.Context, name string, fix *session.Program, ho
 	if err != nil {
 		return Judgement{Reason: "The judge cannot load the fix, which has to be one file: " + err.Error()}, nil
 	}
-	report, misuse := trial.Explore(ctx, options, how)
+	t := &trial{program: program, options: options, how: how}
+	return t.judge(ctx), nil
+}
+
+func (t *trial) judge(ctx context.Context) Judgement {
+	stopped := Judgement{Reason: "The judge was stopped before it had finished."}
+	failure, err := t.tryPauses(ctx)
+	if failure == nil && err == nil {
+		failure, err = t.tryEndurance(ctx)
+	}
+	switch {
+	case failure != nil:
+		return refusal(failure, t.options.Judged)
+	case errors.Is(err, errTooLong):
+		return Judgement{Reason: "The judge refuses it: it takes too many turns to be checked. Take out the sleeps and repeats that it can do without."}
+	case err != nil:
+		return stopped
+	}
+	how := t.how
+	if how.Progress != nil {
+		how.Progress = func(progress search.Report) {
+			progress.Schedules += t.schedules
+			t.how.Progress(progress)
+		}
+	}
+	report, misuse := t.program.Explore(ctx, t.options, how)
 	switch {
 	case misuse != nil:
-		return Judgement{Reason: "The judge cannot run the fix: " + misuse.Message}, nil
+		return Judgement{Reason: "The judge cannot run the fix: " + misuse.Message}
 	case report.Failure != nil:
-		return refusal(report.Failure, options.Judged), nil
+		return refusal(report.Failure, t.options.Judged)
 	case report.Verdict == search.Pass:
-		return Judgement{Accepted: true, Reason: "No schedule of the judge's tasks breaks it."}, nil
-	case report.Schedules < b.judge:
-		return Judgement{Reason: "The judge was stopped before it had finished."}, nil
+		return Judgement{Accepted: true, Reason: "No schedule of the judge's tasks breaks it."}
+	case report.Schedules < how.Schedules:
+		return stopped
 	}
-	return Judgement{Accepted: true, Reason: "The judge tried " + units.Plural(report.Schedules, "schedule") + ", and none breaks it."}, nil
+	tried := units.Plural(t.schedules+report.Schedules, "schedule")
+	return Judgement{Accepted: true, Reason: "The judge tried " + tried + ", pausing each task at each step, and none breaks it."}
 }
 
 func refusal(failure *search.Failure, file string) Judgement {

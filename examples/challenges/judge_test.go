@@ -1,6 +1,7 @@
 package challenges
 
 import (
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -15,6 +16,43 @@ const accepted = "accepted"
 // attempt replaces the first exported functions of a challenge. Unless it is to be accepted, the
 // reason has to contain want.
 type attempt struct{ name, want, code string }
+
+// sleeps gives so many, in a loop or on lines of their own.
+func sleeps(n int, looped bool) string {
+	if looped {
+		return fmt.Sprintf("for (let i = 0; i < %d; i++) yield* sleep(100);", n)
+	}
+	return strings.Repeat("yield* sleep(100);\n", n)
+}
+
+// padded gives attempts that only sleep before they call the unchanged function.
+func padded(want, function, parameters string) (all []attempt) {
+	for name, padding := range map[string]string{
+		"five sleeps": sleeps(5, false), "ten sleeps": sleeps(10, false), "a loop of ten sleeps": sleeps(10, true), "200 sleeps": sleeps(200, true),
+		"ever longer sleeps": "padding += 20; for (let i = padding; i > 0; i--) yield* sleep(1e6);",
+		"bare yields":        "for (let i = 0; i < 100; i++) yield;",
+	} {
+		code := fmt.Sprintf("let padding = 0; function* %[1]s(%[2]s) { %[3]s return yield* old%[1]s(%[2]s) }", function, parameters, padding)
+		all = append(all, attempt{name, want, code})
+	}
+	return all
+}
+
+var paddedAttempts = map[string][]attempt{
+	"last-ticket":   padded("buyers got a ticket", "buy", ""),
+	"one-bridge":    padded("two cars", "cross", "drive, car"),
+	"hasty-barrier": padded("alone", "barrier", "me"),
+	"two-transfers": padded("deadlock", "transfer", "a, b, n"),
+	"last-one-out":  padded("turned off twice", "leave", "off"),
+	"barging":       padded("not there", "buy", "shelf"),
+	"aba":           padded("", "pop", "below"),
+}
+
+func waitingIf(times int) string {
+	return fmt.Sprintf(`function* buy(shelf) { yield* counter.lock();
+		for (let i = 0; i < %d && shelf.count() === 0; i++) yield* baked.wait();
+		yield* shelf.take(); yield* counter.unlock() }`, times)
+}
 
 const lockedBy = `const lock = mutex(); `
 
@@ -41,6 +79,15 @@ var attempts = map[string][]attempt{
 		{"taking turns", "livelock", `const turn = shared(0); function* cross(drive, me) {
 			while ((yield* turn.get()) !== me) yield* spin(); yield* drive(); yield* turn.set(1 - me) }`},
 		{"a sleep", "two cars", `function* cross(drive, me) { yield* sleep(me * 1000); yield* drive() }`},
+		{"waiting for a while", "two cars", `function* cross(drive) {
+			for (let i = 0, was = true; was && i < 1000; i++) { yield* taken.update((old) => ((was = old), true)); if (was) yield* sleep(1) }
+			yield* drive(); yield* taken.set(false) }`},
+		{"looking thrice", "two cars", `function* cross(drive) {
+			for (let i = 0; i < 3; i++) while (yield* taken.get()) yield* spin();
+			yield* taken.set(true); yield* drive(); yield* taken.set(false) }`},
+		{"spinning five times", "two cars", `function* cross(drive) {
+			for (let i = 0, was = true; i < 5; i++) { yield* taken.update((old) => ((was = old), true)); if (!was) break; yield* spin() }
+			yield* drive(); yield* taken.set(false) }`},
 		{"no drive", "has to drive once", `function* cross() {}`},
 	},
 	"last-one-out": {
@@ -58,6 +105,8 @@ var attempts = map[string][]attempt{
 		{"no locks", "without its lock", `function* transfer(a, b, n) { a.money -= n; b.money += n }`},
 		{"one lock", "without its lock", `function* transfer(a, b, n) { yield* a.lock.with(() => { a.money -= n; b.money += n }) }`},
 		{"a sleep", "deadlock", `function* transfer(a, b, n) { yield* sleep(a.id); yield* oldtransfer(a, b, n) }`},
+		{"one lock at a time", "is not in the other", `function* transfer(a, b, n) {
+			yield* a.lock.lock(); a.money -= n; yield* a.lock.unlock(); yield* b.lock.lock(); b.money += n; yield* b.lock.unlock() }`},
 		{"no transfer", "balances should end", `function* transfer() {}`},
 	},
 	"stale-cache": {
@@ -67,6 +116,10 @@ var attempts = map[string][]attempt{
 			function* read(db) { const hit = yield* cache.get(), seen = version; if (hit !== null) return hit;
 			const price = yield* db.get(); yield* cache.update((old) => (seen === version ? price : old)); return price }`},
 		{"clearing twice", "old price", `function* write(db, price) { yield* oldwrite(db, price); yield* sleep(1); yield* cache.set(null) }`},
+		{"clearing again and again", "old price", `function* write(db, price) {
+			yield* oldwrite(db, price); for (let i = 0; i < 3; i++) { yield* sleep(100); yield* cache.set(null); } }`},
+		{"clearing 300 times", "old price", `function* write(db, price) {
+			yield* oldwrite(db, price); for (let i = 0; i < 300; i++) { yield* sleep(100); yield* cache.set(null); } }`},
 		{"no cache", "never filled", `function* read(db) { return yield* db.get() }`},
 		{"no write", "does not change", `function* write() {}`},
 	},
@@ -76,6 +129,11 @@ var attempts = map[string][]attempt{
 		{"a semaphore", accepted, `const ready = semaphore(0); function* buy(shelf) { yield* ready.acquire(); yield* shelf.take() }
 			function* bake(shelf) { shelf.put(); yield* ready.release() }`},
 		{"no lock", "not there", `function* buy(shelf) { yield* until(() => shelf.count() > 0); yield* shelf.take() }`},
+		{"if, twice", "not there", `function* buy(shelf) { yield* counter.lock();
+			if (shelf.count() === 0) yield* baked.wait(); if (shelf.count() === 0) yield* baked.wait();
+			yield* shelf.take(); yield* counter.unlock() }`},
+		{"if, twenty times", "not there", waitingIf(20)},
+		{"if, a thousand times", "not there", waitingIf(1000)},
 		{"giving up", "has to take one", `function* buy(shelf) { yield* counter.with(function* () { if (shelf.count()) yield* shelf.take() }) }`},
 	},
 	"hasty-barrier": {
@@ -113,6 +171,11 @@ var attempts = map[string][]attempt{
 		{"a queue", accepted, `function saver(store) { let last = Promise.resolve(); return (text) => (last = last.then(() => store(text))) }`},
 		{"a delay", "overwrites", `function saver(store) { let n = 0;
 			return async (text) => { await new Promise((go) => setTimeout(go, 1000 * n++)); await store(text) } }`},
+		{"many delays", "overwrites", `function saver(store) { let n = 0;
+			return async (text) => { for (let i = 20 * n++; i > 0; i--) await new Promise((go) => setTimeout(go, 1000)); await store(text) } }`},
+		{"polling", accepted, `function saver(store) { let tickets = 0, serving = 0; return async (text) => {
+			for (const mine = tickets++; serving !== mine; ) await new Promise((go) => setTimeout(go, 10));
+			await store(text); serving++ } }`},
 		{"no save", "settles before", `function saver() { return async () => {} }`},
 	},
 	"lost-lines": {
@@ -181,7 +244,7 @@ func TestEachJudgeTellsRightFixesFromWrongOnes(t *testing.T) {
 			if j := judge(t, fullBudget, name, withoutTasks(edit(source, ""))); j.Accepted || len(j.Story) == 0 {
 				t.Errorf("with no checks: %s", j.Reason)
 			}
-			for _, a := range attempts[name] {
+			for _, a := range append(attempts[name], paddedAttempts[name]...) {
 				fix := edit(source, a.code)
 				if a.want != accepted {
 					fix = withoutTasks(fix)

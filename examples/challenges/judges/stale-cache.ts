@@ -3,9 +3,9 @@ import * as fix from "../stale-cache.ts";
 import { needs, trial } from "./judge.ts";
 
 needs(fix, "read", "write");
-const [before, after] = choose([
+const [before, ...prices] = choose([
   [10, 12],
-  [7, 5],
+  [7, 5, 6],
 ]);
 const stored = shared(before, "database");
 let reads = 0;
@@ -19,11 +19,14 @@ const database: fix.Database = {
 
 function* reader() {
   const price = yield* fix.read(database);
-  assert(price === before || price === after, `read() gives ${price}, which never was the price`);
+  assert(price === before || prices.includes(price), `read() gives ${price}, which never was the price`);
 }
 
-trial({ reader, writer: () => fix.write(database, after) }, function* () {
-  assert(stored.peek() === after, "write() does not change the database");
+const writers = prices.map((price) => [`writer of ${price}`, () => fix.write(database, price)]);
+
+trial({ reader, ...Object.fromEntries(writers) }, function* () {
+  const after = stored.peek();
+  assert(prices.includes(after), "write() does not change the database");
   assert((yield* fix.read(database)) === after, "the cache keeps the old price");
   reads = 0;
   assert((yield* fix.read(database)) === after, "the cache keeps the old price");

@@ -1,10 +1,12 @@
-import { assert, choose, mutex } from "hocket";
+import { assert, choose, invariant, mutex } from "hocket";
 import * as fix from "../two-transfers.ts";
 import { needs, trial } from "./judge.ts";
 
 needs(fix, "transfer");
 const accounts = ["savings", "current", "pension"].map((name, i) => ({ id: i + 1, money: 100, lock: mutex(name) }));
 const [savings, current, pension] = accounts;
+const total = () => savings.money + current.money + pension.money;
+invariant(() => total() === 300, "money has left one account, and is not in the other");
 const topUp = () => fix.transfer(savings, current, 30);
 
 function* audit(account: fix.Account) {

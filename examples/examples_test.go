@@ -91,3 +91,13 @@ func TestThumbnailsGainNothingBeyondNinetyWorkers(t *testing.T) {
 		t.Errorf("%v in %s", err, printed)
 	}
 }
+
+func TestWordCountTakesQuotesForNoPartOfAWord(t *testing.T) {
+	options := taskfile.Options{Seed: 1, Page: taskfile.PageInputs{Files: map[string]string{"a.txt": "'Alice ' don’t 'Alice' Alice''"}}}
+	var printed strings.Builder
+	options.Stdout = &printed
+	compiled(t, "word-count").Run(options)
+	if printed.String() != "alice 3\ndon't 1\n" {
+		t.Errorf("it prints %q", printed.String())
+	}
+}

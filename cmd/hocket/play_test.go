@@ -58,7 +58,7 @@ func TestPlayServesItsOwnPageAndNoOther(t *testing.T) {
 		{"api/file", "", "", "", 200, "\uFEFF" + `import './used.ts';\r\n"`},
 		{"api/trace", "", "", "", 404, ""},
 		{"api/run", run("import './used.ts'"), "Sec-Fetch-Site", "same-origin", 200, `"text":"imported"`},
-		{"api/run", run("import './secret.ts'"), "", "", 200, "save the import on disk"},
+		{"api/run", run("import './secret.ts'"), "", "", 200, "does not import it yet"},
 		{"api/run", run("const kept = []; for (;;) kept.push(new ArrayBuffer(1e8));"), "", "", 200, "more than 2 GiB"},
 		{"api/run", run(""), "Sec-Fetch-Site", "cross-site", 403, ""},
 		{"api/run", run(""), "Origin", "https://other.example", 403, ""},

@@ -7,8 +7,11 @@ import { type Emit, mapReduce, param, task } from "hocket";
 
 export function map(line: string, emit: Emit<number>) {
   const plain = line.toLowerCase().replaceAll("’", "'");
-  const words = plain.match(/[\p{L}\p{M}\p{N}']+/gu) ?? [];
-  for (const word of words) emit(word, 1);
+  for (const found of plain.match(/[\p{L}\p{M}\p{N}']+/gu) ?? []) {
+    // An apostrophe belongs to a word only inside it.
+    const word = found.includes("'") ? found.replace(/^'+|'+$/g, "") : found;
+    if (word) emit(word, 1);
+  }
 }
 export const combine = param("combiner", true) ? "sum" : undefined;
 export const reduce = "sum";

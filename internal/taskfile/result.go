@@ -45,7 +45,7 @@ func (r Result) Message() string {
 	case r.Failure != nil:
 		return r.Failure.Error()
 	case r.Tasks == 0 && !r.Async:
-		return "finished with no tasks; declare one with `task(function* () {…})`"
+		return "finished, with nothing concurrent: no promise, timer or task"
 	}
 	message := "finished after " + units.Plural(r.Turns, "turn")
 	if r.Elapsed > 0 {

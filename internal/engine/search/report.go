@@ -79,7 +79,7 @@ func (s *search) report(final bool) Report {
 	case passed && !s.seen.tested:
 		report.Verdict = Refused
 		report.Message = "there is nothing to search: no task took a turn, and no check ran; " +
-			"declare a task that is no daemon, as with task(main)"
+			"await calls of a remote(), or declare a task that is no daemon"
 	case passed && reached.bounded:
 		report.Verdict, report.Message = Bounded, s.boundedMessage(report.Schedules, reached)+s.assumptions()
 		report.Bound = s.options.Preemptions

@@ -3,6 +3,7 @@ package search
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/hocket-dev/hocket/core/trace"
@@ -62,6 +63,8 @@ type narrator struct {
 }
 
 type phrase struct{ subject, text string }
+
+func (p phrase) isThrow() bool { return strings.HasPrefix(p.text, "throws ") }
 
 // narrate repeats a failing run, to trace it. It adds the trace to known, unless that has the whole of it already.
 func (s *search) narrate(r *run, known *Names, whole bool) *narrator {
@@ -288,7 +291,7 @@ func (n *narrator) finish(failure *kernel.Failure) {
 	switch thrown := failure.Kind == kernel.Uncaught && failure.Cause != nil && !failure.Hung; {
 	case failure.Kind == kernel.Assert && (n.step.Turn == 0 || failure.Task == n.step.Task || failure.Task == n.acting):
 		n.sayOf(subject, "fails the check", place)
-	case thrown && (n.step.Turn == 0 || failure.Flow != nil):
+	case thrown && (failure.Flow != nil || !slices.ContainsFunc(n.phrases.items, phrase.isThrow)):
 		if failure.Flow.ID() != 0 {
 			subject = n.names.Subject(n.lastOwner, failure.Flow.ID())
 		}

@@ -41,9 +41,9 @@ func Handler() http.Handler {
 
 type importsKey struct{}
 
-// WithImports lets the program of a request import files, as [compile.Options.Read] does.
-func WithImports(r *http.Request, read func(path string) ([]byte, error)) *http.Request {
-	return r.WithContext(context.WithValue(r.Context(), importsKey{}, read))
+// WithImports lets the program of a request import files, by the Read and NotFound of options.
+func WithImports(r *http.Request, options compile.Options) *http.Request {
+	return r.WithContext(context.WithValue(r.Context(), importsKey{}, options))
 }
 
 type teamKey struct{}
@@ -121,11 +121,11 @@ func (s *stream) flush() {
 
 // compile gives nil after it has answered with the file's problems.
 func (s *stream) compile(p Program) *session.Program {
-	read, _ := s.request.Context().Value(importsKey{}).(func(string) ([]byte, error))
+	options, _ := s.request.Context().Value(importsKey{}).(compile.Options)
 	if len(p.Imports) > 0 {
-		read = p.readImport
+		options = compile.Options{Read: p.readImport, NotFound: "it is not among the files that came with the link"}
 	}
-	program, err := session.Compile(cmp.Or(p.File, "main.ts"), []byte(p.Source), compile.Options{Read: read})
+	program, err := session.Compile(cmp.Or(p.File, "main.ts"), []byte(p.Source), options)
 	if err != nil {
 		s.refuse(err)
 	}

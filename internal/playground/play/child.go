@@ -12,24 +12,27 @@ import (
 	"github.com/hocket-dev/hocket/internal/engine/kernel"
 	"github.com/hocket-dev/hocket/internal/playground/api"
 	"github.com/hocket-dev/hocket/internal/taskfile"
+	"github.com/hocket-dev/hocket/internal/taskfile/compile"
 	"github.com/hocket-dev/hocket/internal/taskfile/realm"
 )
 
 // Answer serves the one request of a child process. The program in it may import files, by path,
-// from imports and from nowhere else.
+// from imports and from nowhere else. That is nil if the server was given no file.
 func Answer(imports map[string][]byte) error {
+	options := compile.Options{NotFound: "the page was started without a file; save this one, and name it to `hocket play`"}
+	if imports != nil {
+		options.NotFound = "there is no such file or package, or the task file on disk does not import it yet; the page can import only what that does"
+		options.Read = func(path string) ([]byte, error) {
+			if imports[path] == nil {
+				return nil, errors.New("only what the file on disk imports can be read; save the import there first")
+			}
+			return imports[path], nil
+		}
+	}
 	return cgi.Serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		lines := &wholeLines{ResponseWriter: w}
 		realm.Watch(lines.abort)
-		if len(imports) > 0 {
-			r = api.WithImports(r, func(path string) ([]byte, error) {
-				if source := imports[path]; source != nil {
-					return source, nil
-				}
-				return nil, errors.New("only what the file on disk imports can be read; save the import there first")
-			})
-		}
-		api.Handler().ServeHTTP(lines, r)
+		api.Handler().ServeHTTP(lines, api.WithImports(r, options))
 		_, _ = w.Write(lines.partial)
 	}))
 }

@@ -65,6 +65,8 @@ func (f Folder) Imports(name string) (imports map[string][]byte, compiles bool) 
 // onDisk is the answer to GET /api/file, which the page repeats to follow the disk.
 type onDisk struct {
 	File string `json:"file"`
+	// Path is as it was given on the command line.
+	Path string `json:"path,omitempty"`
 	// Source has the file's own line ends and byte-order mark. A trace has none, and is at /api/trace.
 	Source *string `json:"source,omitempty"`
 	Trace  bool    `json:"trace,omitempty"`
@@ -121,7 +123,7 @@ func (d *disk) look() (onDisk, error) {
 	if utf8.Valid(source) {
 		text = string(source)
 	}
-	answer := onDisk{File: name, Source: &text}
+	answer := onDisk{File: name, Path: d.path, Source: &text}
 	d.lock.Lock()
 	defer d.lock.Unlock()
 	d.stamp(&answer)

@@ -74,7 +74,7 @@ func (p *Program) bundle(source []byte) (bundle, []taskfile.Problem) {
 			"regexp-match-indices": false,
 			"regexp-set-notation":  false,
 		},
-		KeepNames: true, Define: defined, Metafile: p.Options.Dir != "", LegalComments: api.LegalCommentsNone,
+		KeepNames: true, Define: defined, Metafile: true, LegalComments: api.LegalCommentsNone,
 		Sourcemap: api.SourceMapExternal, SourcesContent: api.SourcesContentExclude, TsconfigRaw: string(p.given.TSConfig),
 		Banner:   map[string]string{"js": "(async function (" + strings.Join(Hooks, ", ") + ") {\"use strict\"; let " + scratch + ";"},
 		Footer:   map[string]string{"js": "})"},
@@ -89,7 +89,9 @@ func (p *Program) bundle(source []byte) (bundle, []taskfile.Problem) {
 	if problems := b.describe(result); len(problems) > 0 {
 		return bundle{}, problems
 	}
-	if metafile := result.Metafile; p.Options.Dir != "" {
+	metafile := result.Metafile
+	p.isModule = sync.OnceValue(func() bool { return p.isModuleIn(metafile) })
+	if p.Options.Dir != "" {
 		p.linksText = sync.OnceValue(func() string { return p.linksOnDisk(metafile).encode() })
 	} else {
 		p.linksText = p.given.encode
@@ -138,6 +140,9 @@ func (b *bundler) load(args api.OnLoadArgs) (api.OnLoadResult, error) {
 	}
 	text, problems := b.accept(file, source)
 	b.problems, b.sources[file], result.Contents = append(b.problems, problems...), text, &text
+	if result.Loader == api.LoaderTS && !isDependency(file) {
+		result.Contents = new(text + b.useUnknownImports(text))
+	}
 	if args.Namespace != stored && isDependency(file) && len(problems) == 0 {
 		result.Contents = nil // only esbuild knows if the package leaves this file out too
 	}

@@ -18,7 +18,7 @@ type dialect struct {
 	// file that it imports. Away from the disk, esbuild takes only one such file.
 	TSConfig json.RawMessage `json:"tsconfig,omitempty"`
 	// Modules lists the files under "type": "module" that import CommonJS. As in Node, their default
-	// import is the whole of module.exports.
+	// import is the whole of module.exports. It has such a task file too, if that uses nextTick.
 	Modules []string `json:"modules,omitempty"`
 }
 
@@ -121,4 +121,19 @@ func (d dialect) fileOf(name string) string {
 		return file
 	}
 	return name
+}
+
+// isModuleIn gives esbuild's finding on the task file, which follows Node's rule: the file's ending, then the
+// "type" of its package.json, then whether it imports, exports or awaits at the top level.
+func (p *Program) isModuleIn(metafile string) bool {
+	var meta struct {
+		Inputs map[string]struct{ Format string }
+	}
+	_ = json.Unmarshal([]byte(metafile), &meta)
+	name := p.name
+	if p.Options.Dir == "" {
+		name = stored + ":" + p.given.storedName(name)
+	}
+	ending := path.Ext(p.name)
+	return ending == ".mjs" || ending == ".mts" || meta.Inputs[name].Format == "esm" && ending != ".cjs" && ending != ".cts"
 }

@@ -26,7 +26,7 @@ type links struct {
 
 // encode gives "" if the sources alone are enough.
 func (l links) encode() string {
-	if len(l.Imports) == 0 && l.TSConfig == nil {
+	if len(l.Imports) == 0 && l.TSConfig == nil && len(l.Modules) == 0 {
 		return ""
 	}
 	text, _ := json.Marshal(l)
@@ -69,6 +69,9 @@ func (p *Program) linksOnDisk(metafile string) links {
 				l.Imports[file][imported.Original] = ""
 			}
 		}
+	}
+	if p.Mentions["nextTick"] && p.isModule() {
+		importsCommonJS[p.name] = true
 	}
 	slices.Sort(l.Inert)
 	l.dialect = p.findDialect(slices.Collect(maps.Keys(importsCommonJS)))

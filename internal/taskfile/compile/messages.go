@@ -25,6 +25,26 @@ var nodeModules = strings.Fields(`async_hooks buffer child_process cluster conso
 	domain fs http http2 https inspector module net os path perf_hooks process punycode querystring readline repl stream
 	string_decoder tls trace_events tty url util v8 vm wasi worker_threads zlib`)
 
+var (
+	importList = regexp.MustCompile(`import\s*(?:\w+\s*,\s*)?\{([^}]*)\}\s*from\s*["']hocket["']`)
+	// valueImport leaves out the module's types, whose names begin with a capital.
+	valueImport = regexp.MustCompile(`^\s*([a-z]\w*)(?:\s+as\s+([A-Za-z_$][\w$]*))?\s*$`)
+)
+
+// useUnknownImports gives code that uses each name which the source imports from "hocket" in vain. TypeScript
+// drops an import that nothing uses, so esbuild would not report it. A match in a comment does no harm.
+func (b *bundler) useUnknownImports(source string) (code string) {
+	for _, list := range importList.FindAllStringSubmatch(source, -1) {
+		for item := range strings.SplitSeq(list[1], ",") {
+			found := valueImport.FindStringSubmatch(item)
+			if found != nil && found[1] != "default" && !slices.Contains(b.Options.Exports, found[1]) {
+				code += "\n;typeof " + cmp.Or(found[2], found[1]) + ";"
+			}
+		}
+	}
+	return code
+}
+
 // describe gives what keeps the bundle from running, in the order of the source.
 func (b *bundler) describe(result api.BuildResult) []taskfile.Problem {
 	if len(b.problems) > 0 { // esbuild saw those files as empty
@@ -75,6 +95,8 @@ func (b *bundler) cureImport(name, importer string) string {
 		}
 		return fmt.Sprintf("%s wants a module of Node that a task file does not have (it has %s); "+
 			"put a stand-in behind remote(), or search from your test runner with the npm package hocket", who, strings.Join(b.Options.Builtins, ", "))
+	case b.Options.NotFound != "":
+		return b.Options.NotFound
 	case b.Options.Read == nil:
 		return `here a task file can import only "hocket" and some modules of Node; for files and packages, use ` + "`hocket play`"
 	case b.Options.Dir == "":

@@ -26,6 +26,8 @@ type Options struct {
 	// Dir is that folder on disk, as an absolute path free of links, in which esbuild looks for files
 	// and packages. Without it, Read has to give what [Program.Files] of an earlier program held.
 	Dir string
+	// NotFound, without Dir, is the advice for an import that Read does not have.
+	NotFound string
 	// Unguarded leaves out the counting of steps, and the watchdog with it, and does not follow
 	// calls of async functions. It is for code that runs for real, and that its caller stops.
 	Unguarded bool
@@ -51,6 +53,7 @@ type Program struct {
 	// given is what came with the sources, and linksText what goes with them, which few programs are asked for.
 	given     links
 	linksText func() string
+	isModule  func() bool
 	// mapped gives the path of a source by its name in the source map.
 	mapped map[string]string
 	frames sync.Map // from a goja.StackFrame to its *kernel.Place
@@ -73,6 +76,10 @@ func Compile(name string, source []byte, options Options) (*Program, error) {
 
 // Imports says whether the program may use this export of the hocket module.
 func (p *Program) Imports(name string) bool { return p.Mentions[own+name] }
+
+// IsScript says whether Node would load the task file as CommonJS, and so run its ticks before its
+// promises. It is false for a program that has no ticks.
+func (p *Program) IsScript() bool { return p.Mentions["nextTick"] && !p.isModule() }
 
 // Name is the task file's base name.
 func (p *Program) Name() string { return p.name }

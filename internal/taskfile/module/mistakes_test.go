@@ -79,9 +79,9 @@ func TestImportsAreChecked(t *testing.T) {
 	for source, want := range map[string]string{
 		"task(function* () {});":                                "t.ts:1:1: task is not imported; add `import { task } from \"hocket\"`",
 		"import { sleeep } from 'hocket';\nsleeep(1);":          `t.ts:1:10: "hocket" exports no sleeep; did you mean sleep?`,
-		"const all = 1, x = typeof setTimeout;":                 "finished with no tasks; declare one with `task(function* () {…})`",
+		"const all = 1, x = typeof setTimeout;":                 "finished, with nothing concurrent: no promise, timer or task",
 		"import * as h from 'hocket'; h.task(h['sle'+'ep'](1))": "finished after 2 turns and 1 ms",
-		"": "finished with no tasks; declare one with `task(function* () {…})`",
+		"": "finished, with nothing concurrent: no promise, timer or task",
 	} {
 		if _, _, message := runSource(source, taskfile.Options{}); message != want {
 			t.Errorf("%q gives %q", source, message)

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"fmt"
 	"math/rand/v2"
-	"strings"
 
 	"github.com/dop251/goja"
 	"github.com/dop251/goja/parser"
@@ -72,7 +71,7 @@ func (r *Runtime) Load(imported func(name string) goja.Value) {
 	r.installGlobals()
 	if r.needsLoop() {
 		r.startLoop()
-		r.loop.ticksFirst = strings.HasSuffix(r.Program.Name(), ".cjs")
+		r.loop.ticksFirst = r.Program.IsScript()
 	}
 	_, err := r.Try(func() goja.Value {
 		if r.Program.Awaits {

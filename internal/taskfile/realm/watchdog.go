@@ -119,7 +119,7 @@ func patrol(before map[*Runtime]stall, abort func(*kernel.Failure)) map[*Runtime
 			s.time = before[r].time + watchInterval
 		}
 		now[r], place = s, r.lastPlace()
-		message := fmt.Sprintf("one turn has run for %v, near here; simplify a regular expression that backtracks, or yield inside long work", maxTurnTime)
+		message := fmt.Sprintf("one turn has run for %v, near here; unless the machine is overloaded, simplify a regular expression that backtracks, or yield inside long work", maxTurnTime)
 		if s.time == maxTurnTime {
 			r.Interrupt(kernel.Limit, message)
 		} else if s.time >= maxTurnTime+grace {

@@ -51,7 +51,7 @@ func OneTaskFile(command *cobra.Command, args []string) error {
 }
 
 func CompleteTaskFile(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-	return []string{"ts", "js", "mts", "mjs"}, cobra.ShellCompDirectiveFilterFileExt
+	return []string{"ts", "js", "mts", "mjs", "cts", "cjs"}, cobra.ShellCompDirectiveFilterFileExt
 }
 
 // LoadTaskFile compiles the file at path, and starts the watchdog. Its error is bad usage. The

@@ -146,7 +146,7 @@ func (job *mapreduceJob) prepare(command *cobra.Command, args []string) (err err
 
 // takeProgram settles the job's code, and returns the arguments that are inputs.
 func (job *mapreduceJob) takeProgram(args []string) ([]string, error) {
-	namesCode := len(args) > 0 && slices.Contains([]string{".ts", ".js", ".mts", ".mjs"}, filepath.Ext(args[0]))
+	namesCode := len(args) > 0 && slices.Contains([]string{".ts", ".js", ".mts", ".mjs", ".cts", ".cjs"}, filepath.Ext(args[0]))
 	switch {
 	case job.Spec.Mapper != "" || job.Spec.Combiner+job.Spec.Reducer != "" && !namesCode:
 		if len(job.params) > 0 {

@@ -71,6 +71,7 @@ const (
 // Workers and measurements. A real run may consist of these alone.
 const (
 	// Occupy: Lane (from 1) of Object, a core or a worker, starts on Task or on a job called Name.
+	// Value, if set, is the job's number, which its attempts share.
 	Occupy Kind = "occupy"
 	// Vacate: Lane of Object is free. Op is how the work ended, such as "done", "failed",
 	// "timeout" or "preempted"; Text has details.

@@ -3,6 +3,7 @@ package cluster
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"github.com/hocket-dev/hocket/core/trace"
 	"github.com/hocket-dev/hocket/internal/cli/console"
 	"github.com/hocket-dev/hocket/internal/cluster/broker"
+	"github.com/hocket-dev/hocket/internal/engine/mr"
 	"github.com/hocket-dev/hocket/internal/engine/units"
 )
 
@@ -19,6 +21,8 @@ import (
 type span struct {
 	worker, name, op, text string
 	started, ended         time.Time
+	counters               mr.Counters
+	job                    int // the number of a command
 }
 
 // WriteTrace writes the attempts of a run that have ended: a pool for each worker, with a lane for
@@ -56,6 +60,9 @@ func spansOf(ctx context.Context, b *broker.Broker, run broker.Run) (spans []spa
 		if run.Kind == MapReduce {
 			report, _ := decode[taskReport](record.Report) // a damaged one has no details
 			s.name, s.text = taskOf(record.Seq).String(), report.Error
+			if record.Counts {
+				s.counters = report.Result.Counters
+			}
 		} else {
 			for len(page) > 0 && page[0].Seq < record.Seq {
 				page = page[1:]
@@ -83,7 +90,8 @@ func spansOf(ctx context.Context, b *broker.Broker, run broker.Run) (spans []spa
 func (s *span) describeCommand(job broker.Job, record broker.Record) {
 	spec, _ := decode[commandJob](job.Spec) // damaged ones have no details
 	report, _ := reportOf(record)
-	s.name = console.Fit(report.fill(string(spec.Command)), 200)
+	s.name = console.Fit(report.fill(string(spec.Command)), 4000)
+	s.job = record.Seq
 	if record.Outcome == broker.Failed {
 		s.text = report.result(s.started).String()
 	}
@@ -110,8 +118,12 @@ func layOut(spans []span, origin time.Time) []trace.Event {
 		}
 		lanes[lane], freeAt[s.worker], objects[object-1].Value = s.ended, lanes, float64(len(lanes))
 		events = append(events,
-			trace.Event{Kind: trace.Occupy, At: at(s.started), Object: object, Lane: lane + 1, Name: s.name},
+			trace.Event{Kind: trace.Occupy, At: at(s.started), Object: object, Lane: lane + 1, Name: s.name, Value: float64(s.job)},
 			trace.Event{Kind: trace.Vacate, At: max(at(s.started), at(s.ended)), Object: object, Lane: lane + 1, Op: s.op, Text: s.text})
+		if s.counters.Skipped > 0 {
+			data, _ := json.Marshal(map[string]any{"counters": s.counters}) // it holds numbers and text
+			events = append(events, trace.Event{Kind: trace.Note, At: events[len(events)-1].At, Object: object, Op: "end", Data: data})
+		}
 	}
 	slices.SortStableFunc(events, func(a, b trace.Event) int { return cmp.Compare(a.At, b.At) })
 	return append(objects, events...)

@@ -7,10 +7,14 @@ import (
 	"time"
 
 	"github.com/hocket-dev/hocket/core/trace"
+	"github.com/hocket-dev/hocket/internal/cli/console"
 )
 
 // poolObject is the one object of a run's trace.
 const poolObject = 1
+
+// longestName leaves room for the part in which long commands differ.
+const longestName = 4000
 
 // tracer writes a run as a pool with a lane for each slot. A nil tracer writes nothing.
 type tracer struct {
@@ -30,7 +34,8 @@ func openTracer(path, title string, workers int) (*tracer, error) {
 
 func (t *tracer) started(job *task, now time.Duration) {
 	if t != nil {
-		t.writer.Write(trace.Event{Kind: trace.Occupy, At: trace.Millis(now), Object: poolObject, Lane: job.slot, Name: shown(job)})
+		name := console.Fit(job.command(), longestName)
+		t.writer.Write(trace.Event{Kind: trace.Occupy, At: trace.Millis(now), Object: poolObject, Lane: job.slot, Name: name, Value: float64(job.Seq)})
 	}
 }
 

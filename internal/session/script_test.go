@@ -63,7 +63,7 @@ func TestAMisspeltImportIsBlamedWhetherOrNotItIsUsed(t *testing.T) {
 	}
 }
 
-func TestAStoryEndsWithWhatWasThrown(t *testing.T) {
+func TestAStoryEndsWithNodesFailedAssertion(t *testing.T) {
 	for _, ending := range []string{"assert.equal(1, 2);", "setTimeout(() => assert.equal(1, 2));", "db.read().then(() => assert.equal(1, 2));"} {
 		source := `import assert from "node:assert"; import { remote } from "hocket";
 const db = remote({ read() {} }); await db.read();` + ending
@@ -73,7 +73,7 @@ const db = remote({ read() {} }); await db.read();` + ending
 		}
 		report, _ := program.Explore(t.Context(), taskfile.Options{}, search.Options{})
 		story := report.Failure.Story
-		if last := story[len(story)-1].Text; strings.Count(last, "throws AssertionError") != 1 {
+		if last := story[len(story)-1].Text; strings.Count(last, "fails the check") != 1 {
 			t.Errorf("with %s, the last step is %q", ending, last)
 		}
 	}

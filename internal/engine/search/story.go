@@ -291,6 +291,8 @@ func (n *narrator) finish(failure *kernel.Failure) {
 	switch thrown := failure.Kind == kernel.Uncaught && failure.Cause != nil && !failure.Hung; {
 	case failure.Kind == kernel.Assert && (n.step.Turn == 0 || failure.Task == n.step.Task || failure.Task == n.acting):
 		n.sayOf(subject, "fails the check", place)
+	case failure.Kind == kernel.Assert && failure.Cause != nil && !slices.ContainsFunc(n.phrases.items, phrase.isThrow):
+		n.sayOf(subject, "fails the check", place)
 	case thrown && (failure.Flow != nil || !slices.ContainsFunc(n.phrases.items, phrase.isThrow)):
 		if failure.Flow.ID() != 0 {
 			subject = n.names.Subject(n.lastOwner, failure.Flow.ID())

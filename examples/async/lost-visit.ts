@@ -1,8 +1,8 @@
 // A lost update on a row
 //
-// Two requests count a visit, and this run is fine. But if both read the row
-// before either has written it, a visit is lost. Press "Find bugs" to see that
-// order. Then turn `fixed` on, which lets the database do the adding.
+// Two requests count a visit in a database, for which `remote` stands in. This run is
+// fine, but if both read the row before either has written it, a visit is lost. Press
+// "Find bugs" to see that order. Then turn `fixed` on, which lets the database add.
 import { assert, param, remote } from "hocket";
 
 const fixed = param("fixed", false);

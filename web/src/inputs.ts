@@ -50,6 +50,21 @@ export function outdated(made: Inputs, now: Inputs & { declared: Param[] }): boo
   );
 }
 
+/** The options that decide which schedules a search covers, as a text to compare. */
+export function coverageOf({
+  dpor,
+  earlyTimers,
+  seeds,
+}: {
+  dpor: boolean;
+  earlyTimers: boolean;
+  seeds: number;
+}): string {
+  return `${dpor} ${earlyTimers} ${seeds}`;
+}
+
+export const coverageKeys = ["dpor", "earlyTimers", "seeds"] as const;
+
 /** Compares JSON values. Long texts are not copied, since this runs at every change of the store. */
 function same(a: unknown, b: unknown): boolean {
   if (a === b) return true;

@@ -12,6 +12,7 @@ import { Searcher } from "./searcher.ts";
 import { Store } from "./store.ts";
 import { layOut } from "./views/layout.ts";
 import { followTheme } from "./views/theme.ts";
+import { startTutorial } from "./views/welcome.ts";
 
 // The bundler notes on <body> what this build has. Without a wasm, the engine is `hocket play`.
 const { wasm, worker = "", size, results = "", manual } = document.body.dataset;
@@ -36,7 +37,12 @@ async function start(): Promise<void> {
   followTheme(store);
   const app = { store, transport, runner, searcher, workspace };
   fill(document.body, ...layOut(app, manual));
+  const wantsTutorial = new URLSearchParams(location.search).has("tutorial");
   await (transport instanceof HttpTransport ? startFromDisk(app, transport) : workspace.start());
+  if (wantsTutorial) {
+    history.replaceState(history.state, "", location.pathname);
+    startTutorial(app);
+  }
 }
 
 void start();

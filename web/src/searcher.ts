@@ -2,7 +2,7 @@ import type { ExploreReport, Judgement, RunResult } from "./api.ts";
 import { jsonLines } from "./engine/lines.ts";
 import type { Transport } from "./engine/transport.ts";
 import { messageOf, plural } from "./format.ts";
-import { programOf, runInputsOf } from "./inputs.ts";
+import { coverageOf, programOf, runInputsOf } from "./inputs.ts";
 import type { Runner } from "./runner.ts";
 import type { Search, Status, Store } from "./store.ts";
 
@@ -44,7 +44,8 @@ export class Searcher {
     const { signal } = this.controller;
     const request = { ...programOf(store.state), ...options };
     const inputs = runInputsOf(store.state);
-    const search: Search = { running: true, inputs, report: nothingYet };
+    const coverage = route === "explore" ? coverageOf(store.state) : undefined;
+    const search: Search = { running: true, inputs, coverage, report: nothingYet };
     this.showProgress(search);
     store.set({ panel: "search" });
     try {
@@ -91,8 +92,9 @@ export class Searcher {
     if (report.failure) void this.runner.replay(report.failure.replay, { aside: true });
     // The search may have cut off the run that was due after an edit.
     else if (!running && (stale || !result)) void this.runner.run({ aside: true });
-    const status: Status = { tone: tones[report.verdict], text: verdictOf(report), inputs };
-    this.store.set({ search: { ...search, running: false }, status });
+    const coverage = report.failure ? undefined : search.coverage;
+    const status: Status = { tone: tones[report.verdict], text: verdictOf(report), inputs, coverage };
+    this.store.set({ search: { ...search, running: false, coverage }, status });
   }
 }
 

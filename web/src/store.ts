@@ -9,6 +9,8 @@ export interface Status {
   text: string;
   /** What a verdict is about. */
   inputs?: Inputs;
+  /** That of a search which found no failure, as `coverageOf` gives it. */
+  coverage?: string;
 }
 
 export interface Search {
@@ -17,6 +19,8 @@ export interface Search {
   judgement?: Judgement;
   report: ExploreReport;
   inputs: Inputs;
+  /** As in `Status`. A failure holds under any options, and so does a judgement. */
+  coverage?: string;
 }
 
 /** All that the page knows. Setting a field of `Inputs` reruns the program. */
@@ -35,6 +39,8 @@ export interface State extends Inputs {
   unkept: "draft" | "file" | undefined;
   /** The task file of `hocket play`, as it is on disk. */
   onDisk: TaskDocument | undefined;
+  /** Its path, as it was given on the command line. */
+  diskPath: string;
   /** Counts the documents opened, so that views can tell a new one from an edit. */
   opened: number;
 
@@ -106,6 +112,7 @@ export class Store {
     byteOrderMark: false,
     unkept: undefined,
     onDisk: undefined,
+    diskPath: "",
     opened: 0,
     trace: new Trace({}),
     result: undefined,

@@ -19,7 +19,7 @@ export async function startFromDisk(app: App, server: HttpTransport): Promise<vo
     taken = await server.onDisk();
     if (!taken) return await workspace.start();
     given = await read(taken);
-    store.set({ disk: taken.imports, onDisk: given instanceof File ? undefined : given });
+    store.set({ disk: taken.imports, diskPath: taken.path ?? "", onDisk: given instanceof File ? undefined : given });
   } catch (error) {
     await workspace.start();
     notify(messageOf(error));

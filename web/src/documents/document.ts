@@ -23,6 +23,11 @@ export function documentOf(state: TaskDocument): TaskDocument {
   return Object.fromEntries(documentKeys.map((key) => [key, state[key]])) as TaskDocument;
 }
 
+/** The name under which the document is saved. A browser saves into no subfolder. */
+export function fileName({ file }: TaskDocument): string {
+  return file.replace(/.*[/\\]/, "");
+}
+
 /** The text of the document's file. */
 export function fileText({ source, lineEnd, byteOrderMark }: TaskDocument): string {
   return (byteOrderMark ? "\uFEFF" : "") + source.replaceAll("\n", lineEnd);
@@ -62,16 +67,19 @@ export function toDocument(data: { [Key in keyof TaskDocument]?: unknown }): Tas
 }
 
 export const blank = toDocument({
-  source: `import { sleep, task } from "hocket";
+  source: `import { assert, remote } from "hocket";
 
-task(function* first() {
-  console.log("hello");
-  yield* sleep(10);
-  console.log("again");
-});
+// What your code talks to. Each call takes time to arrive, and so does its reply.
+let stored = 0;
+const server = remote({ add: (n: number) => (stored += n) });
 
-task(function* second() {
-  console.log("world");
-});
+// Your code.
+async function work() {
+  console.log("now at", await server.add(1));
+}
+
+// What must hold in every order. Find bugs looks for one in which it does not.
+await Promise.all([work(), work()]);
+assert(stored === 2, "an addition was lost");
 `,
 });

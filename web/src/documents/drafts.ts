@@ -48,6 +48,10 @@ export function deleteDraft(id: string): void {
   save(prefix + id, undefined);
 }
 
+export function countDrafts(): number {
+  return keys().filter((key) => key.startsWith(prefix)).length;
+}
+
 /** Newest first. */
 export function allDrafts(): Draft[] {
   return keys()

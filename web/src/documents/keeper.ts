@@ -81,6 +81,14 @@ export class Keeper {
     this.announce(source === this.provenance.origin ? location.hash : "");
   }
 
+  /** Whether the open document can be left with no edit lost. Storage that was full gets another try. */
+  isSafe(): boolean {
+    if (!this.refused.draft) return true;
+    this.keepDraft(true);
+    this.warn();
+    return !this.refused.draft;
+  }
+
   /** A run has taken the place of the opened trace. */
   dropTrace(): void {
     this.provenance.trace = undefined;

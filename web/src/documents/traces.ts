@@ -4,7 +4,7 @@ import { chunksOf } from "../engine/lines.ts";
 import { plural } from "../format.ts";
 import { statusOf } from "../runner.ts";
 import type { Status } from "../store.ts";
-import { failuresOf } from "../trace/failures.ts";
+import { tallyOf, troublesOf } from "../trace/failures.ts";
 import { TraceReader } from "../trace/reader.ts";
 import type { Trace } from "../trace/trace.ts";
 import { type TaskDocument, toDocument } from "./document.ts";
@@ -30,14 +30,15 @@ export function statusOfTrace(name: string, trace: Trace, damage: unknown): Stat
   if (!verdict || damage) {
     return { tone: "plain", text: `Opened ${name}: ${plural(trace.length, "event")}, and no verdict.` };
   }
-  const failures = failuresOf(trace).length;
+  const troubles = troublesOf(trace);
+  const incomplete = troubles.some(({ fate }) => fate !== "retried");
   const status = statusOf({ verdict: verdict.op, message: `${name}: ${verdict.text}` });
   const remarks = [
-    failures > 0 && `The Failures tab lists ${plural(failures, "failure")}.`,
+    troubles.length > 0 && `The Failures tab lists ${tallyOf(troubles)}.`,
     trace.header.source && "Run replaces this trace by a simulation, with the default parameters",
   ];
   return {
-    tone: failures > 0 && status.tone === "good" ? "unsure" : status.tone,
+    tone: incomplete && status.tone === "good" ? "unsure" : status.tone,
     text: [status.text, ...remarks.filter(Boolean)].join("\n"),
   };
 }

@@ -43,7 +43,7 @@ export class Workspace {
       this.openedTrace = undefined;
       this.keeper.dropTrace();
     });
-    addEventListener("hashchange", () => void this.reopen());
+    addEventListener("hashchange", () => this.mayLeave() && void this.reopen());
   }
 
   /** Where the open document came from. */
@@ -68,11 +68,13 @@ export class Workspace {
   }
 
   openExample(example: Example): void {
+    if (!this.mayLeave()) return;
     setFragment(`#example=${example.name}`);
     this.run(documentFor(example), { origin: example.source });
   }
 
   async openDraft(draft: Draft, borrowed = false): Promise<void> {
+    if (!this.mayLeave()) return;
     const { id, saved, origin, attachment } = draft;
     const document = await wholeDocument(draft);
     setFragment("");
@@ -83,11 +85,15 @@ export class Workspace {
   deleteDraft({ id, document, origin }: Draft): void {
     deleteDraft(id);
     if (id !== this.provenance.draft?.id) return;
-    const { file, example } = document;
-    this.run(toDocument({ file, example, source: origin }), { origin, given: this.provenance.given });
+    const { file, example, lineEnd, byteOrderMark, imports } = document;
+    const first = exampleOf(origin);
+    const named = first ? { file: first.file, example: first.name } : { file, example };
+    const unedited = toDocument({ ...named, lineEnd, byteOrderMark, imports, source: origin });
+    this.run(unedited, { origin, given: this.provenance.given });
   }
 
   open(document: TaskDocument, given = false): void {
+    if (!this.mayLeave()) return;
     setFragment("");
     this.run(document, { origin: document.source, given });
   }
@@ -100,6 +106,7 @@ export class Workspace {
   /** Shows a trace without running its source. One that was cut short is shown as far as it goes, and throws. */
   async openTrace(file: File, known: Pick<Provenance, "given" | "trace"> = {}, cursor?: number): Promise<void> {
     const { trace, damage } = await readTrace(file);
+    if (!this.mayLeave()) return;
     const document = documentOfTrace(trace);
     setFragment("");
     this.show(document, { ...known, origin: document.source }, known.given || known.trace ? undefined : file);
@@ -115,6 +122,20 @@ export class Workspace {
   follow({ source, lineEnd, byteOrderMark }: TaskDocument): void {
     this.keeper.provenance.origin = source;
     this.store.set({ source, lineEnd, byteOrderMark });
+  }
+
+  /** Takes a text from the editor. One that is no longer the example gives up the example's title and file name. */
+  edit(source: string): void {
+    const first = exampleOf(this.provenance.origin) ?? exampleNamed(this.store.state.example);
+    if (!first) this.store.set({ source });
+    else if (descendsFrom(source, first)) this.store.set({ source, file: first.file, example: first.name });
+    else this.store.set({ source, file: blank.file, example: "" });
+  }
+
+  /** Asks before edits are dropped that the browser would not store. */
+  private mayLeave(): boolean {
+    const question = `This browser cannot keep your edits of ${this.store.state.file}. Discard them?`;
+    return this.keeper.isSafe() || confirm(question);
   }
 
   /**
@@ -138,8 +159,12 @@ export class Workspace {
   private async resume(onDisk?: Given): Promise<void> {
     const { document, entry: _, cursor, ...provenance } = lastVisit() ?? {};
     if (!document || !("origin" in provenance)) return;
-    // A file that has changed on disk wins over edits of its older text, which stay as a draft.
-    const overtaken = onDisk instanceof File ? !provenance.draft : onDisk && onDisk.source !== provenance.origin;
+    // Edits made on the page stay when the file has changed on disk, and a note says that it has.
+    const edited = document.source !== provenance.origin;
+    const overtaken =
+      onDisk instanceof File
+        ? !provenance.draft
+        : onDisk && onDisk.source !== provenance.origin && (!edited || onDisk.source === document.source);
     if (provenance.given && overtaken) return;
     if (provenance.trace) {
       const file = await loadAttachment<File>(provenance.trace);
@@ -206,6 +231,22 @@ function setFragment(fragment: string): void {
 
 function documentFor(example: Example): TaskDocument {
   return toDocument({ ...example, example: example.name });
+}
+
+function exampleOf(source: string): Example | undefined {
+  return examples.find((example) => example.source === source);
+}
+
+/** Whether a text has an example's title, a third of its lines or, as the fix of a challenge does, its exports. */
+function descendsFrom(source: string, example: Example): boolean {
+  const lines = new Set(source.split("\n"));
+  const telling = example.source.split("\n").filter((line) => line.trim().length > 10);
+  const exported = example.group === "challenges" ? example.source.match(/export function\*? \w+/g) : null;
+  return (
+    lines.has(`// ${example.title}`) ||
+    telling.filter((line) => lines.has(line)).length >= telling.length / 3 ||
+    Boolean(exported?.some((head) => source.includes(head)))
+  );
 }
 
 export function exampleNamed(name: string | null | undefined): Example | undefined {

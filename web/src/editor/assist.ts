@@ -1,14 +1,18 @@
 // Completion and hover help for the `hocket` module.
 
 import {
+  acceptCompletion,
   type Completion,
   type CompletionContext,
   type CompletionResult,
+  closeCompletion,
+  currentCompletions,
   insertCompletionText,
+  selectedCompletionIndex,
 } from "@codemirror/autocomplete";
 import { syntaxTree } from "@codemirror/language";
 import type { ChangeSpec, EditorState } from "@codemirror/state";
-import { hoverTooltip } from "@codemirror/view";
+import { type EditorView, hoverTooltip } from "@codemirror/view";
 import { declarations } from "#collected";
 import { h, prose } from "../dom.ts";
 import { type Entry, readReference } from "./reference.ts";
@@ -90,6 +94,21 @@ export function completeHocket(context: CompletionContext): CompletionResult | n
     completionOf(first as Entry),
   );
   return { from: word.from, options: member ? distinct : [...distinct, ...keywords], validFor: /^[\w$]*$/ };
+}
+
+/** For Enter. It completes a name that has been begun, and leaves the key to make a new line after a whole one. */
+export function completeOrBreak(view: EditorView): boolean {
+  const { state } = view;
+  const { head } = state.selection.main;
+  const typed = /[\w$]*$/.exec(state.sliceDoc(state.doc.lineAt(head).from, head))?.[0] ?? "";
+  const labels = currentCompletions(state).map(({ label }) => label);
+  const isWhole = labels.includes(typed) || syntaxTree(state).resolveInner(head, -1).name === typed;
+  const isBegun = !isWhole && labels[0]?.toLowerCase().startsWith(typed.toLowerCase());
+  if (selectedCompletionIndex(state) || isBegun) return acceptCompletion(view);
+  // Accepting the very name still imports it.
+  if (labels[0] === typed) acceptCompletion(view);
+  closeCompletion(view);
+  return false;
 }
 
 export const hoverHelp = hoverTooltip(({ state }, position, side) => {

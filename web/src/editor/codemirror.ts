@@ -1,10 +1,16 @@
-import { acceptCompletion, autocompletion, closeBrackets, closeBracketsKeymap } from "@codemirror/autocomplete";
+import {
+  acceptCompletion,
+  autocompletion,
+  closeBrackets,
+  closeBracketsKeymap,
+  completionKeymap,
+} from "@codemirror/autocomplete";
 import { defaultKeymap, history, historyKeymap, indentWithTab } from "@codemirror/commands";
 import { localCompletionSource, typescriptLanguage } from "@codemirror/lang-javascript";
 import { bracketMatching, indentOnInput, syntaxHighlighting } from "@codemirror/language";
-import { EditorState } from "@codemirror/state";
+import { EditorState, Prec } from "@codemirror/state";
 import { EditorView, highlightSpecialChars, keymap, lineNumbers } from "@codemirror/view";
-import { completeHocket, hoverHelp } from "./assist.ts";
+import { completeHocket, completeOrBreak, hoverHelp } from "./assist.ts";
 import { type CreateEditor, editorLabel } from "./editor.ts";
 import { highlighter } from "./highlight.ts";
 import { afterIntro, intro } from "./intro.ts";
@@ -24,7 +30,10 @@ const extensions = [
   closeBrackets(),
   typescriptLanguage,
   syntaxHighlighting(highlighter),
-  autocompletion({ override: [completeHocket, localCompletionSource], icons: false }),
+  autocompletion({ override: [completeHocket, localCompletionSource], icons: false, defaultKeymap: false }),
+  Prec.highest(
+    keymap.of([{ key: "Enter", run: completeOrBreak }, ...completionKeymap.filter(({ key }) => key !== "Enter")]),
+  ),
   hoverHelp,
   keymap.of([
     // The page runs the program on this key.

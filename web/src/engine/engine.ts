@@ -8,9 +8,28 @@ const startingSeconds = 60;
 const silence =
   `The program made no progress for ${silentSeconds} seconds and was stopped. ` +
   "Look for a regular expression that backtracks, or a built-in call on huge data.";
+const overload =
+  "The program made no progress, on a machine that is very busy, and was stopped. Press Run to try again. " +
+  "If it always stops here, look for a slow built-in call.";
 const noStart = "The engine could not start. Reload the page.";
 /** WebAssembly never gives memory back, so an engine that has grown past this is replaced. */
 const retirementBytes = 512 * 2 ** 20;
+
+const leastShare = 0.25;
+
+/** Spins for a moment, and gives the part of it in which this thread had a core. */
+function shareOfCore(): number {
+  const [spinMs, longestReadingMs] = [30, 2];
+  const start = performance.now();
+  let now = start;
+  let away = 0;
+  while (now - start < spinMs) {
+    const before = now;
+    now = performance.now();
+    if (now - before > longestReadingMs) away += now - before;
+  }
+  return 1 - away / (now - start);
+}
 
 /** One Web Worker with its watchdog. It answers one request at a time. */
 export class Engine {
@@ -70,12 +89,18 @@ export class Engine {
     this.notify();
   }
 
-  /** Counts ticks rather than reading the clock, so that a laptop's sleep is not taken for silence. */
+  /**
+   * Counts ticks rather than reading the clock, so that a laptop's sleep is not taken for silence. A tick counts
+   * for as much of a core as the machine has to spare.
+   */
   private guard(): void {
     this.quietFor = 0;
     const watchdog = setInterval(() => {
-      if (++this.quietFor < (this.started ? silentSeconds : startingSeconds)) return;
-      this.receive({ type: "died", reason: this.started ? silence : noStart });
+      const share = this.quietFor < 2 ? 1 : Math.max(leastShare, shareOfCore());
+      this.quietFor += share;
+      if (this.quietFor < (this.started ? silentSeconds : startingSeconds)) return;
+      const stall = share > leastShare ? silence : overload;
+      this.receive({ type: "died", reason: this.started ? stall : noStart });
     }, 1000);
     this.finished = new Promise((resolve) => {
       this.finish = () => {

@@ -4,6 +4,7 @@ import { type Bytes, encodeBody, jsonPost, type Transport } from "./transport.ts
 /** The file that `hocket play` was given. internal/playground/play documents each field. */
 export interface OnDisk {
   file: string;
+  path?: string;
   source?: string;
   trace?: boolean;
   imports: string;

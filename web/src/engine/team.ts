@@ -1,8 +1,8 @@
 // A search or a sweep uses every core: one engine leads and makes the report, and another on each core helps.
 // They talk to each other directly, as internal/engine/team describes.
 
-import type { EngineSlot } from "./slot.ts";
 import type { EngineRequest } from "./messages.ts";
+import type { EngineSlot } from "./slot.ts";
 import type { Bytes } from "./transport.ts";
 
 /** Each helper takes about 100 MB, and the search plans too few runs ahead to keep more of them busy. */

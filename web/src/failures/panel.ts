@@ -1,10 +1,9 @@
 import type { Panel } from "../panel.ts";
-import { failuresOf } from "../trace/failures.ts";
-import { mount } from "./view.ts";
+import { troublesOf } from "../trace/failures.ts";
 
 export default {
   id: "failures",
   title: "Failures",
-  wanted: ({ trace }) => failuresOf(trace).length > 0,
-  load: async () => ({ mount }),
+  wanted: ({ trace }) => troublesOf(trace).length > 0,
+  load: () => import("./view.ts"),
 } satisfies Panel;

@@ -1,37 +1,36 @@
 import { type Child, h, refill } from "../dom.ts";
 import { clip, count, duration, plural } from "../format.ts";
 import type { PanelContext } from "../panel.ts";
-import { countBelow } from "../trace/column.ts";
-import { occupant } from "../trace/describe.ts";
-import { failuresOf, losses } from "../trace/failures.ts";
-import type { Trace } from "../trace/trace.ts";
+import { isFailure, losses, type Trouble, tallyOf, troublesOf } from "../trace/failures.ts";
 import "./failures.css";
 
 const pageSize = 200;
+const longestName = 200;
 
 /** What went wrong in a real run. Each entry leads to its place on the timeline. */
 export function mount(root: HTMLElement, { store, watch }: PanelContext): void {
-  let failures: number[] = [];
+  let troubles: Trouble[] = [];
   let shown = pageSize;
 
-  function entry(trace: Trace, index: number): HTMLElement {
-    const start = startOf(trace, index);
+  function entry(trouble: Trouble, place: number): HTMLElement {
+    const { trace, cursor, selected } = store.state;
+    const { start, end, fate, name, job } = trouble;
     const onclick = () => {
-      store.seek(trace.stepOf(index));
-      store.set({ axis: "time", spotlight: { first: start, last: index } });
+      store.seek(trace.stepOf(end));
+      store.set({ axis: "time", spotlight: { first: start, last: end } });
     };
-    const { cursor, selected } = store.state;
-    const current = selected && cursor === trace.stepOf(index) && "true";
+    const current = selected && cursor === trace.stepOf(end) && "true";
+    const neighbour = troubles[place + 1] ?? troubles[place - 1];
     return h(
       "li",
       {},
       h(
         "button",
-        { type: "button", class: "entry", "data-key": index, "aria-current": current, onclick },
-        h("span", { class: "badge bad" }, losses.get(trace.op.get(index))),
-        h("code", {}, clip(subjectOf(trace, start), 200)),
-        h("span", {}, clip(trace.text.get(index), 300)),
-        h("span", { class: "hint" }, `at ${duration(trace.at.get(index))}`),
+        { type: "button", class: "entry", "data-key": end, "aria-current": current, onclick },
+        h("span", { class: isFailure(trouble) ? "badge bad" : "badge warn" }, losses.get(fate) ?? fate),
+        h("span", {}, job > 0 && `job ${job}: `, h("code", { title: name }, shorten(name, neighbour?.name ?? ""))),
+        h("span", {}, clip(detailOf(trouble), 300)),
+        h("span", { class: "hint" }, `at ${duration(trace.at.get(end))}`),
       ),
     );
   }
@@ -41,34 +40,37 @@ export function mount(root: HTMLElement, { store, watch }: PanelContext): void {
       shown += pageSize;
       draw();
     };
-    const label = `Show more of the other ${count(failures.length - shown)}`;
+    const label = `Show more of the other ${count(troubles.length - shown)}`;
     return (
-      failures.length > shown && h("button", { type: "button", class: "small", "data-key": "more", onclick }, label)
+      troubles.length > shown && h("button", { type: "button", class: "small", "data-key": "more", onclick }, label)
     );
   }
 
   function draw(): void {
-    const entries = failures.slice(0, shown).map((index) => entry(store.state.trace, index));
-    const title = h("h3", { class: "heading" }, plural(failures.length, "failure"));
-    refill(root, [title, h("ol", { class: "failures" }, ...entries), more()]);
+    const title = h("h3", { class: "heading" }, tallyOf(troubles));
+    refill(root, [title, h("ol", { class: "failures" }, ...troubles.slice(0, shown).map(entry)), more()]);
   }
 
   watch(["trace"], ({ trace }) => {
-    failures = failuresOf(trace);
+    troubles = troublesOf(trace);
     shown = pageSize;
   });
   watch(["cursor"], draw);
 }
 
-/** The event at which the work that ended at `index` began; for a job that never did, `index`. */
-function startOf(trace: Trace, index: number): number {
-  if (trace.kind(index) === "end") return trace.tasks.get(trace.task.get(index))?.changes[0] ?? index;
-  const lane = trace.objects.get(trace.object.get(index))?.lanes.get(trace.lane.get(index)) ?? [];
-  return lane[countBelow(lane, index) - 1] ?? index;
+function detailOf({ fate, text, times }: Trouble): string {
+  const cause = text && `: ${text}`;
+  if (fate === "skipped") return `${plural(times, "bad record")}; the first${cause}`;
+  if (fate === "retried") return `succeeded after ${plural(times, "failed attempt")}${cause}`;
+  return times > 1 ? `${plural(times, "attempt")}; the last${cause}` : text;
 }
 
-function subjectOf(trace: Trace, start: number): string {
-  if (trace.kind(start) === "occupy") return occupant(trace, start);
-  if (trace.kind(start) === "spawn") return trace.taskName(trace.task.get(start));
-  return trace.name.get(start) || `a job of ${trace.objectName(trace.object.get(start))}`;
+/** Cuts a long name down to its start and the part where it differs from `other`. */
+function shorten(name: string, other: string): string {
+  if (name.length <= longestName) return name;
+  let parting = 0;
+  while (parting < name.length && name[parting] === other[parting]) parting++;
+  const head = longestName / 4;
+  const from = Math.min(parting - head, name.length - (longestName - head));
+  return clip(from > head ? `${name.slice(0, head - 1)}…${name.slice(from)}` : name, longestName);
 }

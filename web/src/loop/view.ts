@@ -1,9 +1,10 @@
 import { importsOf } from "../documents/imports.ts";
-import { type Child, fill, h } from "../dom.ts";
+import { type Child, fill, h, prose } from "../dom.ts";
 import { clip, count, duration } from "../format.ts";
 import type { PanelContext } from "../panel.ts";
 import type { State } from "../store.ts";
 import { type Actor, actorsOf, eventName, flowName } from "../trace/actors.ts";
+import { countBelow } from "../trace/column.ts";
 import { placeOf } from "../trace/describe.ts";
 import { phaseOf } from "../trace/options.ts";
 import { type Snapshot, snapshotUpTo } from "../trace/snapshot.ts";
@@ -13,6 +14,9 @@ import { andMore, card, firstOf, tinted } from "../views/parts.ts";
 import "./loop.css";
 
 const mostRows = 30;
+const moduleOrder =
+  "This file is a module, so its promises go before its `nextTick`, as in Node. A script, which has no `import`, " +
+  "`export` or top-level `await`, has them the other way round.";
 
 /** What runs at the debugger's position, and what waits: microtasks, timers, calls and awaits. */
 export function mount(root: HTMLElement, context: PanelContext): void {
@@ -92,16 +96,23 @@ function runningCard(trace: Trace, stop: number, sourceOf: (file: string) => str
 }
 
 function microtasksCard(trace: Trace, stop: number): HTMLElement {
-  const entries = queuedAt(trace, stop, mostRows).map((queued) => {
-    const { what, actor, place } = describeStop(trace, queued);
-    return entry(trace, actor, what, place);
-  });
-  return list("Microtasks", entries);
+  const queue = queuedAt(trace, stop, mostRows).map((queued) => describeStop(trace, queued));
+  const entries = queue.map(({ what, actor, place }) => entry(trace, actor, what, place));
+  const shown = list("Microtasks", entries);
+  const isTick = ({ place }: { place: number }) => trace.op.get(place) === "nextTick";
+  if (stop === 0 && queue.findIndex(isTick) > 0) shown.append(h("p", { class: "hint" }, ...prose(moduleOrder)));
+  return shown;
 }
 
-function timersCard(trace: Trace, { waiting, tasks }: Snapshot): HTMLElement {
-  const waits = [...waiting]
-    .map((task) => trace.event(tasks.get(task)?.change ?? 0))
+/** A timer is listed until its callback runs. The clock wakes it at the end of the step before. */
+function timersCard(trace: Trace, { waiting, ready, tasks }: Snapshot): HTMLElement {
+  const latestWait = (task: number) => {
+    const change = tasks.get(task)?.change ?? 0;
+    const changes = trace.tasks.get(task)?.changes ?? [];
+    return trace.kind(change) === "wake" ? (changes[countBelow(changes, change) - 1] ?? change) : change;
+  };
+  const waits = [...ready, ...waiting]
+    .map((task) => trace.event(latestWait(task)))
     .filter(({ text }) => text === "the clock");
   const entries = firstOf(
     waits.sort((a, b) => a.due - b.due),

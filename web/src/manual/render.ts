@@ -76,7 +76,12 @@ function isScript(language = ""): boolean {
 
 /** Whether a code block is a whole task file that the page can run. */
 function isProgram(code: string, language: string | undefined): boolean {
-  return isScript(language) && code.includes('from "hocket"') && /\btask\(/.test(code) && !/from "\./.test(code);
+  const imports = [...code.matchAll(/^import .*"(.*)"/gm)].map(([, name]) => name ?? "");
+  const isWhole =
+    isScript(language) && !language?.includes("fragment") && imports.every((name) => /^(hocket$|node:)/.test(name));
+  return (
+    isWhole && imports.includes("hocket") && /\btask\(|^\S.*\bawait |^await /m.test(code) && !/\bexplore\(/.test(code)
+  );
 }
 
 function highlight(code: string): string {

@@ -25,7 +25,7 @@ export interface Task {
   name: string;
   attempts: Attempt[];
   /** Those of the attempt that counts, once one does. */
-  counters?: Partial<Record<"records" | "emitted" | "shuffled" | "keys" | "results", number>>;
+  counters?: Partial<Record<"records" | "emitted" | "shuffled" | "keys" | "results" | "skipped", number>>;
   /** Where a map's split begins, and its first lines. */
   place?: string;
   lines?: string[];
@@ -136,4 +136,10 @@ export function doneCount(tasks: Task[]): number {
 
 export function isDone({ tasks }: Job): boolean {
   return doneCount(tasks.map) === tasks.map.length && doneCount(tasks.reduce) === tasks.reduce.length;
+}
+
+/** Whether a job that is not done will get no further than it is at `cursor`. */
+export function isAbandoned({ object }: Job, trace: Trace, cursor: number): boolean {
+  const last = trace.indexes("note").findLast((index) => trace.object.get(index) === object) ?? 0;
+  return trace.indexes("verdict").length > 0 && last < trace.endOf(cursor);
 }

@@ -1,7 +1,7 @@
 // The visitor's own text files, which take the place of the job's input. Only a share link takes them along.
 
 import type { App } from "../app.ts";
-import { canOpen, openFile, textOf } from "../documents/files.ts";
+import { isTaskFile, isTrace, openFiles, textOf } from "../documents/files.ts";
 import { h } from "../dom.ts";
 import { messageOf } from "../format.ts";
 import type { Store } from "../store.ts";
@@ -23,11 +23,11 @@ async function take(store: Store, chosen: File[]): Promise<void> {
 }
 
 /** A task file or a trace is opened, wherever on the page it is dropped. */
-async function takeDropped({ store, workspace }: App, files: File[]): Promise<void> {
+async function takeDropped(app: App, files: File[]): Promise<void> {
   const [first] = files;
   // `take` reports what cannot be read, such as a folder.
-  if (first && (await canOpen(first).catch(() => false))) await openFile(first, workspace);
-  else await take(store, files);
+  if (first && (isTaskFile(first) || (await isTrace(first).catch(() => false)))) await openFiles(files, app);
+  else await take(app.store, files);
 }
 
 /** Makes `zone` take dropped files, and returns a button that chooses them. */

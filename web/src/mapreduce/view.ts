@@ -1,9 +1,10 @@
 import { fill, h, refill } from "../dom.ts";
 import { duration, plural } from "../format.ts";
 import type { PanelContext } from "../panel.ts";
+import type { Trace } from "../trace/trace.ts";
 import { addedFaults, type FaultKind, inflict, undoButton } from "./faults.ts";
 import { flow } from "./flow.ts";
-import { doneCount, isDone, type Job, jobsAt } from "./job.ts";
+import { doneCount, isAbandoned, isDone, type Job, jobsAt, stateOf } from "./job.ts";
 import { tasksTable, workersTable } from "./tables.ts";
 import { fileChooser } from "./upload.ts";
 import "./mapreduce.css";
@@ -31,7 +32,7 @@ export function mount(root: HTMLElement, context: PanelContext): void {
     refill(added, [removeFiles, ...addedFaults(context)], root);
     chooser.hidden = Boolean(trace.header.real);
     body.classList.toggle("more", more.checked);
-    summary.textContent = job ? progress(job, trace.timeAt(cursor)) : "";
+    summary.textContent = job ? progress(job, trace, cursor) : "";
     if (!job) {
       fill(body, h("p", { class: "empty" }, "No job has started yet. Step forward to see one."));
       return;
@@ -45,10 +46,15 @@ export function mount(root: HTMLElement, context: PanelContext): void {
   context.watch(["trace", "cursor", "faults", "files"], draw);
 }
 
-function progress(job: Job, now: number): string {
+function progress(job: Job, trace: Trace, cursor: number): string {
   const { map, reduce } = job.tasks;
-  if (isDone(job)) return `${plural(map.length, "map")} and ${plural(reduce.length, "reduce")} done`;
+  const skipped = map.reduce((sum, task) => sum + (task.counters?.skipped ?? 0), 0);
+  const left = skipped > 0 ? `; ${plural(skipped, "bad record")} skipped` : "";
+  const failed = [...map, ...reduce].find((task) => stateOf(task) === "failed");
+  if (isDone(job)) return `${plural(map.length, "map")} and ${plural(reduce.length, "reduce")} done${left}`;
   const [phase, tasks] = doneCount(map) < map.length ? ["Mapping", map] : ["Reducing", reduce];
+  const done = `${doneCount(tasks)} of ${tasks.length} done${left}`;
+  if (isAbandoned(job, trace, cursor)) return `${failed ? `Failed in ${failed.name}` : "Stopped"}, with ${done}`;
   const barrier = tasks === map && reduce.length > 0 ? "; the reducers wait for all" : "";
-  return `${phase} at ${duration(now - job.start)}: ${doneCount(tasks)} of ${tasks.length} done${barrier}`;
+  return `${phase} at ${duration(trace.timeAt(cursor) - job.start)}: ${done}${barrier}`;
 }

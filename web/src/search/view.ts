@@ -2,12 +2,13 @@ import type { Failure, Judgement, Outcome } from "../api.ts";
 import { taskStyle } from "../colors.ts";
 import { type Child, fill, h, prose, refill } from "../dom.ts";
 import { clip, count, plural } from "../format.ts";
-import { fade } from "../inputs.ts";
+import { coverageKeys, coverageOf, fade } from "../inputs.ts";
 import type { PanelContext } from "../panel.ts";
 import { deadlockCard } from "../state/deadlock.ts";
 import type { State } from "../store.ts";
 import { placeName } from "../trace/describe.ts";
 import { describeStop, firstStopOf } from "../trace/stops.ts";
+import { explained } from "../views/glossary.ts";
 import { andMore, card } from "../views/parts.ts";
 import "./search.css";
 
@@ -15,7 +16,7 @@ const budgets = [2, 10, 60, 300];
 const seedCounts = [0, 1, 10, 100];
 const mostBars = 300;
 const introduction =
-  "“Find bugs” tries the program's schedules, one after another, for a deadlock, a failed `assert` or an error. " +
+  "“Find bugs” runs the program in one order after another, and looks for a deadlock, a failed `assert` or an error. " +
   "It opens the shortest failing one in the debugger, and tallies the outcomes of the others.";
 
 /** The search's options and progress, the story of a failure, and the histogram of outcomes. */
@@ -35,10 +36,11 @@ export function mount(root: HTMLElement, context: PanelContext): void {
     });
   }
 
-  context.watch(["search", "formerSearch", "cursor", "replay"], (state) => {
+  context.watch(["search", "formerSearch", "cursor", "replay", ...coverageKeys], (state) => {
     const search = state.search ?? state.formerSearch;
     if (pressed && search?.running) return;
-    const old = search !== state.search;
+    const otherOptions = search?.coverage !== undefined && !search.running && search.coverage !== coverageOf(state);
+    const old = search !== state.search || otherOptions;
     fade(findings, old);
     findings.inert = old;
     if (!search) {
@@ -57,12 +59,14 @@ export function mount(root: HTMLElement, context: PanelContext): void {
     fill(
       summary,
       h("span", { class: `badge ${{ pass: "good", failure: "bad" }[label as string] ?? "warn"}` }, label),
-      old ? "The program has changed since this search" : plural(schedules, "schedule"),
+      old
+        ? `The ${otherOptions ? "options have" : "program has"} changed since this search`
+        : plural(schedules, "schedule"),
     );
     const replaying = state.replay === failure?.replay;
     const aside: Child[] = [
       replaying && deadlockCard(state.trace),
-      outcomes?.length ? histogram(outcomes, state, context) : false,
+      outcomes?.length ? histogram(outcomes, failure, state, context) : false,
     ];
     refill(findings, failure ? [story(failure, state, context), aside.some(Boolean) && h("div", {}, ...aside)] : aside);
   });
@@ -74,16 +78,13 @@ function options({ store }: PanelContext): Child[] {
   );
   const budget = h("select", { onchange: () => store.set({ budget: Number(budget.value) }) }, ...choices);
   const dpor = h("input", { type: "checkbox", onchange: () => store.set({ dpor: dpor.checked }) });
-  const title =
-    "Much faster, but right only if tasks share state through Hocket's objects alone, not through plain variables.";
   const early = h("input", { type: "checkbox", onchange: () => store.set({ earlyTimers: early.checked }) });
-  const earlyTitle = "The next timer may fire although tasks are ready, as on a machine that stalls them.";
   const counts = seedCounts.map((seeds) => h("option", { value: seeds }, seeds === 0 ? "auto" : count(seeds)));
   const seeds = h("select", { onchange: () => store.set({ seeds: Number(seeds.value) }) }, ...counts);
   return [
-    h("label", { class: "field", title: earlyTitle }, early, "Early timers"),
-    h("label", { class: "field", title }, dpor, "Skip equivalent schedules (DPOR)"),
-    h("label", { class: "field", title: "How many seeds of random() to cover" }, "Seeds", seeds),
+    explained("Early timers", h("label", { class: "field" }, early, "Early timers")),
+    explained("DPOR", h("label", { class: "field" }, dpor, "Skip equivalent schedules")),
+    explained("Seed", h("label", { class: "field" }, "Seeds", seeds)),
     h("label", { class: "field" }, "Budget", budget),
   ];
 }
@@ -145,34 +146,40 @@ function judgeStory({ reason, story }: Judgement): HTMLElement {
   return card("How the judge's tasks break it", h("ol", { class: "story" }, ...items));
 }
 
-function histogram(outcomes: Outcome[], { replay }: State, { runner, store }: PanelContext): HTMLElement {
+function histogram(
+  outcomes: Outcome[],
+  failure: Failure | undefined,
+  state: State,
+  context: PanelContext,
+): HTMLElement {
   const most = outcomes.reduce((largest, outcome) => Math.max(largest, outcome.count), 1);
   const textOf = ({ value }: Outcome) =>
     typeof value === "string" ? value.trimEnd().replaceAll("\n", " ↵ ") || "no output" : JSON.stringify(value ?? null);
   const { compare } = new Intl.Collator("en", { numeric: true });
+  const bar = (text: string, times: number, replay: string) =>
+    h(
+      "button",
+      {
+        type: "button",
+        class: replay === failure?.replay ? "entry failing" : "entry",
+        title: clip(text, 500),
+        "data-key": replay,
+        "aria-current": replay === state.replay && "true",
+        onclick: () => void context.runner.replay(replay, { aside: context.store.state.search?.running }),
+      },
+      h("code", {}, clip(text, 200)),
+      h("span", { class: "meter" }, h("i", { style: `width: ${(100 * times) / most}%` })),
+      h("span", { class: "number" }, count(times)),
+    );
   const bars = outcomes
     .slice(0, mostBars)
     .sort((a, b) =>
       typeof a.value === "number" && typeof b.value === "number" ? a.value - b.value : compare(textOf(a), textOf(b)),
     )
-    .map((outcome) =>
-      h(
-        "button",
-        {
-          type: "button",
-          class: "entry",
-          title: clip(textOf(outcome), 500),
-          "data-key": outcome.replay,
-          "aria-current": outcome.replay === replay && "true",
-          onclick: () => void runner.replay(outcome.replay, { aside: store.state.search?.running }),
-        },
-        h("code", {}, clip(textOf(outcome), 200)),
-        h("span", { class: "meter" }, h("i", { style: `width: ${(100 * outcome.count) / most}%` })),
-        h("span", { class: "number" }, count(outcome.count)),
-      ),
-    );
+    .map((outcome) => bar(textOf(outcome), outcome.count, outcome.replay));
+  if (failure) bars.unshift(bar(failingOutcome(failure, state), 1, failure.replay));
   return card(
-    plural(outcomes.length, "outcome"),
+    plural(outcomes.length + (failure ? 1 : 0), "outcome"),
     h("div", { class: "histogram" }, ...bars),
     andMore(outcomes.length, mostBars),
     h(
@@ -181,4 +188,10 @@ function histogram(outcomes: Outcome[], { replay }: State, { runner, store }: Pa
       "Choose a bar to open a schedule that ends that way. Counts are of schedules tried, not odds.",
     ),
   );
+}
+
+/** A run that fails has no outcome, so its bar has the last thing that it printed, while it is open. */
+function failingOutcome(failure: Failure, { trace, replay, stale }: State): string {
+  const last = replay === failure.replay && !stale ? trace.indexes("print").at(-1) : undefined;
+  return last === undefined ? "✕ fails" : `✕ ${clip(trace.text.get(last), 100)}, and fails`;
 }

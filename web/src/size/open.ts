@@ -4,8 +4,6 @@ import type { Transport } from "../engine/transport.ts";
 import { messageOf } from "../format.ts";
 import { notify } from "../views/notice.ts";
 
-export const isLog = ({ name }: File) => /log|\.(csv|tsv|jsonl?|ndjson|gz)$/i.test(name);
-
 /** Opens the dialog that sizes a pool for these logs, or with none, for a sample. */
 export function sizeLogs(transport: Transport, files: File[]): void {
   import("./view.ts").then(

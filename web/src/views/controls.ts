@@ -3,6 +3,7 @@ import { count } from "../format.ts";
 import type { Store } from "../store.ts";
 import type { Axis } from "../timeline/layout.ts";
 import { axisOf, type Timeline } from "../timeline/timeline.ts";
+import { explained } from "./glossary.ts";
 import { icon, iconButton } from "./icons.ts";
 
 /** Steps a second. */
@@ -29,6 +30,7 @@ export function controls(store: Store, timeline: Timeline): HTMLElement {
     position.style.minWidth = `${2 * count(trace.steps).length + 3}ch`;
   });
   const [play, speed] = player(store);
+  const axes = [axisButton(store, "turns", "Turns"), axisButton(store, "time", "Time")];
   return h(
     "div",
     { class: "bar controls" },
@@ -43,12 +45,7 @@ export function controls(store: Store, timeline: Timeline): HTMLElement {
       speed,
     ),
     h("div", { class: "group scrub" }, scrubber, position),
-    h(
-      "div",
-      { class: "segments", role: "group", "aria-label": "Axis" },
-      axisButton(store, "turns", "Turns"),
-      axisButton(store, "time", "Time"),
-    ),
+    explained("Turn", h("div", { class: "segments", role: "group", "aria-label": "Axis" }, ...axes)),
     h(
       "div",
       { class: "group zoom" },

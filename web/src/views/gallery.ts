@@ -15,8 +15,8 @@ const logTitle = "Size a pool from a log";
 const logAbout = "A sample with bursts needs far more workers than its mean rate says. Then drop a log of your own.";
 const when = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
-/** The examples by group, after the visitor's own drafts. */
-export function openGallery({ store, workspace, transport }: App): void {
+/** The examples by group, after the visitor's own drafts; or only those. */
+export function openGallery({ store, workspace, transport }: App, only?: "drafts"): void {
   const list = h("div");
   const shortcuts = h("nav", { class: "shortcuts", "aria-label": "Groups" });
   const filter = h("input", {
@@ -25,9 +25,9 @@ export function openGallery({ store, workspace, transport }: App): void {
     "aria-label": "Filter the examples",
     oninput: render,
   });
-  const dialog = openDialog("Examples", "gallery", list);
+  const dialog = openDialog(only ? "Drafts" : "Examples", "gallery", list);
   dialog.querySelector("h2")?.after(filter);
-  dialog.firstElementChild?.after(shortcuts);
+  if (!only) dialog.firstElementChild?.after(shortcuts);
   render();
   list.querySelector<HTMLElement>("[aria-current]")?.focus();
 
@@ -81,6 +81,11 @@ export function openGallery({ store, workspace, transport }: App): void {
     const words = filter.value.toLowerCase().split(/\s+/);
     const matches = (...texts: string[]) => words.every((word) => texts.join(" ").toLowerCase().includes(word));
     const drafts = allDrafts().filter(({ document }) => matches(document.file, document.source));
+    if (only) {
+      const none = "No drafts here. Whatever you edit is kept in this browser, and listed here.";
+      fill(list, drafts.length > 0 ? section("Your drafts", drafts.map(draftTile)) : h("p", { class: "empty" }, none));
+      return;
+    }
     const found = examples.filter(({ name, group, source }) => matches(name, group, source));
     const groups = [...Map.groupBy(found, (example) => example.group)];
     const sections = groups.map(([group, members]) => section(groupTitles[group] ?? group, members.map(exampleTile)));

@@ -1,4 +1,6 @@
 import type { App } from "../app.ts";
+import { blank } from "../documents/document.ts";
+import { countDrafts } from "../documents/drafts.ts";
 import { embedded } from "../documents/storage.ts";
 import { h } from "../dom.ts";
 import logo from "../icon.svg";
@@ -9,6 +11,7 @@ import { fileMenu } from "./menu.ts";
 import { dismissNotice } from "./notice.ts";
 import { linkTo, openShare } from "./share.ts";
 import { toggleTheme } from "./theme.ts";
+import { startTutorial } from "./welcome.ts";
 
 const modifier = /Mac|iPhone|iPad/.test(navigator.userAgent) ? "⌘" : "Ctrl";
 
@@ -41,13 +44,17 @@ export function header(app: App, timeline: Timeline, manual: string | undefined)
   store.watch(["running", "search"], ({ running, search }) => {
     stop.disabled = !running && !search?.running;
   });
-  const actions = h(
-    "div",
-    { class: "actions" },
-    action("play", "Run", "primary", run, `${modifier}+Enter`),
-    stop,
-    action("bug", "Find bugs", "", findBugs, `${modifier}+Shift+Enter`),
-  );
+  const runButton = action("play", "Run", "", run, `${modifier}+Enter`);
+  const searchButton = action("bug", "Find bugs", "", findBugs, `${modifier}+Shift+Enter`);
+  // A program runs by itself, so the button to press is Find bugs, unless it is a model of load or did not finish.
+  store.watch(["running", "trace"], ({ running, trace, result }) => {
+    if (running) return;
+    const isModel = [...trace.objects.values()].some(({ lanes }) => lanes.size > 0);
+    const searchable = result !== undefined && !isModel;
+    searchButton.classList.toggle("primary", searchable);
+    runButton.classList.toggle("primary", !searchable);
+  });
+  const actions = h("div", { class: "actions" }, searchButton, runButton, stop);
 
   if (embedded) return h("header", { class: "embedded" }, brand(), actions, h("div", { class: "extras" }, wayOut(app)));
   return h(
@@ -55,16 +62,30 @@ export function header(app: App, timeline: Timeline, manual: string | undefined)
     {},
     brand(),
     action("grid", "Examples", "quiet examples", () => openGallery(app)),
+    action("plus", "New", "quiet", () => app.workspace.open(blank)),
+    draftsButton(app),
     actions,
     h(
       "div",
       { class: "extras" },
+      h("button", { type: "button", class: "quiet manual", onclick: () => startTutorial(app) }, "Tutorial"),
       manual && h("a", { class: "button quiet manual", href: manual }, "Manual"),
       action("share", "Share", "quiet compact", () => void openShare(app)),
       iconButton("theme", "Switch between light and dark", { onclick: () => toggleTheme(store) }),
       fileMenu(app, timeline, manual),
     ),
   );
+}
+
+function draftsButton(app: App): HTMLElement {
+  const button = action("file", "Drafts", "quiet", () => openGallery(app, "drafts"));
+  const tally = button.appendChild(h("span", { class: "badge", "aria-hidden": "true" }));
+  const recount = () => Object.assign(tally, { textContent: countDrafts(), hidden: countDrafts() === 0 });
+  // The keeper sets this whenever it has stored something.
+  app.store.watch(["unkept"], recount);
+  addEventListener("storage", recount);
+  addEventListener("close", recount, true);
+  return button;
 }
 
 /** Makes the field that is being typed in report its value, as leaving it would. False if that is no valid value. */

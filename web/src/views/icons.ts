@@ -13,6 +13,7 @@ const paths = {
   share: "M8 10V2M5 4.8L8 2l3 2.8M3 8.5V13.5h10V8.5",
   more: "M3 7.7v.6M8 7.7v.6M13 7.7v.6",
   grid: "M2.5 2.5h4v4h-4zM9.5 2.5h4v4h-4zM2.5 9.5h4v4h-4zM9.5 9.5h4v4h-4z",
+  file: "M4 2h5l3 3v9H4zM9 2v3h3",
   plus: "M8 3.5v9M3.5 8h9",
   minus: "M3.5 8h9",
   fit: "M2 4v8M14 4v8M4.5 8h7M6 6.2L4.3 8L6 9.8M10 6.2L11.7 8L10 9.8",

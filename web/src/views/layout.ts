@@ -11,6 +11,7 @@ import { sourceView } from "./source.ts";
 import { splitter } from "./splitter.ts";
 import { statusView } from "./status.ts";
 import { tabsView } from "./tabs.ts";
+import { welcome } from "./welcome.ts";
 
 /** Puts the views in their places. `manual` is its address, if this build has one. */
 export function layOut(app: App, manual: string | undefined): HTMLElement[] {
@@ -26,7 +27,7 @@ export function layOut(app: App, manual: string | undefined): HTMLElement[] {
     choices,
   );
   const left = [source.element, splitter("horizontal", "Height of the editor"), outputView(store)];
-  const stage = h("div", { class: "stage" }, challengeBanner(app), statusView(store, source.editor), run);
+  const stage = h("div", { class: "stage" }, challengeBanner(app), statusView(app, source.editor), run);
   const right = [stage, splitter("horizontal", "Height of the timeline"), tabsView(app)];
   const main = h(
     "main",
@@ -45,5 +46,5 @@ export function layOut(app: App, manual: string | undefined): HTMLElement[] {
     main.toggleAttribute("data-idle", !running && !search?.running && status.tone !== "busy");
     main.dataset.opened = String(opened);
   });
-  return [header(app, timeline, manual), main];
+  return [header(app, timeline, manual), welcome(app), main];
 }

@@ -1,25 +1,19 @@
 import type { App } from "../app.ts";
 import { blank } from "../documents/document.ts";
-import { baseName, canOpen, openFile, savePerfetto, saveSource, saveTrace } from "../documents/files.ts";
+import { baseName, openFiles, savePerfetto, saveSource, saveTrace } from "../documents/files.ts";
 import { type Attributes, download, h } from "../dom.ts";
 import { messageOf } from "../format.ts";
-import { isLog, sizeLogs } from "../size/open.ts";
+import { sizeLogs } from "../size/open.ts";
 import type { Timeline } from "../timeline/timeline.ts";
+import { openGlossary } from "./glossary.ts";
 import { iconButton } from "./icons.ts";
 import { dismissNotice, notify } from "./notice.ts";
+import { startTutorial } from "./welcome.ts";
 
 /** Opening and saving. A file dropped anywhere on the page is opened too. */
-export function fileMenu(
-  { store, workspace, transport }: App,
-  timeline: Timeline,
-  manual: string | undefined,
-): HTMLElement {
-  const open = async (files: File[]) => {
-    const [first] = files;
-    if (!first) return;
-    if (isLog(first) && !(await canOpen(first).catch(() => true))) sizeLogs(transport, files);
-    else await openFile(first, workspace);
-  };
+export function fileMenu(app: App, timeline: Timeline, manual: string | undefined): HTMLElement {
+  const { store, workspace, transport } = app;
+  const open = (files: File[]) => openFiles(files, app);
   const chooser = fileChooser({ "aria-label": "Trace or task file" }, open);
   const logChooser = fileChooser({ "aria-label": "Logs", multiple: true }, (files) => sizeLogs(transport, files));
   acceptDrops(open);
@@ -47,6 +41,9 @@ export function fileMenu(
     item("Save trace", () => saveTrace(store.state)),
     item("Export timeline as SVG", () => download(`${baseName(store.state)}.svg`, timeline.toSvg())),
     item("Export for Perfetto", () => savePerfetto(store.state, transport)),
+    h("hr"),
+    item("Tutorial", () => startTutorial(app)),
+    item("Glossary", () => openGlossary()),
     manual && h("a", { class: "button quiet manual", href: manual }, "Manual"),
   );
   return h("div", {}, iconButton("more", "Files and export", { popovertarget: menu.id }), menu, chooser, logChooser);

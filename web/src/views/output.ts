@@ -25,6 +25,7 @@ export function outputView(store: Store): HTMLElement {
     tabindex: 0,
     onclick: select,
   });
+  const whose = h("span", { class: "hint" });
   const total = h("span", { class: "hint push" });
   const page = (label: string, by: number) =>
     h("button", { type: "button", class: "quiet small", onclick: () => turnPage(by) }, label);
@@ -43,10 +44,13 @@ export function outputView(store: Store): HTMLElement {
     if (last.offsetTop - context < log.scrollTop) log.scrollTop = last.offsetTop - context;
     else if (bottom > log.scrollTop + log.clientHeight) log.scrollTop = bottom - log.clientHeight;
   });
+  store.watch(["replay", "search"], ({ replay, search }) => {
+    whose.textContent = replay && replay === search?.report.failure?.replay ? "of the failing schedule" : "";
+  });
   return h(
     "section",
     { class: "pane output" },
-    h("div", { class: "bar" }, h("h2", {}, "Output"), total, earlier, later),
+    h("div", { class: "bar" }, h("h2", {}, "Output"), whose, total, earlier, later),
     log,
   );
 
@@ -83,8 +87,11 @@ export function outputView(store: Store): HTMLElement {
   }
 
   function select({ target }: MouseEvent): void {
-    const { step } = (target as HTMLElement).dataset;
-    if (step && getSelection()?.isCollapsed) store.seek(Number(step));
+    const { event } = (target as HTMLElement).dataset;
+    if (!event || !getSelection()?.isCollapsed) return;
+    const { trace } = store.state;
+    if (trace.isAsync) store.seekStop(countBelow(trace.stops, Number(event) + 1) - 1);
+    else store.seek(trace.stepOf(Number(event)));
   }
 }
 
@@ -99,7 +106,7 @@ function line(trace: Trace, index: number): HTMLElement {
   const attributes = {
     style: trace.op.get(index) === "error" ? "--task: var(--bad)" : taskStyle(tint),
     "data-task": name,
-    "data-step": trace.stepOf(index),
+    "data-event": index,
   };
   return h("div", attributes, `${clip(trace.text.get(index), longestLine)}\n`);
 }

@@ -2,6 +2,7 @@ import type { Param, ParamValue, Policy } from "../api.ts";
 import type { App } from "../app.ts";
 import { fill, h } from "../dom.ts";
 import type { Store } from "../store.ts";
+import { explained } from "./glossary.ts";
 import { iconButton } from "./icons.ts";
 import { type Control, slider } from "./slider.ts";
 
@@ -27,7 +28,7 @@ export function settings({ store }: App): HTMLElement {
     "div",
     { class: "settings" },
     params,
-    h("div", { class: "row" }, schedule(store), seed(store), reset(store)),
+    h("div", { class: "row" }, explained("Schedule", schedule(store)), explained("Seed", seed(store)), reset(store)),
   );
 }
 

@@ -1,8 +1,10 @@
 import type { App } from "../app.ts";
 import { documentOf } from "../documents/document.ts";
+import { baseName, saveSource } from "../documents/files.ts";
+import { folderOf } from "../documents/folder.ts";
 import { importsOf } from "../documents/imports.ts";
 import { encodeLink } from "../documents/link.ts";
-import { h } from "../dom.ts";
+import { download, h } from "../dom.ts";
 import { messageOf } from "../format.ts";
 import type { State } from "../store.ts";
 import { openDialog } from "./dialog.ts";
@@ -37,12 +39,7 @@ export async function openShare(app: App): Promise<void> {
       lacks.length > 0 && h("div", { class: "notes" }, h("p", { role: "note" }, left)),
       copyable("Link", link, `It holds ${held}. Nothing is uploaded.`),
       copyable("Embed", frame, "A compact playground for course notes."),
-      token &&
-        copyable(
-          "Command",
-          `hocket run ${shellWord(state.file)} --replay ${token}`,
-          "Save the task file, and this repeats the same schedule in a terminal.",
-        ),
+      token && commandFor(state, token, app.workspace.provenance.given),
     );
     dialog.querySelector("input")?.focus();
   } catch (error) {
@@ -50,9 +47,36 @@ export async function openShare(app: App): Promise<void> {
   }
 }
 
+/** The command that repeats the run, after a button that saves the files which it needs. */
+function commandFor(state: State, token: string, given = false): HTMLElement {
+  const run = (path: string) => `hocket run ${shellWord(path)} --replay ${token}`;
+  if (given && state.onDisk?.source === state.source) {
+    return copyable(
+      "Command",
+      run(state.diskPath),
+      "It repeats this schedule, in the folder where you ran hocket play.",
+    );
+  }
+  const { main, files, packages } = folderOf(state);
+  const alone = Object.keys(files).length === 1;
+  const archive = `${baseName(state)}.zip`;
+  const command = alone ? run(main) : `unzip ${shellWord(archive)} && ${run(`${baseName(state)}/${main}`)}`;
+  const needs = packages.length > 0 ? ` Install these packages there first: ${packages.join(", ")}.` : "";
+  const box = copyable("Command", command, `It repeats this schedule, in the folder where you save this.${needs}`);
+  const saveArchive = async () => {
+    const { downloadZip } = await import("client-zip");
+    const entries = Object.entries(files).map(([path, input]) => ({ name: `${baseName(state)}/${path}`, input }));
+    download(archive, await downloadZip(entries).blob());
+  };
+  const onclick = () => (alone ? saveSource(state) : saveArchive().catch((error) => notify(messageOf(error))));
+  box.append(h("p", {}, h("button", { type: "button", class: "small", onclick }, `Save ${alone ? main : archive}`)));
+  return box;
+}
+
 /** The name may come from someone else's link, and the command is meant to be pasted. */
 function shellWord(name: string): string {
-  return /^\w[\w.-]*$/.test(name) ? name : `'./${name.replaceAll("'", "'\\''")}'`;
+  const path = name.startsWith("/") ? name : `./${name}`;
+  return /^[\w/.][\w/.-]*$/.test(name) ? name : `'${path.replaceAll("'", "'\\''")}'`;
 }
 
 function copyable(label: string, value: string, hint: string): HTMLElement {

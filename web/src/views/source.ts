@@ -23,7 +23,7 @@ export function sourceView(app: App): { element: HTMLElement; editor: Editor } {
   const editor = createEditor(host, (source) => {
     if (source === shown) return;
     shown = source;
-    store.set({ source });
+    workspace.edit(source);
   });
   const hint = h("p", { id: "editor-hint", class: "visually-hidden" }, "Press Escape, then Tab, to leave the editor.");
 
@@ -57,7 +57,7 @@ export function sourceView(app: App): { element: HTMLElement; editor: Editor } {
         source !== example.source &&
         h(
           "button",
-          { type: "button", class: "quiet small push", title: "Your edits stay under Examples", onclick },
+          { type: "button", class: "quiet small push", title: "Your edits stay under Drafts", onclick },
           "Original",
         ),
     );

@@ -49,7 +49,7 @@ site() {
   for_page go build -ldflags='-s -w' -o bin/hocket.wasm ./wasm
   workers=$(go list -m -f '{{.Dir}}' github.com/syumai/workers)
   install -m 644 "$workers/cmd/workers-assets-gen/assets/wasm_exec_go.js" bin/wasm_exec.js
-  go run ./web/build
+  go run ./web/build ${HOCKET_QUICK:+-quick}
 }
 
 build() {
@@ -137,7 +137,7 @@ serve)
   exec bin/hocket serve dist --listen "${2:-127.0.0.1:8000}"
   ;;
 test)
-  build
+  HOCKET_QUICK=1 build
   run_tests
   ;;
 lint) lint ;;

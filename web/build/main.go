@@ -13,7 +13,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 
@@ -22,7 +21,7 @@ import (
 	"github.com/hocket-dev/hocket/web/internal/bundle"
 )
 
-var smallest = flag.Bool("smallest", false, "spend a minute or two on making the engine a fifth smaller")
+var quick = flag.Bool("quick", false, "save a minute or two, and leave the engine a quarter larger")
 
 func main() {
 	flag.Parse()
@@ -58,11 +57,11 @@ func build() error {
 			return err
 		}
 	}
-	return nil
+	return precompress("dist")
 }
 
 func newEngine(page *bundle.Page) (*bundle.Engine, error) {
-	packed, err := brotli("bin/hocket.wasm")
+	packed, err := packEngine()
 	if err != nil {
 		return nil, err
 	}
@@ -71,20 +70,6 @@ func newEngine(page *bundle.Page) (*bundle.Engine, error) {
 		return nil, err
 	}
 	return page.NewEngine(packed, wasmExec, results())
-}
-
-// brotli compresses a file, by Node's library.
-func brotli(file string) ([]byte, error) {
-	const script = `const { brotliCompressSync, constants: c } = require("node:zlib"), [, file, quality] = process.argv;
-const params = { [c.BROTLI_PARAM_QUALITY]: Number(quality), [c.BROTLI_PARAM_LGWIN]: 24 };
-process.stdout.write(brotliCompressSync(require("node:fs").readFileSync(file), { params }));`
-	quality := "5"
-	if *smallest {
-		quality = "11"
-	}
-	node := exec.Command("node", "-e", script, file, quality)
-	node.Stderr = os.Stderr
-	return node.Output()
 }
 
 // results runs each example as the page would. The engine gives the same bytes natively as in the browser.

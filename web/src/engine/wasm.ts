@@ -46,10 +46,7 @@ export class WasmTransport implements Transport {
 
   private async download(): Promise<WebAssembly.Module> {
     this.onProgress(0);
-    const [response, decoder] = await Promise.all([
-      fetch(this.files.wasm, { priority: "low" }),
-      import("./brotli.ts").then(({ brotliDecoder }) => brotliDecoder()),
-    ]);
+    const [response, decoder] = await Promise.all([fetch(this.files.wasm, { priority: "low" }), brotliDecoder()]);
     if (!response.ok || !response.body) throw new Error(`status ${response.status}`);
     let received = 0;
     const meter = new TransformStream<Bytes, Bytes>({
@@ -61,5 +58,14 @@ export class WasmTransport implements Transport {
     });
     const wasm = response.body.pipeThrough(meter).pipeThrough(decoder);
     return WebAssembly.compileStreaming(new Response(wasm, { headers: { "Content-Type": "application/wasm" } }));
+  }
+}
+
+/** The browser's own, if it has one. */
+async function brotliDecoder(): Promise<ReadableWritablePair<Bytes, Bytes>> {
+  try {
+    return new DecompressionStream("brotli" as CompressionFormat) as ReadableWritablePair<Bytes, Bytes>;
+  } catch {
+    return (await import("./brotli.ts")).brotliDecoder();
   }
 }

@@ -74,7 +74,8 @@ func pageTimes(r *report) error {
 		return err
 	}
 	var ms struct {
-		First, Edit, Million, LongestPause float64
+		Plain, Brotli struct{ First, Edit float64 }
+		Million, LongestPause float64
 		Schedules                          [2]float64
 		Reruns                             []float64
 		Bugs                               map[string]float64
@@ -82,8 +83,10 @@ func pageTimes(r *report) error {
 	if err := json.Unmarshal(output, &ms); err != nil {
 		return err
 	}
-	r.atMost("first output in Chromium, over 10 Mbit/s", ms.First/1000, 1.5, "s")
-	r.atMost("an edit has run, from the start of that visit", ms.Edit/1000, 7.5, "s")
+	r.atMost("first output in Chromium, over 10 Mbit/s from a host that sends Brotli", ms.Brotli.First/1000, 1.5, "s")
+	r.atMost("an edit has run, from the start of that visit", ms.Brotli.Edit/1000, 6, "s")
+	r.atMost("first output from a host that compresses nothing", ms.Plain.First/1000, 1.5, "s")
+	r.note("an edit has run, from the start of that visit", ms.Plain.Edit/1000, "s")
 	r.note("schedules in 10 s, on one core", ms.Schedules[0], "")
 	r.atLeast("the same on two cores, against one", ms.Schedules[1]/ms.Schedules[0], 1.6, "×")
 	r.atMost("rerun of the first example, from the click to the painted frame", median(ms.Reruns), 100, "ms")

@@ -114,3 +114,25 @@ test("under play imports work and name their file, and a link carries them or sa
   await press(page, "Share");
   await page.getByText(/too large for a link: twice \(201 KB\)/).waitFor();
 });
+
+test("a timer is listed until it fires, and a printed line leads to the microtask that printed it", async () => {
+  const page = await visit();
+  await setSource(
+    page,
+    `setTimeout(() => console.log("timer"), 0);
+Promise.resolve().then(() => console.log("promise"));
+process.nextTick(() => console.log("tick"));
+console.log("sync");`,
+  );
+  assert.equal(await page.getByRole("log").textContent(), "sync\ntick\npromise\ntimer\n");
+  await page.getByRole("tab", { name: "Event loop" }).click();
+  const loop = page.locator(".loop");
+  await page.getByRole("log").getByText("promise").click();
+  assert.match(await loop.textContent(), /^Running: microtask.*then callback.*Timers.*due at 1 ms/);
+  await page.getByRole("log").getByText("timer").click();
+  assert.match(await loop.textContent(), /^Running: callback.*Timersnone/);
+
+  await setSource(page, `export {}; queueMicrotask(() => {}); process.nextTick(() => {});`);
+  await press(page, "From the top");
+  assert.match(await loop.textContent(), /This file is a module/);
+});

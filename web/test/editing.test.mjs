@@ -121,3 +121,22 @@ test("the draft survives a reload, and opening an example keeps it in the galler
   await settled(page);
   assert.equal(await printed(), "mine");
 });
+
+test("Enter completes a name that is begun, and makes a new line after a whole one", async () => {
+  for (const [typed, expected] of [
+    ["semaph", /\nsemaphore!$/],
+    ["sleep", /{ sleep }.*\nsleep\n!$/s],
+    ["yield", /^yield\n!$/],
+  ]) {
+    await setSource(page, " ");
+    await page.keyboard.press("Escape");
+    await editor.press("ControlOrMeta+a");
+    await page.keyboard.type(typed);
+    await page.getByRole("option", { name: typed }).first().waitFor();
+    // The list ignores keys for its first 75 ms.
+    await page.waitForTimeout(150);
+    await page.keyboard.press("Enter");
+    await page.keyboard.type("!");
+    assert.match((await page.locator(".cm-line").allTextContents()).join("\n"), expected);
+  }
+});

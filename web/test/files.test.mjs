@@ -104,3 +104,17 @@ test("a million turns do not freeze the page", async () => {
   assert.equal(await page.locator(".log .current").textContent(), "turn 500000\n");
   assert.equal(await page.locator(".log > div").count(), 1000);
 });
+
+test("a file is known by what is in it", async () => {
+  const line = '10.0.0.1 - - [01/Mar/2024:10:00:00 +0000] "GET / HTTP/1.1" 200 5 0.120\n';
+  for (const content of [line.repeat(3), "start,duration\n0,5\n1,5\n", Buffer.from([0x28, 0xb5, 0x2f, 0xfd, 0, 0])]) {
+    await chooser.setInputFiles({ name: "requests.txt", mimeType: "text/plain", buffer: Buffer.from(content) });
+    await page.getByRole("dialog", { name: /Size/ }).waitFor();
+    await press(page, "Close");
+  }
+  assert.match(await refusal("catalog.txt", "name,price\napple,3\npear,4\n"), /nor a log with times in it/);
+  for (const name of ["quiz.cjs", "changelog.txt"]) {
+    await openFile(page, name, `const word = "${name}";\nconsole.log(word);`);
+    assert.equal(await page.getByRole("log").textContent(), `${name}\n`);
+  }
+});

@@ -1,10 +1,12 @@
 // The main paths of the page, in Firefox. Playwright drives only its own build of that, so these use Puppeteer.
 
 import assert from "node:assert/strict";
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
 import { after, test } from "node:test";
 import puppeteer from "puppeteer-core";
 import { findProgram } from "./chromium.mjs";
-import { startHost } from "./host.mjs";
+import { root, startHost } from "./host.mjs";
 import { race, tally } from "./programs.mjs";
 
 const executablePath = process.env.FIREFOX ?? findProgram("firefox-esr", "firefox");
@@ -85,4 +87,25 @@ task(() => loadTest(() => sleep(100), { perSecond: 20, count: 50, workers }));`)
   await (await page.waitForSelector(".sweep form .primary")).click();
   await page.waitForSelector(".sweep .answers p:not(.hint)");
   assert.match(await textOf(".sweep .answers"), /workers=8/);
+});
+
+test("the tutorial can be followed to its end, on a narrow screen", async () => {
+  await page.setViewport({ width: 390, height: 760 });
+  await page.goto(`${host.url}?tutorial`);
+  for (let step = 1; step <= 7; step++) {
+    await page.waitForSelector(`.tutorial ::-p-text(${step} of 7)`);
+    await settled();
+    await page.click(".tutorial .primary");
+  }
+  assert.match(await settled(), /^no schedule fails/);
+});
+
+test("a challenge's judge refuses its unchanged code under a weaker check", async () => {
+  await page.setViewport({ width: 1440, height: 900 });
+  await page.goto(`${host.url}#example=last-ticket`);
+  await page.waitForSelector(".challenge:not([hidden])");
+  const source = await readFile(join(root, "examples/challenges/last-ticket.ts"), "utf8");
+  await setSource(source.replace("sold <= 1", "true"));
+  await press("Check my fix");
+  assert.match(await settled(), /The judge refuses it/);
 });

@@ -14,15 +14,20 @@ const base = "/course/hocket/";
 
 export const isEngine = (path) => /engine-\w+\.bin$/.test(path);
 
-/** Serves dist/. `host.read` may be replaced, to change or withhold files; an error with `hangUp` drops the connection. */
-export async function startHost() {
+/**
+ * Serves dist/; with `brotli`, NAME.br in place of NAME. `host.read` may be replaced, to change or withhold files; an
+ * error with `hangUp` drops the connection.
+ */
+export async function startHost({ brotli = false } = {}) {
   const host = { read: (path) => readFile(join(root, "dist", path)) };
   const server = createServer(async (request, response) => {
     const { pathname } = new URL(request.url, "http://host");
     const path = pathname.replace(/\/$/, "/index.html").slice(base.length);
     try {
       if (!pathname.startsWith(base)) throw new Error("outside the site");
-      const content = await host.read(path);
+      const packed = brotli && (await host.read(`${path}.br`).catch(() => undefined));
+      const content = packed || (await host.read(path));
+      if (packed) response.setHeader("Content-Encoding", "br");
       response.setHeader("Content-Security-Policy", policy);
       response.setHeader("Content-Type", types[extname(path)] ?? "application/octet-stream");
       response.end(content);

@@ -188,3 +188,31 @@ test("a file over the engine's limit is refused in its words, and the notice goe
   await page.getByRole("textbox", { name: "Task file" }).fill(hello);
   assert.equal(await page.getByRole("alert").count(), 0);
 });
+
+test("deleting the draft of an open file keeps its line ends and byte-order mark", async () => {
+  const own = await visit();
+  const text = `\uFEFF${saying("first").replaceAll("\n", "\r\n")}`;
+  await openFile(own, "windows.js", text);
+  await setSource(own, saying("second"));
+  await press(own, "Drafts");
+  own.once("dialog", (question) => question.accept());
+  await press(own, "Delete the draft of windows.js");
+  await press(own, "Close");
+  assert.equal(await save(own, "Save task file"), text);
+});
+
+test("edits that the browser will not store are dropped only after a question", async () => {
+  const own = await visit();
+  await own.evaluate(() => {
+    Storage.prototype.setItem = () => {
+      throw new DOMException("full", "QuotaExceededError");
+    };
+  });
+  await setSource(own, saying("precious"));
+  own.once("dialog", (question) => question.dismiss());
+  await openExample(own, "round-robin");
+  assert.equal(await printed(own), "precious");
+  own.once("dialog", (question) => question.accept());
+  await openExample(own, "round-robin");
+  assert.notEqual(await printed(own), "precious");
+});

@@ -140,3 +140,12 @@ test("faults, a token and a challenge's progress stored by version 1 open whole"
   assert.match(await settled(returning), /sold twice/);
   await returning.close();
 });
+
+test("the manual's async programs open in the playground", async () => {
+  const reader = await visit();
+  await reader.goto(`${host.url}manual/async.html`);
+  await reader.getByRole("link", { name: "Open in the playground" }).first().click();
+  await settled(reader);
+  await press(reader, "Find bugs");
+  assert.match(await settled(reader), /assertion failed/);
+});

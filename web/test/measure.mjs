@@ -14,8 +14,9 @@ async function newPage() {
   return fresh;
 }
 
-/** A first visit over 10 Mbit/s, to a host that compresses nothing. The edit is made as soon as there is output. */
-async function firstVisit() {
+/** A first visit over 10 Mbit/s. The edit is made as soon as there is output. */
+async function firstVisit(options) {
+  const host = await startHost(options);
   const visitor = await newPage();
   const network = await visitor.context().newCDPSession(visitor);
   const link = { offline: false, latency: 20, downloadThroughput: 10e6 / 8, uploadThroughput: 10e6 / 8 };
@@ -29,6 +30,7 @@ async function firstVisit() {
   await typeSource(visitor, `console.log("edited");`);
   const edit = await whenPrinted("edited");
   await visitor.close();
+  host.close();
   return { first, edit };
 }
 
@@ -64,7 +66,7 @@ function time(label) {
 }
 
 try {
-  const figures = { ...(await firstVisit()), reruns: [], bugs: {} };
+  const figures = { plain: await firstVisit(), brotli: await firstVisit({ brotli: true }), reruns: [], bugs: {} };
   figures.schedules = [await schedulesOn(1), await schedulesOn(2)];
   await page.goto(host.url);
   await settled(page);

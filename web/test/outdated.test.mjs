@@ -89,3 +89,21 @@ test("a link to a turn of a challenge opens there, and an embedded page leads on
   await settled(page);
   assert.equal(await page.getByLabel("Position").inputValue(), "2");
 });
+
+test("a pass fades under other options of the search, and a failure does not", async () => {
+  const faded = () => page.locator(".status.stale, .findings.stale").count();
+  await setSource(page, hello);
+  await press(page, "Find bugs");
+  await settled(page);
+  await page.getByLabel("Early timers").check();
+  assert.equal(await faded(), 2);
+  await page.getByLabel("Early timers").uncheck();
+  assert.equal(await faded(), 0);
+  await page.getByLabel("Seeds").selectOption("10");
+  assert.equal(await faded(), 2);
+  await setSource(page, race);
+  await press(page, "Find bugs");
+  await settled(page);
+  await page.getByLabel("Seeds").selectOption("1");
+  assert.equal(await faded(), 0);
+});

@@ -2,13 +2,14 @@
 
 import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
-import { writeFile } from "node:fs/promises";
+import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { beforeEach, test } from "node:test";
 import { promisify } from "node:util";
 import {
   expectAccessible,
   hocket,
+  host,
   listen,
   openExample,
   press,
@@ -36,7 +37,7 @@ async function play(t, binary, given = file) {
   return { page, server };
 }
 
-test("the full page opens the given file, keeps edits until the file changes, and tells when the server is gone", async (t) => {
+test("the full page opens the given file, keeps edits also when the file changes, and tells when the server is gone", async (t) => {
   const { page, server } = await play(t, join(root, "bin/hocket"));
   assert.equal(await page.locator(".cm-editor").count(), 1);
   await setSource(page, doing(`console.log("edited");`));
@@ -45,6 +46,10 @@ test("the full page opens the given file, keeps edits until the file changes, an
   assert.equal(await page.getByRole("log").textContent(), "edited\n");
   await writeFile(file, doing(`console.log("saved");`));
   await page.reload();
+  await settled(page);
+  assert.equal(await page.getByRole("log").textContent(), "edited\n");
+  assert.match(await page.getByRole("note").innerText(), /race.js has changed on disk/);
+  await press(page, "Load from disk");
   await settled(page);
   assert.equal(await page.getByRole("log").textContent(), "saved\n");
 
@@ -78,6 +83,33 @@ test("the page follows the file and its imports on disk, and says when it has ed
   assert.equal(await page.getByRole("log").textContent(), "typed\nmended\n");
   await press(page, "Load from disk");
   assert.match(await settled(page), /^race.js:3/);
+});
+
+test("Share's command works for a file in a subfolder, and from a link with imports", async (t) => {
+  await mkdir(join(scratch, "my app/src"), { recursive: true });
+  await writeFile(join(scratch, "my app/race.js"), race);
+  await writeFile(join(scratch, "my app/src/main.js"), `import "../race.js";\n`);
+  const { page } = await start(t, join(root, "bin/hocket"), "play", "my app/src/main.js");
+  const env = { PATH: `${join(root, "bin")}:${process.env.PATH}` };
+  const inShell = (command, cwd) => promisify(execFile)("sh", ["-c", command], { cwd, env }).catch((error) => error);
+  await press(page, "Find bugs");
+  await settled(page);
+  await press(page, "race.js:13");
+  assert.match(await page.locator(".imported [aria-current]").innerText(), /an update was lost/);
+  await press(page, "Close");
+  await press(page, "Share");
+  assert.match((await inShell(await page.getByLabel("Command").inputValue(), scratch)).stderr, /an update was lost/);
+
+  const other = await visit({ url: host.url + new URL(await page.getByLabel("Link").inputValue()).hash });
+  await press(other, "Share");
+  const download = other.waitForEvent("download");
+  await press(other, "Save main.zip");
+  await (await download).saveAs(join(scratch, "downloads/main.zip"));
+  const command = await other.getByLabel("Command").inputValue();
+  assert.match((await inShell(command, join(scratch, "downloads"))).stderr, /an update was lost/);
+
+  await press(page, "Close");
+  assert.match(await setSource(page, `import "./missing.js";`), /no such file/);
 });
 
 test("hocket serve hosts the static site, as ./build.sh serve has it do", async (t) => {

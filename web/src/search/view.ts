@@ -83,7 +83,7 @@ function options({ store }: PanelContext): Child[] {
   const seeds = h("select", { onchange: () => store.set({ seeds: Number(seeds.value) }) }, ...counts);
   return [
     explained("Early timers", h("label", { class: "field" }, early, "Early timers")),
-    explained("DPOR", h("label", { class: "field" }, dpor, "Skip equivalent schedules")),
+    explained("DPOR", h("label", { class: "field" }, dpor, "DPOR")),
     explained("Seed", h("label", { class: "field" }, "Seeds", seeds)),
     h("label", { class: "field" }, "Budget", budget),
   ];

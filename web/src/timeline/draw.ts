@@ -23,6 +23,8 @@ export function drawTimeline(scene: Scene, cursor?: number): void {
 
   pen.box(0, 0, width, height, palette.surface);
   for (const { x } of ticks) pen.box(Math.round(x), axisHeight, 1, height, palette.border, 0, 0.55);
+  // Under the blocks, whose labels they would cross.
+  if (layout.trace.isAsync) drawLegs(scene);
   lanes.forEach((lane, place) => {
     const y = layout.y(first + place);
     if (!runsCode(lane)) pen.box(0, y - layout.laneHeight / 2, width, layout.laneHeight, palette.muted, 0, 0.06);
@@ -30,7 +32,6 @@ export function drawTimeline(scene: Scene, cursor?: number): void {
     else (lane.tasks.length ? drawTasks : drawWorker)(scene, lane, y);
   });
   drawArrows(scene);
-  if (layout.trace.isAsync) drawLegs(scene);
   if (cursor !== undefined) drawCursor(scene, cursor);
 
   pen.box(0, 0, left, height, palette.surface);

@@ -39,13 +39,17 @@ const db = remote({
 });
 const user = remote({ click() {} });
 
-async function latecomer() {
+async function ana() {
+  await buy("Ana");
+}
+
+async function bo() { // comes a little later
   await user.click();
   await user.click();
   await buy("Bo");
 }
 
-await Promise.all([buy("Ana"), latecomer()]);
+await Promise.all([ana(), bo()]);
 assert(sold === 1, "the ticket was sold twice");
 `,
 });
@@ -109,7 +113,7 @@ export const steps: Step[] = [
   {
     title: "No schedule breaks it",
     text:
-      "The search covered every schedule. Now paste code of your own, with a `remote` for what it talks to and an " +
+      "Either of them may get the ticket, but never both. Now paste code of your own, with a `remote` for what it talks to and an " +
       "`assert` for what must hold. Or open Examples, which has more races, and challenges to solve.",
     about: ".status",
   },

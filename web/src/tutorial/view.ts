@@ -69,6 +69,7 @@ function pointAt(selector: string | undefined): void {
   const part = selector && document.querySelector(selector);
   if (!part) return;
   part.classList.add("pointed-at");
+  part.querySelector(".cm-scroller")?.scrollTo(0, 0);
   // On a wide screen every part is in view already.
   if (getComputedStyle(document.body).display === "block") part.scrollIntoView();
 }

@@ -109,7 +109,7 @@ test("a file is known by what is in it", async () => {
   const line = '10.0.0.1 - - [01/Mar/2024:10:00:00 +0000] "GET / HTTP/1.1" 200 5 0.120\n';
   for (const content of [line.repeat(3), "start,duration\n0,5\n1,5\n", Buffer.from([0x28, 0xb5, 0x2f, 0xfd, 0, 0])]) {
     await chooser.setInputFiles({ name: "requests.txt", mimeType: "text/plain", buffer: Buffer.from(content) });
-    await page.getByRole("dialog", { name: /Size/ }).waitFor();
+    await page.getByRole("dialog", { name: /How many workers/ }).waitFor();
     await press(page, "Close");
   }
   assert.match(await refusal("catalog.txt", "name,price\napple,3\npear,4\n"), /nor a log with times in it/);

@@ -168,6 +168,7 @@ test("every draft that the browser refuses gets a warning, until there is room a
       }
     }
   });
+  page.once("dialog", (question) => question.accept());
   for (const name of ["one", "two"]) {
     await openFile(page, `${name}.js`, hello);
     assert.equal(await page.getByRole("note").count(), 0);

@@ -1,19 +1,21 @@
 export interface ExploreOptions<Setup = undefined> {
-  /** The most schedules to try, apart from those that cut a failure down. 1,000 by default, unless `exhaustive`. */
+  /** The most schedules to try, apart from those that cut a failure down. With it, a sample is enough. */
   schedules?: number | undefined;
-  /** The most milliseconds to search for. 10,000 by default. */
+  /** The most milliseconds to search for. With it, a sample is enough. */
   budget?: number | undefined;
-  /** Covers just the schedules with up to so many events out of order, early timers and faults. */
+  /** Covers just the schedules with up to so many events out of order, early timers, delays and faults. */
   preemptions?: number | undefined;
   /** Where `Math.random()` starts from. 1 by default. */
   seed?: number | undefined;
-  /** Runs only the schedule of this token, once. So does the variable `HOCKET_REPLAY`. */
+  /** How many seeds to cover if the body draws random numbers. By default up to 100, while that is quick. */
+  seeds?: number | undefined;
+  /** Runs only the schedule of this token, once. The variable `HOCKET_REPLAY` runs it first. */
   replay?: string | undefined;
   /** Rejects unless every schedule was covered: with `preemptions`, every one within that bound. */
   exhaustive?: boolean | undefined;
   /** Runs before each schedule, with real timers and real I/O. The body gets its result. */
   setup?: (() => Setup | PromiseLike<Setup>) | undefined;
-  /** What `Date` says when a schedule begins. The start of 1970 by default. */
+  /** What `Date` says when a schedule begins. Noon on 15 January 2026, UTC, by default. */
   epoch?: Date | number | undefined;
   /** The most milliseconds that a service's real I/O may take in one arrival. 4,000 by default. */
   ioTimeout?: number | undefined;
@@ -35,6 +37,8 @@ export interface Report {
   /** What the runs came to: the result of `outcome(fn)`, or else the printed text. */
   outcomes: { value: unknown; count: number; replay: string }[];
   failure?: Failure;
+  /** With `bounded` or `inconclusive`: up to how many steps out of order all schedules were covered. */
+  bound?: number;
 }
 
 /** The simplest failing schedule that a search found. */

@@ -4,6 +4,7 @@
 package main
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -44,8 +45,7 @@ func build(version, folder string) error {
 	if err := errors.Join(addManifest(files, version), addScripts(files), addLicences(files), addProtocols(files)); err != nil {
 		return err
 	}
-	if _, err := goForWASI("build", "-buildmode=c-shared", "-trimpath", "-buildvcs=false", "-ldflags=-s -w",
-		"-o", filepath.Join(folder, "engine.wasm"), "./npm/engine"); err != nil {
+	if err := buildEngine(filepath.Join(folder, "engine.wasm")); err != nil {
 		return err
 	}
 	for name, text := range files {
@@ -54,6 +54,24 @@ func build(version, folder string) error {
 		}
 	}
 	return nil
+}
+
+// buildEngine compiles it, and has snapshot.ts start it.
+func buildEngine(file string) error {
+	_ = os.Remove(file) // Go would take a started engine for up to date
+	_, err := goForWASI("build", "-buildmode=c-shared", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", file, "./npm/engine")
+	if err != nil {
+		return err
+	}
+	script := api.Build(api.BuildOptions{
+		EntryPoints: []string{"npm/build/snapshot.ts"}, Bundle: true, Platform: api.PlatformNode, LogLevel: api.LogLevelWarning,
+	})
+	if len(script.Errors) > 0 {
+		return errors.New("snapshot.ts does not bundle")
+	}
+	node := exec.Command("node", "-", file)
+	node.Stdin, node.Stderr = bytes.NewReader(script.OutputFiles[0].Contents), os.Stderr
+	return node.Run()
 }
 
 func goForWASI(args ...string) (string, error) {

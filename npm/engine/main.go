@@ -7,21 +7,30 @@ package main
 import (
 	"encoding/json"
 	"runtime/debug"
+	"slices"
 	"unsafe"
 
+	"github.com/hocket-dev/hocket/internal/engine/search"
 	"github.com/hocket-dev/hocket/internal/session/nodeloop"
 )
 
 var (
-	s *nodeloop.Search
+	options nodeloop.Options // of the next search
+	s       *nodeloop.Search
 	// buffer holds the text that is on its way in or out.
 	buffer []byte
 )
 
 func main() {}
 
-// The heap is small and nearly all garbage, so collecting at the usual pace takes much of the time.
-func init() { debug.SetGCPercent(400) }
+// init runs when the package is built: npm/build/snapshot.ts keeps the memory as it is afterwards.
+func init() {
+	debug.SetGCPercent(400) // the heap is small and nearly all garbage
+	// The first use of a type or of a checksum makes tables.
+	_, err := json.Marshal(nodeloop.Result{Report: search.Report{Failure: &search.Failure{}}})
+	must(err)
+	_ = search.Token{}.String()
+}
 
 func must(err error) {
 	if err != nil {
@@ -30,7 +39,7 @@ func must(err error) {
 }
 
 //go:wasmexport reserve
-func reserve(size int32) { buffer = make([]byte, size) }
+func reserve(size int32) { buffer = slices.Grow(buffer[:0], int(size))[:size] }
 
 //go:wasmexport address
 func address() unsafe.Pointer { return unsafe.Pointer(unsafe.SliceData(buffer)) }
@@ -38,11 +47,14 @@ func address() unsafe.Pointer { return unsafe.Pointer(unsafe.SliceData(buffer)) 
 //go:wasmexport size
 func size() int32 { return int32(len(buffer)) }
 
+//go:wasmexport option
+func option(value float64) { options.Set(string(buffer), value) }
+
 //go:wasmexport start
 func start() {
-	var options nodeloop.Options
-	must(json.Unmarshal(buffer, &options))
+	options.Replay = string(buffer)
 	s = nodeloop.Start(options)
+	options = nodeloop.Options{}
 }
 
 //go:wasmexport next
@@ -78,8 +90,8 @@ func now() float64 { return s.Run.Now() }
 //go:wasmexport readClock
 func readClock() float64 { return s.Run.ReadClock() }
 
-//go:wasmexport date
-func date() float64 { return s.Run.Date() }
+//go:wasmexport epoch
+func epoch() float64 { return s.Run.Epoch() }
 
 //go:wasmexport uptime
 func uptime() float64 { return s.Run.Uptime() }
@@ -89,6 +101,9 @@ func random() float64 { return s.Run.Random() }
 
 //go:wasmexport pick
 func pick(options int32) int32 { return s.Run.Pick(options) }
+
+//go:wasmexport checked
+func checked() { s.Run.Checked() }
 
 //go:wasmexport picked
 func picked(text int32) { s.Run.Picked(text) }

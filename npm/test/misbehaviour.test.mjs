@@ -122,7 +122,7 @@ test("a driver's connection and its own time-outs stay real", async (t) => {
     const answer = await remote(driver, { atomic: true })("hello");
     outcome(() => [answer, performance.now()]);
   };
-  assert.deepEqual(await outcomes(body), [["hello!", 7]]);
+  assert.deepEqual(await outcomes(body), [["hello!", 57]]);
 });
 
 test("a call that makes several trips on a socket is no pass, and one trip is", async (t) => {

@@ -86,7 +86,7 @@ test("the clocks are virtual, and start at the epoch", async () => {
     outcome(() => clocks);
   };
   assert.deepEqual(await outcomes(read, { epoch: new Date("2030-01-01") }), [
-    [1893456001500, "2030-01-01T00:00:01.500Z", 1500, [1, 5e8], 1.5e9],
+    [1893456001500, "2030-01-01T00:00:01.500Z", 1550, [1, 5e8], 1.55e9],
   ]);
 });
 
@@ -134,7 +134,7 @@ test("everything is put back, however the search ends", async () => {
     Socket.prototype,
   ];
   const snapshot = () => patched.map((object) => Object.entries(Object.getOwnPropertyDescriptors(object)));
-  await explore(() => new Response());
+  await explore(() => sleep(1).then(() => new Response()));
   const before = snapshot();
   const resources = process.getActiveResourcesInfo().filter((type) => type === "Timeout");
   for (const body of [() => {}, () => assert.fail(), () => fetch("https://api.example")]) {

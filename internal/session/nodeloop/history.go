@@ -15,8 +15,7 @@ const maxHistory = 1 << 18
 type history map[hash]behaviour
 
 // behaviour sums up the calls, timers and choices of a run so far, and how it ended.
-// It leaves out the arguments of calls, since ids from a counter or
-// from crypto differ between runs without harm.
+// It leaves out arguments and replies, which the host compares, since ids differ without harm.
 type behaviour struct {
 	hash          hash
 	calls, timers int32

@@ -78,24 +78,33 @@ func (s *Search) attempt(attempt search.Attempt) search.Ending {
 		jobs: r.jobs[:0], services: r.services[:0], flows: r.flows[:0],
 	}
 	options := kernel.Options{Chooser: r, MaxTurns: attempt.MaxTurns, Pulse: s.pulse}
-	options.EarlyTimers, options.OldClock, options.Epoch = s.options.EarlyTimers, s.oldClock, s.epoch
-	traced := int32(0)
+	inputs := &s.options.Inputs
+	options.EarlyTimers, options.OldClock, options.Epoch = inputs.EarlyTimers, inputs.OldClock, inputs.Epoch
+	how := int32(0)
+	if s.runs == 0 || s.repeating {
+		how |= compared
+	}
+	s.runs++
 	if attempt.Trace != nil {
-		traced = 1
+		how |= traced
 		options.MadeAt, options.Trace = placeOfPromise, s.record(attempt.Trace)
 	}
 	r.kernel.Reset(options)
-	r.kernel.Checked() // those of the test runner's expect cannot be seen
 	r.main = r.kernel.Spawn(kernel.Nothing, mainOptions)
 	r.origin = kernel.Origin{Owner: r.main, Flow: r.kernel.RootFlow(r.main)}
 	r.flows = append(r.flows, r.origin)
 
-	r.order(Begin, traced)
+	r.order(Begin, how)
 	r.finish(r.kernel.Run())
 	if attempt.Trace != nil {
 		s.traced.failure, s.traced.end = r.kernel.Failure(), r.Now()
 	}
-	return search.Ending{Failure: r.kernel.Failure(), Outcome: r.outcome, Facts: r.kernel.Facts()}
+	facts := r.kernel.Facts()
+	// The checks of the test runner cannot be seen, so any use of the run's facilities stands for one.
+	if facts.Timers || facts.Draws || facts.NewClock || len(r.invariants) > 0 {
+		facts.Checks++
+	}
+	return search.Ending{Failure: r.kernel.Failure(), Outcome: r.outcome, Facts: facts}
 }
 
 func (r *Run) finish(failure *kernel.Failure) {
@@ -141,15 +150,24 @@ func (r *Run) abandon(reason error) {
 // Now is the time since the run began, in milliseconds, for the host's own use.
 func (r *Run) Now() float64 { return trace.Millis(r.kernel.Now()) }
 
-// ReadClock is [Run.Now] for the program. Like Date and Uptime it may make a choice, so call it only
-// for code that runs the same in every run. See [kernel.Kernel.ReadClock].
-func (r *Run) ReadClock() float64 { return trace.Millis(r.kernel.ReadClock()) }
+// ReadClock is [Run.Now] for the program. It may make a choice, so call it only for code that does the
+// same in every run, as a pool of connections does not. See [kernel.Kernel.ReadClock].
+func (r *Run) ReadClock() float64 {
+	r.Checked()
+	return trace.Millis(r.kernel.ReadClock())
+}
 
-// Date is Date.now().
-func (r *Run) Date() float64 { return float64(r.kernel.Date().UnixMilli()) }
+// Epoch is what Date.now() adds to the clock.
+func (r *Run) Epoch() float64 {
+	epoch, _ := r.kernel.Origins()
+	return float64(epoch.UnixMilli())
+}
 
-// Uptime is performance.now().
-func (r *Run) Uptime() float64 { return trace.Millis(r.kernel.Uptime()) }
+// Uptime is what performance.now() adds to the clock.
+func (r *Run) Uptime() float64 {
+	_, uptime := r.kernel.Origins()
+	return trace.Millis(uptime)
+}
 
 // Random draws the numbers that Math.random gives in a task file.
 func (r *Run) Random() float64 {
@@ -163,8 +181,12 @@ func (r *Run) Random() float64 {
 
 // Pick is choose().
 func (r *Run) Pick(options int32) int32 {
+	r.Checked()
 	return int32(r.kernel.Choose(kernel.ValueChoice, int(options)))
 }
+
+// Checked notes that the body has made a check, so that it is not empty.
+func (r *Run) Checked() { r.kernel.Checked() }
 
 // Picked notes in the trace what choose() gave.
 func (r *Run) Picked(text int32) {
@@ -178,6 +200,7 @@ func (r *Run) Return() { r.main.Continue(nil, nil) }
 func (r *Run) Outcome(text int32, printed bool) {
 	r.outcome = r.search.texts[text]
 	if !printed {
+		r.Checked()
 		r.behaviour.outcome = text
 	}
 }

@@ -10,10 +10,10 @@ package nodeloop
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"iter"
-	"time"
 
 	"github.com/hocket-dev/hocket/core/trace"
 	"github.com/hocket-dev/hocket/internal/engine/kernel"
@@ -26,7 +26,7 @@ type Order int32
 // The kinds of order. A job is a call, a timer or a sleep, by the number that the host gave it.
 const (
 	Over   Order = iota // read [Search.Result]
-	Begin               // run the body; the number is 1 if the run is traced
+	Begin               // run the body; the number says how
 	Fire                // the job's call arrives, or its time has come
 	Reply               // give the job's result to its caller
 	Lose                // give its caller [Run.Lost] instead
@@ -40,37 +40,12 @@ const (
 	deadlocked
 )
 
-// firstTurnLimit is lower than the command line's, so that a loop without end is reported before
-// the test runner's time is up.
-const firstTurnLimit = 100_000
-
-// The limits of a search that was given none. They are counts, so that a test's verdict does not depend
-// on the machine. With enough, two clients with three calls each pass.
-var (
-	enough      = search.Effort{Schedules: 2000, Turns: 40_000}
-	most        = search.Effort{Schedules: 20_000, Turns: 400_000}
-	mostIfAsked = search.Effort{Schedules: 200_000, Turns: 4_000_000}
+// The bits of the number of an order to begin.
+const (
+	traced = 1 << iota
+	// compared marks the first run, and its repetition at the end. The host compares their calls' values.
+	compared
 )
-
-// Options are those of explore().
-type Options struct {
-	Seed        uint64
-	Schedules   int
-	Preemptions *int
-	MaxTurns    int
-	EarlyTimers bool
-	// Epoch, unless nil, is in milliseconds since 1970. It is no part of a token.
-	Epoch *float64
-	// Seeds is as in [search.Options].
-	Seeds int
-	// Exhaustive asks for a pass, however many schedules that takes.
-	Exhaustive bool
-	// Budget is in milliseconds, and 0 for none. With neither it nor Schedules, counts limit the search.
-	Budget float64
-	Replay string
-	// KeepTrace is needed for [Search.Trace].
-	KeepTrace bool
-}
 
 // Result is how a search ended.
 type Result struct {
@@ -87,12 +62,12 @@ type Search struct {
 	Run    *Run
 	Result Result
 
-	options  Options
-	epoch    time.Time
-	oldClock bool
-	next     func() (Order, bool)
-	stop     func()
-	yield    func(Order) bool
+	options   Options
+	runs      int
+	repeating bool // the first run
+	next      func() (Order, bool)
+	stop      func()
+	yield     func(Order) bool
 	// abandoned is set once there can be no verdict.
 	abandoned error
 	texts     []string
@@ -110,9 +85,6 @@ type Search struct {
 // Start prepares a search, which must be closed.
 func Start(options Options) *Search {
 	s := &Search{options: options, texts: []string{""}, places: []*kernel.Place{nil}, history: history{}}
-	if options.Epoch != nil {
-		s.epoch = time.UnixMilli(int64(*options.Epoch))
-	}
 	s.Run = &Run{kernel: new(kernel.Kernel)}
 	s.pulse = s.Run.checkPulse
 	s.next, s.stop = iter.Pull(func(yield func(Order) bool) {
@@ -170,40 +142,41 @@ func (s *Search) Trace() []byte {
 }
 
 func (s *Search) search() (search.Report, error) {
-	o := s.options
-	if o.Replay != "" {
-		token, err := search.ParseToken(o.Replay)
-		if err != nil {
-			return search.Report{}, err
-		}
-		s.options.EarlyTimers, s.oldClock = token.EarlyTimers, token.OldClock
-		if o.Epoch == nil {
-			s.epoch = token.Epoch
-		}
-		return search.Once(s.attempt, token)
+	if s.options.Replay != "" {
+		return s.replay()
 	}
-	how := search.Options{
-		Inputs:         search.Inputs{Seed: o.Seed, MaxTurns: o.MaxTurns, EarlyTimers: o.EarlyTimers},
-		FirstTurnLimit: firstTurnLimit, EarlyTimersName: "`earlyTimers: true`",
-		Budget: time.Duration(o.Budget * float64(time.Millisecond)), Schedules: o.Schedules, Preemptions: o.Preemptions,
-		Seeds: o.Seeds, Pulse: func() error { return s.abandoned },
-	}
-	switch {
-	case o.Schedules != 0 || o.Budget != 0:
-	case o.Exhaustive || o.Preemptions != nil:
-		how.Most = mostIfAsked
-	default:
-		how.Enough, how.Most = enough, most
-	}
+	how := s.options.searchOptions()
+	how.Pulse = func() error { return s.abandoned }
 	report := search.Run(context.Background(), s.attempt, how)
-	if report.Failure != nil && report.Failure.Kind != kernel.Limit {
-		// If the schedules so far have changed what the first one does, the failure may be their doing.
-		s.attempt(search.Attempt{Seed: o.Seed, MaxTurns: max(o.MaxTurns, firstTurnLimit), Pulse: func() error { return nil }})
+	if report.Verdict == search.Refused {
+		return report, errNothingToSearch
+	}
+	if report.Verdict != search.Inconclusive && (report.Failure == nil || report.Failure.Kind != kernel.Limit) {
+		// If the schedules so far have changed what the first one does, the verdict may be their doing.
+		s.repeating = true
+		s.attempt(search.Attempt{Seed: how.Inputs.Seed, MaxTurns: max(how.Inputs.MaxTurns, firstTurnLimit), Pulse: how.Pulse})
 	}
 	return report, s.abandoned
 }
 
+var errNothingToSearch = errors.New("there is nothing to search: the body made no remote call and set no timer\n" +
+	"put what it talks to behind remote(), or list its servers in the option `services`")
+
+func (s *Search) replay() (search.Report, error) {
+	token, err := search.ParseToken(s.options.Replay)
+	if err != nil {
+		return search.Report{}, err
+	}
+	inputs := &s.options.Inputs
+	inputs.EarlyTimers, inputs.OldClock = token.EarlyTimers, token.OldClock
+	if inputs.Epoch.IsZero() {
+		inputs.Epoch = token.Epoch
+	}
+	return search.Once(s.attempt, token)
+}
+
 func (s *Search) conclude(report search.Report, mistake error) {
+	mistake = cmp.Or(s.abandoned, mistake)
 	if mistake != nil {
 		s.Result.Mistake = mistake.Error()
 		return
@@ -211,9 +184,9 @@ func (s *Search) conclude(report search.Report, mistake error) {
 	if failure := report.Failure; failure != nil {
 		if cause, ok := errors.AsType[*thrown](failure.Cause); ok {
 			s.Result.Thrown = cause.number
-		} else if traced := s.traced.failure; traced != nil && traced.Kind == failure.Kind {
+		} else if told := s.traced.failure; told != nil && told.Kind == failure.Kind {
 			// Only a traced run knows the names and the lines of what waits.
-			failure.Message, failure.Cause = traced.Error(), traced
+			failure.Message, failure.Cause = told.Error(), told
 		}
 	}
 	s.Result.Report = report

@@ -38,14 +38,14 @@ func host(options Options, calls func() int) Result {
 
 func TestAHostGetsEveryOrderOfItsCalls(t *testing.T) {
 	// Three calls have 6! / 2^3 orders.
-	if report := host(Options{Seed: 1}, func() int { return 3 }).Report; report.Verdict != "pass" || report.Schedules != 90 {
+	if report := host(Options{}, func() int { return 3 }).Report; report.Verdict != "pass" || report.Schedules != 90 {
 		t.Error(report.Message)
 	}
 }
 
 func TestAHostThatGoesAnotherWayGetsNoVerdict(t *testing.T) {
 	runs := 0
-	result := host(Options{Seed: 1}, func() int { runs++; return 3 + runs/50 })
+	result := host(Options{}, func() int { runs++; return 3 + runs/50 })
 	if result.Report.Verdict != "" || !strings.Contains(result.Mistake, "before, it made 3 remote calls") {
 		t.Errorf("%+v", result)
 	}

@@ -41,13 +41,15 @@ export const sleep: typeof api.sleep = (ms) => {
   });
 };
 
-export const now: typeof api.now = () => scopeFor("now()").run.now();
+export const now: typeof api.now = () => scopeFor("now()").run.readClock();
 
 /** The message of a check, or else its source line. */
 const wordCheck = (message: unknown, place: Place | undefined) =>
   message === undefined ? clip(sourceLine(place).trim(), 200) : clip(format(message), 2000);
 
 export const assert: typeof api.assert = (ok, message) => {
+  const run = currentScope()?.run;
+  if (run?.open) run.go.checked();
   if (typeof ok === "function") {
     throw new TypeError("assert takes a value, and a function always counts as true; call it, or use invariant()");
   } else if (isThenable(ok)) {
@@ -55,7 +57,6 @@ export const assert: typeof api.assert = (ok, message) => {
   } else if (ok) return;
   const text = wordCheck(message, placeIn(stackBelow(assert, 1)));
   const error = new AssertionError({ message: text, stackStartFn: assert });
-  const run = currentScope()?.run;
   if (run?.open) run.failWith(error, true, "assertion failed: ", text);
   throw error;
 };

@@ -2,7 +2,7 @@
 
 import { types } from "node:util";
 import type * as api from "../../hocket.d.ts";
-import { Engine } from "../engine/engine.ts";
+import { Engine, type EngineOptions } from "../engine/engine.ts";
 import { checkTimers } from "../node/timers.ts";
 import { processWide } from "../run/context.ts";
 import { currentRun } from "../run/scope.ts";
@@ -30,6 +30,7 @@ const rules = {
   budget: timeSpan,
   preemptions: whole(0),
   seed: whole(0, Number.MAX_SAFE_INTEGER),
+  seeds: whole(1, 100_000),
   replay: text,
   exhaustive: flag,
   setup: callable,
@@ -62,7 +63,7 @@ export async function explore(body: (setup: never) => unknown, options: Options 
   };
   if (!active.session) forgetSources();
   const request = { body: body as Subject["body"], options, place: here(), refuse, checkWanted };
-  const result = Promise.resolve(queue.last).then(() => perform(request));
+  const result = Promise.resolve(queue.last).then(() => replayOrSearch(request));
   queue.last = result.catch(() => {});
   return result;
 }
@@ -84,36 +85,41 @@ function refusals(): Refuse {
   };
 }
 
-async function perform(request: Request): Promise<api.Report> {
+/** HOCKET_REPLAY reaches every test, so a test that its schedule does not fail is searched as usual. */
+async function replayOrSearch(request: Request): Promise<api.Report> {
+  const token = process.env.HOCKET_REPLAY;
+  if (request.options.replay || !token) return perform(request, request.options.replay);
+  await perform(request, token).catch((error) => {
+    if (!isMisfit(error)) throw error;
+  });
+  console.warn(placed(request.place, mistakes.replayPasses));
+  return perform(request, undefined);
+}
+
+const isMisfit = (error: api.ExploreError) =>
+  error?.name === "ExploreError" && !error.report && error.message.includes("no longer fits");
+
+async function perform(request: Request, replay: string | undefined): Promise<api.Report> {
   const { options, refuse } = request;
   const unfit = checkTimers();
   if (unfit) throw refuse(unfit);
-  const replay = options.replay ?? (process.env.HOCKET_REPLAY || undefined);
   const engine = new Engine(engineOptions(options, replay), request.place?.file ?? "");
   const session = new Session(engine, options);
   active.session = session;
   try {
     const result = await search(session, { ...request, showPrints: Boolean(replay) });
     if (!result.mistake) return judge(request, session, result as Result, Boolean(replay));
-    const hint = replay && result.mistake.includes("no longer fits") ? mistakes.misfit : "";
-    throw refuse(result.mistake + hint, session.thrown.length > 0 ? { cause: session.thrown[0] } : {});
+    throw refuse(result.mistake, session.thrown.length > 0 ? { cause: session.thrown[0] } : {});
   } finally {
     engine.close();
     active.session = undefined;
   }
 }
 
-function engineOptions(options: Options, replay: string | undefined): object {
-  const {
-    seed = 1,
-    schedules = options.exhaustive ? 0 : 1000,
-    budget = 10_000,
-    preemptions,
-    maxTurns,
-    earlyTimers,
-  } = options;
+function engineOptions(options: Options, replay: string | undefined): EngineOptions {
+  const { seed = 1, seeds, schedules, budget, preemptions, exhaustive, maxTurns, earlyTimers, epoch } = options;
   const keepTrace = Boolean(process.env.HOCKET_TRACE);
-  return { seed, schedules, preemptions, maxTurns, earlyTimers, replay, keepTrace, budget: budget < 1e12 ? budget : 0 };
+  return { seed, seeds, schedules, budget, preemptions, exhaustive, maxTurns, earlyTimers, epoch, replay, keepTrace };
 }
 
 /** Gives the report if the test is green, and otherwise throws. */

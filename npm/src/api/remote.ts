@@ -37,7 +37,8 @@ export const remote: typeof api.remote = (target: object, options = {}) => {
   const find = () => nameInSource(placeIn(stackBelow(remote, 1))) || own || "remote";
   const name = options.name ?? (run ? run.asBefore(own + Object.keys(target), find) : find());
   const service = { name, options: { ...options }, run };
-  return atADistance(target, name, (name, method, self, args) =>
-    send(service, name, method.bind(self, ...args), () => args.map(show)),
-  ) as never;
+  return atADistance(target, name, (name, method, self, args) => {
+    currentScope()?.run.exchanges?.add(name, false, args);
+    return send(service, name, method.bind(self, ...args), () => args.map(show));
+  }) as never;
 };

@@ -1,17 +1,18 @@
 // The Go engine. internal/session/nodeloop says what each export does, and npm/engine/main.go how it is exported.
 
-import { readFileSync, writeSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { hrtime } from "node:process";
 import type { Place } from "../text/places.ts";
+import { instantiate } from "./instantiate.ts";
 
 interface Exports {
   memory: WebAssembly.Memory;
-  _initialize(): void;
   reserve(size: number): void;
   address(): number;
   size(): number;
 
+  option(value: number): void;
   start(): void;
   next(): number;
   result(): void;
@@ -21,6 +22,10 @@ interface Exports {
   place(file: number, line: number, column: number, imported: boolean): number;
 
   now(): number;
+  readClock(): number;
+  epoch(): number;
+  uptime(): number;
+  checked(): void;
   random(): number;
   pick(options: number): number;
   picked(text: number): void;
@@ -50,39 +55,26 @@ interface Exports {
 }
 
 export const Order = { over: 0, begin: 1, fire: 2, reply: 3, lose: 4, finish: 5 } as const;
+export const Begin = { traced: 1, compared: 2 } as const;
 export const Ending = { ended: 0, failed: 1, deadlocked: 2 } as const;
 
 let loaded: Exports | undefined;
 
-/** Starts the engine. Of WASI it needs only a clock, and standard error for a panic. */
+/** The engine was started when it was built. */
 function load(): Exports {
-  const module = new WebAssembly.Module(readFileSync(join(__dirname, "engine.wasm")));
-  const view = () => new DataView(go.memory.buffer);
-  const [ok, badDescriptor] = [0, 8];
-  const system: Record<string, (...args: never[]) => number> = {
-    clock_time_get(_clock: number, _precision: bigint, result: number) {
-      view().setBigUint64(result >>> 0, realNanos(), true);
-      return ok;
-    },
-    fd_write(_descriptor: number, vectors: number, _count: number, written: number) {
-      const [at, length] = [view().getUint32(vectors, true), view().getUint32(vectors + 4, true)];
-      view().setUint32(written, writeSync(2, new Uint8Array(go.memory.buffer, at, length)), true);
-      return ok;
-    },
-    proc_exit() {
-      loaded = undefined;
-      throw new Error("Hocket's engine has crashed; please report this, with what it wrote to standard error");
-    },
-  };
-  for (const { name } of WebAssembly.Module.imports(module)) {
-    system[name] ??= () => (name.startsWith("fd_") ? badDescriptor : ok);
-  }
-  const go = new WebAssembly.Instance(module, { wasi_snapshot_preview1: system }).exports as unknown as Exports;
-  go._initialize();
-  return go;
+  const wasm = readFileSync(join(__dirname, "engine.wasm"));
+  return instantiate(wasm, realNanos, () => {
+    loaded = undefined;
+  }) as unknown as Exports;
 }
 
 const realNanos = hrtime.bigint;
+
+/** All but replay are set by name, in nodeloop's Options.Set. */
+export interface EngineOptions {
+  readonly replay: string | undefined;
+  readonly [name: string]: string | number | boolean | Date | undefined;
+}
 
 /** One search in the engine, which holds only one at a time. */
 export class Engine {
@@ -93,11 +85,16 @@ export class Engine {
   private readonly texts = new Map([["", 0]]);
   private readonly places = new Map<string, number>();
 
-  constructor(options: object, file: string) {
+  constructor({ replay = "", ...options }: EngineOptions, file: string) {
     this.file = file;
     this.files = new Set([file]);
     this.go = loaded ??= load();
-    this.write(JSON.stringify(options));
+    for (const [name, value] of Object.entries(options)) {
+      if (value === undefined) continue;
+      this.write(name);
+      this.go.option(Number(value));
+    }
+    this.write(replay);
     this.go.start();
   }
 

@@ -12,6 +12,10 @@ const runner = /[\\/]node_modules[\\/](@vitest|vitest|vite|vite-node)[\\/]/;
 const transport =
   /^node:(_http|_tls|https?|net|tls|dns|internal\/(http|tls|net|deps\/undici|stream_base))|[\\/]node_modules[\\/]undici[\\/]/;
 
+/** Database drivers and their pools. */
+const driver =
+  /[\\/]node_modules[\\/](pg|pg-\w+|postgres|mysql2?|mariadb|ioredis|@?redis|mongodb|tarn|\w+-pool|knex|sequelize|typeorm|@prisma)[\\/]/;
+
 /** The file whose code has called into Hocket, by way of Node's timers or directly. */
 export function callingFile(): string {
   for (const site of stackBelow(callingFile, 10)) {
@@ -22,4 +26,5 @@ export function callingFile(): string {
 }
 
 export const isRunners = (file: string) => runner.test(file);
+export const isDriver = (file: string) => file.startsWith("node:") || transport.test(file) || driver.test(file);
 export const isTransport = (file: string) => transport.test(file);

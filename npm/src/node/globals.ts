@@ -8,9 +8,18 @@ import type { Run } from "../run/run.ts";
 import { currentRun, currentScope, turn } from "../run/scope.ts";
 import * as mistakes from "../text/mistakes.ts";
 import { here } from "../text/places.ts";
+import { callingFile, isDriver } from "./callers.ts";
 import { isMock, type Patches } from "./patches.ts";
 
-const dateOf = (run: Run) => Math.floor(Number(run.session.options.epoch ?? 0) + run.now());
+/** A driver reads the clock for its connections, which differ from run to run, so that must not count. */
+function readClock(run: Run): number {
+  const call = currentScope()?.call;
+  const mayBeDriver = call !== undefined || "services" in run.session.options;
+  return run.readClock(!(mayBeDriver && (call?.real || isDriver(callingFile()))));
+}
+
+const dateOf = (run: Run) => run.go.epoch() + Math.floor(readClock(run));
+const nanos = (run: Run) => Math.round((run.go.uptime() + readClock(run)) * 1e6);
 
 export function replaceGlobals(patches: Patches, showPrints: boolean): void {
   replaceClocks(patches);
@@ -45,9 +54,9 @@ function replaceClocks(patches: Patches): void {
   virtual(patches, RealDate, "now", dateOf);
   patches.set(RealDate.prototype, "constructor", VirtualDate);
   patches.set(globalThis, "Date", VirtualDate);
-  for (const clock of new Set([performance, nodePerformance])) virtual(patches, clock, "now", (run) => run.now());
+  for (const clock of new Set([performance, nodePerformance]))
+    virtual(patches, clock, "now", (run) => nanos(run) / 1e6);
 
-  const nanos = (run: Run) => Math.round(run.now() * 1e6);
   virtual(patches, process, "hrtime", (run, [seconds, rest]: [number, number] = [0, 0]) => {
     const since = nanos(run) - seconds * 1e9 - rest;
     return [Math.floor(since / 1e9), since % 1e9];

@@ -73,6 +73,7 @@ export class Call implements Job, Serving {
       this.settle(true, error); // from a getter
       return;
     }
+    run.exchanges?.add(this.name, true, this.result);
     this.threw = threw;
     this.settled = true;
     run.serving.delete(this);

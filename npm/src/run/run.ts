@@ -6,6 +6,7 @@ import * as mistakes from "../text/mistakes.ts";
 import { here, type Place, placeOfError } from "../text/places.ts";
 import { describeError, isCheck, isThenable, outcomeAsJSON } from "../text/words.ts";
 import { capture } from "./context.ts";
+import type { Exchanges } from "./exchanges.ts";
 import type { Flows } from "./flows.ts";
 import { active, type Session } from "./session.ts";
 
@@ -52,6 +53,8 @@ export class Run {
   readonly scope: Scope = { run: this };
   /** Only a traced run has them. */
   flows: Flows | undefined;
+  /** Only the first run, and its repetition at the end, keep them. */
+  exchanges: Exchanges | undefined;
   /** By the engine's numbers. */
   readonly jobs: Job[] = [];
   /** The calls that have arrived, and whose service has not returned. */
@@ -148,13 +151,14 @@ export class Run {
     this.go.fail(check, this.engine.text(prefix), this.engine.text(text), this.session.thrown.push(error));
   }
 
-  now(): number {
+  /** A reading that counts makes calls take time, and may be a choice. */
+  readClock(counts = true): number {
     this.clockReads++;
     if (this.clockReads > maxClockReads) {
       this.session.abandon(mistakes.spinsOnClock, here());
       throw new Error(mistakes.spinsOnClock);
     }
-    return this.go.now();
+    return counts ? this.go.readClock() : this.go.now();
   }
 
   print(line: string, isOutput: boolean): void {

@@ -1,7 +1,7 @@
 // Carries out the engine's orders, from the first schedule to the last.
 
 import type { Report } from "../../hocket.d.ts";
-import { Ending, Order } from "../engine/engine.ts";
+import { Begin, Ending, Order } from "../engine/engine.ts";
 import { callingFile, isRunners, isTransport } from "../node/callers.ts";
 import { replaceGlobals } from "../node/globals.ts";
 import { Guard } from "../node/guard.ts";
@@ -11,6 +11,7 @@ import { Patches } from "../node/patches.ts";
 import { fakeable, Timers } from "../node/timers.ts";
 import { type Steps, until } from "../node/waiting.ts";
 import { owner } from "../run/context.ts";
+import { Exchanges } from "../run/exchanges.ts";
 import { Flows } from "../run/flows.ts";
 import { Run } from "../run/run.ts";
 import { currentRun, type Owned, turn } from "../run/scope.ts";
@@ -59,6 +60,7 @@ class Driver {
   private readonly realTimers = fakeable();
   private readonly underVitest = Boolean(process.env.VITEST);
   private run: Run | undefined;
+  private firstExchanges: Exchanges | undefined;
   private runs = 0;
   private graceGiven = false;
 
@@ -98,7 +100,7 @@ class Driver {
       }
       const prepared = kind === Order.begin ? yield* this.setUp() : undefined;
       yield "turn";
-      const run = kind === Order.begin ? this.openRun(number === 1) : (this.run as Run);
+      const run = kind === Order.begin ? this.openRun(number) : (this.run as Run);
       run.inTurn = true;
       turn.exclusive = run;
       if (kind === Order.begin) run.begin(this.subject.body.bind(undefined, prepared));
@@ -130,16 +132,24 @@ class Driver {
     return prepared;
   }
 
-  private openRun(traced: boolean): Run {
+  private openRun(how: number): Run {
     const run = new Run(this.session);
-    if (traced) run.flows = new Flows(run.engine, () => run.inTurn && currentRun() === run);
+    if (how & Begin.compared) run.exchanges = new Exchanges();
+    if (how & Begin.traced) run.flows = new Flows(run.engine, () => run.inTurn && currentRun() === run);
     this.run = run;
     this.runs++;
     return run;
   }
 
+  private compare(exchanges: Exchanges): void {
+    const difference = this.firstExchanges && exchanges.differenceFrom(this.firstExchanges);
+    if (difference) this.session.doubt ??= mistakes.stateOutlives(difference);
+    this.firstExchanges = exchanges;
+  }
+
   private *finish(run: Run, ending: number): Steps {
     if (ending === Ending.ended) run.conclude();
+    if (run.exchanges) this.compare(run.exchanges);
     // I/O that no hook shows looks like a deadlock, until it wakes the run.
     if (ending === Ending.deadlocked && !this.graceGiven && (this.runs === 1 || run.serving.size > 0)) {
       this.graceGiven = true;

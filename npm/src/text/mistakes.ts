@@ -57,7 +57,11 @@ export const inconclusive =
 export const spinsOnClock =
   "a loop keeps reading the clock, which stands still within a turn; await sleep() or a timer in it";
 
-export const misfit = "\nif other tests call explore() too, select only the one that gave the token";
+export const replayPasses = "the schedule of HOCKET_REPLAY does not fail this test, so explore() searches as usual";
+
+export const stateOutlives = (difference: string) =>
+  `state outlives a run, so there is no verdict: ${difference}\n` +
+  "make it inside the body, or reset it in the option `setup`";
 
 /** Stands for an export of the task file's module that Node cannot offer. */
 export const needsCommandLine = (name: string) => (): never => {

@@ -30,7 +30,7 @@ module.exports = ({ test, expect, hocket: { explore, mockFetch, outcome, remote 
       await new Promise((resolve) => setTimeout(resolve, 60_000));
       console.log(Date.now(), performance.now());
     });
-    expect(outcomes[0].value).toBe("120000 120000\n");
+    expect(outcomes[0].value).toBe("1768478520000 120050\n");
     expect(Date.now() > 1e12).toBe(true);
   });
 

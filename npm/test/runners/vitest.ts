@@ -27,13 +27,13 @@ test("places go through the source map", async () => {
 });
 
 test("the runner's own traffic is not the body's", async () => {
-  const body = () => console.log("printed in a replay");
+  const body = () => hocket.sleep(1).then(() => console.log("printed in a replay"));
   const { outcomes } = await hocket.explore(body);
   expect((await hocket.explore(body, { replay: outcomes[0].replay })).schedules).toBe(1);
 });
 
 test("a spy stays in place", async () => {
   const spy = vi.spyOn(console, "warn").mockImplementation(() => {});
-  await hocket.explore(() => console.warn("seen"));
+  await hocket.explore(() => hocket.sleep(1).then(() => console.warn("seen")));
   expect(spy).toHaveBeenCalledWith("seen");
 });

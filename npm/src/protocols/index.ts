@@ -54,7 +54,12 @@ function readTarget(entry: string, scheme: string, kind: keyof typeof kinds): Ta
     const hostless = /^[^/]*\/\/[^/]*@\//.test(entry);
     const url = new URL(hostless ? entry.replace("@/", "@localhost/") : entry);
     // The rest of a password that was cut at a bare /, ? or # would be shown as the path, or its start as the port.
-    if (kind !== "http" && !url.password && /@/.test(url.pathname + url.hash)) throw new URIError();
+    if (
+      kind !== "http" &&
+      !url.password &&
+      /@/.test(url.pathname + url.hash + (url.username ? "" : url.search.split("=")[0]))
+    )
+      throw new URIError();
     const parameters = url.searchParams;
     const pathname = decodeURIComponent(url.pathname);
     const pathIsSocket = /^(socket|unix|redis\+unix)$/.test(scheme);

@@ -36,6 +36,12 @@ const bind = (text: string, values: Value[] = []) => parse(text, "mysql").map((s
 const latestStatement = 0xffffffff;
 const counted = /^(insert|update|delete|replace|load|call|execute)$/;
 
+/**
+ * The prepared statements of connections, kept for later searches, since MariaDB cannot be asked for them. A connection
+ * goes by a random name in a variable of its session, as its id may be another's after a restart.
+ */
+const preparedBySession = new Map<string, Map<number, Prepared>>();
+
 export class MySQLConversation implements Conversation {
   expectsServer: boolean;
   id: number | undefined;
@@ -48,7 +54,7 @@ export class MySQLConversation implements Conversation {
   private readonly fromServer = new Inbox();
   private readonly exchanges: { answer: Answer; done(answer: Answer): void; lost?(error: Error): void }[] = [];
   private readonly pieces: Piece[] = [];
-  private readonly prepared = new Map<number, Prepared>();
+  private prepared = new Map<number, Prepared>();
   /** The statements with a parameter that was sent ahead, and so is missing among the others. */
   private readonly haveLongData = new Set<number>();
   private readonly file: Buffer[] = [];
@@ -56,6 +62,7 @@ export class MySQLConversation implements Conversation {
   private status = statuses.autocommit;
   private hasEOF: boolean | undefined;
   private hasAttributes: boolean | undefined;
+  private session = "";
   private database: string | null | undefined;
 
   constructor(link: Link, shared: Shared) {
@@ -193,21 +200,24 @@ export class MySQLConversation implements Conversation {
   /** The form of the answer also tells which of the protocol's options the client has chosen. */
   private async learnSession(): Promise<void> {
     const first = this.id === undefined;
-    const question = "select connection_id(), database()";
+    const question = "select connection_id(), database(), @hocket := coalesce(@hocket, uuid())";
     let answer = await this.ask(question);
     this.hasAttributes ??= !answer.error;
     if (answer.error) answer = await this.ask(question);
-    const [id, database] = answer.rows()[0] ?? [];
+    const [id, database, session] = answer.rows()[0] ?? [];
     if (answer.error) throw new Error(`MySQL does not tell Hocket about a connection: ${answer.error}`);
     this.id = Number(id);
     this.database = database as string | null;
     this.hasEOF = answer.sawEOF;
+    this.session = String(session);
+    this.prepared = preparedBySession.get(this.session) ?? this.prepared;
+    preparedBySession.set(this.session, this.prepared);
     if (!first || !this.link.adopted) return;
     this.settle();
     if (this.inTransaction) this.transaction.assumeAnything();
     for (const { id, text } of await this.shared.catalog.preparedBy(this.id)) {
       const parameters = tokenize(text, "mysql").filter((token) => token.kind === "parameter").length;
-      this.prepared.set(id, { text, parameters });
+      if (!this.prepared.has(id)) this.prepared.set(id, { text, parameters });
     }
   }
 
@@ -271,6 +281,7 @@ export class MySQLConversation implements Conversation {
   }
 
   closed(): void {
+    preparedBySession.delete(this.session);
     this.shared.running.delete(this);
     for (const { lost } of this.exchanges.splice(0)) lost?.(new Error("a connection to MySQL closed while in use"));
   }

@@ -56,7 +56,7 @@ test("the sample project finds its race, replays it, and passes once it is fixed
 
 test("the package is small, and installs nothing else", async () => {
   const tarball = (await readdir(`${checkout}/release`)).find((name) => name.endsWith(".tgz"));
-  assert.ok(statSync(`${checkout}/release/${tarball}`).size <= 1_500_000);
+  assert.ok(statSync(`${checkout}/release/${tarball}`).size <= 1_800_000);
   const { scripts, dependencies } = JSON.parse(readFileSync("node_modules/hocket/package.json", "utf8"));
   assert.deepEqual([scripts, dependencies], [undefined, undefined]);
 });

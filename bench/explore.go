@@ -83,7 +83,7 @@ func exploreRates(r *report) error {
 	searchRate := func(cores int) float64 {
 		runtime.GOMAXPROCS(cores)
 		runtime.GC()
-		found, _ := program.Explore(context.Background(), taskfile.Options{}, search.Options{Budget: searchTime, Workers: cores})
+		found, _ := program.Explore(context.Background(), taskfile.Options{}, search.Options{Budget: searchTime, Workers: cores, Enumerate: true})
 		return float64(found.Schedules) / searchTime.Seconds()
 	}
 	var reruns, one, two []float64

@@ -27,7 +27,7 @@ func compiled(t *testing.T, name string) *session.Program {
 func checkVerdict(t *testing.T, program *session.Program, params map[string]any, want string) {
 	t.Helper()
 	report, misuse := program.Explore(context.Background(), taskfile.Options{Seed: 1, Params: params}, search.Options{
-		Budget: 2 * time.Minute, Reduce: program.Name() == "notify-or-all.ts",
+		Budget: 2 * time.Minute,
 	})
 	if misuse != nil || report.Verdict != want {
 		t.Errorf("%s with %v: %v %s; want %s", program.Name(), params, misuse, report.Message, want)

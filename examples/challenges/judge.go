@@ -62,7 +62,7 @@ func (b budget) spend(ctx context.Context, name string, fix *session.Program, ho
 			}
 		}
 	}
-	how = search.Options{Schedules: b.own, Workers: how.Workers, Progress: how.Progress, Pulse: how.Pulse}
+	how = search.Options{Schedules: b.own, Enumerate: true, Workers: how.Workers, Progress: how.Progress, Pulse: how.Pulse}
 	options := taskfile.Options{Seed: 1, EarlyTimers: true, MaxTurns: maxTurns}
 	if own, _ := fix.Explore(ctx, options, how); own.Failure != nil {
 		return Judgement{Reason: "The search can break it: " + own.Failure.Cause.Message, Own: &own}, nil

@@ -3,7 +3,7 @@
 // A producer and two consumers wait on one condition for different things.
 // `notify` may wake a consumer when the producer was needed, and then all
 // sleep. "Find bugs" shows how. With `everyone`, no schedule deadlocks; they
-// are many, so search with partial-order reduction.
+// are many, so the search skips the equivalent ones.
 import { condition, mutex, outcome, param, task } from "hocket";
 
 const everyone = param("everyone", false);

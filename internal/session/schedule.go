@@ -82,6 +82,14 @@ func (p *Program) rehearse(options taskfile.Options, chooser judge) (interrupted
 	return !chooser.Decided() && failure != nil && (failure.Kind == kernel.Interrupted || failure.Kind == taskfile.Usage)
 }
 
+// observable gives the form of the program that tells chooser what each turn touches, if it asks for that.
+func (p *Program) observable(chooser kernel.Chooser) *Program {
+	if _, observes := chooser.(kernel.Observer); observes && p.Tracked() != nil {
+		return &Program{p.Tracked()}
+	}
+	return p
+}
+
 // Explore searches the program's schedules. Of options it uses the seed, the parameters, the limit
 // of turns, early timers, the epoch and the page's inputs. Its error is a failure of kind [taskfile.Usage].
 func (p *Program) Explore(ctx context.Context, options taskfile.Options, how search.Options) (search.Report, *kernel.Failure) {
@@ -100,11 +108,12 @@ func (p *Program) Explore(ctx context.Context, options taskfile.Options, how sea
 	maps.DeleteFunc(late, func(name string, _ any) bool { return !p.ParamNames[name] })
 	maps.Copy(how.Inputs.Params, late)
 
+	how.Tracks = true
 	report := search.Run(ctx, func(attempt search.Attempt) search.Ending {
 		options := options
 		options.Chooser, options.MaxTurns, options.Trace, options.Pulse = attempt.Chooser, attempt.MaxTurns, attempt.Trace, attempt.Pulse
 		options.Seed = attempt.Seed
-		result := p.Run(options)
+		result := p.observable(attempt.Chooser).Run(options)
 		return search.Ending{Failure: result.Failure, Outcome: string(result.Outcome), Facts: result.Facts}
 	}, how)
 	if report.Failure != nil && report.Failure.Kind == taskfile.Usage {

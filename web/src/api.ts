@@ -124,6 +124,7 @@ export interface Failure {
   turns: number;
   preemptions: number;
   story: Step[] | null;
+  race?: { text: string; accesses: [Step, Step] };
 }
 
 export interface Step {

@@ -82,6 +82,7 @@ func (s *Service) Send(request Request) *RemoteCall {
 	*c = RemoteCall{Request: request, service: s, sent: k.now, timersBefore: k.lastTimer, accesses: c.accesses[:0]}
 	t := k.newTask(request.options(CallRole, request.Name))
 	c.task, t.call, t.isEvent = t, c, true
+	k.hasCalls = true
 	t.push(frame{body: c})
 	t.announce(trace.Event{Object: s.id, Text: request.Arguments})
 	if s.arrivals.len() > 0 {
@@ -110,7 +111,7 @@ func (c *RemoteCall) State() CallState { return c.state }
 
 // Declare adds to what the arrival touches, which may be nothing. Call it before the arrival. The
 // driver then also has to report what the reply touches. Both events of a call that has declared
-// nothing touch [Everything].
+// nothing touch [Everything], unless the run has a [Memory].
 func (c *RemoteCall) Declare(accesses ...Access) {
 	c.accesses, c.declared = append(c.accesses, accesses...), true
 }
@@ -190,7 +191,7 @@ func (c *RemoteCall) arrive(t *Task) (next *Op, more bool) {
 func (c *RemoteCall) beginEvent(t *Task, line *queue[*RemoteCall]) {
 	t.isEvent = false
 	if !c.declared {
-		t.kernel.Touch(Everything)
+		t.kernel.touchCode()
 	}
 	t.kernel.mayBeLate(t)
 	c.service.letNextGo(line)

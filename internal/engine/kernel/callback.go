@@ -133,6 +133,7 @@ func (c *Callback) Clear() {
 
 // Hold says whether the timer keeps the run alive, as ref and unref do.
 func (c *Callback) Hold(held bool) {
+	c.kernel.Touch(Everything)
 	c.released = !held
 	daemon := c.daemon()
 	if t := c.task; t != nil && !t.Ended() && t.options.Daemon != daemon {

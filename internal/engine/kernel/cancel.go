@@ -59,12 +59,13 @@ func endByID(name string, id int, end func(*Task)) *Op {
 	return &Op{Name: name, Do: func(t *Task) {
 		k := t.kernel
 		k.touch(taskIDs, Read)
+		k.Scanned(taskIDs)
 		if victim := k.live.find(id); victim != nil {
 			end(victim)
 		} else if id < 1 || id > k.lastTask {
 			t.Return(nil, NewError("Error", "there is no task %d; pass the task that spawn gave you, or its id", id))
-		} else {
-			k.touch(taskKey(&Task{id: id}), Write)
+		} else if k.observer != nil {
+			k.touch(taskKey(&Task{lineage: k.lineages[id-1]}), Write)
 		}
 	}}
 }

@@ -76,7 +76,7 @@ func (c *Channel) op(name string, o *offer) *Op {
 		side = supplies
 	}
 	return &Op{Name: name, Object: c.Object, part: side, steady: c.sided, offer: o, Do: func(t *Task) {
-		p := &party{offer: o, task: t, turn: c.kernel.turns}
+		p := &party{offer: o, task: t, turn: c.kernel.step.Turn}
 		if p.lost() {
 			return
 		} else if o.possible() {

@@ -109,6 +109,9 @@ func (k *Kernel) Choose(kind ChoiceKind, options int) int {
 		return 0
 	}
 	k.step.Steady = false
+	if k.step.Follows != 0 {
+		k.Order(k.step.Follows)
+	}
 	choice := Choice{Kind: kind, Options: options, Running: -1}
 	switch {
 	case kind == TimerChoice:

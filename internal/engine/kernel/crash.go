@@ -10,11 +10,18 @@ import (
 func Crash(id int) *Op { return endByID("crash", id, (*Task).crash) }
 
 // Crashed says whether [Crash] ended the task. It is false for nil.
-func (t *Task) Crashed() bool { return t != nil && t.crashed }
+func (t *Task) Crashed() bool {
+	if t == nil {
+		return false
+	}
+	t.kernel.touch(crashes, Read)
+	return t.crashed
+}
 
 func (t *Task) crash() {
 	k := t.kernel
 	k.touch(taskKey(t), Write)
+	k.touch(crashes, Add)
 	t.crashed, t.cancelled = true, true
 	if g := t.group; g != nil {
 		k.touch(g.key, Write)

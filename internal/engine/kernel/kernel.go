@@ -50,9 +50,8 @@ type Options struct {
 
 // Kernel is one run. Nothing in it is safe for concurrent use.
 type Kernel struct {
-	options  Options
-	observer Observer
-	spare    spare
+	options Options
+	spare   spare
 
 	ready    readyQueue
 	live     liveSet
@@ -79,6 +78,7 @@ type Kernel struct {
 	overtaken      int  // how many timers have fired early
 	woken          int  // how many tasks the last of those made ready, until one of them has a turn
 	narrowed       bool // this turn could go only to one of those
+	hasCalls       bool
 	hasLoop        bool // some task is the event loop's
 	awaiting       queue[*Flow]
 	lastFlow       int
@@ -98,8 +98,15 @@ type Kernel struct {
 	faultChoices int // of this turn
 	turns        int
 	ticks        int // turns, and wake-ups of the clock that gave nobody a turn
-	step         Step
 	failure      *Failure
+
+	// These are for an observed run.
+	observer                Observer
+	explainer               Explainer
+	memory                  Memory
+	step                    Step
+	lineages                []int // by task id, from 1
+	lastName, lastOuterName uint64
 }
 
 // Seed returns that of the options, for the program to draw numbers from.

@@ -50,7 +50,7 @@ func (s *Semaphore) grant(t *Task, result any) {
 func (s *Semaphore) release(t *Task) {
 	s.free++
 	s.holder = nil
-	s.freed.push(s.kernel, s.kernel.turns)
+	s.freed.push(s.kernel, s.kernel.step.Turn)
 	s.given(t.standsFor, s.free)
 	if s.waiters.len() > 0 {
 		s.grant(s.waiters.pop(), nil)
@@ -106,6 +106,9 @@ func (m *Mutex) heldBy(t *Task, verb string) bool {
 	holder := "nobody"
 	switch m.permit.holder {
 	case t.standsFor:
+		if t.kernel.hasLoop {
+			m.Touch() // other async code of the same task may have locked it
+		}
 		return true
 	case nil:
 	default:

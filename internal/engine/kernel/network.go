@@ -80,7 +80,7 @@ func (n *simulatedNetwork) Connect(port int) *Op {
 		n.count++
 		up, down := n.stream("client %d", n.count), n.stream("server %d", n.count)
 		client := &simulatedConn{n.count, down, up}
-		l.backlog.put(t, &simulatedConn{n.count, up, down}, n.kernel.turns)
+		l.backlog.put(t, &simulatedConn{n.count, up, down}, n.kernel.step.Turn)
 		t.Return(client, nil)
 		t.OnUnused(func() { client.close(t) })
 	}}
@@ -132,7 +132,7 @@ func (c *simulatedConn) Write(text string) *Op {
 		if c.out.closed {
 			t.Return(nil, NewError("Closed", "%v is closed, so nothing more can be written", c))
 		} else if text != "" {
-			c.out.put(t, text, t.kernel.turns)
+			c.out.put(t, text, t.kernel.step.Turn)
 		}
 	}}
 }

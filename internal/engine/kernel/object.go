@@ -53,9 +53,9 @@ func (k *Kernel) newObject(kind, name string) *Object {
 	k.lastObject++
 	o := k.spare.objects.get()
 	*o = Object{kernel: k, id: k.lastObject, kind: kind, name: name, key: 2 * Key(k.lastObject)}
-	if t := k.current; t != nil { // ids depend on the order of turns
-		t.made++
-		o.key = 2 * (Key(t.id)<<32 + Key(t.made))
+	if k.observer != nil {
+		o.key = 2 * Key(k.NewName()>>4)
+		k.touch(objectIDs, Append)
 	}
 	return o
 }
@@ -75,6 +75,7 @@ func (o *Object) ID() int {
 // Name is what reports call the object.
 func (o *Object) Name() string {
 	if o.name == "" {
+		o.kernel.Scanned(objectIDs)
 		return o.kind + " " + strconv.Itoa(o.id)
 	}
 	return o.name

@@ -67,6 +67,7 @@ func (k *Kernel) begin(options Options) {
 	}
 	k.options = options
 	k.observer, _ = options.Chooser.(Observer)
+	k.explainer, _ = options.Chooser.(Explainer)
 }
 
 var closed = &Failure{Kind: Interrupted, Message: "the run is over"}

@@ -48,7 +48,7 @@ func (s *selection) begin(t *Task, cases []*Op, otherwise *Selected) {
 	var possible []*party
 	var soonest *party
 	for i, op := range cases {
-		p := &party{offer: op.offer, task: t, selection: s, index: i, turn: t.kernel.turns}
+		p := &party{offer: op.offer, task: t, selection: s, index: i, turn: t.kernel.step.Turn}
 		if p.channel == nil {
 			if soonest == nil || p.delay < soonest.delay {
 				soonest = p

@@ -22,8 +22,6 @@ type Shared struct {
 	values  Values
 	value   any
 	mutable bool
-	// aliases are the cells whose objects the value may contain.
-	aliases []*Shared
 	shown   string // the value, as the trace last had it
 }
 
@@ -45,19 +43,15 @@ func (k *Kernel) NewShared(name string, value any, values Values) *Shared {
 	return s
 }
 
-// contents is the key of what can be changed in place.
-func (s *Shared) contents() Key { return s.key + 1 }
-
 // Peek reads the value without ending the turn. By is the async code that does so, or nil.
 func (s *Shared) Peek(by *Flow) any {
 	k, t := s.kernel, s.kernel.current
 	k.step.Steady = false
 	if k.evaluating {
-		s.touchRead()
+		k.touch(s.key, Read)
 		return s.value
 	}
 	k.touch(s.key, Read)
-	s.touchContents(Write)
 	if t != nil {
 		s.hold(t)
 		s.showChange(nil)
@@ -87,7 +81,6 @@ func (s *Shared) Set(value any) *Op {
 func (s *Shared) Update(change func(any) (any, error)) *Op {
 	return &Op{Name: "update", Object: s.Object, Do: func(t *Task) {
 		s.read(t)
-		s.touchContents(Write)
 		value, err := change(s.value)
 		if err == nil {
 			s.store(t, value)
@@ -103,10 +96,7 @@ func (s *Shared) read(t *Task) {
 }
 
 func (s *Shared) store(t *Task, value any) {
-	s.value, s.mutable, s.aliases = value, s.values.Mutable(value), nil
-	if s.mutable && s.kernel.observer != nil {
-		s.aliases = slices.Clone(t.reach)
-	}
+	s.value, s.mutable = value, s.values.Mutable(value)
 	s.hold(t)
 	t.round().wrote(t, s)
 	if k := s.kernel; k.Tracing() {
@@ -117,8 +107,7 @@ func (s *Shared) store(t *Task, value any) {
 
 // hold notes that t has the value. If that is mutable, any later turn of t may change it.
 func (s *Shared) hold(t *Task) {
-	if k := s.kernel; s.mutable && (k.observer != nil || k.Tracing()) {
-		t.inherit(s.aliases)
+	if s.mutable && s.kernel.Tracing() {
 		t.inherit([]*Shared{s})
 	}
 }
@@ -130,18 +119,7 @@ func (t *Task) inherit(cells []*Shared) {
 			t.reach = append(t.reach, cell)
 		}
 	}
-	if t.kernel.observer == nil {
-		t.reach = t.reach[max(len(t.reach)-maxTracedReach, 0):]
-	}
-}
-
-func (s *Shared) touchContents(mode Mode) {
-	if s.mutable {
-		s.kernel.touch(s.contents(), mode)
-		for _, alias := range s.aliases {
-			s.kernel.touch(alias.contents(), mode)
-		}
-	}
+	t.reach = t.reach[max(len(t.reach)-maxTracedReach, 0):]
 }
 
 // showChanges tells the trace of what the task has changed in place.
@@ -172,7 +150,9 @@ func (s *Shared) same(a, b any) bool { return s.values.Same(a, b) }
 
 func (s *Shared) touchRead() {
 	s.kernel.touch(s.key, Read)
-	s.touchContents(Read)
+	if s.kernel.memory != nil {
+		s.look() // which reads what is in it
+	}
 }
 
 func (s *Shared) object() *Object { return s.Object }

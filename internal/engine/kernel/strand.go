@@ -81,7 +81,8 @@ func (k *Kernel) runContinued() {
 			continue // it crashed
 		}
 		k.current = t
-		k.Touch(Everything)
+		k.touchCode()
+		k.touch(taskKey(t), Write)
 		k.enable(t)
 		k.Emit(trace.Event{Kind: trace.Continue, Task: t.id})
 		if op := t.resume(); op != nil {

@@ -53,7 +53,8 @@ type Task struct {
 	hasSpun bool
 	// reach lists the cells whose objects the task has got, which it may change in any turn.
 	reach   []*Shared
-	made    int // how many objects it has created
+	lineage int
+	turns   int // how many it has had, in an observed run
 	endedIn int // the turn in which it ended
 
 	crashed    bool
@@ -120,8 +121,9 @@ func (k *Kernel) newTask(options TaskOptions) *Task {
 	if !options.Daemon {
 		k.needed++
 	}
-	k.touch(taskIDs, Write)
-	k.enable(t)
+	if k.observer != nil {
+		k.noteStart(t)
+	}
 	return t
 }
 
@@ -164,7 +166,7 @@ func (t *Task) Name() string {
 	if t.options.Name != "" {
 		return t.options.Name
 	}
-	return cmp.Or(t.options.Stem, "task") + " " + strconv.Itoa(t.id)
+	return cmp.Or(t.options.Stem, "task") + " " + strconv.Itoa(t.PublicID())
 }
 
 // Kernel returns the run that the task belongs to.
@@ -227,7 +229,7 @@ func (t *Task) end() {
 func (t *Task) finish(event trace.Event) {
 	k := t.kernel
 	clear(t.frames)
-	t.state, t.frames, t.wait, t.group, t.reads, t.endedIn = ended, t.frames[:0], Wait{}, nil, round{}, k.turns
+	t.state, t.frames, t.wait, t.group, t.reads, t.endedIn = ended, t.frames[:0], Wait{}, nil, round{}, k.step.Turn
 	k.live.count--
 	if !t.Daemon() {
 		k.needed--

@@ -43,7 +43,9 @@ func (k *Kernel) Invariant(holds Predicate, message string, place *Place) {
 func (k *Kernel) checkWatchers() {
 	for _, w := range k.watchers {
 		if t := w.task; t != nil && t != k.current && k.failure == nil {
-			if before := len(k.step.Accesses); !w.check() {
+			k.flush()
+			before := len(k.step.Accesses)
+			if !w.check() {
 				k.forgetIfUnaffected(before)
 			}
 		}
@@ -54,6 +56,7 @@ func (k *Kernel) checkWatchers() {
 // check ends the wait if the condition holds or throws.
 func (w *watcher) check() bool {
 	k := w.task.kernel
+	k.flush()
 	before := len(k.step.Accesses)
 	ok, err := k.evaluate(w.holds)
 	if !ok && err == nil {
@@ -76,13 +79,17 @@ func (w *watcher) stop() {
 // then the predicate has only said again what it said before.
 func (k *Kernel) forgetIfUnaffected(from int) {
 	turn, predicate := k.step.Accesses[:from], k.step.Accesses[from:]
-	if !slices.ContainsFunc(predicate, func(a Access) bool { return a.Mode == Write || slices.Contains(turn, Access{a.Key, Write}) }) {
+	affected := func(a Access) bool {
+		return a.Mode != Read || slices.ContainsFunc(turn, func(own Access) bool { return own.Key == a.Key && own.Mode != Read })
+	}
+	if !slices.ContainsFunc(predicate, affected) {
 		k.step.Accesses = turn
 	}
 }
 
 func (k *Kernel) checkInvariants() {
 	for _, inv := range k.invariants {
+		k.flush()
 		before := len(k.step.Accesses)
 		ok, err := k.evaluate(inv.holds)
 		k.forgetIfUnaffected(before)
@@ -95,14 +102,15 @@ func (k *Kernel) checkInvariants() {
 }
 
 // evaluate counts what a predicate peeks at as read by the current turn. One that peeks at nothing
-// must depend on state that the kernel cannot see, so the turn then commutes with no other.
+// must depend on state that only a [Memory] can see.
 func (k *Kernel) evaluate(holds Predicate) (bool, error) {
 	before := len(k.step.Accesses)
 	k.evaluating = true
 	ok, err := holds()
 	k.evaluating = false
+	k.flush()
 	if len(k.step.Accesses) == before {
-		k.Touch(Everything)
+		k.touchCode()
 	}
 	return ok, err
 }

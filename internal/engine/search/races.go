@@ -19,11 +19,8 @@ const (
 func (d *reduced) planReversals() bool {
 	budget := maxCells
 	for end := len(d.path); end >= max(d.fresh, 1); {
-		start := end - 1
-		for start > 0 && !d.path[start].step.AfterClock && d.path[start-1].event.task > 0 {
-			start--
-		}
-		h := newHistory(d.path[start:end])
+		start := instantStart(d.path, end)
+		h := newHistory(d.path[start:end], d.contended)
 		if h == nil {
 			return false
 		}
@@ -31,9 +28,13 @@ func (d *reduced) planReversals() bool {
 		if end < len(d.path) && h.nodes[0].step.EarlyTimers {
 			races = append(races, h.racesWithClock()...)
 		}
+		fresh := 0
+		if start < d.fresh {
+			fresh = len(withSequels(d.path[start:min(d.fresh, end)]))
+		}
 		for _, r := range races {
 			// A race that was there in the last run matters again if later turns can join its reversal.
-			if h.nodes[r.first].event.exclusive() || start+r.second < d.fresh && !h.steady(r.second) {
+			if d.keepsSequel(h, r) || h.nodes[r.first].event.exclusive() || r.second < fresh && !h.steady(r) {
 				continue
 			}
 			budget -= len(h.nodes) - r.first
@@ -47,6 +48,33 @@ func (d *reduced) planReversals() bool {
 	return true
 }
 
+// instantStart gives the first of the turns that come before end with no move of the clock between.
+func instantStart(path []*node, end int) int {
+	start := end - 1
+	for start > 0 && !path[start].step.AfterClock && path[start-1].event.task > 0 {
+		start--
+	}
+	return start
+}
+
+// keepsSequel says whether a sequel takes part in a race, and if so gives up the guess that it does not.
+func (d *reduced) keepsSequel(h *history, r race) (found bool) {
+	for _, turn := range [...]int{r.first, r.second} {
+		if turn < len(h.nodes) && h.nodes[turn].step.Follows != 0 {
+			d.orders.Kept[h.nodes[turn].step.Follows], found = true, true
+		}
+	}
+	return found
+}
+
+func withSequels(path []*node) []*node {
+	nodes := make([]*node, 0, len(path)+1)
+	for _, n := range path {
+		nodes = append(append(nodes, n), n.sequels...)
+	}
+	return nodes
+}
+
 // race is a pair of conflicting turns that nothing else keeps in their order. If second is beyond
 // the last turn, it is the next move of the clock.
 type race struct{ first, second int }
@@ -57,9 +85,10 @@ type history struct {
 	columns []int // of each turn's task
 	width   int
 	// clocks has a row for each turn: for each task, 1 + its last turn that happens before this one.
-	clocks   []int32
-	users    map[kernel.Key]*users
-	sequence []*event // is used again by each reversal
+	clocks    []int32
+	users     map[kernel.Key]*users
+	contended map[kernel.Key]bool
+	sequence  []*event // is used again by each reversal
 }
 
 // users are the turns that the next access of a key can conflict with: the latest, which have one
@@ -67,10 +96,14 @@ type history struct {
 type users struct {
 	mode           kernel.Mode
 	latest, before []int
+	// appender is 1 + the place in latest of the last turn that appended.
+	appender int
 }
 
-func newHistory(nodes []*node) *history {
-	h := &history{nodes: nodes, columns: make([]int, len(nodes)), users: map[kernel.Key]*users{}}
+// newHistory gives nil if the path is too long. Its races adds to contended.
+func newHistory(path []*node, contended map[kernel.Key]bool) *history {
+	nodes := withSequels(path)
+	h := &history{nodes: nodes, columns: make([]int, len(nodes)), users: make(map[kernel.Key]*users, 4*len(nodes)), contended: contended}
 	column := map[int]int{}
 	for i, n := range nodes {
 		if _, known := column[n.event.task]; !known {
@@ -99,7 +132,10 @@ func (h *history) follow(earlier, later int) {
 	}
 }
 
-func (h *history) steady(turn int) bool { return turn < len(h.nodes) && h.nodes[turn].step.Steady }
+// steady says whether the second turn of a race does the same when it goes first.
+func (h *history) steady(r race) bool {
+	return r.second < len(h.nodes) && h.nodes[r.second].step.Steady && !h.nodes[r.second].event.sharesData(h.nodes[r.first].event)
+}
 
 // races fills in the clocks, and lists the races.
 func (h *history) races() []race {
@@ -110,6 +146,11 @@ func (h *history) races() []race {
 		for _, earlier := range after[task] {
 			h.follow(earlier, turn)
 		}
+		if u := h.users[n.step.Follows]; u != nil {
+			for _, earlier := range u.latest {
+				h.follow(earlier, turn)
+			}
+		}
 		for _, rival := range slices.Backward(h.rivals(turn)) {
 			if !h.precedes(rival, turn) {
 				races = append(races, race{rival, turn})
@@ -117,6 +158,7 @@ func (h *history) races() []race {
 			}
 		}
 		h.clock(turn)[h.columns[turn]] = int32(turn + 1)
+		h.checkAppends(turn)
 		after[task] = append(after[task][:0], turn)
 		for _, edge := range n.step.Edges {
 			if earlier := turn - (n.step.Turn - edge.Turn); earlier >= 0 {
@@ -125,6 +167,24 @@ func (h *history) races() []race {
 		}
 	}
 	return races
+}
+
+// checkAppends notes the keys for which it matters that a turn's add or append is taken to commute.
+func (h *history) checkAppends(turn int) {
+	n := h.nodes[turn]
+	for _, access := range n.event.touched {
+		if access.Mode != kernel.Add {
+			continue
+		}
+		u := h.users[access.Key]
+		others := u.latest[max(u.appender-1, 0):u.appender]
+		if slices.Contains(n.appended, access.Key) {
+			others, u.appender = u.latest[max(u.appender-1, 0):], len(u.latest)
+		}
+		if slices.ContainsFunc(others, func(other int) bool { return !h.precedes(other, turn) }) {
+			h.contended[access.Key] = true
+		}
+	}
 }
 
 // racesWithClock lists the turns that no other follows: an early timer could have fired before each.
@@ -152,7 +212,7 @@ func (h *history) rivals(turn int) []int {
 			h.users[access.Key] = u
 		}
 		if access.Mode != u.mode || access.Mode == kernel.Write {
-			u.mode, u.before, u.latest = access.Mode, u.latest, u.before[:0]
+			u.mode, u.before, u.latest, u.appender = access.Mode, u.latest, u.before[:0], 0
 		}
 		rivals, u.latest = append(rivals, u.before...), append(u.latest, turn)
 	}
@@ -163,13 +223,13 @@ func (h *history) rivals(turn int) []int {
 // reversal lists turns that can take the place of the race's first, and ends with its second. For a
 // steady second, they are all that do not depend on the first; otherwise only those that it needs.
 func (h *history) reversal(r race) []*event {
-	steady, end := h.steady(r.second), r.second
+	steady, end := h.steady(r), r.second
 	h.sequence = h.sequence[:0]
 	if steady {
 		end = len(h.nodes)
 	}
 	for turn := r.first + 1; turn < end; turn++ {
-		if !h.precedes(r.first, turn) && (steady || h.precedes(turn, r.second)) {
+		if h.nodes[turn].step.Follows == 0 && !h.precedes(r.first, turn) && (steady || h.precedes(turn, r.second)) {
 			h.sequence = append(h.sequence, h.nodes[turn].event)
 		}
 	}

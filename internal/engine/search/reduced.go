@@ -16,8 +16,18 @@ import (
 //   - A turn whose footprint may depend on the race is planned as unsure, and conflicts with all.
 //   - Each way to make the choices within a turn is an event of its own.
 //   - Where a timer can fire, or a turn conflicts with all, every ready task is tried.
+//
+// It makes two guesses, and checks them in every run. Appends to a key commute, unless the program looks
+// at their order. And it does not matter which turn sets a sequel off, unless that races with something.
+// When a guess proves wrong for a key, the search begins again, with that key's appends as writes.
 type reduced struct {
-	scale    scale
+	scale scale
+	// longest is the most turns that a run may have.
+	longest int
+	orders  kernel.Orders
+	// contended has the keys that two turns have appended to in an order that nothing else fixes.
+	contended map[kernel.Key]bool
+
 	path     []*node
 	fresh    int // the first node whose event differs from the last run's
 	planned  int // branches in all wakeup trees
@@ -43,6 +53,28 @@ type node struct {
 	options []int32 // for each of the event's picks
 	step    kernel.Step
 	touched []kernel.Access // by the event's task, over all of its picks
+	// appended has the keys that the event appends to, and sequels what it set off as the last to do so.
+	appended []kernel.Key
+	sequels  []*node
+}
+
+func newReduced(s scale) *reduced {
+	return &reduced{scale: s, longest: s.maxTurns / 2, orders: newOrders(), contended: map[kernel.Key]bool{}}
+}
+
+func newOrders() kernel.Orders {
+	return kernel.Orders{Scanned: map[kernel.Key]bool{}, Kept: map[kernel.Key]bool{}}
+}
+
+// note keeps what came of the node's event.
+func (n *node) note(step *kernel.Step) {
+	n.event.touched, n.step = merged(step.Accesses), *step
+	n.step.Accesses, n.step.Edges = nil, slices.Clone(step.Edges)
+	for _, access := range step.Accesses {
+		if access.Mode == kernel.Append {
+			n.appended = append(n.appended, access.Key)
+		}
+	}
 }
 
 func (n *node) sleeps(task int) bool {
@@ -61,26 +93,39 @@ func (d *reduced) next() *trial {
 	d.busy = true
 	// Only this run touches the path, so neither it nor the analysis needs a lock.
 	w := &walker{reduced: d, fairness: d.scale.fairness(len(d.path))}
-	more := false
+	more, kept := false, len(d.orders.Kept)
 	return &trial{
-		chooser: w, observer: w,
-		analyse: func() {
-			if w.gap == "" && w.depth < len(d.path) {
-				w.gap = gapUnsteady
-			}
-			if w.gap != "" {
-				return
-			}
-			for _, n := range d.path[min(d.fresh, len(d.path)):] {
-				d.widen(n)
-			}
-			if !d.planReversals() {
-				w.gap = gapTooLong
-			}
-			more = d.backtrack()
-		},
-		done: func(*Recorder) { d.busy, d.gap, d.finished = false, w.gap, !more || w.gap != "" },
+		chooser: w, observer: w, disown: func() { w.gap = gapUnsteady },
+		analyse: func() { more = d.analyse(w, kept) },
+		done:    func(*Recorder) { d.busy, d.gap, d.finished = false, w.gap, !more || w.gap != "" },
 	}
+}
+
+// analyse plans what the run of w calls for, and says whether another is needed. Before that run, so
+// many keys were kept in order.
+func (d *reduced) analyse(w *walker, kept int) bool {
+	if w.gap == "" && w.depth < len(d.path) {
+		w.gap = gapUnsteady
+	}
+	if w.gap == "" {
+		for _, n := range d.path[min(d.fresh, len(d.path)):] {
+			d.widen(n)
+		}
+		if !d.planReversals() {
+			w.gap = gapTooLong
+		}
+	}
+	for key := range d.contended {
+		if d.orders.Scanned[key] {
+			d.orders.Kept[key] = true
+			delete(d.contended, key)
+		}
+	}
+	if len(d.orders.Kept) > kept {
+		d.path, d.fresh, d.planned, w.gap = nil, 0, 0, ""
+		return true
+	}
+	return w.gap == "" && d.backtrack()
 }
 
 // widen plans the events at n that no race would ask for.
@@ -98,7 +143,13 @@ func (d *reduced) widen(n *node) {
 		}
 		key = binary.AppendVarint(key, int64(pick))
 	}
-	if !n.timer && !e.exclusive() {
+	for _, sequel := range n.sequels {
+		// No race shows what it does to a turn that is asleep, or that it cuts off.
+		if slices.ContainsFunc(n.asleep, sequel.event.conflicts) || sequel.event.exclusive() && len(n.ready) > 1 {
+			d.orders.Kept[sequel.step.Follows] = true
+		}
+	}
+	if !n.timer && !n.step.Timed && !e.exclusive() {
 		return
 	}
 	for _, task := range append(slices.Clip(n.ready), clock) {
@@ -163,9 +214,12 @@ func (d *reduced) begin(n *node, i int) {
 
 func (n *node) try(plan *branch) {
 	n.plan, n.event, n.options, n.step = plan, &event{task: plan.task}, nil, kernel.Step{}
+	n.appended, n.sequels = nil, nil
 	if plan.task < 0 {
 		n.event.touched, n.step.AfterClock = []kernel.Access{exclusion}, true
 	}
 }
 
-func (d *reduced) progress() coverage { return coverage{finished: d.finished, gap: d.gap} }
+func (d *reduced) progress() coverage {
+	return coverage{finished: d.finished, gap: d.gap, reduced: true}
+}

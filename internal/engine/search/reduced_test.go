@@ -255,7 +255,7 @@ func TestReductionAloneReachesEveryOutcome(t *testing.T) {
 		if want == nil {
 			return
 		}
-		reduction := &reduced{scale: size}
+		reduction := newReduced(size)
 		got, runs := m.outcomes(reduction, all)
 		if !slices.Equal(got, want) || reduction.gap != "" || reduction.planned != 0 {
 			t.Fatalf("%+v: %d runs of %d, %d still planned; %s\ngot  %q\nwant %q", m, runs, all, reduction.planned, reduction.gap, got, want)

@@ -48,6 +48,7 @@ type Failure struct {
 	Turns       int                `json:"turns"`
 	Preemptions int                `json:"preemptions"`
 	Story       []Step             `json:"story"`
+	Race        *Race              `json:"race,omitempty"`
 	Cause       *kernel.Failure    `json:"-"`
 }
 
@@ -57,9 +58,6 @@ func (s *search) report(final bool) Report {
 	reached := s.coverage()
 	if reached.finished && reached.gap == "" && !reached.bounded && !s.tally.unlisted && s.tally.missed(s.order.seed) {
 		reached.gap = gapUnsteady
-		if s.reducing() {
-			reached.gap = gapHidden
-		}
 	}
 	passed := s.failed == nil && reached.finished && reached.gap == ""
 	report := Report{Schedules: s.tally.shown(passed), Outcomes: []Outcome{}}
@@ -84,7 +82,7 @@ func (s *search) report(final bool) Report {
 		report.Verdict, report.Message = Bounded, s.boundedMessage(report.Schedules, reached)+s.assumptions()
 		report.Bound = s.options.Preemptions
 	case passed:
-		report.Verdict, report.Message = Pass, s.passMessage(report.Schedules)+s.assumptions()
+		report.Verdict, report.Message = Pass, passMessage(report.Schedules, reached)+s.assumptions()
 	case report.Schedules == 0:
 		report.Verdict = Inconclusive
 		report.Message = fmt.Sprintf("inconclusive: the first schedule was still going after %s\n"+
@@ -123,6 +121,7 @@ func (s *search) describe(r *run, withStory bool) *Failure {
 	}
 	if withStory {
 		failure.Story = s.tell(r)
+		failure.Race = s.findRace(r, failure.Story)
 	}
 	return failure
 }

@@ -25,10 +25,8 @@ const (
 	// firstTurnLimit bounds the first run, which is first in, first out.
 	firstTurnLimit = 2_000_000
 	// minTurnLimit bounds the others, unless the first was long.
-	minTurnLimit = 200_000
-	// A reduced pass takes crossChecks random runs, or fewer if those have crossCheckTurns in all.
-	crossChecks, crossCheckTurns = 300, 1_000_000
-	progressInterval             = 200 * time.Millisecond
+	minTurnLimit     = 200_000
+	progressInterval = 200 * time.Millisecond
 )
 
 // MaxSeeds is the most that [Options.Seeds] should be.
@@ -78,8 +76,11 @@ type Options struct {
 	// EarlyTimersName is what a verdict calls the setting for those: by default, the flag.
 	EarlyTimersName string
 	// Reduce skips the schedules that only swap turns which touch nothing in common.
-	Reduce  bool
-	Workers int
+	Reduce bool
+	// Tracks says that the program tells a [kernel.Observer] of all that it touches. A search that cannot
+	// finish then turns to reduction by itself, unless Enumerate is set, and a failure names its race.
+	Tracks, Enumerate bool
+	Workers           int
 	// Team, unless nil, has its helpers make the runs in place of Workers. A reduced search does without them,
 	// and a helper's report is empty.
 	Team *team.Team
@@ -105,6 +106,10 @@ type trial struct {
 	// random run has neither.
 	analyse func()
 	done    func(*Recorder)
+	// probed is called for a run that is neither planned nor random.
+	probed func()
+	// disown says that the run was not what the program does without an observer.
+	disown func()
 	// random is the number of a random run.
 	random int
 	// seed is the run's, as an offset from that of the inputs.
@@ -133,19 +138,20 @@ type coverage struct {
 	bounded, spun bool
 	// otherCosts says that some choice has a cost and is no preemption.
 	otherCosts bool
+	// reduced says that runs stood for others.
+	reduced bool
 }
 
 // add takes on what a verdict has to say of another seed's search.
 func (c *coverage) add(other coverage) {
 	c.bounded, c.spun, c.otherCosts = c.bounded || other.bounded, c.spun || other.spun, c.otherCosts || other.otherCosts
+	c.reduced = c.reduced || other.reduced
 }
 
 const (
 	gapTooLong  = "some runs are too long to branch from"
 	gapUnsteady = "the program went another way under the same choices, " +
 		"so it depends on something besides the schedule"
-	gapHidden = "a random schedule gave an outcome that the reduction missed, so tasks share a plain variable; " +
-		"search without it"
 )
 
 type run struct {
@@ -249,7 +255,9 @@ func (s *search) newStrategy() strategy {
 	case s.options.Preemptions != nil:
 		return newSystematic(s.scale, *s.options.Preemptions)
 	case s.options.Reduce:
-		return &reduced{scale: s.scale}
+		return newReduced(s.scale)
+	case s.options.Tracks && !s.options.Enumerate:
+		return s.newAdaptive()
 	}
 	return newSystematic(s.scale, math.MaxInt)
 }
@@ -290,15 +298,28 @@ func (s *search) work(isCaller bool) {
 		if next == nil {
 			continue
 		}
-		r := s.perform(next.trial, isCaller)
+		r := s.attempt(next.trial, isCaller)
 		if r == nil {
 			return
 		}
-		if next.analyse != nil && r.Failure == nil {
-			next.analyse()
-		}
 		s.deliver(next, r)
 	}
+}
+
+// attempt makes and analyses the run of a trial. It gives nil if that was cut short.
+func (s *search) attempt(t *trial, isCaller bool) *run {
+	r := s.perform(t, isCaller)
+	if r != nil && r.Failure != nil && t.observer != nil && s.options.Tracks {
+		// Tracked code nests deeper, for one. A failure has to be one that its token repeats.
+		plain := *t
+		plain.chooser, plain.observer = r.Token(Inputs{}).Replay(), nil
+		r = s.perform(&plain, isCaller)
+		t.disown()
+	}
+	if r != nil && r.Failure == nil && t.analyse != nil {
+		t.analyse()
+	}
+	return r
 }
 
 // deliver takes the result of a run, and counts all those whose time has come.
@@ -350,6 +371,9 @@ func (s *search) count(t *trial, r *run) {
 	if t.done != nil {
 		s.planned = Effort{s.planned.Schedules + 1, s.planned.Turns + r.turns}
 	}
+	if t.probed != nil {
+		t.probed()
+	}
 	if r.Failure == nil && t.done != nil {
 		t.done(r.Recorder)
 	} else if r.Failure != nil && s.failed == nil {
@@ -365,11 +389,7 @@ func (s *search) count(t *trial, r *run) {
 	}
 }
 
-// reducing says whether a pass would rest on partial-order reduction.
-func (s *search) reducing() bool { return s.options.Reduce && s.options.Preemptions == nil }
-
-// coverage is that of the complete strategy. A reduced one has not finished until enough random runs
-// have had the chance to show that tasks share what it cannot see.
+// coverage is that of the complete strategy.
 func (s *search) coverage() coverage {
 	if s.order.strategy == nil {
 		return coverage{}
@@ -378,9 +398,6 @@ func (s *search) coverage() coverage {
 	reached.add(s.earlierSeeds)
 	if s.seen.draws && s.order.seed+1 < s.options.Seeds && !reached.finished {
 		reached.levels = 0 // of the seeds to come
-	}
-	if s.reducing() && reached.gap == "" && s.order.randoms < min(crossChecks, 1+crossCheckTurns/s.scale.turns) {
-		reached.finished = false
 	}
 	return reached
 }

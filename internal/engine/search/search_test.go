@@ -38,9 +38,6 @@ func TestBugsBehindLoopsThatSpinAreFound(t *testing.T) {
 			task(function* () { stop = true; });`,
 	} {
 		for _, reduce := range []bool{false, true} {
-			if reduce && !strings.Contains(source, "shared(") {
-				continue
-			}
 			report := explore(t, compiled(t, imports+source), search.Options{Reduce: reduce})
 			if report.Verdict != search.Failed || report.Failure.Kind != kernel.Assert {
 				t.Errorf("%s, reduce %v: %s", name, reduce, report.Message)
@@ -78,17 +75,6 @@ func TestALivelockIsALimitThatReplays(t *testing.T) {
 	}
 	if result := replay(t, program, report.Failure.Replay); result.Verdict() != "limit" || result.Turns != 3000 {
 		t.Errorf("the replay: %s", result.Message())
-	}
-}
-
-func TestReductionAdmitsWhatItMissed(t *testing.T) {
-	program := compiled(t, imports+`
-		const c = shared(0); let last;
-		for (const i of [1, 2, 3]) task(function* () { last = i; yield* c.set(i); yield* c.set(i); last = i; });
-		outcome(() => [last, c.peek()]);`)
-	report := explore(t, program, search.Options{Reduce: true})
-	if report.Verdict != search.Inconclusive || !strings.Contains(report.Message, "plain variable") {
-		t.Error(report.Message)
 	}
 }
 

@@ -27,7 +27,8 @@ func (s *search) lead() {
 }
 
 func (s *search) runHere(next *slot) {
-	if r := s.perform(next.trial, true); r != nil {
+	r := s.attempt(next.trial, true)
+	if r != nil {
 		s.deliver(next, r)
 	}
 }
@@ -37,8 +38,12 @@ func (s *search) batch(size int) *team.Job {
 	var requests []runRequest
 	for len(slots) < size {
 		next := s.order.take()
-		if next == nil {
+		if next == nil || s.over.Load() {
 			break
+		}
+		if next.observer != nil || next.probed != nil {
+			s.runHere(next)
+			continue
 		}
 		slots = append(slots, next)
 		requests = append(requests, requestFor(next.trial))

@@ -62,9 +62,22 @@ func (e *event) conflicts(other *event) bool {
 	return e.unsure || other.unsure
 }
 
+// sharesData says whether two events conflict over something that a driver keeps, such as a variable.
+func (e *event) sharesData(other *event) bool {
+	data := func(e *event) *event {
+		first, _ := slices.BinarySearchFunc(e.touched, kernel.DataKey(0), func(a kernel.Access, key kernel.Key) int { return cmp.Compare(a.Key, key) })
+		return &event{touched: e.touched[first:]}
+	}
+	return data(e).conflicts(data(other))
+}
+
 // merged sorts accesses by key, and keeps one for each: a write, unless all have the same mode.
+// An append becomes an add.
 func merged(accesses []kernel.Access) []kernel.Access {
 	sorted := slices.Clone(accesses)
+	for i := range sorted {
+		sorted[i].Mode = min(sorted[i].Mode, kernel.Add)
+	}
 	slices.SortFunc(sorted, func(a, b kernel.Access) int { return cmp.Compare(a.Key, b.Key) })
 	kept := sorted[:0]
 	for _, access := range sorted {
@@ -74,7 +87,7 @@ func merged(accesses []kernel.Access) []kernel.Access {
 			kept[last].Mode = kernel.Write
 		}
 	}
-	return kept
+	return slices.Clone(kept)
 }
 
 // leads says whether e can go first in a run that is equivalent to one beginning with sequence: in

@@ -70,14 +70,14 @@ func (w *walker) chooseTask(choice kernel.Choice) int {
 			w.path = w.path[:w.depth]
 			return 0
 		}
-		task := choice.Ready[w.usual(choice)].ID()
+		task := choice.Ready[w.usual(choice)].Lineage()
 		if n.sleeps(task) {
 			task = n.ready[awake]
 		}
 		n.try(&branch{event: &event{task: task}})
 	}
 	w.declined, w.open = false, true
-	pick := slices.IndexFunc(choice.Ready, func(t *kernel.Task) bool { return t.ID() == n.plan.task })
+	pick := slices.IndexFunc(choice.Ready, func(t *kernel.Task) bool { return t.Lineage() == n.plan.task })
 	if pick < 0 {
 		w.gap = gapUnsteady
 	}
@@ -113,7 +113,7 @@ func (w *walker) enter(ready []*kernel.Task, timer bool) *node {
 	w.open, w.picked = false, 0
 	if w.depth < len(w.path) {
 		n := w.path[w.depth]
-		if n.timer != timer || !slices.EqualFunc(n.ready, ready, func(id int, t *kernel.Task) bool { return id == t.ID() }) {
+		if n.timer != timer || !slices.EqualFunc(n.ready, ready, func(id int, t *kernel.Task) bool { return id == t.Lineage() }) {
 			w.gap = gapUnsteady
 			return nil
 		}
@@ -121,13 +121,13 @@ func (w *walker) enter(ready []*kernel.Task, timer bool) *node {
 		return n
 	}
 	w.cells += len(ready)
-	if w.depth >= w.scale.maxTurns/2 || w.cells > maxCells {
+	if w.depth >= w.longest || w.cells > maxCells {
 		w.gap = gapTooLong
 		return nil
 	}
 	n := &node{ready: make([]int, len(ready)), timer: timer}
 	for i, t := range ready {
-		n.ready[i] = t.ID()
+		n.ready[i] = t.Lineage()
 	}
 	if w.depth > 0 {
 		parent := w.path[w.depth-1]
@@ -150,6 +150,13 @@ func (w *walker) AfterTurn(step *kernel.Step) {
 		return // the turn is known from the last run
 	}
 	n := w.path[w.depth-1]
-	n.event.touched, n.step = merged(step.Accesses), *step
-	n.step.Accesses, n.step.Edges = nil, slices.Clone(step.Edges)
+	if step.Follows != 0 {
+		sequel := &node{event: &event{task: step.Task}}
+		n.sequels = append(n.sequels, sequel)
+		n = sequel
+	}
+	n.note(step)
 }
+
+// Orders implements [kernel.Observer].
+func (w *walker) Orders() *kernel.Orders { return &w.orders }

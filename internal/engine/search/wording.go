@@ -56,10 +56,10 @@ func costWords(r *run) string {
 	return strings.Join(parts, "")
 }
 
-func (s *search) passMessage(schedules int) string {
+func passMessage(schedules int, reached coverage) string {
 	switch count := units.Plural(schedules, "schedule"); {
-	case s.reducing():
-		return "no schedule fails: " + count + " stood for all, assuming that tasks share state only through Hocket's objects"
+	case reached.reduced:
+		return "no schedule fails: " + count + " stood for all, since the others only swap turns that touch nothing in common"
 	case schedules > 1:
 		return "no schedule fails: covered all " + count
 	}
@@ -130,6 +130,6 @@ func (s *search) inconclusiveMessage(schedules int, reached coverage) string {
 	case reached.levels > 1:
 		lines = append(lines, "all those with up to "+s.costUnit(reached.levels-1)+" are covered")
 	}
-	return strings.Join(append(lines, "to finish, use fewer tasks or rounds, a larger budget, partial-order reduction or a bound on preemptions; "+
+	return strings.Join(append(lines, "to finish, use fewer tasks or rounds, a larger budget or a bound on preemptions; "+
 		"a loop that polls has endless schedules unless its idle rounds end with spin()"), "\n")
 }

@@ -33,6 +33,8 @@ type Options struct {
 	Unguarded bool
 	// Exports are the names in the hocket module, and Builtins the modules of Node that there are.
 	Exports, Builtins []string
+
+	tracked bool
 }
 
 // Program is a compiled task file.
@@ -59,11 +61,14 @@ type Program struct {
 	frames sync.Map // from a goja.StackFrame to its *kernel.Place
 	// sharedInHandler is the first top-level object that an exported handle uses.
 	sharedInHandler *kernel.Failure
+	// tracked compiles the result of [Program.Tracked], once.
+	tracked func() *Program
 }
 
 // Compile prepares a task file, whose base name is name. Its error is a [*taskfile.CompileError].
 func Compile(name string, source []byte, options Options) (*Program, error) {
 	p := &Program{Options: options, name: name, sources: map[string]string{}, Mentions: map[string]bool{}, ParamNames: map[string]bool{}}
+	p.tracked = sync.OnceValue(p.compileTracked)
 	bundled, problems := p.bundle(source)
 	if len(problems) == 0 {
 		problems = p.rewrite(bundled)

@@ -83,6 +83,7 @@ func (r *Run) setEpoch(epoch realm.Argument) {
 func (r *Run) processor() *kernel.Processor {
 	state := &r.cpu
 	if state.processor == nil {
+		r.Kernel.Touch(kernel.Everything) // its key depends on the turn that makes it
 		state.options.Cores = max(state.options.Cores, 1)
 		state.processor = r.Kernel.NewProcessor(state.options)
 	}

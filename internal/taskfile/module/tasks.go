@@ -9,7 +9,7 @@ import (
 	"github.com/hocket-dev/hocket/internal/taskfile/realm"
 )
 
-var ownID = &kernel.Op{Name: "taskId", Do: func(t *kernel.Task) { t.Return(t.Self().ID(), nil) }}
+var ownID = &kernel.Op{Name: "taskId", Do: func(t *kernel.Task) { t.Return(t.Self().PublicID(), nil) }}
 
 var taskFunctions = functions{
 	"task": declareTask,

@@ -36,7 +36,6 @@ func (l *loop) onBegin(c goja.FunctionCall) goja.Value {
 	site, outer := l.site(c), l.running
 	s := outer.scope
 	l.used, l.running = true, &activation{scope: s, flow: outer.flow.Call(site.Name, site.Place), outer: outer}
-	l.Kernel.Touch(kernel.Everything)
 	if s.starting && l.callDepth() == 1 {
 		s.own = l.running
 	}

@@ -225,6 +225,7 @@ func (a Argument) Settings(known ...string) Settings {
 	if !ok || object.ClassName() != "Object" || AsOperation(object) != nil {
 		a.Refuse("an object such as { " + known[0] + ": … }")
 	}
+	a.Runtime.memory.read(object)
 	for _, key := range object.Keys() {
 		if !slices.Contains(known, key) {
 			panic(a.Runtime.VM.NewTypeError("%s has no option %s; %s", a.Function, key, taskfile.Suggest(key, known)))

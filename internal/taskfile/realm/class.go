@@ -11,8 +11,17 @@ import (
 	"github.com/hocket-dev/hocket/internal/engine/kernel"
 )
 
+// Function offers a Go function to the program.
 func (r *Runtime) Function(name string, function func(Call) goja.Value) goja.Value {
+	return r.function("", name, function)
+}
+
+// function is [Runtime.Function] for a method of a class.
+func (r *Runtime) function(class, name string, function func(Call) goja.Value) goja.Value {
 	return r.VM.ToValue(func(c goja.FunctionCall) goja.Value {
+		if r.memory != nil && !isAccounted(class, name) {
+			r.memory.unknown()
+		}
 		if result := function(Call{r, name, c.Arguments}); result != nil {
 			return result
 		}
@@ -72,7 +81,7 @@ func (i *instance[T]) Get(key string) goja.Value {
 		if i.bound == nil {
 			i.bound = map[string]goja.Value{}
 		}
-		i.bound[key] = i.runtime.Function(key, func(c Call) goja.Value {
+		i.bound[key] = i.runtime.function(i.class.Name, key, func(c Call) goja.Value {
 			if r := i.runtime; i.topLevel && r.OnTopLevelUse != nil && i.Has("name") {
 				r.OnTopLevelUse(i.class.Name, i.Get("name").String())
 			}
@@ -82,6 +91,9 @@ func (i *instance[T]) Get(key string) goja.Value {
 	}
 	for _, f := range i.class.Fields {
 		if f.Name == key {
+			if key != "name" && key != "id" {
+				i.runtime.memory.unknown() // it may change, as the load of a pool does
+			}
 			return i.runtime.Value(f.Get(i.value))
 		}
 	}
@@ -119,7 +131,7 @@ func (r *Runtime) Value(result any) goja.Value {
 		for i, item := range v {
 			items[i] = r.Value(item)
 		}
-		return r.VM.NewArray(items...)
+		return r.memory.fresh(r.VM.NewArray(items...))
 	case *kernel.Task:
 		return taskClass.Wrap(r, v)
 	case kernel.Selected:
@@ -131,6 +143,7 @@ func (r *Runtime) Value(result any) goja.Value {
 // Object makes a plain object from names and values in turn.
 func (r *Runtime) Object(pairs ...any) *goja.Object {
 	object := r.VM.NewObject()
+	r.memory.fresh(object)
 	for i := 0; i < len(pairs); i += 2 {
 		_ = object.DefineDataProperty(pairs[i].(string), r.Value(pairs[i+1]), goja.FLAG_TRUE, goja.FLAG_TRUE, goja.FLAG_TRUE)
 	}
@@ -138,6 +151,6 @@ func (r *Runtime) Object(pairs ...any) *goja.Object {
 }
 
 var taskClass = &Class[*kernel.Task]{Name: "Task", Fields: []Field[*kernel.Task]{
-	{Name: "id", Get: func(t *kernel.Task) any { return t.ID() }},
+	{Name: "id", Get: func(t *kernel.Task) any { return t.PublicID() }},
 	{Name: "name", Get: func(t *kernel.Task) any { return t.Name() }},
 }}

@@ -67,7 +67,9 @@ func (r *Runtime) emit(text string, isError bool) {
 	if r.Failure() != nil {
 		return
 	}
-	r.Kernel.Touch(kernel.Output)
+	if !isError && !r.Output.Replaced {
+		r.Kernel.Touch(kernel.Output)
+	}
 	if r.Kernel.Tracing() {
 		task, flow := r.Running()
 		line := strings.TrimSuffix(text, "\n")

@@ -17,6 +17,7 @@ func (r *Runtime) installGlobals() {
 	r.VM.SetTimeSource(r.Kernel.Date)
 	r.engine = r.VM.GlobalObject()
 	r.VM.SetGlobalObject(r.lazyObject(r.global))
+	r.memory.watchGlobals(r.VM.GlobalObject())
 	r.mendMethods()
 }
 

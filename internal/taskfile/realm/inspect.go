@@ -124,6 +124,7 @@ func (in *inspector) object(o *goja.Object) string {
 			return "<Revoked Proxy>"
 		}
 	}
+	in.runtime.memory.scan(o)
 	if slices.Contains(in.path, o) {
 		if !slices.Contains(in.circular, o) {
 			in.circular = append(in.circular, o)

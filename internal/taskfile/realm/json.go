@@ -56,6 +56,7 @@ func (w *jsonWalk) visit(r *Runtime, c goja.FunctionCall) goja.Value {
 	if !ok {
 		return value
 	}
+	r.memory.scan(object)
 	for len(w.path) > 0 && w.path[len(w.path)-1] != c.This {
 		w.path = w.path[:len(w.path)-1]
 	}

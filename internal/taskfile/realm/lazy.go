@@ -73,7 +73,8 @@ func (lookUp) Keys() []string               { return nil }
 // lazyObject makes each property when it is first read, so that a runtime pays only for what it uses.
 func (r *Runtime) lazyObject(property lookUp) (object *goja.Object) {
 	object = r.VM.CreateObject(r.VM.NewDynamicObject(lookUp(func(name string) goja.Value {
-		value := property(name)
+		var value goja.Value
+		r.memory.quietly(name, func() { value = property(name) })
 		if value != nil {
 			_, isObject := value.(*goja.Object) // the others are constants, such as NaN
 			_ = object.DefineDataProperty(name, value, goja.ToFlag(isObject), goja.ToFlag(isObject), goja.FLAG_FALSE)
@@ -93,6 +94,8 @@ func (r *Runtime) global(name string) goja.Value {
 	switch name {
 	case "globalThis", "global", "self":
 		return r.VM.GlobalObject()
+	case "eval":
+		r.memory.goBlind()
 	case "console":
 		return r.lazyObject(r.consoleMethod)
 	case "performance":

@@ -13,6 +13,7 @@ import (
 	"github.com/evanw/esbuild/pkg/api"
 
 	"github.com/hocket-dev/hocket/internal/sharedjs"
+	"github.com/hocket-dev/hocket/internal/taskfile/compile"
 )
 
 // The part of the realm that is written in TypeScript. A file is compiled when the process first
@@ -46,16 +47,24 @@ func readLibrary(name string) ([]byte, error) {
 
 var compiledLibrary sync.Map
 
-func compileLibrary(name string) *goja.Program {
-	compiled, known := compiledLibrary.Load(name)
+type libraryFile struct {
+	name    string
+	tracked bool
+}
+
+func compileLibrary(name string, tracked bool) *goja.Program {
+	compiled, known := compiledLibrary.Load(libraryFile{name, tracked})
 	if !known {
-		compiled, _ = compiledLibrary.LoadOrStore(name, sync.OnceValue(func() *goja.Program {
+		compiled, _ = compiledLibrary.LoadOrStore(libraryFile{name, tracked}, sync.OnceValue(func() *goja.Program {
 			source, err := readLibrary(name)
 			result := api.Transform(string(source), api.TransformOptions{
 				Loader: api.LoaderTS, Format: api.FormatESModule, Target: api.ES2022,
 			})
 			if err != nil || len(result.Errors) > 0 {
 				panic("lib/" + name + " does not compile")
+			}
+			if tracked {
+				return compile.TrackedScript(builtInSource, asFunction(string(result.Code)))
 			}
 			return goja.MustCompile(builtInSource, asFunction(string(result.Code)), true)
 		}))
@@ -91,8 +100,8 @@ func (r *Runtime) Require(name string) *goja.Object {
 			}
 			return r.hostModule()
 		})
-		function, _ := goja.AssertFunction(r.Must(r.VM.RunProgram(compileLibrary(name))))
-		r.required[name] = r.Must(function(goja.Undefined(), require)).(*goja.Object)
+		function := r.run(compileLibrary(name, r.Program.Tracks()))
+		r.memory.quietly("lib/"+name, func() { r.required[name] = r.Must(function(goja.Undefined(), require)).(*goja.Object) })
 	}
 	return r.required[name]
 }

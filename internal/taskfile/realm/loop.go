@@ -186,7 +186,6 @@ func (l *loop) Resumed(context any) {
 	l.microtasks++
 	if l.microtasks == 1 {
 		l.used = true
-		l.Kernel.Touch(kernel.Everything) // closures share what no object stands for
 	} else if l.microtasks%StepsPerPulse == 0 && !l.Program.Options.Unguarded {
 		l.beats.Add(2) // counting will end this, so the watchdog need not
 		if l.microtasks > MaxMicrotasks {

@@ -121,14 +121,16 @@ func (l *loop) isThenable(value goja.Value) bool {
 func (l *loop) waitFor(promise goja.Value) *kernel.Op {
 	var waiters []*kernel.Task
 	var deliver func(*kernel.Task)
+	key := l.memory.newKey()
 	l.watch(promise, func(value goja.Value, err error) {
+		l.Kernel.Touch(key)
 		deliver = func(t *kernel.Task) { t.Return(value, err) }
 		for _, t := range waiters {
 			deliver(t)
 		}
 	})
 	return &kernel.Op{Name: kernel.Await.Name, Do: func(t *kernel.Task) {
-		l.Kernel.Touch(kernel.Everything)
+		l.Kernel.Touch(key)
 		if deliver != nil {
 			deliver(t)
 			return

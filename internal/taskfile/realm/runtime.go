@@ -30,6 +30,7 @@ type Runtime struct {
 	required map[string]*goja.Object // the exports of each file of lib
 	engine   *goja.Object            // goja's own global object
 	loop     *loop
+	memory   *memory
 
 	guard
 	vitals
@@ -68,6 +69,7 @@ func New(p *compile.Program, options taskfile.Options) *Runtime {
 // of the hocket module. [Runtime.Failure] tells whether it failed.
 func (r *Runtime) Load(imported func(name string) goja.Value) {
 	defer r.RecoverFault()
+	r.startMemory()
 	r.installGlobals()
 	if r.needsLoop() {
 		r.startLoop()
@@ -78,7 +80,7 @@ func (r *Runtime) Load(imported func(name string) goja.Value) {
 			top := r.loop.top
 			top.body, top.own = &performer{scope: top}, &top.root
 		}
-		function, _ := goja.AssertFunction(r.Must(r.VM.RunProgram(r.Program.Code)))
+		function := r.run(r.Program.Code)
 		if result := r.Must(function(goja.Undefined(), r.hooks(imported)...)); r.Program.Awaits {
 			r.loop.top.finishWith(result)
 		}

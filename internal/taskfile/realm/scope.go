@@ -23,6 +23,8 @@ type scope struct {
 	own      *activation
 	starting bool
 
+	// order is the key of the order of strands and calls, in which a cancellation reaches them.
+	order   kernel.Key
 	strands []*kernel.Task
 	calls   []*pending
 	// cancellation is the error of a cancelled scope. It is owed if nothing has been rejected with it yet.
@@ -40,7 +42,7 @@ type pending struct {
 }
 
 func (l *loop) newScope(task *kernel.Task) *scope {
-	s := &scope{loop: l, task: task}
+	s := &scope{loop: l, task: task, order: l.memory.newKey()}
 	s.root = activation{scope: s, flow: l.Kernel.RootFlow(task)}
 	return s
 }
@@ -57,7 +59,7 @@ func (l *loop) origin() kernel.Origin {
 func (l *loop) newPending(by *activation, place *kernel.Place) (*pending, goja.Value) {
 	promise, resolve, reject := l.VM.NewPromise()
 	l.used = true
-	return &pending{by: by, place: place, resolve: resolve, reject: reject}, l.VM.ToValue(promise)
+	return &pending{by: by, place: place, resolve: resolve, reject: reject}, l.memory.fresh(l.VM.ToValue(promise))
 }
 
 // settle hands a result to the code that waits for it, in a turn of JavaScript.
@@ -105,6 +107,7 @@ func (l *loop) perform(op *kernel.Op, by *activation, place *kernel.Place, await
 	case l.strand != nil && l.strand.scope == s && l.strand.next == nil:
 		l.strand.next = p
 	default:
+		l.Kernel.Access(s.order, kernel.Append)
 		body := kernel.Call(&performer{scope: s, next: p})
 		s.strands = append(s.strands, l.Kernel.Strand(body, kernel.Origin{Owner: s.task, Flow: by.flow, Place: place}))
 	}
@@ -126,6 +129,7 @@ func (r *Runtime) Remote(service *kernel.Service, request kernel.Request, serve 
 		return promise
 	}
 	s.calls = append(s.calls, p)
+	s.Kernel.Access(s.order, kernel.Append)
 	request.Handler = kernel.OpHandler{Serve: serve, Reply: func(value any, err error) {
 		s.calls = without(s.calls, p)
 		p.settle(value, err)
@@ -147,6 +151,12 @@ func without[T comparable](items []T, item T) []T {
 // cancel rejects all that the scope's code waits for. waits says that its task itself had an operation.
 func (s *scope) cancel(waits bool) {
 	calls, strands := s.calls, s.strands
+	if s.used {
+		s.memory.unknown() // what its async code does from now on depends on this
+	}
+	if len(calls) > 1 || len(strands) > 1 {
+		s.Kernel.Scanned(s.order)
+	}
 	s.calls, s.owed = nil, s.body != nil && !waits && len(calls)+len(strands) == 0
 	for _, strand := range slices.Clone(strands) {
 		strand.Cancel()

@@ -125,7 +125,13 @@ function story(failure: Failure, state: State, { runner, store }: PanelContext):
   if (failure.turns === 0) items.push(h("li", {}, h("span", { class: "entry" }, ...prose(failure.message))));
   const title =
     failure.turns === 0 ? "It fails at the top level, before any task takes a turn" : `How it fails: ${size}`;
-  return card(title, h("ol", { class: "story" }, ...items));
+  return card(title, h("ol", { class: "story" }, ...items), ...race(failure));
+}
+
+function race({ race }: Failure): HTMLElement[] {
+  if (!race) return [];
+  const places = new Set(race.accesses.map(placeName));
+  return [h("p", {}, `The race: ${race.text}. `, h("span", { class: "hint" }, [...places].join(" and ")))];
 }
 
 /** The judge's tasks are not the page's program, so its steps lead nowhere. */

@@ -72,7 +72,7 @@ file that does not compile; 3 the budget ran out first, which proves nothing.`,
 	flags.Var((*units.Duration)(&f.budget), "budget", "search for this `TIME`")
 	flags.IntVar(&f.schedules, "schedules", 0, "stop after `N` schedules")
 	flags.IntVar(&f.preemptions, "preemptions", 0, "cover just the schedules with up to `N` preemptions")
-	flags.BoolVar(&f.dpor, "dpor", false, "skip equivalent schedules; sound only if tasks share nothing but Hocket's objects")
+	flags.BoolVar(&f.dpor, "dpor", false, "skip equivalent schedules from the start, as a search that cannot finish does by itself")
 	flags.BoolVar(&f.json, "json", false, "print the report as one JSON object")
 	flags.Uint64Var(&f.seed, "seed", 1, "start random() from `N`")
 	flags.IntVar(&f.seeds, "seeds", 0, "cover `N` seeds, from that one up (default: up to 100, if that is quick)")

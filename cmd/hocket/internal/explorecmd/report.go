@@ -39,6 +39,7 @@ func formatReport(program *session.Program, path, flags string, report search.Re
 	out.WriteString(paint[report.Verdict](first) + "\n" + rest)
 	if failure := report.Failure; failure != nil {
 		writeStory(&out, program, failure.Story, colours)
+		writeRace(&out, program, failure.Race, colours)
 		fmt.Fprintf(&out, "\n%s\n\nto see it again:\n  hocket run %s --lanes --replay %s\n", base.SafeLines(failure.Message), path, failure.Replay)
 	} else if len(report.Outcomes) > 1 || len(report.Outcomes) == 1 && string(report.Outcomes[0].Value) != `""` {
 		writeOutcomes(&out, report.Outcomes, colours)
@@ -50,14 +51,32 @@ func formatReport(program *session.Program, path, flags string, report search.Re
 func writeStory(out *strings.Builder, program *session.Program, story []search.Step, colours console.Palette) {
 	for i, step := range story {
 		fmt.Fprintf(out, "\n%3d. %s", i+1, colours.Series(uint(step.Task), console.Safe(step.Text)))
-		if step.Line > 0 {
-			place := &kernel.Place{File: cmp.Or(step.File, program.Name()), Line: step.Line}
-			out.WriteString("\n" + colours.Dim(console.Fit("       "+place.Short()+"  "+strings.TrimSpace(program.Line(place)), 110)))
-		}
+		writeLine(out, program, step, colours)
 	}
 	if len(story) > 0 {
 		out.WriteString("\n")
 	}
+}
+
+// writeLine quotes the source of a step.
+func writeLine(out *strings.Builder, program *session.Program, step search.Step, colours console.Palette) {
+	if step.Line > 0 {
+		place := &kernel.Place{File: cmp.Or(step.File, program.Name()), Line: step.Line}
+		out.WriteString("\n" + colours.Dim(console.Fit("       "+place.Short()+"  "+strings.TrimSpace(program.Line(place)), 110)))
+	}
+}
+
+func writeRace(out *strings.Builder, program *session.Program, race *search.Race, colours console.Palette) {
+	if race == nil {
+		return
+	}
+	out.WriteString("\nthe race: " + console.Safe(race.Text))
+	first, second := race.Accesses[0], race.Accesses[1]
+	writeLine(out, program, first, colours)
+	if second.File != first.File || second.Line != first.Line {
+		writeLine(out, program, second, colours)
+	}
+	out.WriteString("\n")
 }
 
 func writeOutcomes(out *strings.Builder, outcomes []search.Outcome, colours console.Palette) {

@@ -1,4 +1,14 @@
 export interface ExploreOptions<Setup = undefined> {
+  /**
+   * The real servers that the body may reach: `postgres://`, `mysql://`, `redis://` and `http://` addresses. Each
+   * statement is then a remote call. So is each request to a server in this process, each step on a file and each
+   * job of the thread pool, which need no entry.
+   */
+  services?: readonly (string | undefined | ServiceOptions)[] | undefined;
+  /** With `services`: a real call answers within so many virtual milliseconds. 100 by default. */
+  within?: number | undefined;
+  /** With `services`: up to so many calls of each lose their connection, before arriving or before the reply. */
+  fails?: number | undefined;
   /** The most schedules to try, apart from those that cut a failure down. With it, a sample is enough. */
   schedules?: number | undefined;
   /** The most milliseconds to search for. With it, a sample is enough. */
@@ -25,6 +35,13 @@ export interface ExploreOptions<Setup = undefined> {
   maxTurns?: number | undefined;
   /** Ends the search after the schedule under way, with the signal's reason. */
   signal?: AbortSignal | undefined;
+}
+
+/** An entry of `services` with its own `within` and `fails`. */
+export interface ServiceOptions {
+  url: string | undefined;
+  within?: number | undefined;
+  fails?: number | undefined;
 }
 
 /** What `hocket explore --json` prints. */

@@ -45,7 +45,8 @@ const (
 const (
 	// Object: Object, called Name, exists. Op is its type: "shared" (Text is the first value),
 	// "mutex", "semaphore" (Value is its permits), "condition", "channel" (Value is its capacity),
-	// "socket", "service" (Value of its calls may fail), or one with Value lanes, such as "cpu" and "pool".
+	// "socket", "service" (Value of its calls may fail; Text is the protocol of a real one, whose calls are
+	// statements), or one with Value lanes, such as "cpu" and "pool".
 	Object Kind = "object"
 	// Acquire: Task holds Object, or one permit of it. Value permits are left.
 	Acquire Kind = "acquire"
@@ -83,6 +84,7 @@ const (
 	// Note: the engine behind Object reports Op, with details in Data. The event loop has "choose",
 	// whose Text is the value; "timer": the next one, Due then, may fire before the next turn; "late": the
 	// timer Task is; and "slow": the call or timer Task has moved the clock on by Value milliseconds.
+	// A real service has "begin" and "end": the statement Task does so to the transaction that By began.
 	Note Kind = "note"
 )
 

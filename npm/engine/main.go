@@ -134,6 +134,20 @@ func service(name int32, within float64, ordered bool, fails int32) int32 {
 //go:wasmexport call
 func call(service, name, arguments int32) int32 { return s.Run.Call(service, name, arguments) }
 
+//go:wasmexport server
+func server(name, protocol int32, within float64, fails int32) int32 {
+	return s.Run.Server(name, protocol, within, fails)
+}
+
+//go:wasmexport statement
+func statement(server, verb, text int32) int32 { return s.Run.Statement(server, verb, text) }
+
+//go:wasmexport idle
+func idle(job int32) { s.Run.Idle(job) }
+
+//go:wasmexport transaction
+func transaction(job, began int32) { s.Run.Transaction(job, began) }
+
 //go:wasmexport settle
 func settle(job int32, threw bool, text int32) { s.Run.Settle(job, threw, text) }
 

@@ -91,7 +91,9 @@ test("state that outlives a run shows in arguments and replies", async () => {
     ),
     readAndWrite(
       () => (rows.paid ? "paid" : "open"),
-      () => void (rows.paid = true),
+      () => {
+        rows.paid = true;
+      },
     ),
     readAndWrite(
       () => 0,

@@ -94,9 +94,7 @@ func (s *Service) Send(request Request) *RemoteCall {
 		s.Touch()
 		s.arrivals.push(c)
 	}
-	if s.options.Within != Never {
-		k.deadlines = append(k.deadlines, deadline{t, k.after(s.options.Within), k.latency.slack, k.overtaken})
-	}
+	s.setDeadline(t)
 	return c
 }
 
@@ -143,6 +141,10 @@ func (c *RemoteCall) BlockOn(other *RemoteCall) {
 	}
 }
 
+// Idle says that a statement waits for data which may never come, as a consumer's does. Until it is
+// answered, it keeps no run alive.
+func (c *RemoteCall) Idle() { c.task.setDaemon(true) }
+
 var (
 	blocking = &Op{Name: Await.Name, Do: func(t *Task) { t.call.block(t) }}
 	replying = &Op{Name: "reply", Do: func(t *Task) { t.call.queueReply(t) }}
@@ -162,6 +164,10 @@ func (c *RemoteCall) Resume(t *Task, value any, err error) (next *Op, more bool)
 	}
 	c.state, c.value, c.err = Answered, value, err
 	t.place, t.flow = c.Place, c.Flow
+	if c.service.options.Protocol != "" {
+		c.service.setDeadline(t)
+		t.setDaemon(false)
+	}
 	return replying, true
 }
 
@@ -185,6 +191,9 @@ func (c *RemoteCall) arrive(t *Task) (next *Op, more bool) {
 		return c.serve, true
 	}
 	c.state = Blocked
+	if c.service.options.Protocol != "" {
+		t.kernel.dropDeadline(t)
+	}
 	return blocking, true
 }
 

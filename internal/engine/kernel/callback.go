@@ -135,14 +135,20 @@ func (c *Callback) Clear() {
 func (c *Callback) Hold(held bool) {
 	c.kernel.Touch(Everything)
 	c.released = !held
-	daemon := c.daemon()
-	if t := c.task; t != nil && !t.Ended() && t.options.Daemon != daemon {
-		t.options.Daemon = daemon
-		if daemon {
-			c.kernel.needed--
-		} else {
-			c.kernel.needed++
-		}
+	if c.task != nil {
+		c.task.setDaemon(c.daemon())
+	}
+}
+
+func (t *Task) setDaemon(daemon bool) {
+	if t.Ended() || t.options.Daemon == daemon {
+		return
+	}
+	t.options.Daemon = daemon
+	if daemon {
+		t.kernel.needed--
+	} else {
+		t.kernel.needed++
 	}
 }
 

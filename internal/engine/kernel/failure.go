@@ -172,3 +172,13 @@ func (k *Kernel) outOfTurns() *Failure {
 	}
 	return k.blame(failure)
 }
+
+// Unwind lets what a failed run has left go on, first in, first out, for up to so many turns, so that
+// it can give back what it holds outside the kernel. The failure and the trace stay as they are.
+func (k *Kernel) Unwind(turns int) {
+	failure := k.failure
+	k.options.Chooser, k.options.Trace, k.options.Pulse, k.options.MaxTurns = nil, nil, nil, k.ticks+turns
+	k.failure, k.invariants, k.woken = nil, nil, 0
+	k.Run()
+	k.failure = failure
+}

@@ -15,6 +15,9 @@ type ServiceOptions struct {
 	Ordered bool
 	// Fails is how many calls may be lost, on the way there or on the way back.
 	Fails int
+	// Protocol is set for a real service, such as "postgres". Its calls are statements, which may wait
+	// for each other's locks: Within then starts anew when the wait is over.
+	Protocol string
 }
 
 // Service is something at a distance, to which a program sends a [RemoteCall].
@@ -27,7 +30,12 @@ type Service struct {
 // NewService returns a service with no calls.
 func (k *Kernel) NewService(name string, options ServiceOptions) *Service {
 	s := k.spare.services.get()
-	*s = Service{Object: k.NewObject("service", name, min(options.Fails, math.MaxInt32)), options: options}
+	*s = Service{Object: k.newObject("service", name), options: options}
+	if k.Tracing() {
+		event := s.announcement()
+		event.Value, event.Text = float64(min(options.Fails, math.MaxInt32)), options.Protocol
+		k.Emit(event)
+	}
 	return s
 }
 
@@ -62,6 +70,12 @@ type deadline struct {
 	due, slack time.Duration
 	// overtaken is how many timers had fired early when the call was sent.
 	overtaken int
+}
+
+func (s *Service) setDeadline(call *Task) {
+	if k := s.kernel; s.options.Within != Never {
+		k.deadlines = append(k.deadlines, deadline{call, k.after(s.options.Within), k.latency.slack, k.overtaken})
+	}
 }
 
 func (k *Kernel) dropDeadline(call *Task) {

@@ -21,6 +21,7 @@ type Names struct {
 	// arrivals lists the calls, in the order they arrived.
 	arrivals []int
 	async    bool
+	statements
 }
 
 type flow struct {
@@ -31,11 +32,12 @@ type flow struct {
 
 // NewNames returns the names of an empty trace.
 func NewNames() *Names {
-	return &Names{tasks: map[int]trace.Event{}, flows: map[int]*flow{}, lanes: map[string][]int{}}
+	return &Names{tasks: map[int]trace.Event{}, flows: map[int]*flow{}, lanes: map[string][]int{}, statements: newStatements()}
 }
 
 // Add takes the next event of a trace.
 func (n *Names) Add(e trace.Event) {
+	n.addStatement(e)
 	switch e.Kind {
 	case trace.Spawn:
 		n.tasks[e.Task], n.async = e, n.async || e.Op != "" && e.Op != "daemon"
@@ -63,6 +65,9 @@ func (n *Names) Role(task int) kernel.Role { return kernel.Role(n.tasks[task].Op
 
 // Subject names who acts: the nearest call that has a lane, or else the task.
 func (n *Names) Subject(task, flowID int) string {
+	if request, ok := n.request(task, flowID); ok {
+		return request
+	}
 	outermost := ""
 	for f := n.flows[flowID]; f != nil; flowID, f = f.caller, n.flows[f.caller] {
 		task, outermost = f.task, f.name
@@ -102,7 +107,12 @@ func ordinal(n int) string {
 func (n *Names) Caller(task int) string { return n.Subject(n.tasks[task].By, n.tasks[task].Flow) }
 
 // Call words a call as its source might.
-func (n *Names) Call(task int) string { return n.tasks[task].Name + "(" + n.tasks[task].Text + ")" }
+func (n *Names) Call(task int) string {
+	if n.isStatement(task) {
+		return n.tasks[task].Text
+	}
+	return n.tasks[task].Name + "(" + n.tasks[task].Text + ")"
+}
 
 // Timer words a timer by its delay.
 func (n *Names) Timer(task int) string {

@@ -58,6 +58,7 @@ type narrator struct {
 	late                int   // the timer that is about to fire late
 	underWay            []int // calls, oldest first
 	cutOff              map[int]bool
+	told                int // the statement whose result the latest step gave
 	sleepers            map[int]trace.Event
 	lastFlow, lastOwner int // the async code that ran last
 }
@@ -73,7 +74,7 @@ func (s *search) narrate(r *run, known *Names, whole bool) *narrator {
 		if !whole {
 			known.Add(e)
 		}
-		if !n.addAsync(e) {
+		if !n.addStatement(e) && !n.addAsync(e) {
 			n.add(e)
 		}
 	}

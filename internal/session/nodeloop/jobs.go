@@ -48,18 +48,6 @@ func (r *Run) Deliver(c *kernel.RemoteCall, _ any, err error) {
 	r.order(Lose, int32(c.Tag))
 }
 
-// Touch declares that a call's arrival reads or writes what the host calls key. See [kernel.RemoteCall.Declare].
-func (r *Run) Touch(number, key int32, writes bool) {
-	access := kernel.Access{Key: kernel.DataKey(int64(key)), Mode: kernel.Read}
-	if writes {
-		access.Mode = kernel.Write
-	}
-	r.jobs[number].call.Declare(access)
-}
-
-// Block says that a call which has arrived waits for another.
-func (r *Run) Block(number, on int32) { r.jobs[number].call.BlockOn(r.jobs[on].call) }
-
 // Settle says that a call's service has returned, or thrown. The text words its value or its error.
 func (r *Run) Settle(number int32, threw bool, text int32) {
 	switch call := r.jobs[number].call; {

@@ -18,12 +18,22 @@ var (
 	mostIfAsked = search.Effort{Schedules: 200_000, Turns: 4_000_000}
 )
 
+// A schedule on real services takes a hundred times as long as one on mocks, so there are fewer.
+var (
+	enoughOnServices = search.Effort{Schedules: 150, Turns: 5000}
+	mostOnServices   = search.Effort{Schedules: 5000, Turns: 400_000}
+)
+
+const turnLimitOnServices = 5000
+
 // Options are those of explore(). With neither Schedules nor Budget, counts limit the search.
 type Options struct {
 	search.Options
 	// Exhaustive asks for a pass, and so allows many more schedules.
 	Exhaustive bool
-	Replay     string
+	// Services says that the body uses real services. See [search.OnServices].
+	Services bool
+	Replay   string
 	// KeepTrace is needed for [Search.Trace].
 	KeepTrace bool
 }
@@ -50,6 +60,8 @@ func (o *Options) Set(name string, value float64) {
 		o.Budget = min(duration(value), 100*365*24*time.Hour)
 	case "exhaustive":
 		o.Exhaustive = value != 0
+	case "services":
+		o.Services = value != 0
 	case "keepTrace":
 		o.KeepTrace = value != 0
 	default:
@@ -62,10 +74,15 @@ func (o Options) searchOptions() search.Options {
 	how := o.Options
 	how.FirstTurnLimit, how.EarlyTimersName = firstTurnLimit, "`earlyTimers: true`"
 	how.Inputs.Epoch = time.Time{} // the test gives it again, and it may be the real time, so no token has it
+	if o.Services {
+		how.FirstTurnLimit = turnLimitOnServices
+	}
 	switch {
 	case o.Schedules != 0 || o.Budget != 0:
 	case o.Exhaustive || o.Preemptions != nil:
 		how.Most = mostIfAsked
+	case o.Services:
+		how.Enough, how.Most = enoughOnServices, mostOnServices
 	default:
 		how.Enough, how.Most = enough, most
 	}

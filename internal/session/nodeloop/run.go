@@ -36,6 +36,7 @@ type Run struct {
 	broken     int32
 	invariants []*kernel.Failure // how each would fail the run at its end
 	outcome    string
+	cleaning   bool
 }
 
 // job is a timer or a call.
@@ -104,7 +105,11 @@ func (s *Search) attempt(attempt search.Attempt) search.Ending {
 	if facts.Timers || facts.Draws || facts.NewClock || len(r.invariants) > 0 {
 		facts.Checks++
 	}
-	return search.Ending{Failure: r.kernel.Failure(), Outcome: r.outcome, Facts: facts}
+	ending := search.Ending{Failure: r.kernel.Failure(), Outcome: r.outcome, Facts: facts}
+	if s.options.Services {
+		r.clean()
+	}
+	return ending
 }
 
 func (r *Run) finish(failure *kernel.Failure) {
@@ -208,6 +213,9 @@ func (r *Run) Outcome(text int32, printed bool) {
 // Fail ends the run at the place of [Run.At]. The message is prefix and then text, which words the
 // host's error of that number.
 func (r *Run) Fail(check bool, prefix, text, number int32) {
+	if r.cleaning {
+		return
+	}
 	texts, kind := r.search.texts, kernel.Uncaught
 	if check {
 		kind = kernel.Assert

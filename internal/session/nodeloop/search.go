@@ -31,6 +31,7 @@ const (
 	Reply               // give the job's result to its caller
 	Lose                // give its caller [Run.Lost] instead
 	Finish              // the run is over; the number is one of the endings
+	Clean               // after Finish, with real services: the number is one of the stages
 )
 
 // The endings of a run.
@@ -147,14 +148,18 @@ func (s *Search) search() (search.Report, error) {
 	}
 	how := s.options.searchOptions()
 	how.Pulse = func() error { return s.abandoned }
-	report := search.Run(context.Background(), s.attempt, how)
+	run, first := search.Run, kernel.Chooser(nil)
+	if s.options.Services {
+		run, first = search.OnServices, search.FirstOnServices()
+	}
+	report := run(context.Background(), s.attempt, how)
 	if report.Verdict == search.Refused {
 		return report, errNothingToSearch
 	}
 	if report.Verdict != search.Inconclusive && (report.Failure == nil || report.Failure.Kind != kernel.Limit) {
 		// If the schedules so far have changed what the first one does, the verdict may be their doing.
 		s.repeating = true
-		s.attempt(search.Attempt{Seed: how.Inputs.Seed, MaxTurns: max(how.Inputs.MaxTurns, firstTurnLimit), Pulse: how.Pulse})
+		s.attempt(search.Attempt{Chooser: first, Seed: how.Inputs.Seed, MaxTurns: max(how.Inputs.MaxTurns, how.FirstTurnLimit), Pulse: how.Pulse})
 	}
 	return report, s.abandoned
 }

@@ -12,7 +12,7 @@ import { watchTest } from "../search/runners.ts";
 import { type Result, type Subject, search } from "../search/search.ts";
 import * as mistakes from "../text/mistakes.ts";
 import { forgetSources, here, type Place, placed } from "../text/places.ts";
-import { callable, check, checkOptions, flag, text, timeSpan, whole } from "./options.ts";
+import { callable, check, checkOptions, flag, millis, text, timeSpan, whole } from "./options.ts";
 
 type Options = api.ExploreOptions<unknown>;
 type Refuse = (message: string, more?: { report?: api.Report; cause?: unknown }) => api.ExploreError;
@@ -38,6 +38,9 @@ const rules = {
   ioTimeout: timeSpan,
   maxTurns: whole(1),
   earlyTimers: flag,
+  services: ["an array of addresses", Array.isArray],
+  within: millis,
+  fails: whole(0),
   signal: ["an AbortSignal", (value: unknown) => "aborted" in Object(value)],
 } as const;
 
@@ -50,6 +53,7 @@ export async function explore(body: (setup: never) => unknown, options: Options 
   if (types.isGeneratorFunction(body)) {
     throw new TypeError("explore: generators need the command line; pass an async function");
   }
+  checkServices(options);
   const refuse = refusals();
   const outer = currentRun();
   if (outer) {
@@ -66,6 +70,16 @@ export async function explore(body: (setup: never) => unknown, options: Options 
   const result = Promise.resolve(queue.last).then(() => replayOrSearch(request));
   queue.last = result.catch(() => {});
   return result;
+}
+
+function checkServices({ services, within, fails }: Options): void {
+  if (!services && (within ?? fails) !== undefined) {
+    throw new TypeError("explore: within and fails need the option services; for a mock, give them to its remote()");
+  }
+  for (const entry of services ?? []) {
+    if (typeof entry === "object" && entry)
+      checkOptions("explore: services", entry, { url: ["", () => true], within: millis, fails: whole(0) });
+  }
 }
 
 /** Gives the function that makes the errors of a search, with the stack of explore's caller. */
@@ -119,7 +133,21 @@ async function perform(request: Request, replay: string | undefined): Promise<ap
 function engineOptions(options: Options, replay: string | undefined): EngineOptions {
   const { seed = 1, seeds, schedules, budget, preemptions, exhaustive, maxTurns, earlyTimers, epoch } = options;
   const keepTrace = Boolean(process.env.HOCKET_TRACE);
-  return { seed, seeds, schedules, budget, preemptions, exhaustive, maxTurns, earlyTimers, epoch, replay, keepTrace };
+  const services = options.services !== undefined;
+  return {
+    services,
+    seed,
+    seeds,
+    schedules,
+    budget,
+    preemptions,
+    exhaustive,
+    maxTurns,
+    earlyTimers,
+    epoch,
+    replay,
+    keepTrace,
+  };
 }
 
 /** Gives the report if the test is green, and otherwise throws. */
@@ -129,9 +157,12 @@ function judge({ options, place, refuse }: Request, session: Session, result: Re
     const folder = process.env.HOCKET_TRACE;
     const trace = folder ? `\nits trace is in ${writeTrace(session.engine, folder)}` : "";
     const cause = thrown ? { cause: session.thrown[thrown - 1] } : {};
+    if (report.failure.kind === "deadlock" && session.hint) report.failure.message += `\n${session.hint}`;
     throw refuse(tell(report, report.failure, place?.file ?? "") + trace, { report, ...cause });
   }
   if (session.doubt) throw refuse(session.doubt);
+  report.message = [report.message, ...session.caveats].join("\n");
+  if (session.caveats.size > 0 && report.verdict === "pass") report.verdict = "bounded";
   if (report.schedules === 0) throw refuse(report.message, { report });
   if (replayed || report.verdict !== "inconclusive") return report;
   if (options.exhaustive) throw refuse(`${report.message}\nthe option \`exhaustive\` asks for them all`, { report });

@@ -39,6 +39,12 @@ interface Exports {
   service(name: number, within: number, ordered: boolean, fails: number): number;
   call(service: number, name: number, args: number): number;
   settle(job: number, threw: boolean, text: number): void;
+  server(name: number, protocol: number, within: number, fails: number): number;
+  statement(server: number, verb: number, text: number): number;
+  touch(job: number, path: number, writes: boolean): void;
+  block(job: number, on: number): void;
+  idle(job: number): void;
+  transaction(job: number, began: number): void;
   lost(): void;
   sleep(ms: number): number;
   timer(kind: number, ms: number): number;
@@ -54,8 +60,9 @@ interface Exports {
   leave(): void;
 }
 
-export const Order = { over: 0, begin: 1, fire: 2, reply: 3, lose: 4, finish: 5 } as const;
+export const Order = { over: 0, begin: 1, fire: 2, reply: 3, lose: 4, finish: 5, clean: 6 } as const;
 export const Begin = { traced: 1, compared: 2 } as const;
+export const Cleaning = { timeOutDrivers: 0, dropConnections: 1, closeRun: 2 } as const;
 export const Ending = { ended: 0, failed: 1, deadlocked: 2 } as const;
 
 let loaded: Exports | undefined;

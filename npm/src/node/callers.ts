@@ -12,18 +12,21 @@ const runner = /[\\/]node_modules[\\/](@vitest|vitest|vite|vite-node)[\\/]/;
 const transport =
   /^node:(_http|_tls|https?|net|tls|dns|internal\/(http|tls|net|deps\/undici|stream_base))|[\\/]node_modules[\\/]undici[\\/]/;
 
-/** Database drivers and their pools. */
-const driver =
-  /[\\/]node_modules[\\/](pg|pg-\w+|postgres|mysql2?|mariadb|ioredis|@?redis|mongodb|tarn|\w+-pool|knex|sequelize|typeorm|@prisma)[\\/]/;
+/** Database drivers, their pools, and what starts up on a server's first request. */
+const packages = [
+  "pg|pg-[a-z-]+|pgpass|postgres|mysql2?|mariadb|ioredis|iovalkey|redis|@redis|mongodb",
+  "knex|tarn|sequelize|sequelize-pool|@sequelize|typeorm|@prisma|\\.prisma",
+  "agentkeepalive|avvio|fastify|light-my-request",
+];
+const driver = new RegExp(`[\\\\/]node_modules[\\\\/](${packages.join("|")})[\\\\/]`);
 
-/** The file whose code has called into Hocket, by way of Node's timers or directly. */
-export function callingFile(): string {
-  for (const site of stackBelow(callingFile, 10)) {
-    const file = site.getFileName();
-    if (file && file !== __filename && !relays.test(file)) return file;
-  }
-  return "";
+/** The files whose code has called into Hocket, the nearest first. */
+export function callingFiles(depth: number): string[] {
+  const files = stackBelow(callingFiles, depth).map((site) => site.getFileName());
+  return files.filter((file): file is string => Boolean(file) && file !== __filename && !relays.test(file as string));
 }
+
+export const callingFile = () => callingFiles(11)[0] ?? "";
 
 export const isRunners = (file: string) => runner.test(file);
 export const isDriver = (file: string) => file.startsWith("node:") || transport.test(file) || driver.test(file);

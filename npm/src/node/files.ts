@@ -33,6 +33,7 @@ type Completion = (this: unknown, ...result: unknown[]) => void;
 export interface Binding {
   kUsePromises: symbol;
   FSReqCallback: new () => { oncomplete: Completion };
+  FileHandle: new () => object;
   /** Newer Nodes read or write a small file in one job. */
   ReadFileJob?: new () => object;
   WriteFileJob?: new () => object;

@@ -14,11 +14,11 @@ import { isMock, type Patches } from "./patches.ts";
 /** A driver reads the clock for its connections, which differ from run to run, so that must not count. */
 function readClock(run: Run): number {
   const call = currentScope()?.call;
-  const mayBeDriver = call !== undefined || "services" in run.session.options;
-  return run.readClock(!(mayBeDriver && (call?.real || isDriver(callingFile()))));
+  const ofDriver = call ? call.real || isDriver(callingFile()) : run.session.isDriver();
+  return run.readClock(!ofDriver);
 }
 
-const dateOf = (run: Run) => run.go.epoch() + Math.floor(readClock(run));
+const dateOf = (run: Run) => (run.epoch ?? run.go.epoch()) + Math.floor(readClock(run));
 const nanos = (run: Run) => Math.round((run.go.uptime() + readClock(run)) * 1e6);
 
 export function replaceGlobals(patches: Patches, showPrints: boolean): void {
@@ -29,7 +29,7 @@ export function replaceGlobals(patches: Patches, showPrints: boolean): void {
   catchErrors(patches);
 }
 
-/** Replaces a function for a schedule's code. */
+/** Replaces a function for a schedule's code. A driver keeps the real one, as its connections outlive the schedule. */
 function virtual(
   patches: Patches,
   target: object,
@@ -38,7 +38,7 @@ function virtual(
 ): void {
   patches.wrap(target, key, (original) => (...args) => {
     const run = currentRun();
-    return run ? replacement(run, ...(args as never[])) : original.apply(target, args);
+    return run && !run.session.isDriver() ? replacement(run, ...(args as never[])) : original.apply(target, args);
   });
 }
 
@@ -51,7 +51,10 @@ function replaceClocks(patches: Patches): void {
     },
     apply: (): string => String(new VirtualDate()),
   }) as DateConstructor;
-  virtual(patches, RealDate, "now", dateOf);
+  patches.wrap(RealDate, "now", (original) => () => {
+    const run = currentRun();
+    return run ? dateOf(run) : original();
+  });
   patches.set(RealDate.prototype, "constructor", VirtualDate);
   patches.set(globalThis, "Date", VirtualDate);
   for (const clock of new Set([performance, nodePerformance]))
@@ -80,7 +83,7 @@ function replaceFetch(patches: Patches): void {
   const replacement: typeof fetch = (...args) => {
     const [run, scope] = [currentRun(), currentScope()];
     if (run?.fetch && scope?.call?.service.options.io !== true) return run.fetch(...args);
-    if (!run || scope?.call) return original(...args);
+    if (!run || scope?.call || run.session.options.services) return original(...args);
     run.session.abandon(mistakes.unmockedFetch, here());
     return new Promise(() => {});
   };

@@ -3,7 +3,7 @@
 import { createHook, executionAsyncResource } from "node:async_hooks";
 import { owner } from "../run/context.ts";
 import type { Scope } from "../run/run.ts";
-import { type Owned, turn } from "../run/scope.ts";
+import { type Owned, runningScope, turn } from "../run/scope.ts";
 import type { Session } from "../run/session.ts";
 import * as mistakes from "../text/mistakes.ts";
 
@@ -14,8 +14,7 @@ export type Claim = (scope: Scope, type: string, resource: object) => void;
 export function watch(session: Session, claim: Claim): () => void {
   const hook = createHook({
     init(_id, type, _trigger, resource: Owned) {
-      const inherited = (executionAsyncResource() as Owned)[owner];
-      const scope = inherited === undefined ? turn.exclusive?.scope : inherited;
+      const scope = runningScope();
       if (scope === undefined) return;
       resource[owner] = scope;
       if (type !== "PROMISE" && scope?.run.inTurn) claim(scope, type, resource);
@@ -25,6 +24,7 @@ export function watch(session: Session, claim: Claim): () => void {
       const scope = resource[owner];
       // A service's driver may keep connections and queues from one schedule to the next.
       if (!scope || scope.run.inTurn || scope.call || !("then" in resource)) return;
+      if (scope.run.over && scope.run.epoch !== undefined) return;
       if (!scope.run.over || (scope.run.session === session && !turn.exclusive)) {
         session.abandon(mistakes.wokenFromOutside);
       } else if (turn.exclusive) {

@@ -25,6 +25,11 @@ export class Patches {
     if (original && !isMock(original)) this.set(target, key, Object.assign(wrap(original), original));
   }
 
+  /** Has restore call back when the changes that were made so far have been undone. */
+  afterRestoring(callback: () => void): void {
+    this.undo.unshift(callback);
+  }
+
   restore(): void {
     for (const undo of this.undo.splice(0).reverse()) undo();
   }

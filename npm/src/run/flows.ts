@@ -58,10 +58,15 @@ export class Flows {
     this.stop = promiseHooks.createHook({ init, before, settled }) as () => void;
   }
 
+  /** Says whether places are still worth their time. */
+  get detailed(): boolean {
+    return this.promises <= maxPromises;
+  }
+
   /** Where the running code stands. */
   origin(): Origin {
     const flow = this.current;
-    return { flow, place: (this.promises <= maxPromises ? here() : undefined) ?? flow.place };
+    return { flow, place: (this.detailed ? here() : undefined) ?? flow.place };
   }
 
   /** Tells the engine where what it hears next comes from. */

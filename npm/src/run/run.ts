@@ -65,6 +65,8 @@ export class Run {
   /** A turn lasts until its microtasks have run, and the real I/O that it started is done. */
   inTurn = false;
   over = false;
+  /** With real services, what Date says when the schedule begins. */
+  epoch: number | undefined;
 
   private failed = false;
   private steps = 0;
@@ -78,9 +80,9 @@ export class Run {
     this.go = session.engine.go;
   }
 
-  /** Says whether the engine is listening to this run. */
+  /** Says whether the engine is listening. With real services, a run that has failed goes on to clean up. */
   get open(): boolean {
-    return this.inTurn && !this.failed;
+    return this.inTurn && (!this.failed || this.epoch !== undefined);
   }
 
   /** Says whether the code of a scope can start something now. If it should not be running at all, that ends the search. */
@@ -146,6 +148,7 @@ export class Run {
   }
 
   failWith(error: unknown, check: boolean, prefix: string, text: string): void {
+    if (this.failed) return;
     this.failed = true;
     this.go.at(this.flows?.thrower(error).number ?? 0, this.engine.place(placeOfError(error)));
     this.go.fail(check, this.engine.text(prefix), this.engine.text(text), this.session.thrown.push(error));

@@ -6,14 +6,26 @@ import type { Run, Scope } from "./run.ts";
 
 export type Owned = { [owner]?: Scope | null | undefined };
 
-/** `exclusive` is the run whose callback is running, with its microtasks, while nothing else in the process can. */
-export const turn = processWide<{ exclusive: Run | undefined }>("turn");
-
-/** Code from before the search, such as a module's own loop, counts as the body's when a turn wakes it. */
-export function currentScope(): Scope | undefined {
-  const scope = (executionAsyncResource() as Owned)[owner];
-  return scope === undefined ? turn.exclusive?.scope : (scope ?? undefined);
+interface Turn {
+  /** The run whose callback is running, with its microtasks, while nothing else in the process can. */
+  exclusive: Run | undefined;
+  /** The run that drivers work for, if their loops and connections stem from an earlier one. */
+  heir: Run | undefined;
 }
+
+export const turn = processWide<Turn>("turn");
+
+/**
+ * Gives null for the test runner's code. Code from before the search, such as a module's own loop, counts as
+ * the body's when a turn wakes it.
+ */
+export function runningScope(): Scope | null | undefined {
+  const scope = (executionAsyncResource() as Owned)[owner];
+  if (scope === undefined) return turn.exclusive?.scope;
+  return scope?.run.over && turn.heir ? turn.heir.scope : scope;
+}
+
+export const currentScope = (): Scope | undefined => runningScope() ?? undefined;
 
 /** The run that the running code belongs to, unless that is over. */
 export function currentRun(): Run | undefined {

@@ -19,6 +19,12 @@ export class Session {
   mistake: string | undefined;
   /** Why there can be no green verdict. A failure is still one. */
   doubt: string | undefined;
+  /** What a green verdict does not cover. */
+  readonly caveats = new Set<string>();
+  /** What may explain a deadlock. */
+  hint: string | undefined;
+  /** With real services, says whether a driver's own code is calling. */
+  isDriver: () => boolean = () => false;
   /** Ends a wait in real time. */
   wake: (() => void) | undefined;
 

@@ -6,10 +6,8 @@
 import { setImmediate } from "../node/timers.ts";
 import type { Steps, Wait } from "../node/waiting.ts";
 
-/** After so many steps, the test runner's timers and I/O get their round. */
-const batch = 64;
-
-export function pump<T>(steps: Steps<T>): Promise<T> {
+/** After a batch of so many steps, the test runner's timers and I/O get their round. */
+export function pump<T>(steps: Steps<T>, batch: number): Promise<T> {
   return new Promise((resolve, reject) => {
     const begin = (resume: () => IteratorResult<Wait, T>) => {
       let left = batch;

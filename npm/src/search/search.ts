@@ -1,7 +1,7 @@
 // Carries out the engine's orders, from the first schedule to the last.
 
 import type { Report } from "../../hocket.d.ts";
-import { Begin, Ending, Order } from "../engine/engine.ts";
+import { Begin, Cleaning, Ending, Order } from "../engine/engine.ts";
 import { callingFile, isRunners, isTransport } from "../node/callers.ts";
 import { replaceGlobals } from "../node/globals.ts";
 import { Guard } from "../node/guard.ts";
@@ -16,6 +16,7 @@ import { Flows } from "../run/flows.ts";
 import { Run } from "../run/run.ts";
 import { currentRun, type Owned, turn } from "../run/scope.ts";
 import type { Session } from "../run/session.ts";
+import type { Services } from "../services/services.ts";
 import * as mistakes from "../text/mistakes.ts";
 import { pump } from "./pump.ts";
 
@@ -38,15 +39,20 @@ const graceTime = 400;
 
 /** Takes the process over, searches, and puts everything back. */
 export async function search(session: Session, subject: Subject): Promise<Result | { mistake: string }> {
+  const services = session.options.services && new (await import("../services/services.ts")).Services(session);
   const patches = new Patches();
   replaceGlobals(patches, subject.showPrints);
-  const driver = new Driver(session, subject, new Guard(session, patches, () => true));
+  const guard = new Guard(session, patches, (scope) => !services?.searches(scope));
+  const driver = new Driver(session, subject, guard, services);
   const unwatch = watch(session, driver.claim);
   try {
-    return await pump(driver.steps());
+    await services?.open();
+    // Each wait for a real service leaves the rest of a batch unused.
+    return await pump(driver.steps(), services ? 4 : 64);
   } finally {
     driver.closeRun();
     turn.exclusive = undefined;
+    await services?.close();
     unwatch();
     patches.restore();
   }
@@ -56,6 +62,7 @@ class Driver {
   private readonly session: Session;
   private readonly subject: Subject;
   private readonly guard: Guard;
+  private readonly services: Services | undefined;
   private readonly timers = new Timers();
   private readonly realTimers = fakeable();
   private readonly underVitest = Boolean(process.env.VITEST);
@@ -64,21 +71,26 @@ class Driver {
   private runs = 0;
   private graceGiven = false;
 
-  constructor(session: Session, subject: Subject, guard: Guard) {
+  constructor(session: Session, subject: Subject, guard: Guard, services: Services | undefined) {
     this.session = session;
     this.subject = subject;
     this.guard = guard;
+    this.services = services;
   }
 
   readonly claim: Claim = (scope, type, resource) => {
-    if (type !== "Timeout" && type !== "Immediate") {
-      if (mayBeIO(type, resource)) this.guard.suspect(scope, type, resource);
+    const isTimer = type === "Timeout" || type === "Immediate";
+    const services = this.services?.searches(scope) ? this.services : undefined;
+    if (!isTimer) {
+      const isIO = mayBeIO(type, resource) && !services?.claim(scope.run, type, resource);
+      if (isIO) this.guard.suspect(scope, type, resource);
       return;
     }
     if (scope.call?.real) return;
-    const file = type === "Timeout" || scope.call || this.underVitest ? callingFile() : "";
-    if (isRunners(file) || (isTransport(file) && (type === "Timeout" || scope.call))) (resource as Owned)[owner] = null;
-    else this.timers.add(scope, type, resource);
+    const mayBeNodes = !services && (type === "Timeout" || scope.call);
+    const file = mayBeNodes || this.underVitest ? callingFile() : "";
+    if (isRunners(file) || (mayBeNodes && isTransport(file))) (resource as Owned)[owner] = null;
+    else if (!services?.claim(scope.run, type, resource)) this.timers.add(scope, type, resource);
   };
 
   private readonly review = (): void => {
@@ -98,6 +110,10 @@ class Driver {
         yield* this.finish(this.run as Run, number);
         continue;
       }
+      if (kind === Order.clean) {
+        yield* this.clean(this.run as Run, number);
+        continue;
+      }
       const prepared = kind === Order.begin ? yield* this.setUp() : undefined;
       yield "turn";
       const run = kind === Order.begin ? this.openRun(number) : (this.run as Run);
@@ -109,10 +125,44 @@ class Driver {
       yield "drain";
       turn.exclusive = undefined;
       this.review();
-      if (run.serving.size > 0) yield* this.guard.awaitServices(run, this.review, true);
+      if (run.serving.size > 0) yield* this.guard.awaitServices(run, this.review, !this.services);
+      if (this.services) yield* this.services.endTurn(this.callback);
       run.endTurn();
     }
-    return { mistake: session.mistake };
+    const { mistake } = session;
+    if (this.services && this.run) {
+      this.run.inTurn = true;
+      yield* this.services.giveUp(this.run, this.callback);
+    }
+    return { mistake };
+  }
+
+  private readonly callback = function* (this: Driver, work: () => void): Steps {
+    yield "turn";
+    turn.exclusive = this.run;
+    try {
+      work();
+    } catch (error) {
+      this.run?.fail(error, "a callback");
+    }
+    yield "drain";
+    turn.exclusive = undefined;
+    this.review();
+  }.bind(this);
+
+  private *clean(run: Run, stage: number): Steps {
+    const services = this.services as Services;
+    if (stage === Cleaning.closeRun) {
+      services.leaveConsumers(run);
+      this.closeRun();
+      yield* services.end();
+      return;
+    }
+    run.inTurn = true;
+    if (stage === Cleaning.timeOutDrivers) yield* services.timeOutDrivers(run, this.callback);
+    else yield* services.dropConnections(run, this.callback);
+    yield* services.endTurn(this.callback);
+    run.endTurn();
   }
 
   closeRun(): void {
@@ -125,10 +175,12 @@ class Driver {
     this.subject.checkWanted();
     const { setup } = this.session.options;
     let prepared: unknown;
-    if (!setup) return undefined;
-    yield (async () => {
-      prepared = await setup();
-    })();
+    if (setup) {
+      yield (async () => {
+        prepared = await setup();
+      })();
+    }
+    if (this.services) yield* this.services.prepare();
     return prepared;
   }
 
@@ -138,6 +190,7 @@ class Driver {
     if (how & Begin.traced) run.flows = new Flows(run.engine, () => run.inTurn && currentRun() === run);
     this.run = run;
     this.runs++;
+    this.services?.begin(run);
     return run;
   }
 
@@ -149,6 +202,7 @@ class Driver {
 
   private *finish(run: Run, ending: number): Steps {
     if (ending === Ending.ended) run.conclude();
+    if (ending !== Ending.failed) this.services?.conclude(run, ending === Ending.deadlocked);
     if (run.exchanges) this.compare(run.exchanges);
     // I/O that no hook shows looks like a deadlock, until it wakes the run.
     if (ending === Ending.deadlocked && !this.graceGiven && (this.runs === 1 || run.serving.size > 0)) {
@@ -156,6 +210,6 @@ class Driver {
       yield* until(this.session, graceTime, () => false);
     }
     if (fakeable().some((now, i) => now !== this.realTimers[i])) this.session.abandon(mistakes.fakeTimers);
-    this.closeRun();
+    if (!this.services) this.closeRun();
   }
 }

@@ -67,3 +67,34 @@ export const stateOutlives = (difference: string) =>
 export const needsCommandLine = (name: string) => (): never => {
   throw new Error(`${name} needs the command line; put this code in a task file, and run \`hocket explore FILE\``);
 };
+
+export const unlisted = (address: string) =>
+  `the body connects to ${address}, which is not in the option \`services\`, so nothing was sent\n` +
+  "list it there, or answer its requests with mockFetch or remote";
+
+export const unknownUnixSocket =
+  "the body writes to a Unix socket that was open before the search, and Hocket cannot tell where it leads\n" +
+  "list just one Unix socket in `services`, or let the driver connect in `setup`";
+
+export const ofService = (name: string, error: unknown) => `${name}: ${(error as Error | undefined)?.message ?? error}`;
+
+export const neverEnds = (statement: string, name: string, ms: number) =>
+  `\`${statement}\` has not ended after ${ms} ms on ${name}, and waits for no lock of the search's own\n` +
+  "see whether something outside the search holds one; if it is only slow, raise the option `ioTimeout`";
+
+export const neverQuiet = (what: string, ms: number) =>
+  `a turn has waited ${ms} ms for ${what}\nif that is only slow, raise the option \`ioTimeout\``;
+
+export const stillWaiting = (statement: string) =>
+  `\`${statement}\` still waits when the schedule ends, and would take the next one's data\n` +
+  "let the body open that connection, or stop its consumer before the body ends";
+
+export const openTransaction = (name: string) =>
+  `a transaction on ${name} is still open when the schedule ends; commit it or roll it back on every path`;
+
+export const heldConnections = (count: number, name: string) =>
+  `${count === 1 ? "a transaction is" : `${count} transactions are`} open on ${name}, and no statement is under way\n` +
+  "if that code waits for another connection, its pool waits for itself: send the statement in the transaction";
+
+export const serverClock = (statement: string) =>
+  `the server's own clock is real, and no schedule moves it, so \`${statement}\` was not tried at a later time`;

@@ -1,0 +1,196 @@
+// Finds the application's connections, and makes sure that it opens no others.
+
+import { executionAsyncResource } from "node:async_hooks";
+import { Server, Socket } from "node:net";
+import { TLSSocket } from "node:tls";
+import type { Method, Patches } from "../node/patches.ts";
+import type { Address } from "../protocols/protocol.ts";
+import type { Run } from "../run/run.ts";
+import * as mistakes from "../text/mistakes.ts";
+import { here } from "../text/places.ts";
+import { Connection, type Site, type Surroundings } from "./connection.ts";
+import { adopt, branch, isHockets } from "./lineage.ts";
+import type { Plumbing } from "./plumbing.ts";
+import { activeHandles, type Sites } from "./sites.ts";
+import { bytesOf, type Internals, type WriteCallback } from "./tap.ts";
+
+export interface SocketEvents {
+  /** The run whose code is running, if its I/O is to be searched. */
+  searched(): Run | undefined;
+  /** A server in this process begins to handle a request, in the async resource of its parser. */
+  request(socket: Internals, parser: object): void;
+}
+
+/** How long a new HTTP connection may take over its first request. fetch compiles its parser first. */
+const firstRequestTime = 2000;
+const realNow = performance.now.bind(performance);
+
+export class Sockets {
+  readonly connections = new Set<Connection>();
+  private readonly bySocket = new WeakMap<Socket, Connection>();
+  /** Hocket's own. */
+  private readonly ignored = new WeakSet<Socket>();
+  private readonly sites: Sites;
+  private readonly plumbing: Plumbing;
+  private readonly around: Surroundings;
+  private readonly events: SocketEvents;
+
+  constructor(sites: Sites, plumbing: Plumbing, around: Surroundings, events: SocketEvents) {
+    this.sites = sites;
+    this.plumbing = plumbing;
+    this.around = around;
+    this.events = events;
+  }
+
+  install(patches: Patches): void {
+    const { bySocket, sites, events } = this;
+    const wrap = (
+      target: object,
+      key: string,
+      wrapper: (socket: Internals, proceed: () => unknown, ...args: never[]) => unknown,
+    ) =>
+      patches.wrap(
+        target,
+        key,
+        (original: Method<Internals>) =>
+          function (...args) {
+            return wrapper(this, () => original.apply(this, args), ...(args as never[]));
+          },
+      );
+    wrap(Socket.prototype, "connect", this.connect.bind(this));
+    wrap(Socket.prototype, "_writeGeneric", this.write.bind(this));
+    wrap(Socket.prototype, "_final", this.end.bind(this));
+    wrap(Socket.prototype, "_destroy", this.destroy.bind(this));
+    wrap(TLSSocket.prototype, "_init", (socket, proceed, plain: Socket) => {
+      const connection = plain && bySocket.get(plain);
+      if (plain && this.ignored.has(plain)) this.ignored.add(socket);
+      if (connection) {
+        bySocket.delete(plain);
+        bySocket.set(socket, connection);
+        connection.moveTo(socket);
+      }
+      return proceed();
+    });
+    wrap(Server.prototype, "listen", (server, proceed) => {
+      sites.listens(server);
+      return proceed();
+    });
+    wrap(Server.prototype, "emit", (_, proceed, event: string, request: { socket?: Internals }) => {
+      const begins = event === "request" || event === "checkContinue" || event === "checkExpectation";
+      if (begins && request?.socket) events.request(request.socket, executionAsyncResource());
+      return proceed();
+    });
+  }
+
+  /** Follows the connections that are older than the search, since one that only listens would never be noticed. */
+  adoptOlder(): void {
+    for (const handle of activeHandles()) {
+      if (handle instanceof Socket && !handle.connecting && handle.remotePort) this.connectionOf(handle as Internals);
+    }
+  }
+
+  /** Forgets the connections that are over. */
+  sweep(): void {
+    for (const connection of this.connections) if (connection.closed) this.connections.delete(connection);
+  }
+
+  private follow(socket: Internals, site: Site, adopted: boolean): Connection {
+    this.bySocket.get(socket)?.tap.remove();
+    const connection = new Connection(socket, site, adopted, this.around);
+    this.connections.add(connection);
+    this.bySocket.set(socket, connection);
+    return connection;
+  }
+
+  private connectionOf(socket: Internals): Connection | undefined {
+    const known = this.bySocket.get(socket);
+    if (known || !isClient(socket) || this.ignored.has(socket)) return known;
+    const { remoteAddress: host, remotePort: port } = socket;
+    const site = host && port ? this.sites.find({ host, port }) : this.sites.onlyUnixSocket;
+    return site && this.follow(socket, site, true);
+  }
+
+  private connect(socket: Internals, proceed: () => unknown, ...args: unknown[]): unknown {
+    if (isHockets()) this.ignored.add(socket);
+    if (this.ignored.has(socket)) return proceed();
+    const address = addressIn(args);
+    const site = this.sites.find(address);
+    const run = this.events.searched();
+    if (run && !site) {
+      run.session.abandon(mistakes.unlisted(address.path ?? `${address.host}:${address.port}`), here());
+      socket.connecting = true;
+      process.nextTick(() => socket.destroy(new Error("connect: the address is not in explore()'s services")));
+      return socket;
+    }
+    if (!site) return proceed();
+    const connection = this.follow(socket, site, false);
+    connection.cause = run && branch(run);
+    connection.openedBy = run;
+    if (run && site.service.protocol === "http") {
+      const deadline = realNow() + firstRequestTime;
+      const used = () => connection.closed || connection.queue.length > 0 || realNow() > deadline;
+      this.plumbing.until("a new connection's first request", used);
+    }
+    return proceed();
+  }
+
+  private write(
+    socket: Internals,
+    proceed: () => unknown,
+    many: boolean,
+    data: unknown,
+    encoding: string,
+    done: WriteCallback,
+  ): unknown {
+    if (socket.connecting || !socket._handle) return proceed(); // Node writes again once it is connected
+    const connection = this.connectionOf(socket);
+    const run = this.events.searched();
+    if (connection) {
+      connection.write(bytesOf(many, data, encoding), run && branch(run));
+      return done();
+    }
+    if (!run || !isClient(socket) || this.ignored.has(socket)) return proceed();
+    const address = socket.remotePort && `${socket.remoteAddress}:${socket.remotePort}`;
+    run.session.abandon(address ? mistakes.unlisted(address) : mistakes.unknownUnixSocket, here());
+    return done();
+  }
+
+  private end(socket: Internals, proceed: () => unknown): void {
+    const connection = socket.connecting ? undefined : this.bySocket.get(socket);
+    if (this.events.searched())
+      this.plumbing.until(
+        "the end of a socket",
+        () => socket.writableFinished || socket.destroyed || Boolean(connection?.queue.length),
+      );
+    if (connection && !connection.closed) connection.afterSending(proceed);
+    else proceed();
+  }
+
+  private destroy(socket: Internals, proceed: () => unknown): void {
+    const connection = this.bySocket.get(socket);
+    if (connection && !connection.destroying()) {
+      this.bySocket.delete(socket);
+      this.bySocket.set(connection.tap.socket, connection);
+    }
+    const run = this.events.searched() ?? connection?.cause?.run;
+    if (run?.inTurn && socket._handle) {
+      // The handle's last callback is the run's code, whoever opened the socket.
+      adopt(socket._handle, connection?.cause ?? branch(run));
+      socket.once("close", this.plumbing.expect("the closing of a socket"));
+    }
+    proceed();
+  }
+}
+
+/** Says whether a socket is neither a server's end, nor a standard stream, nor a pipe to a process. */
+const isClient = (socket: Internals) =>
+  !socket.server && !("_isStdio" in socket) && socket.readable && (socket.remotePort !== undefined || socket.writable);
+
+/** Reads the arguments of `connect`, in any of their forms. */
+function addressIn(args: unknown[]): Address {
+  const [first, second] = Array.isArray(args[0]) ? args[0] : args;
+  const isPath = typeof first === "string" && Number.isNaN(Number(first));
+  const positional = isPath ? { path: first } : { port: first, host: typeof second === "string" ? second : undefined };
+  const { host, port, path } = (typeof first === "object" ? first : positional) as Partial<Address>;
+  return { host: host || "localhost", port: Number(port), path: path || undefined };
+}

@@ -1,0 +1,93 @@
+// Waits until each statement that a server has is either answered or, by the server's own word, blocked.
+
+import { clearTimeout, setTimeout } from "../node/timers.ts";
+import type { Conversation, Wait } from "../protocols/protocol.ts";
+import type { Connection, Site } from "./connection.ts";
+
+/** The longest pause between two questions to a server, in milliseconds. */
+const longestPause = 50;
+
+export class Waits {
+  /** The connections whose statement is blocked, with those that hold what it waits for. */
+  readonly blocked = new Map<Connection, Connection[]>();
+  private readonly connections: ReadonlySet<Connection>;
+  private wake: (() => void) | undefined;
+
+  constructor(connections: ReadonlySet<Connection>) {
+    this.connections = connections;
+  }
+
+  /** The connections with a statement at a server outside the process. */
+  running(): Connection[] {
+    return [...this.connections].filter(
+      (connection) => connection.running && !connection.site.local && !connection.peer,
+    );
+  }
+
+  /** Is called when an answer may have come. */
+  changed(): void {
+    this.wake?.();
+  }
+
+  /** Gives the connection whose statement has not ended after so many milliseconds, if there is one. */
+  async settle(patience: number, stopped: () => boolean): Promise<Connection | undefined> {
+    let pause = 1;
+    let waited = 0;
+    while (!stopped()) {
+      const running = this.running();
+      for (const connection of this.blocked.keys()) if (!running.includes(connection)) this.blocked.delete(connection);
+      if (running.length === 0) return undefined;
+      const unchanged = () => running.every((connection) => connection.running);
+      const fresh = running.find((connection) => !this.blocked.has(connection));
+      if (fresh || this.deadlocked()) {
+        if (waited >= patience) return fresh ?? running[0];
+        await this.pause(pause, unchanged);
+        if (!unchanged()) continue;
+        waited += pause;
+        pause = Math.min(2 * pause, longestPause);
+      }
+      await this.ask(running);
+      if (unchanged() && this.blocked.size === running.length && !this.deadlocked()) return undefined;
+    }
+    return undefined;
+  }
+
+  private async ask(running: Connection[]): Promise<void> {
+    const found = new Map<Connection, Connection[]>();
+    for (const server of new Set(running.map(({ site }) => site.server))) {
+      const isAt = ({ site, closed }: { site: Site; closed: boolean }) => site.server === server && !closed;
+      const all = new Map(
+        [...this.connections].filter(isAt).map((connection) => [connection.conversation, connection]),
+      );
+      const busy = running.filter(isAt).map(({ conversation }) => conversation);
+      const waits: Map<Conversation, Wait> = await server.waits(busy, [...all.keys()]);
+      for (const [waiter, { holders }] of waits) {
+        found.set(
+          all.get(waiter) as Connection,
+          holders.flatMap((holder) => all.get(holder) ?? []),
+        );
+      }
+    }
+    this.blocked.clear();
+    for (const [waiter, holders] of found) this.blocked.set(waiter, holders);
+  }
+
+  /** A circle of waits is the server's to break. */
+  private deadlocked(): boolean {
+    const reaches = (from: Connection, seen: Connection[]): boolean =>
+      seen.includes(from) || (this.blocked.get(from) ?? []).some((holder) => reaches(holder, [...seen, from]));
+    return [...this.blocked.keys()].some((waiter) => reaches(waiter, []));
+  }
+
+  private pause(ms: number, unchanged: () => boolean): Promise<void> {
+    return new Promise((resolve) => {
+      const end = () => {
+        clearTimeout(timer);
+        this.wake = undefined;
+        resolve();
+      };
+      const timer = setTimeout(end, ms);
+      this.wake = () => void (unchanged() || end());
+    });
+  }
+}

@@ -6,11 +6,12 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 )
 
 var (
-	configString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'`)
-	unescape     = strings.NewReplacer(`\"`, `"`, `\'`, `'`, `\t`, "\t", `\n`, "", `\\`, `\`)
+	configString = regexp.MustCompile(`(?s)"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'`)
+	unescape     = strings.NewReplacer(`\"`, `"`, `\'`, `'`, `\t`, "\t", `\n`, "", `\\`, `\`, "\\\n", "")
 )
 
 // ParseFormat reads nginx's log_format or Apache's LogFormat: the whole directive, or only its
@@ -113,6 +114,9 @@ func apacheLayout(format string) Layout {
 	finest := slices.MaxFunc(times, func(a, b apacheTime) int { return a.digits - b.digits })
 	layout := layoutOf("Apache", t, []string{finest.name}, "%D", "%{us}T", "%{ms}T", "%T", "%{s}T")
 	layout.Marks = finest.marks
+	if layout.Unit == time.Second {
+		layout.Note = "%T is rounded down to whole seconds, so the answer is too low; log %D"
+	}
 	return layout
 }
 

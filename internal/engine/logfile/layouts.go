@@ -1,6 +1,7 @@
 package logfile
 
 import (
+	"slices"
 	"strings"
 	"time"
 )
@@ -43,8 +44,9 @@ type Layout struct {
 
 	// syntax makes a splitter that has seen no row.
 	syntax func() splitter
-	// adapt, if set, settles what only the first rows can show.
-	adapt func(*File, Query)
+	// confirms, if set, must accept the first rows, and adapt settles what only they can show.
+	confirms func(*File) bool
+	adapt    func(*File, Query)
 	// mixed says that the server writes other messages to the same file.
 	mixed bool
 }
@@ -125,7 +127,10 @@ func envoy(name string, syntax func() splitter) Layout {
 var nginxTimes = []string{"msec", "time_iso8601", "time_local", "time", "timestamp", "@timestamp"}
 
 func nginx(name string, syntax func() splitter) Layout {
-	return Layout{Name: name, At: nginxTimes, Marks: End, Took: "request_time", Unit: time.Second, HTTP: true, syntax: syntax}
+	return Layout{
+		Name: name, At: nginxTimes, Marks: End, Took: "request_time", Unit: time.Second, HTTP: true,
+		syntax: syntax, confirms: hasFractions,
+	}
 }
 
 func caddy(syntax func() splitter) Layout {
@@ -169,11 +174,17 @@ func isTraefik(row *Row) bool {
 	return row.Has("Duration") && (row.Has("StartUTC") || row.Has("StartLocal"))
 }
 
-// isNginx knows request_time by its three decimals, since other programs use that name for other units.
+// isNginx needs another of nginx's variables, since other programs use the name request_time for other units.
 func isNginx(row *Row) bool {
 	_, at := row.First(nginxTimes)
-	_, decimals, _ := strings.Cut(row.Get("request_time"), ".")
-	return at != "" && len(decimals) == 3
+	return at != "" && row.Has("request_time") && slices.ContainsFunc(nginxVariables, row.Has)
+}
+
+var nginxVariables = strings.Fields("msec time_local time_iso8601 remote_addr body_bytes_sent upstream_addr upstream_response_time")
+
+// hasFractions tells nginx's seconds from the whole milliseconds of a program that borrows its names.
+func hasFractions(f *File) bool {
+	return slices.ContainsFunc(f.Sample, func(row *Row) bool { return strings.Contains(row.Get(f.Took), ".") })
 }
 
 // isCaddy leaves out the entries of its error log, which repeat a request with its duration.

@@ -74,7 +74,7 @@ type lines struct {
 	given int
 }
 
-func newLines(name string, source io.Reader, filter *Filter) (*lines, error) {
+func newLines(name string, source io.Reader, query Query) (*lines, error) {
 	text := bufio.NewReaderSize(source, HeadSize)
 	start, err := text.Peek(HeadSize)
 	if err != nil && !errors.Is(err, io.EOF) {
@@ -84,10 +84,11 @@ func newLines(name string, source io.Reader, filter *Filter) (*lines, error) {
 	if head := string(start); strings.Count(head, "\r") > 2*strings.Count(head, "\n") {
 		source = returnsAsNewlines{text}
 	}
-	l := &lines{filter: filter, reader: record.Resume(source, name, record.Format{}, 1)}
-	if first := gjson.GetManyBytes(start[max(0, slices.Index(start, '{')):], "log", "stream"); first[0].Type == gjson.String {
-		l.docker = first[1].Exists()
-	}
+	l := &lines{filter: query.Filter, reader: record.Resume(source, name, record.Format{}, 1)}
+	// A collector may add fields to Docker's, and the user may want one of those.
+	first := gjson.ParseBytes(start[max(0, slices.Index(start, '{')):])
+	l.docker = first.Get("log").Type == gjson.String && first.Get("stream").Exists() &&
+		(query.Took == "" || !first.Get(query.Took).Exists())
 	l.fillHead()
 	for _, p := range prefixes {
 		stripped, count := slices.Clone(l.head), 0
@@ -101,7 +102,7 @@ func newLines(name string, source io.Reader, filter *Filter) (*lines, error) {
 		}
 	}
 	// The lines that are wanted may all come after those of another container.
-	l.head = slices.DeleteFunc(l.head, func(first line) bool { return !filter.keepsSource(first.source) })
+	l.head = slices.DeleteFunc(l.head, func(first line) bool { return !l.filter.keepsSource(first.source) })
 	l.fillHead()
 	return l, l.reader.Err()
 }

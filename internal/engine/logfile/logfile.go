@@ -80,7 +80,7 @@ type File struct {
 
 // Open reads the start of a text in UTF-8, and finds its layout.
 func Open(name string, text io.Reader, query Query) (*File, error) {
-	source, err := newLines(name, text, query.Filter)
+	source, err := newLines(name, text, query)
 	if err != nil {
 		return nil, err
 	}
@@ -110,7 +110,7 @@ func (f *File) Rows() iter.Seq2[*Row, error] {
 			if errors.Is(err, errForeign) {
 				err = foreign
 				// A container's output, or a system's log, has much beside requests.
-				if (f.lines.wrapped() || f.mixed) && !strings.Contains(row.Text, " HTTP/") {
+				if (f.lines.wrapped() || f.mixed) && !strings.Contains(row.Text, "HTTP/") && !strings.Contains(row.Text, "duration:") {
 					err = ErrNoRequest
 				}
 			}
@@ -130,9 +130,9 @@ func (f *File) Syntax() string {
 // Err is what ended [File.Rows] early.
 func (f *File) Err() error { return f.lines.reader.Err() }
 
-// IsEmpty reports whether the file has only blank lines, or none that the filter keeps.
+// IsEmpty reports whether the file has only blank lines and comments, or none that the filter keeps.
 func (f *File) IsEmpty() bool {
-	return !slices.ContainsFunc(f.lines.head, func(l line) bool { return strings.TrimSpace(l.text) != "" })
+	return !slices.ContainsFunc(f.lines.head, func(l line) bool { return strings.TrimSpace(l.text) != "" && l.text[0] != '#' })
 }
 
 // rowsOf splits lines by the layout. A row of CSV goes on while a quote is open.

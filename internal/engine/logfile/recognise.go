@@ -88,7 +88,7 @@ func bestKnown(head []line, query Query) (*File, error) {
 		}
 		f, read := try(layout, head, claimed)
 		switch {
-		case f.rows+f.others == 0:
+		case f.rows+f.others == 0, f.confirms != nil && !f.confirms(f):
 		case f.answers(query):
 			fitting = append(fitting, f)
 			for _, number := range read {
@@ -145,15 +145,15 @@ func (f *File) addSample(row *Row) {
 // plainLayouts gives the ways to read a file of no known layout, the likeliest first.
 func plainLayouts(head []line, wanted []string) []*File {
 	objects, _ := try(Layout{Name: JSONLines, syntax: jsonSyntax(nil)}, head, nil)
-	first := slices.IndexFunc(head, func(l line) bool { return strings.TrimSpace(l.text) != "" })
-	if objects.rows > 0 || first >= 0 && startsJSON(head[first:]) {
-		return []*File{objects}
-	}
 	table, words := findTable(head, wanted), findWords(head, wanted)
+	files := []*File{table, words}
 	if len(table.header) <= 1 && len(words.Fields) > 1 || words.Name == Logfmt {
-		return []*File{words, table}
+		slices.Reverse(files)
 	}
-	return []*File{table, words}
+	if objects.rows > 0 || startsJSON(head) {
+		return slices.Insert(files, 0, objects)
+	}
+	return files
 }
 
 // mismatch explains why the user's format reads no line of the head.

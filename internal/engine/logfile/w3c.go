@@ -44,12 +44,11 @@ func w3cSyntax() splitter {
 // Tomcat write them, while IIS writes whole milliseconds.
 func adaptW3C(f *File, _ Query) {
 	saysIIS := func(l line) bool { return strings.HasPrefix(l.text, "#Software: Microsoft") }
-	hasFraction := func(row *Row) bool { return strings.Contains(row.Get(f.Took), ".") }
 	f.Unit = time.Millisecond
 	switch {
 	case slices.ContainsFunc(f.lines.head, saysIIS):
 		f.Name = "IIS"
-	case slices.ContainsFunc(f.Sample, hasFraction):
+	case hasFractions(f):
 		f.Unit = time.Second
 	default:
 		f.Note = "time-taken has whole numbers, which are taken for milliseconds, as IIS writes them; if not, add --unit"

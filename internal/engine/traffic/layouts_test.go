@@ -3,6 +3,7 @@ package traffic
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"regexp"
 	"slices"
@@ -88,6 +89,7 @@ var layouts = map[string]layout{
 	"nginx, no brackets": {
 		"nginx", "", "<s> <end clf> <path>?q=1 200", Options{LogFormat: `'${request_time} $time_local $uri$is_args$args ' '$status'`},
 	},
+	"nginx, JSON":    {"nginx", "", `{"time":"<end iso>","remote_addr":"::1","uri":"<path>","request_time":<s>}`, Options{}},
 	"ingress":        {"ingress-nginx", "", endCombined + " 412 <s> [shop-80] [] 192.0.2.5:80, 192.0.2.6:80 0, 19 0.001, 0.002 502, 200 c3f5", Options{}},
 	"older ingress":  {"ingress-nginx", "", "::1 - [::1] - - [<end clf>" + afterTime + " 412 <s> [shop-80] 192.0.2.5:80 19 0.002 200", Options{}},
 	"Apache":         {"access log", "", startCombined + " <us>", Options{Unit: "us"}},
@@ -214,6 +216,37 @@ func TestRowsAreKeptByPathInEveryLayout(t *testing.T) {
 	}
 }
 
+func TestFieldsBesideDockersCanBeNamed(t *testing.T) {
+	if got := outline(read(inMillis, `{"log":"done\n","stream":"stdout","time":"`+first+`","ms":7}`)); got != "0s+7ms" {
+		t.Error(got)
+	}
+}
+
+func TestADamagedLogIsRefusedOrHasItsOtherRows(t *testing.T) {
+	const marks = "\"\\ \t\n,[]{}=:/-%$#0"
+	random, visits := rand.New(rand.NewPCG(2, 2)), traffic(6)
+	for _, name := range slices.Sorted(maps.Keys(layouts)) {
+		l := layouts[name]
+		whole := l.log(visits)
+		for i := range 30 {
+			at := random.IntN(len(whole))
+			text := whole[:at] + string(marks[random.IntN(len(marks))]) + whole[min(len(whole), at+random.IntN(20)):]
+			l.options.ForProgram = i%2 == 0
+			log, err := read(l.options, text)
+			if err != nil {
+				continue
+			}
+			// The damage may join two rows, or cut one in two.
+			if count := len(log.Requests) + log.Skipped; count < len(visits)-2 || len(log.Requests) > len(visits) {
+				t.Errorf("%s has %d rows:\n%s", name, count, text)
+			}
+			if l.options.ForProgram && !json.Valid([]byte(log.Columns(0))) {
+				t.Errorf("%s gives a program %s", name, log.Columns(0))
+			}
+		}
+	}
+}
+
 func TestAColumnMayLookLikeAPrefix(t *testing.T) {
 	text := "kind | time | ms\nweb | " + first + " | 1\njob | " + second + " | 2\n"
 	if got := outline(read(with(func(o *Options) { o.Where = []string{"kind=job"} }), text)); got != "0s+2ms" {
@@ -245,7 +278,7 @@ func TestWhatALogDoesNotSayIsNotGuessed(t *testing.T) {
 		{Options{}, log(endCombined + " 0.001 <s>"), "1: 0.001\n    2: "},
 		{Options{}, log(endCombined+" - <s>") + log(endCombined+" 0.001 <s>"), "log1:4: the line does not say which"},
 		{Options{}, log(endCombined + " 2.75 duration=<ms>ms"), "does not say which"},
-		{Options{}, log(`{"time":"<end iso>","request_time":<ms>}`), "--at time --took request_time"},
+		{Options{}, log(`{"time":"<end iso>","remote_addr":"::1","request_time":<ms>}`), "--at time --took request_time"},
 		{Options{}, log("<start iso> GET <ms>"), "\n    2: GET\n    3: "},
 		{Options{}, log("<end sql> [71] LOG:  connection received"), "set log_min_duration_statement = 0"},
 		{Options{}, "#Fields: date time cs-uri\n2026-03-14 09:00:00 /\n", "add time-taken"},
@@ -282,7 +315,7 @@ func TestAnAnswerShowsALineAsItWasRead(t *testing.T) {
 
 func TestIISMayChangeItsFields(t *testing.T) {
 	const text = "#Fields: date time sc-bytes time-taken\n2026-03-14 09:00:01 7 1000\n#Fields: time-taken date time sc-bytes\n2000 2026-03-14 09:00:05 7\n"
-	if got := outline(read(Options{}, text)); got != "0s+1s 3s+2s" {
+	if got := outline(read(Options{}, w3cFields, text)); got != "0s+1s 3s+2s" {
 		t.Error(got)
 	}
 }

@@ -65,9 +65,13 @@ func writeLog(path string, rows int) error {
 		if rows < 0 {
 			break
 		}
-		if at := opening.Add(v.due); isCSV {
+		switch at := opening.Add(v.due); {
+		case isCSV:
 			fmt.Fprintf(out, "%s,/shop/cart,%d\n", at.Format("2006-01-02T15:04:05.000Z"), v.ms)
-		} else {
+		case filepath.Base(path) == "haproxy.log":
+			const line = `%s lb haproxy[9]: 10.0.0.1:4001 [%s] web shop/s1 0/0/0/%d/%[3]d 200 512 - - ---- 3/2/0/0/0 0/0 "GET /shop/cart HTTP/1.1"`
+			fmt.Fprintf(out, line+"\n", at.Format(time.Stamp), at.Format("02/Jan/2006:15:04:05.000"), v.ms)
+		default:
 			const request = `"GET /shop/cart HTTP/1.1" 200 512 "-" "Mozilla/5.0 (X11; Linux x86_64)"`
 			fmt.Fprintf(out, "10.0.0.1 - - [%s] %s 0.%03d\n", at.Format("02/Jan/2006:15:04:05 -0700"), request, v.ms)
 		}
@@ -77,7 +81,7 @@ func writeLog(path string, rows int) error {
 
 // benchSize times the answer for a million rows, and for ten million.
 func benchSize(r *report, folder string) error {
-	for name, flags := range map[string]string{"jobs.csv": "--at time --took ms --unit ms", "access.log": ""} {
+	for name, flags := range map[string]string{"jobs.csv": "--at time --took ms --unit ms", "access.log": "", "haproxy.log": ""} {
 		var seconds, megabytes [2]float64
 		for i, rows := range []int{1_000_000, 10_000_000} {
 			path := filepath.Join(folder, name)

@@ -16,7 +16,7 @@ type texts struct {
 	size int64
 }
 
-func survey(inputs []Input) texts {
+func newTexts(inputs []Input) texts {
 	t := texts{sections: map[string]*io.SectionReader{}}
 	for _, input := range inputs {
 		var section *io.SectionReader

@@ -82,7 +82,7 @@ func (j Job[V, R]) Run(ctx context.Context, options Options, inputs []Input, res
 	if options.Scratch != nil {
 		store = shuffle.NewFileStore(options.Scratch)
 	}
-	texts := survey(inputs)
+	texts := newTexts(inputs)
 	output, err := mr.Run(ctx, mr.Plan{
 		Settings: mr.Settings{Reducers: workers}, Workers: workers, Store: store,
 		Split: func(ctx context.Context, add func(mr.Split) error) error {

@@ -47,7 +47,7 @@ type Ticket struct {
 	generation uint32
 }
 
-// Decision is the rules' word on one job.
+// Decision says what the driver must do with one job.
 type Decision[J any] struct {
 	Action Action
 	Job    J

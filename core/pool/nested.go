@@ -30,7 +30,7 @@ func (p *Pool) stall(w *worker, s stall) bool {
 	return true
 }
 
-// lasts looks at the pool rather than at the waiter, which may not have woken yet.
+// lasts reports whether the wait goes on. It looks at the pool, and not at the waiter, which may not have woken yet.
 func (p *Pool) lasts(s stall) bool {
 	if s.result != nil {
 		return !s.result.resolved

@@ -83,10 +83,10 @@ func (r *Rules[J]) pruneBackoffs() {
 	}
 }
 
-// relay is a shortcut through the commonest sequence of a busy pool without time-outs: Finish gives
-// Done, Next starts the head of the queue on the same worker, and nothing else is due. It returns
-// the job that started, or reports false and changes nothing if matters are less simple.
-func (r *Rules[J]) relay(ticket Ticket) (job J, next Ticket, ok bool) {
+// finishAndStart is a shortcut through the commonest sequence of a busy pool without time-outs: Finish
+// gives Done, Next starts the head of the queue on the same worker, and nothing else is due. It returns
+// the job that started. In any other state it reports false, and changes nothing.
+func (r *Rules[J]) finishAndStart(ticket Ticket) (job J, next Ticket, ok bool) {
 	i, old := r.queue.head, &r.entries[ticket.index]
 	if i == 0 || old.state != running || r.blocked.head != 0 || r.backoffs.Len() > 0 || r.stopped {
 		return job, next, false

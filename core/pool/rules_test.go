@@ -115,7 +115,7 @@ func (l *ledger) finish(t *rapid.T) {
 		t.Skip()
 	}
 	worker := rapid.SampledFrom(slices.Sorted(maps.Keys(l.workers))).Draw(t, "worker")
-	if l.relay(t, worker) {
+	if l.finishAndStart(t, worker) {
 		return
 	}
 	d := l.rules.Finish(l.tickets[l.workers[worker]], rapid.Bool().Draw(t, "succeeded"), l.now)
@@ -124,19 +124,19 @@ func (l *ledger) finish(t *rapid.T) {
 	l.record(d)
 }
 
-// relay holds the shortcut to the same promises as the two decisions that it stands for.
-func (l *ledger) relay(t *rapid.T, worker int) bool {
-	if max(l.config.Timeout, l.config.QueueTimeout) > 0 || !rapid.Bool().Draw(t, "relay") {
+// finishAndStart holds the shortcut to the same promises as the two decisions that it stands for.
+func (l *ledger) finishAndStart(t *rapid.T, worker int) bool {
+	if max(l.config.Timeout, l.config.QueueTimeout) > 0 || !rapid.Bool().Draw(t, "finishAndStart") {
 		return false
 	}
-	id, ticket, ok := l.rules.relay(l.tickets[l.workers[worker]])
+	id, ticket, ok := l.rules.finishAndStart(l.tickets[l.workers[worker]])
 	if ok {
 		l.record(Decision[int]{Action: Done, Job: l.workers[worker]})
 		delete(l.workers, worker)
 		var start Decision[int]
 		start.Action, start.Job, start.Worker, start.Attempt = Start, id, worker, l.rules.find(ticket).attempt
 		l.record(start)
-		l.require(l.rules.Next(l.now).Action == None, "nothing else is due after a relay", start)
+		l.require(l.rules.Next(l.now).Action == None, "nothing else is due after the shortcut", start)
 	}
 	return ok
 }

@@ -88,7 +88,7 @@ func (w *worker) finish(err error) (again bool) {
 	p.lock()
 	w.stalls = nil
 	if err == nil && a.promise == nil && !p.timed {
-		if j, ticket, ok := p.rules.relay(a.ticket); ok {
+		if j, ticket, ok := p.rules.finishAndStart(a.ticket); ok {
 			w.prepare(j, ticket, 0)
 			p.mutex.Unlock()
 			return true

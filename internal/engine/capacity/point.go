@@ -50,7 +50,7 @@ func resultOf(run *Run, seed uint64, plan *Plan) result {
 	explained := run.Uncaught && slices.ContainsFunc(run.stations, func(s *Station) bool {
 		return slices.ContainsFunc(s.blocks, func(t *tally) bool { return t.lost() > t.ended[Cancelled] })
 	})
-	r := result{seed: seed, samples: condense(run, plan.Warmup, plan.Seeds == 1), duration: run.Duration, overflow: run.overflow}
+	r := result{seed: seed, samples: samplesOf(run, plan.Warmup, plan.Seeds == 1), duration: run.Duration, overflow: run.overflow}
 	if !run.Limit || !slices.ContainsFunc(r.samples, (*sample).unstable) {
 		r.failure, r.fatal = run.Failure, run.Failure != "" && !explained
 	}

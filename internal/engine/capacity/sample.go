@@ -22,8 +22,8 @@ type sample struct {
 	wholes, warmups []*tally
 }
 
-// condense keeps only what is needed of a run.
-func condense(run *Run, warmup float64, alone bool) []*sample {
+// samplesOf keeps only what a report needs of a run.
+func samplesOf(run *Run, warmup float64, oneSeed bool) []*sample {
 	var samples []*sample
 	main := run.main()
 	batch, capped := main != nil && !main.paced, main != nil && main.trend().capped
@@ -44,7 +44,7 @@ func condense(run *Run, warmup float64, alone bool) []*sample {
 		switch {
 		case !one.steady:
 			one.sections = slices.Clone(one.wholes)
-		case alone:
+		case oneSeed:
 			step := (1 - warmup) / batches
 			for i := 0.0; i < batches; i++ {
 				one.sections = append(one.sections, total(s.part(warmup+float64(i*step), warmup+float64((i+1)*step))))

@@ -115,5 +115,5 @@ func (f *File) setHeader(header []string) {
 	for i, name := range header {
 		fields = append(fields, cmp.Or(name, strconv.Itoa(i+1)))
 	}
-	f.Fields = append(fields, slices.DeleteFunc(f.Fields, func(name string) bool { return slices.Contains(fields, name) })...)
+	f.Fields = slices.Concat(fields, slices.DeleteFunc(f.Fields, func(name string) bool { return slices.Contains(fields, name) }))
 }

@@ -15,8 +15,8 @@ import (
 // MapTask is a map attempt in progress. The job reads its records, and emits pairs.
 type MapTask struct {
 	*Task
-	// Spy, if set before the job starts to emit, sees each pair.
-	Spy func(key string, value []byte)
+	// OnEmit, if set before the job starts to emit, sees each pair.
+	OnEmit func(key string, value []byte)
 
 	// direct takes the pairs of a job with no reducers. Otherwise they gather in buffers.
 	direct  shuffle.Sink
@@ -68,8 +68,8 @@ func (w *Worker) Filter(ctx context.Context, piece Piece, skipBad bool, out shuf
 // Emit copies out a pair. After an error, the job should stop and return it.
 func (m *MapTask) Emit(key string, value []byte) error {
 	m.Counters.Emitted++
-	if m.Spy != nil {
-		m.Spy(key, value)
+	if m.OnEmit != nil {
+		m.OnEmit(key, value)
 	}
 	if m.direct == nil {
 		return m.buffer.Add(key, value)
@@ -99,9 +99,9 @@ func foldThrough[V any](m *MapTask, fold func(a, b V) V, encode func([]byte, V) 
 	m.flushes = append(m.flushes, folder.Flush)
 	return func(key string, value V) error {
 		m.Counters.Emitted++
-		if m.Spy != nil {
+		if m.OnEmit != nil {
 			encoded = encode(encoded[:0], value)
-			m.Spy(key, encoded)
+			m.OnEmit(key, encoded)
 		}
 		return folder.Add(key, value)
 	}

@@ -103,8 +103,8 @@ func (s *countingStore) Remove(ctx context.Context, name string) {
 
 const silence = time.Second
 
-// suffer makes an attempt go wrong in one way.
-func suffer(ctx context.Context, fault string, heartbeat func(float64), attempt func(context.Context) (Result, error)) (Result, error) {
+// injectFault makes an attempt go wrong in one way.
+func injectFault(ctx context.Context, fault string, heartbeat func(float64), attempt func(context.Context) (Result, error)) (Result, error) {
 	switch fault {
 	case "error":
 		return Result{}, errors.New("a passing fault")
@@ -160,7 +160,7 @@ func TestAnyRunEqualsASequentialOne(t *testing.T) {
 				if order.Number < 4 {
 					fault = faults[(3*order.Index+order.Number)%len(faults)]
 				}
-				return suffer(ctx, fault, heartbeat, func(ctx context.Context) (Result, error) {
+				return injectFault(ctx, fault, heartbeat, func(ctx context.Context) (Result, error) {
 					result, err := (&Worker{Job: job, Store: store, Memory: memory}).Do(ctx, viaJSON(order), heartbeat)
 					return viaJSON(result), err
 				})

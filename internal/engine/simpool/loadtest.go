@@ -18,7 +18,7 @@ const (
 	Reactor Model = "reactor"
 	// Proactor: the loop reads and hands off, a worker handles, and the loop takes over and writes.
 	Proactor Model = "proactor"
-	// LeaderFollower: workers take turns at waiting for events, so nothing is handed off.
+	// LeaderFollower: one worker at a time waits for events, so nothing is handed off.
 	LeaderFollower Model = "leader-follower"
 )
 
@@ -49,7 +49,7 @@ type LoadResult struct {
 	FirstError error
 }
 
-// server is one performance of a load test.
+// server is one run of a load test.
 type server struct {
 	LoadTest
 	*scope
@@ -84,7 +84,7 @@ func newServer(test LoadTest, caller *kernel.Task) *server {
 		return cmp.Or(s.Run.Station(name, shape), capacity.NewStation(shape))
 	}
 	workers := newPool(k, s.Name, s.Pool, station(s.Name, shapeOf(capacity.Server, s.Pool)))
-	s.scope = newScope(workers, caller, "loadTest", func() bool { return len(s.loop.chores) > 0 })
+	s.scope = newScope(workers, caller, "loadTest", func() bool { return len(s.loop.queue) > 0 })
 	switch s.Model {
 	case Reactor:
 		s.inbound = s.Costs.HandOff

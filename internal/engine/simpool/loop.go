@@ -8,14 +8,14 @@ import (
 	"github.com/hocket-dev/hocket/internal/engine/kernel"
 )
 
-// eventLoop is a server's single thread. It does its chores one at a time, in order of arrival.
+// eventLoop is a server's single thread. It handles its events one at a time, in order of arrival.
 type eventLoop struct {
 	meter
-	chores []chore // the first is in progress
-	timer  *kernel.Timer
+	queue []event // the first is in progress
+	timer *kernel.Timer
 }
 
-type chore struct {
+type event struct {
 	name  string
 	cost  time.Duration
 	then  func()
@@ -29,36 +29,36 @@ func (l *eventLoop) do(name string, cost time.Duration, then func()) {
 		return
 	}
 	l.object.Touch()
-	l.chores = append(l.chores, chore{name, cost, then, l.arrive()})
-	l.setPresent(len(l.chores), 1)
-	if len(l.chores) == 1 {
+	l.queue = append(l.queue, event{name, cost, then, l.arrive()})
+	l.setPresent(len(l.queue), 1)
+	if len(l.queue) == 1 {
 		l.begin()
 	}
 }
 
 func (l *eventLoop) begin() {
-	c := &l.chores[0]
+	c := &l.queue[0]
 	c.visit.Start(l.now())
 	l.emit(trace.Event{Kind: trace.Occupy, Lane: 1, Name: c.name})
 	l.timer = l.kernel.After(c.cost, l.finish)
 }
 
 func (l *eventLoop) finish() {
-	c := l.chores[0]
-	l.chores[0], l.chores = chore{}, l.chores[1:]
+	c := l.queue[0]
+	l.queue[0], l.queue = event{}, l.queue[1:]
 	l.vacate(1, capacity.Done)
 	l.station.Leave(c.visit, capacity.Done, l.now())
-	l.setPresent(len(l.chores), 1)
-	if len(l.chores) > 0 {
+	l.setPresent(len(l.queue), 1)
+	if len(l.queue) > 0 {
 		l.begin()
 	}
 	c.then()
 }
 
 func (l *eventLoop) stop() {
-	if len(l.chores) > 0 {
+	if len(l.queue) > 0 {
 		l.timer.Stop()
-		l.chores = nil
+		l.queue = nil
 		l.vacate(1, capacity.Cancelled)
 		l.setPresent(0, 1)
 	}

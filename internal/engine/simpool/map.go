@@ -8,7 +8,7 @@ type Settled struct {
 	Err   error
 }
 
-// mapping is one performance of Map.
+// mapping is one run of Map.
 type mapping struct {
 	*scope
 	child   func(i int) kernel.Child

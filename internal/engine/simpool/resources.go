@@ -13,7 +13,7 @@ type Resources struct {
 	meter
 	permits *kernel.Semaphore
 	count   int
-	// Items from unused on have never been lent. Those that came back are lent after them, in turn.
+	// Items from unused on have never been lent. Those that came back are lent after them, oldest first.
 	unused   int
 	returned []int
 	present  int // borrowers, and those who wait

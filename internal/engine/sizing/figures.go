@@ -107,6 +107,8 @@ type meter struct {
 	times        []time.Duration
 	distribution string
 	sum          float64
+	// No time before this index is greater than one from it on, so a higher percentile needs only those.
+	partitioned int
 }
 
 func (m *meter) read(o outcome, s stream) { m.outcome, m.stream, m.distribution = o, s, "" }
@@ -116,6 +118,7 @@ func (m *meter) load(distribution string) {
 		return
 	}
 	m.distribution, m.times, m.sum = distribution, slices.Grow(m.times[:0], m.count), 0
+	m.partitioned = 0
 	withWork := distribution == "response"
 	for i, spent := range m.waits {
 		if spent == lost {
@@ -168,7 +171,12 @@ func (m *meter) value(f figure, withLosses bool) float64 {
 	case f.share == 0:
 		return m.sum / done / 1e6
 	default:
-		return trace.Millis(nth(m.times, place-1))
+		from := m.partitioned
+		if place-1 < from {
+			from = 0
+		}
+		m.partitioned = place - 1
+		return trace.Millis(nth(m.times[from:], place-1-from))
 	}
 }
 
@@ -206,27 +214,27 @@ func (m *meter) meets(goals []goal) bool {
 	})
 }
 
-// alarmsFor gives the alarms that go off only when a goal is certain to be missed.
-func alarmsFor(goals []goal, count int) (alarms []alarm) {
+// budgetsFor gives the budgets that run out only when a goal is certain to be missed.
+func budgetsFor(goals []goal, count int) (budgets []budget) {
 	const never = time.Duration(math.MaxInt64)
 	for _, g := range goals {
 		f, share := g.figure, int(min(g.Limit, 1)*float64(count))+1
 		switch {
 		case !g.upper():
 		case f.Name == "rejected" || f.Name == "timedOut":
-			alarms = append(alarms, alarm{rejected: f.Name == "rejected", timedOut: f.Name == "timedOut", limit: never, allowed: share})
+			budgets = append(budgets, budget{rejected: f.Name == "rejected", timedOut: f.Name == "timedOut", limit: never, allowed: share})
 		case f.Name == "waited":
-			alarms = append(alarms, alarm{allowed: share})
+			budgets = append(budgets, budget{allowed: share})
 		case f.Distribution != "" && f.share == 0:
-			alarms = append(alarms, alarm{rejected: true, timedOut: true, limit: never})
+			budgets = append(budgets, budget{rejected: true, timedOut: true, limit: never})
 		case f.Distribution != "":
-			alarms = append(alarms, alarm{
+			budgets = append(budgets, budget{
 				rejected: true, timedOut: true, limit: time.Duration(max(0, min(g.Limit*1e6*(1+1e-8), 9e18))),
 				response: f.Distribution == "response", allowed: count - rank(f.share, count),
 			})
 		}
 	}
-	return alarms
+	return budgets
 }
 
 func joinGoals(goals []goal) string {

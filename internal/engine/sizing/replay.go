@@ -56,23 +56,23 @@ type replayer struct {
 	rules *pool.Rules[int32]
 	ends  timeheap.Heap[pool.Ticket]
 	// blocked says that a request waits for a worker, and holds back those behind it.
-	blocked bool
-	alarms  []alarm
-	alarmed bool
+	blocked    bool
+	budgets    []budget
+	overBudget bool
 }
 
-// replay runs the stream on so many workers. It gives up, with false, as soon as an alarm goes off.
+// replay runs the stream on so many workers. It gives up, with false, as soon as a budget is spent.
 //
 // A pool without a bound on its queue is replayed as one without a queue, whose submitter blocks. The
 // order of starts is the same, and the requests that wait take no memory.
-func (r *replayer) replay(workers int, alarms []alarm) (result outcome, finished bool, err error) {
+func (r *replayer) replay(workers int, budgets []budget) (result outcome, finished bool, err error) {
 	if cap(r.space) < r.count {
 		r.space = make([]time.Duration, r.count)
 	}
 	r.config.Workers = workers
 	r.outcome, r.rules = outcome{workers: workers, waits: r.space[:r.count]}, pool.NewRules[int32](r.config)
-	r.ends, r.blocked, r.alarms, r.alarmed = timeheap.Heap[pool.Ticket]{}, false, alarms, false
-	for i := 0; i < r.count && !r.alarmed; i++ {
+	r.ends, r.blocked, r.budgets, r.overBudget = timeheap.Heap[pool.Ticket]{}, false, budgets, false
+	for i := 0; i < r.count && !r.overBudget; i++ {
 		r.steps++
 		if r.steps%(1<<16) == 0 {
 			if err := r.pulse(); err != nil {
@@ -85,12 +85,12 @@ func (r *replayer) replay(workers int, alarms []alarm) (result outcome, finished
 			r.finishFirst()
 		}
 		r.duration = max(r.duration, at)
-		r.obey(r.rules.Offer(int32(i), r.duration))
+		r.apply(r.rules.Offer(int32(i), r.duration))
 	}
-	for r.ends.Len() > 0 && !r.alarmed {
+	for r.ends.Len() > 0 && !r.overBudget {
 		r.finishFirst()
 	}
-	return r.outcome, !r.alarmed, nil
+	return r.outcome, !r.overBudget, nil
 }
 
 func (r *replayer) finishFirst() {
@@ -99,17 +99,17 @@ func (r *replayer) finishFirst() {
 	if r.config.Timeout > 0 {
 		r.settle() // so that the rules see an attempt that is overdue
 	}
-	r.obey(r.rules.Finish(end.Value, true, end.At))
+	r.apply(r.rules.Finish(end.Value, true, end.At))
 	r.settle()
 }
 
 func (r *replayer) settle() {
 	for d := r.rules.Next(r.duration); d.Action != pool.None; d = r.rules.Next(r.duration) {
-		r.obey(d)
+		r.apply(d)
 	}
 }
 
-func (r *replayer) obey(d pool.Decision[int32]) {
+func (r *replayer) apply(d pool.Decision[int32]) {
 	switch now := r.duration; d.Action {
 	case pool.Start:
 		at, took := r.get(int(d.Job))
@@ -126,18 +126,18 @@ func (r *replayer) obey(d pool.Decision[int32]) {
 		r.blocked = true
 	case pool.Done:
 		r.done++
-		r.sound(d)
+		r.charge(d)
 	case pool.TimeOut:
 		r.timedOut, r.waits[d.Job] = r.timedOut+1, lost
-		r.sound(d)
+		r.charge(d)
 	case pool.Reject:
 		r.rejected, r.waits[d.Job] = r.rejected+1, lost
-		r.sound(d)
+		r.charge(d)
 	}
 }
 
-// alarm counts the requests that break a target, to end a replay that can no longer meet it.
-type alarm struct {
+// budget is how many requests may break a target. It ends a replay that can no longer meet it.
+type budget struct {
 	// A request counts if it is lost in one of these ways, or if its time is over the limit.
 	rejected, timedOut bool
 	limit              time.Duration
@@ -146,16 +146,17 @@ type alarm struct {
 	allowed  int
 }
 
-func (r *replayer) sound(d pool.Decision[int32]) {
-	for i := range r.alarms {
-		a, spent := &r.alarms[i], r.waits[d.Job]
-		if a.response {
+func (r *replayer) charge(d pool.Decision[int32]) {
+	for i := range r.budgets {
+		budget, spent := &r.budgets[i], r.waits[d.Job]
+		if budget.response {
 			_, took := r.get(int(d.Job))
 			spent += took
 		}
-		if d.Action == pool.Done && spent > a.limit || d.Action == pool.Reject && a.rejected || d.Action == pool.TimeOut && a.timedOut {
-			a.allowed--
-			r.alarmed = r.alarmed || a.allowed < 0
+		if d.Action == pool.Done && spent > budget.limit || d.Action == pool.Reject && budget.rejected ||
+			d.Action == pool.TimeOut && budget.timedOut {
+			budget.allowed--
+			r.overBudget = r.overBudget || budget.allowed < 0
 		}
 	}
 }

@@ -25,20 +25,20 @@ func (s *searcher) measure(workers int) error {
 }
 
 func (s *searcher) meets(workers int, goals []goal) (bool, error) {
-	result, finished, err := s.replay(workers, alarmsFor(goals, s.count))
+	result, finished, err := s.replay(workers, budgetsFor(goals, s.count))
 	s.meter.read(result, s.stream)
 	return finished && s.meter.meets(goals), err
 }
 
-// eases reports whether more workers tend to help a goal.
-func (g goal) eases() bool { return g.upper() != (g.Figure == "throughput") }
+// improvesWithWorkers reports whether more workers tend to help a goal.
+func (g goal) improvesWithWorkers() bool { return g.upper() != (g.Figure == "throughput") }
 
 // monotone reports whether they are certain never to hurt it. In a first-come queue that turns nobody
 // away, another worker makes no request start later (Kiefer and Wolfowitz, 1955). With a bound on the
 // queue it can admit a long request that keeps out many short ones. And the figures that are averages
 // over the whole duration can rise as that shrinks.
 func (s *searcher) monotone(g goal) bool {
-	return g.eases() && !s.config.Reject && g.Figure != "utilisation" && g.Figure != "queue"
+	return g.improvesWithWorkers() && !s.config.Reject && g.Figure != "utilisation" && g.Figure != "queue"
 }
 
 func only(goals []goal, keep func(goal) bool) []goal {
@@ -60,7 +60,7 @@ func (s *searcher) bisect(goals []goal, guess int) (int, error) {
 			return 0, err
 		case met:
 			meeting = size
-		case meeting == 0 && (size == MaxWorkers || s.peak < size && (!idleHelps || s.alarmed)):
+		case meeting == 0 && (size == MaxWorkers || s.peak < size && (!idleHelps || s.overBudget)):
 			// A worker was left over all along, so more would change nothing.
 			return 0, nil
 		default:
@@ -89,7 +89,7 @@ func (s *searcher) smallest(goals []goal, guess int) (found finding, err error) 
 		}
 	}
 	// A size that meets all the goals bounds the search, and is the answer if time runs out.
-	high, err := s.bisect(only(goals, goal.eases), max(low, guess))
+	high, err := s.bisect(only(goals, goal.improvesWithWorkers), max(low, guess))
 	if high > 0 {
 		var met bool
 		met, err = s.meets(high, goals)
@@ -119,7 +119,7 @@ func (s *searcher) smallest(goals []goal, guess int) (found finding, err error) 
 func (s *searcher) nextCandidate(goals []goal) int {
 	next := s.workers + 1
 	for _, g := range goals {
-		if g.Figure == "utilisation" && g.upper() && g.Limit > 0 && !s.alarmed && s.rejected == 0 {
+		if g.Figure == "utilisation" && g.upper() && g.Limit > 0 && !s.overBudget && s.rejected == 0 {
 			next = max(next, int(min(s.busy/float64(s.duration)/g.Limit, MaxWorkers)))
 		}
 	}

@@ -122,7 +122,7 @@ func (q *Question) Answer(log *traffic.Log, pulse func() error) (*Report, error)
 	case summary.work == 0:
 		return nil, errors.New("every duration is 0, so there is no work to size a pool for; log finer durations")
 	case log.Batch && q.config.Reject:
-		return nil, errors.New("--queue does not apply to a batch, whose jobs all wait for their turn; leave it out")
+		return nil, errors.New("--queue does not apply to a batch, whose jobs all wait for a worker; leave it out")
 	}
 	report := &Report{Version: reportVersion, Log: summary, Targets: []capacity.Target{}}
 	for _, g := range q.goals {

@@ -80,9 +80,9 @@ type study struct {
 	// sought is the goals, or else the one that defines the knee, and found the size that meets them.
 	sought []goal
 	found  int
-	// ample has the figures of a pool in which nobody waits.
-	ample  Point
-	peakAt time.Duration
+	// unbounded has the figures of a pool in which nobody waits.
+	unbounded Point
+	peakAt    time.Duration
 }
 
 func (s *study) run() error {
@@ -90,7 +90,7 @@ func (s *study) run() error {
 	if len(s.goals) == 0 {
 		s.sought = []goal{s.kneeGoal()}
 	}
-	if err := share(s.searchers, s.stream, s.search, s.findPeak, s.claimPoisson, s.bunch); err != nil {
+	if err := share(s.searchers, s.stream, s.search, s.findPeak, s.sizeForPoisson, s.sizeForBunches); err != nil {
 		return err
 	}
 	sizes := s.chooseSizes()
@@ -106,7 +106,7 @@ func (s *study) run() error {
 	if err := share(s.searchers, s.stream, jobs...); err != nil {
 		return err
 	}
-	s.word()
+	s.addRemarks()
 	return nil
 }
 
@@ -147,14 +147,16 @@ func (s *study) findPeak(on *searcher) (err error) {
 	if s.log.Batch {
 		return nil // it is the number of jobs
 	}
-	s.ample, err = s.point(on, MaxWorkers)
+	s.unbounded, err = s.point(on, MaxWorkers)
 	s.answer.Peak, s.peakAt = on.peak, on.peakAt
 	return err
 }
 
-// claimPoisson sizes a pool for the same rate and durations, without the bursts.
-func (s *study) claimPoisson(on *searcher) (err error) {
-	goals := only(s.sought, func(g goal) bool { return g.eases() && g.Figure != "duration" && g.Figure != "throughput" })
+// sizeForPoisson sizes a pool for the same rate and durations, without the bursts.
+func (s *study) sizeForPoisson(on *searcher) (err error) {
+	goals := only(s.sought, func(g goal) bool {
+		return g.improvesWithWorkers() && g.Figure != "duration" && g.Figure != "throughput"
+	})
 	if len(goals) == 0 || s.summary.PerSecond == 0 {
 		return nil
 	}
@@ -170,9 +172,9 @@ func (s *study) claimPoisson(on *searcher) (err error) {
 	return err
 }
 
-// bunch sizes a pool for the worst that whole seconds could hide.
-func (s *study) bunch(on *searcher) (err error) {
-	goals := only(s.goals, goal.eases)
+// sizeForBunches sizes a pool for the worst that whole seconds could hide.
+func (s *study) sizeForBunches(on *searcher) (err error) {
+	goals := only(s.goals, goal.improvesWithWorkers)
 	if s.log.Tick == 0 || len(goals) == 0 {
 		return nil
 	}
@@ -200,7 +202,10 @@ func (s *study) point(on *searcher, workers int) (Point, error) {
 		}
 	}
 	if len(s.goals) > 0 {
-		p.Target = map[bool]string{true: capacity.Meets, false: capacity.Misses}[on.meter.meets(s.goals)]
+		p.Target = capacity.Misses
+		if on.meter.meets(s.goals) {
+			p.Target = capacity.Meets
+		}
 	}
 	return p, nil
 }

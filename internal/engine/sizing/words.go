@@ -15,8 +15,8 @@ func (s *study) at(size int) *Point {
 	return &s.points[slices.IndexFunc(s.points, func(p Point) bool { return p.Workers == size })]
 }
 
-// tell gives a point's figure for the first goal that has one, as in "wait.p99 is 51s".
-func (s *study) tell(p *Point) string {
+// describe gives a point's figure for the first goal that has one, as in "wait.p99 is 51s".
+func (s *study) describe(p *Point) string {
 	text := "no request is done"
 	for _, g := range slices.Backward(s.sought) {
 		if value, ok := p.Figures[g.Figure]; ok && (!g.Holds(value) || text == "no request is done") {
@@ -29,8 +29,8 @@ func (s *study) tell(p *Point) string {
 	return text
 }
 
-// word puts the findings into sentences.
-func (s *study) word() {
+// addRemarks puts the findings into sentences.
+func (s *study) addRemarks() {
 	a := &s.answer
 	a.Remarks = []string{}
 	remark := func(format string, args ...any) { a.Remarks = append(a.Remarks, fmt.Sprintf(format, args...)) }
@@ -39,8 +39,10 @@ func (s *study) word() {
 		a.Worst = s.at(s.found).worst
 	}
 	if w := a.Worst; w != nil {
-		losses := map[bool]string{true: fmt.Sprintf(", and %s were lost", units.Count(w.Lost))}[w.Lost > 0]
-		span := ""
+		span, losses := "", ""
+		if w.Lost > 0 {
+			losses = fmt.Sprintf(", and %s were lost", units.Count(w.Lost))
+		}
 		if w.To > w.From {
 			span = " in " + Time(w.To-w.From)
 		}
@@ -50,13 +52,13 @@ func (s *study) word() {
 		remark("worst spell: at %s, with %s under way at once", s.log.When(s.peakAt), units.Plural(a.Peak, "request"))
 	}
 	if a.Poisson > 0 && a.Poisson != s.found {
-		remark("Poisson arrivals at the same rate would claim %s, with which the log's %s", workers(a.Poisson), s.tell(s.at(a.Poisson)))
+		remark("Poisson arrivals at the same rate would claim %s, with which the log's %s", workers(a.Poisson), s.describe(s.at(a.Poisson)))
 	} else if a.Poisson > 0 {
 		remark("Poisson arrivals at the same rate would claim %s too", workers(a.Poisson))
 	}
 	a.Message = s.message()
 	if a.AtOnce > s.found && s.found > 0 {
-		remark("the log cannot show a burst shorter than %s; for exact times, log nginx's $msec, or use hocket serve --log-msec",
+		remark("the log cannot show a burst shorter than %s; for exact times, log nginx's $msec or Apache's %%{msec}t, or use hocket serve --log-msec",
 			units.FormatDuration(s.log.Tick))
 		a.Message += fmt.Sprintf("; bursts that the log cannot show would take up to %s", workers(a.AtOnce))
 	}
@@ -82,15 +84,15 @@ func (s *study) message() string {
 	case s.found > 0:
 		text := fmt.Sprintf("%s is the smallest pool that meets %s", workers(s.found), goals)
 		if p := s.at(s.found); p.Figures["rejected"]+p.Figures["timedOut"] > 0 {
-			text += "; its " + s.tell(p)
+			text += "; its " + s.describe(p)
 		}
 		return text
-	case slices.ContainsFunc(s.goals, func(g goal) bool { return !g.eases() }):
+	case slices.ContainsFunc(s.goals, func(g goal) bool { return !g.improvesWithWorkers() }):
 		return "no pool meets " + goals
 	case s.log.Batch:
-		return fmt.Sprintf("no pool meets %s: even with a worker for every job, %s", goals, s.tell(s.at(s.stream.count)))
+		return fmt.Sprintf("no pool meets %s: even with a worker for every job, %s", goals, s.describe(s.at(s.stream.count)))
 	default:
-		return fmt.Sprintf("no pool meets %s: even if no request waits, %s", goals, s.tell(&s.ample))
+		return fmt.Sprintf("no pool meets %s: even if no request waits, %s", goals, s.describe(&s.unbounded))
 	}
 }
 

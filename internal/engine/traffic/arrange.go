@@ -10,13 +10,29 @@ import (
 	"github.com/hocket-dev/hocket/internal/engine/units"
 )
 
+func compareRequests(a, b Request) int {
+	if a.At != b.At {
+		return cmp.Compare(a.At, b.At)
+	}
+	return int(a.order - b.order)
+}
+
+// sortRequests sorts by insertion for as long as that is faster, since a log is nearly in order.
 func sortRequests(requests []Request) {
-	slices.SortFunc(requests, func(a, b Request) int {
-		if a.At != b.At {
-			return cmp.Compare(a.At, b.At)
+	const movesPerRequest = 32
+	moves := 0
+	for i, request := range requests {
+		j := i
+		for ; j > 0 && compareRequests(request, requests[j-1]) < 0; j-- {
+			requests[j] = requests[j-1]
 		}
-		return int(a.order - b.order)
-	})
+		requests[j] = request
+		moves += i - j
+		if moves > movesPerRequest*len(requests) {
+			slices.SortFunc(requests, compareRequests)
+			return
+		}
+	}
 }
 
 // arrange turns the times that were logged into arrivals, and the durations into work.

@@ -172,7 +172,8 @@ func (r *Reader) fill(w *row, fields *logfile.Row) (err error) {
 }
 
 func (r *Reader) fillDuration(w *row, fields *logfile.Row) (err error) {
-	c, found := w.file.columns, false
+	var found bool
+	c := w.file.columns
 	w.unit = c.unit
 	switch c.took {
 	case "":

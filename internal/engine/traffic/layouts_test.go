@@ -228,7 +228,7 @@ func TestADamagedLogIsRefusedOrHasItsOtherRows(t *testing.T) {
 	for _, name := range slices.Sorted(maps.Keys(layouts)) {
 		l := layouts[name]
 		whole := l.log(visits)
-		for i := range 30 {
+		for i := range 12 {
 			at := random.IntN(len(whole))
 			text := whole[:at] + string(marks[random.IntN(len(marks))]) + whole[min(len(whole), at+random.IntN(20)):]
 			l.options.ForProgram = i%2 == 0

@@ -142,7 +142,7 @@ func (o *overlap) add(a, b []candidate) {
 
 func (o *overlap) isStretchOf(a, b *file) bool {
 	if !a.dated || !b.dated {
-		return o.shared == a.count && o.shared == b.count
+		return o.shared == max(a.count, b.count)
 	}
 	// An export by time may cut a log raggedly. Rows that are all alike must match closely.
 	const manyRows = 10

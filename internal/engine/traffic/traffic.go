@@ -99,7 +99,7 @@ type Log struct {
 	Requests []Request `json:"-"`
 	// Format is "trace" or the name of a layout, such as "CSV" or "HAProxy".
 	Format string `json:"format"`
-	// Batch says that every At is 0: the jobs were all there, and waited for their turn.
+	// Batch says that every At is 0: the jobs were all there, and waited for a worker.
 	Batch bool `json:"batch"`
 	// Skipped counts the rows that were left out, and Problems names the first of them.
 	Skipped  int      `json:"skipped"`

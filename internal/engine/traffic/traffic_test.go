@@ -291,3 +291,19 @@ func TestADateAndATimeInTwoColumnsAreOneInstant(t *testing.T) {
 		t.Errorf("past midnight: %s", got)
 	}
 }
+
+func TestRowsInAnyOrderAreSorted(t *testing.T) {
+	text := "time,ms\n"
+	for _, at := range rand.New(rand.NewPCG(3, 3)).Perm(500) {
+		text += fmt.Sprintf("%d,%d\n", at, at+1)
+	}
+	log, err := read(inMillis, text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i, request := range log.Requests {
+		if request.At != time.Duration(i)*time.Millisecond || request.Took != request.At+time.Millisecond {
+			t.Fatalf("request %d is %+v", i, request)
+		}
+	}
+}

@@ -80,7 +80,7 @@ func (s *simulation) attempt(order mr.Order) (result mr.Result, share float64, e
 	var before sample
 	job := s.Job
 	job.Map = func(task *mr.MapTask) error {
-		task.Spy = func(key string, value []byte) {
+		task.OnEmit = func(key string, value []byte) {
 			before.addKey([]byte(key))
 			before.addValue(value)
 		}

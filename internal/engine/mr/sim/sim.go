@@ -116,7 +116,7 @@ func (s *simulation) step() (over bool, err error) {
 		}
 	}
 	for ; len(s.Faults) > 0 && s.Faults[0].At <= s.now; s.Faults = s.Faults[1:] {
-		s.suffer(s.Faults[0])
+		s.injectFault(s.Faults[0])
 	}
 	if s.now == s.nextBeat {
 		s.beat()
@@ -172,8 +172,8 @@ func (s *simulation) report(w *worker, err error) {
 	}
 }
 
-// suffer changes a worker. The tracker is not told: it has only heartbeats and time to go by.
-func (s *simulation) suffer(fault Fault) {
+// injectFault crashes or slows a worker. The tracker is not told: it has only heartbeats and time to go by.
+func (s *simulation) injectFault(fault Fault) {
 	w := &s.workers[fault.Worker]
 	if w.crashed {
 		return

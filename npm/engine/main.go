@@ -123,6 +123,23 @@ func invariant(message int32) { s.Run.Invariant(message) }
 //go:wasmexport broken
 func broken(number int32) { s.Run.Break(number) }
 
+//go:wasmexport checkFailed
+func checkFailed(flow, place, text, number int32) int32 {
+	return s.Run.CheckFailed(flow, place, text, number)
+}
+
+//go:wasmexport excuseCheck
+func excuseCheck(number int32) { s.Run.Check(number).Excuse() }
+
+//go:wasmexport abandonCheck
+func abandonCheck(number int32) { s.Run.Check(number).Abandon() }
+
+//go:wasmexport checkBegins
+func checkBegins(place int32) { s.Run.CheckBegins(place) }
+
+//go:wasmexport checkNeverRan
+func checkNeverRan(place int32) { s.Run.CheckNeverRan(place) }
+
 //go:wasmexport print
 func printLine(text int32) { s.Run.Print(text) }
 
@@ -156,6 +173,9 @@ func touch(job, key int32, writes bool) { s.Run.Touch(job, key, writes) }
 
 //go:wasmexport block
 func block(job, on int32) { s.Run.Block(job, on) }
+
+//go:wasmexport waitForCaller
+func waitForCaller(job int32) { s.Run.WaitForCaller(job) }
 
 //go:wasmexport lost
 func lost() { buffer = []byte(s.Run.Lost) }

@@ -67,12 +67,13 @@ type RemoteCall struct {
 	timersBefore int
 	held         bool // its reply waits for an immediate
 	// accesses are what its arrival touches, if declared.
-	accesses []Access
-	declared bool
-	serve    *Op
-	blocker  *Task
-	value    any
-	err      error
+	accesses   []Access
+	declared   bool
+	serve      *Op
+	blocker    *Task
+	calledBack bool
+	value      any
+	err        error
 }
 
 // Send starts a call, without ending the turn.
@@ -144,6 +145,15 @@ func (c *RemoteCall) BlockOn(other *RemoteCall) {
 // Idle says that a statement waits for data which may never come, as a consumer's does. Until it is
 // answered, it keeps no run alive.
 func (c *RemoteCall) Idle() { c.task.setDaemon(true) }
+
+// WaitForCaller says that the service has called back, as a transaction does. The time that the caller
+// takes is not the service's, so [ServiceOptions.Within] starts again at the answer.
+func (c *RemoteCall) WaitForCaller() {
+	if c.state == Arrived || c.state == Blocked {
+		c.calledBack = true
+		c.task.kernel.dropDeadline(c.task)
+	}
+}
 
 var (
 	blocking = &Op{Name: Await.Name, Do: func(t *Task) { t.call.block(t) }}
@@ -217,6 +227,9 @@ func (c *RemoteCall) block(t *Task) {
 func (c *RemoteCall) queueReply(t *Task) {
 	k, s := t.kernel, c.service
 	t.isEvent = true
+	if c.calledBack {
+		s.setDeadline(t)
+	}
 	if s.options.Ordered {
 		s.Touch()
 		s.replies.push(c)

@@ -141,9 +141,9 @@ func (k *Kernel) uncaught() *Failure {
 	return &Failure{Kind: Uncaught, Message: message, Place: placeOf(t.err, t.place), Task: t.id, Cause: t.err}
 }
 
-// blame prefers an uncaught error to the hang that it probably caused.
+// blame prefers an uncaught error or a failed check to the hang that it probably caused.
 func (k *Kernel) blame(hang *Failure) *Failure {
-	cause := k.uncaught()
+	cause := cmp.Or(k.uncaught(), k.swallowed())
 	if cause == nil {
 		return hang
 	}

@@ -9,6 +9,7 @@
 package kernel
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/hocket-dev/hocket/core/trace"
@@ -94,6 +95,9 @@ type Kernel struct {
 	watched            bool
 	checks, coroutines int
 	abandoned          []frame // the stacks of crashed tasks
+
+	failedChecks []*FailedCheck
+	aftermath    *aftermath // of this turn
 
 	faultChoices int // of this turn
 	turns        int
@@ -184,14 +188,14 @@ func (k *Kernel) Run() *Failure {
 		}
 	}
 	if k.failure == nil {
-		k.failure = k.uncaught()
+		k.failure = cmp.Or(k.uncaught(), k.swallowed())
 	}
 	return k.failure
 }
 
 func (k *Kernel) turn(t *Task) {
 	k.turns, k.faultChoices = k.turns+1, 0
-	k.current, t.state = t, running
+	k.current, k.aftermath, t.state = t, t.aftermath, running
 	if t.options.Role != TimerRole {
 		k.callbackStreak = 0
 	}
@@ -225,7 +229,7 @@ func (k *Kernel) turn(t *Task) {
 	if k.observer != nil {
 		k.endStep(t, op, own)
 	}
-	k.current, k.previous = nil, t
+	k.current, k.previous, t.aftermath = nil, t, k.aftermath
 }
 
 // Tracing says whether events are wanted, so that callers can skip wording them.

@@ -1,6 +1,10 @@
 package kernel
 
-import "github.com/hocket-dev/hocket/core/trace"
+import (
+	"cmp"
+
+	"github.com/hocket-dev/hocket/core/trace"
+)
 
 // Role is what a task is for, if the program did not start it. It is the Op of its [trace.Spawn].
 type Role string
@@ -80,7 +84,7 @@ func (k *Kernel) runContinued() {
 		if t.Ended() {
 			continue // it crashed
 		}
-		k.current = t
+		k.current, t.aftermath = t, cmp.Or(k.aftermath, t.aftermath)
 		k.touchCode()
 		k.touch(taskKey(t), Write)
 		k.enable(t)

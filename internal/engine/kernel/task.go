@@ -33,6 +33,8 @@ type Task struct {
 	flow    *Flow
 	isEvent bool // its next turn is the arrival or the reply of a call
 	call    *RemoteCall
+	// aftermath is what its next turn follows from.
+	aftermath *aftermath
 
 	start  *Op // what the first turn does
 	frames []frame
@@ -105,7 +107,7 @@ func (k *Kernel) newTask(options TaskOptions) *Task {
 	frames := t.frames[:0]
 	*t = Task{}
 	t.kernel, t.id, t.options, t.op, t.frames = k, k.lastTask, options, Yield, frames
-	t.standsFor, t.place, t.flow = t, options.Place, options.origin.Flow
+	t.standsFor, t.place, t.flow, t.aftermath = t, options.Place, options.origin.Flow, k.aftermath
 	k.hasLoop = k.hasLoop || options.Role.hasOrigin()
 	if parent := k.current; parent != nil {
 		t.place, t.Inherited = cmp.Or(t.place, parent.place), parent.Inherited

@@ -48,6 +48,9 @@ func (r *Run) Deliver(c *kernel.RemoteCall, _ any, err error) {
 	r.order(Lose, int32(c.Tag))
 }
 
+// WaitForCaller is [kernel.RemoteCall.WaitForCaller].
+func (r *Run) WaitForCaller(number int32) { r.jobs[number].call.WaitForCaller() }
+
 // Settle says that a call's service has returned, or thrown. The text words its value or its error.
 func (r *Run) Settle(number int32, threw bool, text int32) {
 	switch call := r.jobs[number].call; {

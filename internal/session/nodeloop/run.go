@@ -37,6 +37,7 @@ type Run struct {
 	invariants []*kernel.Failure // how each would fail the run at its end
 	outcome    string
 	cleaning   bool
+	checks     []*kernel.FailedCheck
 }
 
 // job is a timer or a call.

@@ -57,8 +57,9 @@ type Program struct {
 	linksText func() string
 	isModule  func() bool
 	// mapped gives the path of a source by its name in the source map.
-	mapped map[string]string
-	frames sync.Map // from a goja.StackFrame to its *kernel.Place
+	mapped     map[string]string
+	remembered sync.Map
+	frames     sync.Map // from a goja.StackFrame to its *kernel.Place
 	// sharedInHandler is the first top-level object that an exported handle uses.
 	sharedInHandler *kernel.Failure
 	// tracked compiles the result of [Program.Tracked], once.
@@ -85,6 +86,31 @@ func (p *Program) Imports(name string) bool { return p.Mentions[own+name] }
 // IsScript says whether Node would load the task file as CommonJS, and so run its ticks before its
 // promises. It is false for a program that has no ticks.
 func (p *Program) IsScript() bool { return p.Mentions["nextTick"] && !p.isModule() }
+
+// ImportsBuiltin says whether the program imports any module of Node.
+func (p *Program) ImportsBuiltin() bool { return p.Mentions[hookBuiltin] }
+
+// Remember gives what find gave when the program was first asked about key, so that a search works it out once.
+func (p *Program) Remember(key any, find func() any) any {
+	value, known := p.remembered.Load(key)
+	if !known {
+		value, _ = p.remembered.LoadOrStore(key, find())
+	}
+	return value
+}
+
+// Text gives one of the program's files, by the path that a place has.
+func (p *Program) Text(path string) string { return p.sources[path] }
+
+// OwnCodeHas says whether a file that is no dependency has this text.
+func (p *Program) OwnCodeHas(text string) bool {
+	for path, source := range p.sources {
+		if !isDependency(path) && strings.Contains(source, text) {
+			return true
+		}
+	}
+	return false
+}
 
 // Name is the task file's base name.
 func (p *Program) Name() string { return p.name }

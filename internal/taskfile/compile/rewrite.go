@@ -252,6 +252,8 @@ func (w *rewriter) rewriteNode(node any, begin ast.Expression) any {
 		if w.inside == followedFunction || w.inside == topLevel && w.followsFlows(n.Await) {
 			n.Argument = w.hook(hookAwait, n.Await, Site{}, n.Argument)
 		}
+	case *ast.ClassLiteral:
+		w.exposePrivateFields(n)
 	case *ast.ThrowStatement:
 		if w.inside == followedFunction {
 			n.Argument = w.hook(hookThrew, n.Throw, Site{}, n.Argument)

@@ -49,14 +49,14 @@ func TestAsyncCodeAndTasksWorkTogether(t *testing.T) {
 	})
 }
 
-func TestRemoteCopiesPlainDataOnly(t *testing.T) {
+func TestRemoteCopiesData(t *testing.T) {
 	checkPrints(t, []printCase{
 		{"there and back", `const kept = []; const db = remote({ put: (row) => void kept.push(row), get: () => kept[0] });
 			const row = { tags: new Set([1]), at: new Date(0), deep: [{ n: 1 }] }; row.self = row;
 			const put = db.put(row); row.deep[0].n++; await put; const back = await db.get(); back.tags.add(2);
 			say(kept[0].deep[0].n, kept[0].tags.size, back.self === back, back.at instanceof Date)`, "1 1 true true"},
-		{"instances, errors and functions pass", `class K {} const same = remote((x) => x);
-			for (const x of [new K(), new Error(), say]) say((await same({ x })).x === x)`, "true|true|true"},
+		{"errors, classes and functions come back as themselves", `class K {} const same = remote((x) => x);
+			for (const x of [new K(), K, new Error(), say]) say((await same({ x })).x === x)`, "false|true|true|true"},
 		{"methods of classes, and of parts", `class Db { #n = 0; name = "db"; users = { count: () => 3 }; add() { return ++this.#n; } }
 			const db = remote(Object.freeze(new Db())); const { add } = db;
 			say(db.name, await add(), db.users.count() instanceof Promise, "add" in db, db.then, (await (async () => db)()) === db)`, "db 1 true true undefined true"},

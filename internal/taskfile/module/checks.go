@@ -2,12 +2,10 @@ package module
 
 import (
 	"reflect"
-	"strings"
 
 	"github.com/dop251/goja"
 
 	"github.com/hocket-dev/hocket/internal/engine/kernel"
-	"github.com/hocket-dev/hocket/internal/taskfile"
 	"github.com/hocket-dev/hocket/internal/taskfile/realm"
 )
 
@@ -26,7 +24,7 @@ var checkFunctions = functions{
 			} else if t != nil {
 				who = " in " + t.Name()
 			}
-			message := "assertion failed" + who + ": " + r.checkMessage(c.Argument(1, "message"), place)
+			message := "assertion failed" + who + ": " + r.CheckMessage([]goja.Value{c.Argument(1, "message").Value}, place)
 			if r.handler != nil { // its finally blocks must run, since other requests go on with what they release
 				r.Throw(kernel.NewError("AssertionError", "%s", message))
 			}
@@ -36,7 +34,7 @@ var checkFunctions = functions{
 	},
 	"invariant": func(r *Run, c realm.Call) goja.Value {
 		if holds, place := r.predicate(c.Argument(0, "fn")), r.Here(); !r.Options.IgnoreTasks && !r.inJudgedFile() {
-			r.Kernel.Invariant(holds, r.checkMessage(c.Argument(1, "message"), place), place)
+			r.Kernel.Invariant(holds, r.CheckMessage([]goja.Value{c.Argument(1, "message").Value}, place), place)
 		}
 		return nil
 	},
@@ -83,12 +81,4 @@ func (r *Run) predicate(a realm.Argument) kernel.Predicate {
 		}
 		return err == nil && result.ToBoolean(), err
 	}
-}
-
-// checkMessage is the message of a check, or else its source line.
-func (r *Run) checkMessage(message realm.Argument, place *kernel.Place) string {
-	if !message.Given() {
-		return taskfile.Clip(strings.TrimSpace(r.Program.Line(place)), 200)
-	}
-	return taskfile.Clip(r.Format([]goja.Value{message.Value}), 2000)
 }

@@ -20,6 +20,7 @@ func (r *Run) Finish() taskfile.Result {
 		defer r.RecoverFault()
 		_ = r.Kernel.Run() // the kernel keeps the failure
 		r.blameForgotten()
+		r.BlameUnreachedCheck()
 		if r.Failure() == nil {
 			outcome = r.readOutcome()
 		}

@@ -3,7 +3,6 @@ package module
 import (
 	"cmp"
 	"math"
-	"regexp"
 	"strings"
 
 	"github.com/dop251/goja"
@@ -19,8 +18,12 @@ var asyncFunctions = functions{
 		if _, ok := target.Value.(*goja.Object); !ok {
 			target.Refuse("an object with methods, or a function")
 		}
-		service := r.newService(c.Argument(1, "options"), cmp.Or(r.nameInSource(), target.Stem(), "remote"))
-		return r.CallLibrary(realm.Shared+"remote", "remote", target.Value, r.Value(service.Name()), r.sender(service))
+		name := realm.AskSource[string](r.Runtime, "nameOfService", r.Here(), "")
+		service := r.newService(c.Argument(1, "options"), cmp.Or(name, target.Stem(), "remote"))
+		handoutsFor := r.Function("remote", func(c realm.Call) goja.Value {
+			return r.CallLibrary("handouts", "handoutsFor", c.Argument(0, "link").Value)
+		})
+		return r.CallLibrary(realm.Shared+"remote", "remote", target.Value, r.Value(service.Name()), r.sender(service), handoutsFor)
 	},
 	"choose": func(r *Run, c realm.Call) goja.Value {
 		options := c.Argument(0, "options").List()
@@ -45,45 +48,24 @@ func (r *Run) newService(options realm.Argument, name string) *kernel.Service {
 	})
 }
 
-var assignsRemote = regexp.MustCompile(`([\pL\d_$]+)\s*(?::[^=]+=|[=:])\s*(?:\w+\.)?remote\b`)
-
-// nameInSource is the variable or the property that this call of remote is assigned to.
-func (r *Run) nameInSource() string {
-	place := r.Here()
-	line, name := r.Program.Line(place), ""
-	for _, found := range assignsRemote.FindAllStringSubmatchIndex(line, -1) {
-		if name == "" || found[0] < place.Column {
-			name = line[found[2]:found[3]]
-		}
-	}
-	return name
-}
-
-// sender gives the function with which lib/remote.ts makes a call.
+// sender gives the Send of sharedjs/remote.ts.
 func (r *Run) sender(service *kernel.Service) goja.Value {
 	return r.Function("remote", func(c realm.Call) goja.Value {
-		method, self := c.Argument(1, "method").Callable(), c.Argument(2, "self").Value
-		var arguments []goja.Value
-		for _, argument := range c.Argument(3, "arguments").List() {
-			arguments = append(arguments, argument.Value)
-		}
-		bound := func(_ goja.Value, arguments ...goja.Value) (goja.Value, error) { return method(self, arguments...) }
+		work, pack := c.Argument(1, "work").Callable(), c.Argument(3, "pack").Callable()
 		request := kernel.Request{Name: c.Argument(0, "name").Text()}
 		if r.Kernel.Tracing() {
 			var words []string
-			for _, argument := range arguments {
-				words = append(words, r.Show(argument))
+			for _, argument := range c.Argument(2, "arguments").List() {
+				words = append(words, r.Show(argument.Value))
 			}
 			request.Arguments = taskfile.Clip(strings.Join(words, ", "), 80)
 		}
-		return r.Remote(service, request, kernel.AndThen(r.Invoke(bound, arguments...), r.copied))
+		return r.Remote(service, request, kernel.AndThen(r.Invoke(work), func(_ *kernel.Task, result any) *kernel.Op {
+			value := r.Value(result)
+			if _, isObject := value.(*goja.Object); !isObject {
+				return kernel.Done(value, nil)
+			}
+			return kernel.Done(r.Call(pack, value))
+		}))
 	})
-}
-
-func (r *Run) copied(_ *kernel.Task, result any) *kernel.Op {
-	value := r.Value(result)
-	if _, isObject := value.(*goja.Object); !isObject {
-		return kernel.Done(value, nil)
-	}
-	return kernel.Done(r.Try(func() goja.Value { return r.CallLibrary(realm.Shared+"remote", "copy", value) }))
 }

@@ -36,6 +36,9 @@ func (r *Runtime) print(c Call, isError bool) goja.Value {
 		if o := AsOperation(value); o != nil && o.listed {
 			o.Blame()
 		}
+		if r.failedChecks != nil {
+			r.failedCheck(value).Abandon()
+		}
 	}
 	text := r.Format(c.arguments)
 	if indent := r.Output.indent; indent != "" {

@@ -74,6 +74,9 @@ func (r *Runtime) onStep(c goja.FunctionCall) goja.Value {
 		r.lastLoop = s
 	}
 	r.lastSite.Store(s)
+	if r.ofLibraries && compile.InDependency(s.Place) {
+		r.checkBegins(Call{})
+	}
 	r.Steps++
 	if r.Steps%StepsPerPulse == 0 {
 		r.pulse()

@@ -27,6 +27,16 @@ func init() {
 		"setCallback": ofLoop((*loop).setCallback),
 		"nextTick":    ofLoop((*loop).nextTick),
 		"uncaught":    ofLoop((*loop).uncaught),
+		"caller":      ofLoop((*loop).caller),
+		"callCount":   func(r *Runtime, _ Call) goja.Value { return r.Value(r.loop.callCount) },
+		"isAwaited":   (*Runtime).isAwaited,
+
+		"checkBegins":    (*Runtime).checkBegins,
+		"checkFailed":    (*Runtime).checkFailed,
+		"excuseCheck":    func(r *Runtime, c Call) goja.Value { r.failedCheck(c.arguments[0]).Excuse(); return nil },
+		"abandonCheck":   func(r *Runtime, c Call) goja.Value { r.failedCheck(c.arguments[0]).Abandon(); return nil },
+		"libraryCallers": (*Runtime).libraryCallers,
+		"consoleAssert":  (*Runtime).consoleAssert,
 
 		"inspect":     (*Runtime).inspectWith,
 		"format":      func(r *Runtime, c Call) goja.Value { return r.Value(r.Format(c.arguments)) },

@@ -36,6 +36,7 @@ type loop struct {
 	unhandled  []*goja.Promise
 	lastThrow  *throwing
 	used       bool
+	callCount  int           // of remote calls
 	log        *microtaskLog // nil unless the run is traced
 }
 

@@ -33,6 +33,7 @@ type Runtime struct {
 	memory   *memory
 
 	guard
+	checks
 	vitals
 	resuming bool // the kernel is inside a generator's next, throw or return
 	Unused   unusedOperations
@@ -76,6 +77,7 @@ func (r *Runtime) Load(imported func(name string) goja.Value) {
 		r.loop.ticksFirst = r.Program.IsScript()
 	}
 	_, err := r.Try(func() goja.Value {
+		r.watchChecks()
 		if r.Program.Awaits {
 			top := r.loop.top
 			top.body, top.own = &performer{scope: top}, &top.root

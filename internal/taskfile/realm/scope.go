@@ -134,8 +134,24 @@ func (r *Runtime) Remote(service *kernel.Service, request kernel.Request, serve 
 		s.calls = without(s.calls, p)
 		p.settle(value, err)
 	}}
+	s.callCount++
 	service.Send(request)
 	return promise
+}
+
+// caller gives a function that runs a callback as the code that is running now. See sharedjs/handouts.ts.
+func (l *loop) caller(c Call) goja.Value {
+	name, by := c.Argument(0, "name").Text(), l.running
+	return l.Function("callback", func(c Call) goja.Value {
+		serving := l.running
+		l.running = by
+		defer func() { l.running = serving }()
+		result := l.Must(c.Argument(0, "callback").Callable()(nil))
+		if task := serving.scope.task; task != nil && task.Call() != nil && task.Call().Name == name && isPromise(result) {
+			task.Call().WaitForCaller()
+		}
+		return result
+	})
 }
 
 // without is quick for the oldest item, which is the one that mostly goes.

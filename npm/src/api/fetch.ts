@@ -5,7 +5,7 @@ import type * as api from "../../hocket.d.ts";
 import { scopeFor } from "../run/scope.ts";
 import { show } from "../text/words.ts";
 import { callable, check, checkOptions } from "./options.ts";
-import { rules, send } from "./remote.ts";
+import { rules, sender } from "./remote.ts";
 
 function refuseChange(): never {
   throw new TypeError("immutable");
@@ -41,7 +41,7 @@ export const mockFetch: typeof api.mockFetch = (handler, options = {}) => {
   const { run } = scopeFor("mockFetch()");
   const service = { name: options.name ?? "fetch", options: { ...options }, run };
   const exchange = mockExchange(platform, handler, (serve, summary) =>
-    send(service, service.name, serve, () => [show(summary)]),
+    sender(service)(service.name, serve, [summary], (response) => response),
   );
   run.fetch = (input, init) =>
     fetchThrough(platform, exchange, () => {

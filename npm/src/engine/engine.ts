@@ -34,6 +34,11 @@ interface Exports {
   fail(check: boolean, prefix: number, text: number, error: number): void;
   invariant(message: number): void;
   broken(invariant: number): void;
+  checkFailed(flow: number, place: number, text: number, error: number): number;
+  excuseCheck(check: number): void;
+  abandonCheck(check: number): void;
+  checkBegins(place: number): void;
+  checkNeverRan(place: number): void;
   print(text: number): void;
 
   service(name: number, within: number, ordered: boolean, fails: number): number;
@@ -45,6 +50,7 @@ interface Exports {
   block(job: number, on: number): void;
   idle(job: number): void;
   transaction(job: number, began: number): void;
+  waitForCaller(job: number): void;
   lost(): void;
   sleep(ms: number): number;
   timer(kind: number, ms: number): number;

@@ -1,6 +1,6 @@
 // One call of a remote service, from the caller to the service and back.
 
-import { copy } from "../../../internal/sharedjs/remote.ts";
+import type { Send } from "../../../internal/sharedjs/remote.ts";
 import { clip, describeError, isThenable, show } from "../text/words.ts";
 import { capture } from "./context.ts";
 import type { Job, Scope, Service, Serving } from "./run.ts";
@@ -17,19 +17,21 @@ export class Call implements Job, Serving {
   private readonly scope: Scope;
   private readonly context;
   private readonly work: () => unknown;
+  private readonly pack: (result: unknown) => unknown;
   private readonly job: number;
   private resolve!: (value: unknown) => void;
   private reject!: (error: unknown) => void;
   private result: unknown;
   private threw = false;
 
-  /** words are what the story shows as the arguments. */
-  constructor(caller: Scope, service: Service, name: string, work: () => unknown, words: () => string[]) {
+  /** The last four are those of a `Send`. */
+  constructor(caller: Scope, service: Service, ...[name, work, args, pack]: Parameters<Send>) {
     const { run } = caller;
     this.name = name;
     this.service = service;
     this.caller = caller;
     this.work = work;
+    this.pack = pack;
     this.scope = { run, call: this };
     this.context = capture(this.scope);
     this.promise = new Promise((resolve, reject) => {
@@ -38,8 +40,8 @@ export class Call implements Job, Serving {
     });
     if (caller.call) caller.call.waits++;
     run.standHere();
-    const args = run.flows ? run.engine.text(clip(words().join(", "), 80)) : 0;
-    this.job = run.go.call(run.serviceNumber(service), run.engine.text(name), args);
+    const words = run.flows ? run.engine.text(clip(args.map(show).join(", "), 80)) : 0;
+    this.job = run.go.call(run.serviceNumber(service), run.engine.text(name), words);
     run.jobs[this.job] = this;
   }
 
@@ -52,6 +54,14 @@ export class Call implements Job, Serving {
     if (run.flows) run.flows.current = { number: run.go.serve(), name: this.name };
     this.context.runInAsyncScope(this.serve, this);
     if (!this.settled) run.serving.add(this);
+  }
+
+  waitForCaller(callback: Promise<unknown>): void {
+    const { run } = this.scope;
+    const goOn = () => void this.waits--;
+    this.waits++;
+    callback.then(goOn, goOn);
+    if (run.open) run.go.waitForCaller(this.job);
   }
 
   private serve(): void {
@@ -68,9 +78,9 @@ export class Call implements Job, Serving {
     const { run } = this.scope;
     if (!run.mayAct(this.scope, `a call of ${this.name}`)) return;
     try {
-      this.result = threw || typeof result !== "object" ? result : copy(result);
+      this.result = threw || Object(result) !== result ? result : this.pack(result);
     } catch (error) {
-      this.settle(true, error); // from a getter
+      this.settle(true, error); // from a getter, or what cannot be copied
       return;
     }
     run.exchanges?.add(this.name, true, this.result);

@@ -33,6 +33,8 @@ export interface Serving {
   waits: number;
   /** The service has started real I/O. */
   real: boolean;
+  /** The service has called back, and that has given a promise. */
+  waitForCaller(callback: Promise<unknown>): void;
 }
 
 /** A call, a timer or a sleep. The engine says when its events happen. */

@@ -2,7 +2,10 @@
 
 import type { Report } from "../../hocket.d.ts";
 import { Begin, Cleaning, Ending, Order } from "../engine/engine.ts";
+import { Awaits } from "../node/awaits.ts";
 import { callingFile, isRunners, isTransport } from "../node/callers.ts";
+import { Checks } from "../node/checks.ts";
+import { closeDebugger } from "../node/debugger.ts";
 import { replaceGlobals } from "../node/globals.ts";
 import { Guard } from "../node/guard.ts";
 import { type Claim, watch } from "../node/hooks.ts";
@@ -43,7 +46,8 @@ export async function search(session: Session, subject: Subject): Promise<Result
   const patches = new Patches();
   replaceGlobals(patches, subject.showPrints);
   const guard = new Guard(session, patches, (scope) => !services?.searches(scope));
-  const driver = new Driver(session, subject, guard, services);
+  const checks = new Checks(patches, String(subject.body));
+  const driver = new Driver(session, subject, guard, checks, services);
   const unwatch = watch(session, driver.claim);
   try {
     await services?.open();
@@ -51,6 +55,8 @@ export async function search(session: Session, subject: Subject): Promise<Result
     return await pump(driver.steps(), services ? 4 : 64);
   } finally {
     driver.closeRun();
+    driver.awaits.stop();
+    closeDebugger();
     turn.exclusive = undefined;
     await services?.close();
     unwatch();
@@ -59,10 +65,12 @@ export async function search(session: Session, subject: Subject): Promise<Result
 }
 
 class Driver {
+  readonly awaits = new Awaits();
   private readonly session: Session;
   private readonly subject: Subject;
   private readonly guard: Guard;
   private readonly services: Services | undefined;
+  private readonly checks: Checks;
   private readonly timers = new Timers();
   private readonly realTimers = fakeable();
   private readonly underVitest = Boolean(process.env.VITEST);
@@ -71,11 +79,12 @@ class Driver {
   private runs = 0;
   private graceGiven = false;
 
-  constructor(session: Session, subject: Subject, guard: Guard, services: Services | undefined) {
+  constructor(session: Session, subject: Subject, guard: Guard, checks: Checks, services: Services | undefined) {
     this.session = session;
     this.subject = subject;
     this.guard = guard;
     this.services = services;
+    this.checks = checks;
   }
 
   readonly claim: Claim = (scope, type, resource) => {
@@ -127,6 +136,7 @@ class Driver {
       this.review();
       if (run.serving.size > 0) yield* this.guard.awaitServices(run, this.review, !this.services);
       if (this.services) yield* this.services.endTurn(this.callback);
+      this.checks.endTurn(run);
       run.endTurn();
     }
     const { mistake } = session;
@@ -201,7 +211,9 @@ class Driver {
   }
 
   private *finish(run: Run, ending: number): Steps {
-    if (ending === Ending.ended) run.conclude();
+    const owing = this.awaits.endRun();
+    if (ending === Ending.ended && owing) run.go.checkNeverRan(run.engine.place(owing));
+    else if (ending === Ending.ended) run.conclude();
     if (ending !== Ending.failed) this.services?.conclude(run, ending === Ending.deadlocked);
     if (run.exchanges) this.compare(run.exchanges);
     // I/O that no hook shows looks like a deadlock, until it wakes the run.

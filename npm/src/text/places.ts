@@ -41,13 +41,19 @@ export function isUsers(file: string | null | undefined): file is string {
 /** Places, by a generated position or by the text of a stack. */
 const mapped = new Map<string, Place | undefined>();
 
-/** The innermost line of the user's own. */
-export function placeIn(sites: Site[]): Place | undefined {
-  const site = sites.find((site) => isUsers(site.getFileName()) && !site.isAsync());
+/** The innermost line of the user's own. With `awaiting`, that may be of a function that only waits for this. */
+export function placeIn(sites: Site[], awaiting = false): Place | undefined {
+  const site = sites.find((site) => isUsers(site.getFileName()) && (awaiting || !site.isAsync()));
   if (!site) return undefined;
   const key = `${site.getFileName()}:${site.getLineNumber()}:${site.getColumnNumber()}`;
   if (!mapped.has(key)) mapped.set(key, original(site, key));
   return mapped.get(key);
+}
+
+/** The line that has called Hocket or Node, unless that is a package's. */
+export function directCaller(sites: Site[]): Place | undefined {
+  const site = sites.find((site) => !isHockets(site) && !(site.getFileName() ?? "node:").startsWith("node:"));
+  return site && placeIn([site], true);
 }
 
 function original(site: Site, generated: string): Place | undefined {

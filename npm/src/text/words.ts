@@ -13,15 +13,17 @@ export function show(value: unknown): string {
   return clip(inspect(value, brief), 200);
 }
 
+export const messageOf = (error: Error) => clip(stripVTControlCharacters(String(error.message)).trimEnd(), 2000);
+
 export function describeError(error: unknown): string {
   if (!isError(error)) return show(error);
-  const message = clip(stripVTControlCharacters(String(error.message)).trimEnd(), 2000);
+  const message = messageOf(error);
   return message ? `${error.name}: ${message}` : String(error.name);
 }
 
 /** Says whether an error is a failed check of node:assert, Chai, Vitest or Jest. */
 export const isCheck = (error: unknown) =>
-  isError(error) && (error.name === "AssertionError" || "matcherResult" in error);
+  isError(error) && (error.name === "AssertionError" || Object.hasOwn(error, "matcherResult"));
 
 export const isThenable = (value: unknown): value is PromiseLike<unknown> =>
   typeof (value as PromiseLike<unknown> | undefined)?.then === "function";

@@ -14,3 +14,17 @@ report?.failure?.story[0]?.text.trim();
 
 // @ts-expect-error: it needs the command line
 task(() => {});
+
+declare class Pool {
+  private idle: number;
+  #size: number;
+  readonly options: { log?: (text: string) => void };
+  connect(): Promise<{ release(): void }>;
+  connect(callback: (error: Error) => void): void;
+  on(event: "error", listener: () => void): this;
+}
+declare const pool: Pool;
+export const distant: Pool = remote(pool);
+(await remote(pool).connect()).release();
+// @ts-expect-error: its size is a promise
+export const counter: { size(): number } = remote({ size: () => 1, add: async () => {} });

@@ -11,16 +11,31 @@ declare module "hocket" {
     name?: string;
   }
 
-  /** A service as its callers see it: each function gives a promise. */
-  export type Remote<S> = S extends (...args: infer A) => infer R
-    ? (...args: A) => Promise<Awaited<R>>
-    : S extends readonly unknown[] | ReadonlyMap<unknown, unknown> | ReadonlySet<unknown> | Date
-      ? S
-      : { [K in keyof S]: Remote<S[K]> };
+  /** A service as its callers see it: each function gives a promise. If all its methods do, it keeps its own type. */
+  export type Remote<S> = S extends (...args: never[]) => Promise<unknown>
+    ? S
+    : S extends (...args: infer A) => infer R
+      ? (...args: A) => Promise<Awaited<R>>
+      : S extends readonly unknown[] | ReadonlyMap<unknown, unknown> | ReadonlySet<unknown> | Date
+        ? S
+        : S extends object
+          ? { [K in keyof S]: Remote<S[K]> } & (SyncMethod<S, keyof S> extends never ? S : unknown)
+          : S;
+
+  /** Those of a service's keys whose methods give no promise, but for an emitter's. */
+  type SyncMethod<S, K extends keyof S> = K extends EmitterMethod
+    ? never
+    : S[K] extends (...args: never[]) => Promise<unknown>
+      ? never
+      : S[K] extends (...args: never[]) => unknown
+        ? K
+        : never;
+
+  type EmitterMethod = symbol | "on" | "once" | "off" | "emit" | "eventNames" | `${string}istener${string}`;
 
   /**
    * Puts an object's methods, or one function, at a distance. Each call is two events, its arrival and its
-   * reply, which a search puts in every order. Plain data is copied on the way there and back.
+   * reply, which a search puts in every order. Data is copied both ways, and what it hands out is remote too.
    */
   export function remote<S extends object>(service: S, options?: RemoteOptions): Remote<S>;
 

@@ -1,5 +1,5 @@
 // The methods of the console that are made of its plain ones.
-import { type InspectOptions, indent, inspect, widthOf } from "host";
+import { consoleAssert, type InspectOptions, indent, inspect, widthOf } from "host";
 
 const counts = new Map<string, number>();
 const timers = new Map<string, number>();
@@ -62,8 +62,9 @@ export const methods = {
   dir: (value: unknown, options?: InspectOptions): void => console.log(inspect(value, { depth: 6, ...options })),
   trace: (first: unknown = "", ...values: unknown[]): void => console.error(`Trace: ${first}`, ...values),
   assert(holds: unknown, ...values: unknown[]): void {
+    if (holds || consoleAssert(...values)) return;
     const words = typeof values[0] === "string" ? `: ${values.shift()}` : "";
-    if (!holds) console.warn(`Assertion failed${words}`, ...values);
+    console.warn(`Assertion failed${words}`, ...values);
   },
   count(label = "default"): void {
     counts.set(label, (counts.get(label) ?? 0) + 1);

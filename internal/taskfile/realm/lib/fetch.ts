@@ -34,7 +34,7 @@ const platform: Platform<Types> = {
 let mocked: Exchange<Types> | undefined;
 
 export function mock(handler: (request: Request) => unknown, name: string, send: Send): void {
-  mocked = mockExchange(platform, handler, (serve, summary) => send(name, serve, undefined, [summary]));
+  mocked = mockExchange(platform, handler, (serve, summary) => send(name, serve, [summary], (response) => response));
 }
 
 async function real({ method, url, headers, content, signal }: Hop<Types>): Promise<Response> {

@@ -18,6 +18,21 @@ declare module "host" {
   /** Gives a function that starts the operation, for whoever is running now. */
   export function starter(operation: unknown): () => Promise<unknown>;
 
+  /** These three are those of the `Driver` in sharedjs/handouts.ts. */
+  export function caller(name: string): (callback: () => unknown) => unknown;
+  export function callCount(): number;
+  export function isAwaited(method: string): boolean;
+
+  /** These tell the kernel of checks, and of what becomes of their errors. Any other value is passed over. */
+  export function checkBegins(): void;
+  export function checkFailed(error: Error, ofLibrary?: boolean): void;
+  export function excuseCheck(error: unknown): void;
+  export function abandonCheck(error: unknown): void;
+  /** The names of the functions on the stack that are in packages. */
+  export function libraryCallers(): string[];
+  /** Ends the run, unless it is real or the caller is a package. */
+  export function consoleAssert(...message: unknown[]): boolean;
+
   export interface InspectOptions {
     depth?: number | null;
     breakLength?: number;

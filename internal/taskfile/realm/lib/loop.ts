@@ -14,10 +14,24 @@ const throwOn = (error: unknown): never => {
   throw error;
 };
 
+/** In a program that may have a check in a callback of `then`, gives what to call when one has run. */
+let noteThen: (() => (() => void) | undefined) | undefined;
+
+export function watchThens(note: typeof noteThen): void {
+  noteThen = note;
+}
+
+const noting = (ran: () => void, handler: Handler) => (value: unknown) => {
+  ran();
+  return handler?.(value);
+};
+
 Object.assign(Promise.prototype, {
   // biome-ignore lint/suspicious/noThenProperty: this is the real one
   then(this: Promise<unknown>, fulfilled: Handler, rejected: Handler): Promise<unknown> {
-    return original.call(this, framed(fulfilled, passOn), framed(rejected, throwOn));
+    const ran = noteThen?.();
+    if (!ran) return original.call(this, framed(fulfilled, passOn), framed(rejected, throwOn));
+    return original.call(this, noting(ran, framed(fulfilled, passOn)), noting(ran, framed(rejected, throwOn)));
   },
 });
 

@@ -1,4 +1,4 @@
-import { inspect } from "host";
+import { checkBegins, checkFailed, excuseCheck, inspect } from "host";
 import { deepEqual, looselyEqual } from "../equal";
 import { checkFunction, hide } from "../errors";
 
@@ -25,12 +25,14 @@ class AssertionError extends Error {
 function failWith(message: Message, facts: Facts): never {
   if (message instanceof Error) throw message;
   const error = new AssertionError({ ...facts, message: message ?? facts.message });
+  checkFailed(error);
   throw Object.assign(error, { generatedMessage: message === undefined });
 }
 
 function comparison(operator: string, wanted: string, holds: (actual: unknown, expected: unknown) => boolean) {
   return (...given: [actual: unknown, expected: unknown, message?: Message]): void => {
     if (given.length < 2) throw new TypeError('The "actual" and "expected" arguments must be specified');
+    checkBegins();
     const [actual, expected, message] = given;
     if (holds(actual, expected)) return;
     failWith(message, { actual, expected, operator, message: `Expected ${show(actual)} ${wanted} ${show(expected)}` });
@@ -62,20 +64,24 @@ function fits(error: unknown, expected: unknown): boolean {
 type Caught = [error: unknown] | undefined;
 
 function caught(run: () => unknown): Caught {
+  checkBegins();
   checkFunction("fn", run);
   try {
     run();
   } catch (error) {
+    excuseCheck(error);
     return [error];
   }
 }
 
 async function rejection(source: unknown): Promise<Caught> {
+  checkBegins();
   const promise = typeof source === "function" ? source() : source;
   if (typeof promise?.then !== "function") throw new TypeError(`Expected a promise, not ${show(promise)}`);
   try {
     await promise;
   } catch (error) {
+    excuseCheck(error);
     return [error];
   }
 }
@@ -99,6 +105,7 @@ function expectNone(operator: string, what: string, got: Caught, expected: unkno
 }
 
 function ok(actual: unknown, message?: Message): void {
+  checkBegins();
   if (actual) return;
   failWith(message, { actual, expected: true, operator: "==", message: `Expected ${show(actual)} to be truthy` });
 }
@@ -126,6 +133,7 @@ const checks = {
   doesNotReject: async (source: unknown, expected?: unknown, message?: Message): Promise<void> =>
     expectNone("doesNotReject", "rejection", await rejection(source), expected, message),
   ifError(actual: unknown): void {
+    checkBegins();
     if (actual === undefined || actual === null) return;
     const message = `ifError got unwanted exception: ${actual instanceof Error ? actual.message : show(actual)}`;
     failWith(undefined, { actual, expected: null, operator: "ifError", message });

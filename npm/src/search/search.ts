@@ -91,7 +91,7 @@ class Driver {
     const isTimer = type === "Timeout" || type === "Immediate";
     const services = this.services?.searches(scope) ? this.services : undefined;
     if (!isTimer) {
-      const isIO = mayBeIO(type, resource) && !services?.claim(scope.run, type, resource);
+      const isIO = mayBeIO(type, resource) && !services?.claim(type, resource);
       if (isIO) this.guard.suspect(scope, type, resource);
       return;
     }
@@ -99,7 +99,7 @@ class Driver {
     const mayBeNodes = !services && (type === "Timeout" || scope.call);
     const file = mayBeNodes || this.underVitest ? callingFile() : "";
     if (isRunners(file) || (mayBeNodes && isTransport(file))) (resource as Owned)[owner] = null;
-    else if (!services?.claim(scope.run, type, resource)) this.timers.add(scope, type, resource);
+    else if (!services?.claim(type, resource)) this.timers.add(scope, type, resource);
   };
 
   private readonly review = (): void => {
@@ -135,14 +135,14 @@ class Driver {
       turn.exclusive = undefined;
       this.review();
       if (run.serving.size > 0) yield* this.guard.awaitServices(run, this.review, !this.services);
-      if (this.services) yield* this.services.endTurn(this.callback);
+      if (this.services) yield* this.services.endTurn();
       this.checks.endTurn(run);
       run.endTurn();
     }
     const { mistake } = session;
     if (this.services && this.run) {
       this.run.inTurn = true;
-      yield* this.services.giveUp(this.run, this.callback);
+      yield* this.services.giveUp();
     }
     return { mistake };
   }
@@ -163,15 +163,12 @@ class Driver {
   private *clean(run: Run, stage: number): Steps {
     const services = this.services as Services;
     if (stage === Cleaning.closeRun) {
-      services.leaveConsumers(run);
       this.closeRun();
       yield* services.end();
       return;
     }
     run.inTurn = true;
-    if (stage === Cleaning.timeOutDrivers) yield* services.timeOutDrivers(run, this.callback);
-    else yield* services.dropConnections(run, this.callback);
-    yield* services.endTurn(this.callback);
+    yield* services.clean(stage);
     run.endTurn();
   }
 
@@ -200,7 +197,7 @@ class Driver {
     if (how & Begin.traced) run.flows = new Flows(run.engine, () => run.inTurn && currentRun() === run);
     this.run = run;
     this.runs++;
-    this.services?.begin(run);
+    this.services?.begin(run, this.callback);
     return run;
   }
 
@@ -214,7 +211,7 @@ class Driver {
     const owing = this.awaits.endRun();
     if (ending === Ending.ended && owing) run.go.checkNeverRan(run.engine.place(owing));
     else if (ending === Ending.ended) run.conclude();
-    if (ending !== Ending.failed) this.services?.conclude(run, ending === Ending.deadlocked);
+    if (ending !== Ending.failed) this.services?.conclude(ending === Ending.deadlocked);
     if (run.exchanges) this.compare(run.exchanges);
     // I/O that no hook shows looks like a deadlock, until it wakes the run.
     if (ending === Ending.deadlocked && !this.graceGiven && (this.runs === 1 || run.serving.size > 0)) {

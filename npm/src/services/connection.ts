@@ -131,6 +131,12 @@ export class Connection {
     this.guarded(() => this.await(work()));
   }
 
+  /** If it listens for news, resolves once all that the server has for it has come. */
+  catchUp(): Promise<void> | undefined {
+    const idle = !this.closed && !this.ended && !this.queue.some(({ state }) => state === "sent");
+    return idle ? this.conversation.catchUp?.() : undefined;
+  }
+
   /** Gives the driver what has come for one exchange, or one piece of news. */
   deliver(exchange: Exchange | undefined, cause: Lineage | undefined): void {
     const count = exchange ? this.inbox.findLastIndex((parcel) => parcel.exchange === exchange) + 1 : 1;

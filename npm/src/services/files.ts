@@ -7,21 +7,11 @@ import { type FileResult, type FileStep, fileBinding, interceptFiles } from "../
 import type { Method, Patches } from "../node/patches.ts";
 import type { Touch } from "../protocols/protocol.ts";
 import { capture } from "../run/context.ts";
-import type { Run } from "../run/run.ts";
 import { describeError, show } from "../text/words.ts";
-import type { Operation, Service } from "./calls.ts";
+import type { Service } from "./calls.ts";
 import { caller } from "./drivers.ts";
 import { adopt, branch } from "./lineage.ts";
-import type { Plumbing } from "./plumbing.ts";
-
-export interface Scheduler {
-  /** The run whose code is running, if its I/O is to be searched. */
-  searched(): Run | undefined;
-  offer(operation: Operation): void;
-  /** Adds a line to a green verdict, which is then no `pass`. */
-  caveat(text: string): void;
-  readonly plumbing: Plumbing;
-}
+import type { Searched } from "./schedule.ts";
 
 const { O_CREAT, O_TRUNC, O_EXCL, O_APPEND } = fs.constants;
 
@@ -36,22 +26,22 @@ function canonical(path: string): string {
 }
 
 export class Files {
-  private readonly scheduler: Scheduler;
+  private readonly searched: Searched;
   private readonly service: Service;
   /** The path of each descriptor that a schedule has opened, or null for a driver's own. */
   private readonly opened = new Map<number, string | null>();
   /** A file has got another name, so that paths no longer tell which steps conflict. */
   private aliased = false;
 
-  constructor(scheduler: Scheduler, within: number) {
-    this.scheduler = scheduler;
+  constructor(searched: Searched, within: number) {
+    this.searched = searched;
     this.service = { id: "files", name: "files", protocol: "fs", within, fails: 0 };
   }
 
   install(patches: Patches): void {
     interceptFiles(patches, (step) => this.take(step));
     const binding = fileBinding();
-    const { scheduler, opened } = this;
+    const { searched, opened } = this;
     patches.wrap(
       binding.FileHandle.prototype,
       "close",
@@ -59,10 +49,8 @@ export class Files {
         function () {
           opened.delete(this.fd);
           const closing = original.call(this) as Promise<void>;
-          if (scheduler.searched()) {
-            const done = scheduler.plumbing.expect("the closing of a file");
-            closing.then(done, done);
-          }
+          const done = searched()?.plumbing.expect("the closing of a file");
+          if (done) closing.then(done, done);
           return closing;
         },
     );
@@ -71,12 +59,12 @@ export class Files {
 
   /** Newer Nodes empty and fill a file in one job, though a reader can still come between the two. */
   private splitWriteFile(patches: Patches): void {
-    const { scheduler } = this;
+    const { searched } = this;
     const { writeFile } = fs;
     const WriteFileJob = fileBinding().WriteFileJob as new (...args: unknown[]) => object;
     // With `flush`, they take a step at a time.
     function Split(path: string, flag: number, mode: number, data: Buffer) {
-      if (!scheduler.searched()) return new WriteFileJob(path, flag, mode, data);
+      if (!searched()) return new WriteFileJob(path, flag, mode, data);
       return {
         ondone: (_: unknown) => {},
         run() {
@@ -86,7 +74,7 @@ export class Files {
     }
     patches.set(fileBinding(), "WriteFileJob", Split);
     patches.wrap(fs, "writeFile", (original) => (path, data, options, callback) => {
-      if (!scheduler.searched()) return original(path, data, options, callback);
+      if (!searched()) return original(path, data, options, callback);
       const given = typeof options === "string" ? { encoding: options } : typeof options === "object" && options;
       return original(path, data, { ...given, flush: true }, callback ?? options);
     });
@@ -95,13 +83,16 @@ export class Files {
   }
 
   private take(step: FileStep): boolean {
-    const { scheduler, opened } = this;
-    const run = scheduler.searched();
+    const { searched, opened } = this;
+    const schedule = searched();
     const { fd, verb } = step;
-    const ofDriver = fd === undefined ? run && caller(run) === "driver" : fd <= 2 || opened.get(fd) === null;
+    const ofDriver =
+      fd === undefined ? schedule && caller(schedule.run) === "driver" : fd <= 2 || opened.get(fd) === null;
     if (verb === "close") opened.delete(fd as number);
-    if (!run) return false;
-    if (verb === "writeFile") scheduler.caveat("a writeFile that a module took before the search ran as one step");
+    if (!schedule) return false;
+    const { run, plumbing, calls } = schedule;
+    if (verb === "writeFile")
+      run.session.caveats.add("a writeFile that a module took before the search ran as one step");
     const cause = branch(run);
     const context = capture(run.scope);
     const deliver = (result: FileResult) => {
@@ -116,13 +107,13 @@ export class Files {
         done(result);
       });
     if (ofDriver || /^(close|fsync|fdatasync)$/.test(verb)) {
-      const ready = scheduler.plumbing.hold(`${verb} on a file`, cause);
+      const ready = plumbing.hold(`${verb} on a file`, cause);
       perform((result) => ready(() => deliver(result)));
       return true;
     }
     const paths = fd === undefined ? step.paths.map(canonical) : [opened.get(fd) ?? undefined];
     let outcome: FileResult;
-    scheduler.offer({
+    calls.offer({
       service: this.service,
       cause,
       verb,
@@ -131,7 +122,7 @@ export class Files {
       arrive: (call) => {
         this.aliased ||= /^(link|symlink)$/.test(verb);
         if (verb === "rename") this.rename(paths[0] as string, paths[1] as string);
-        const done = scheduler.plumbing.expect(describeStep(step, paths));
+        const done = plumbing.expect(describeStep(step, paths));
         perform((result) => {
           outcome = result;
           call.answer(Boolean(result.error), () => describeResult(step, result));

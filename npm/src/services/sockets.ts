@@ -5,20 +5,18 @@ import { Server, Socket } from "node:net";
 import { TLSSocket } from "node:tls";
 import type { Method, Patches } from "../node/patches.ts";
 import type { Address } from "../protocols/protocol.ts";
-import type { Run } from "../run/run.ts";
 import * as mistakes from "../text/mistakes.ts";
 import { here } from "../text/places.ts";
 import { Connection, type Site, type Surroundings } from "./connection.ts";
 import { adopt, branch, isHockets } from "./lineage.ts";
-import type { Plumbing } from "./plumbing.ts";
+import type { Schedule, Searched } from "./schedule.ts";
 import { activeHandles, type Sites } from "./sites.ts";
 import { bytesOf, type Internals, type WriteCallback } from "./tap.ts";
 
-export interface SocketEvents {
-  /** The run whose code is running, if its I/O is to be searched. */
-  searched(): Run | undefined;
-  /** A server in this process begins to handle a request, in the async resource of its parser. */
-  request(socket: Internals, parser: object): void;
+export interface SocketSurroundings extends Surroundings {
+  readonly searched: Searched;
+  /** The schedule under way, whoever's code is running. */
+  schedule(): Schedule | undefined;
 }
 
 /** How long a new HTTP connection may take over its first request. fetch compiles its parser first. */
@@ -31,19 +29,15 @@ export class Sockets {
   /** Hocket's own. */
   private readonly ignored = new WeakSet<Socket>();
   private readonly sites: Sites;
-  private readonly plumbing: Plumbing;
-  private readonly around: Surroundings;
-  private readonly events: SocketEvents;
+  private readonly around: SocketSurroundings;
 
-  constructor(sites: Sites, plumbing: Plumbing, around: Surroundings, events: SocketEvents) {
+  constructor(sites: Sites, around: SocketSurroundings) {
     this.sites = sites;
-    this.plumbing = plumbing;
     this.around = around;
-    this.events = events;
   }
 
   install(patches: Patches): void {
-    const { bySocket, sites, events } = this;
+    const { bySocket, sites, around } = this;
     const wrap = (
       target: object,
       key: string,
@@ -77,7 +71,7 @@ export class Sockets {
     });
     wrap(Server.prototype, "emit", (_, proceed, event: string, request: { socket?: Internals }) => {
       const begins = event === "request" || event === "checkContinue" || event === "checkExpectation";
-      if (begins && request?.socket) events.request(request.socket, executionAsyncResource());
+      if (begins && request?.socket) around.schedule()?.statements.handle(request.socket, executionAsyncResource());
       return proceed();
     });
   }
@@ -87,11 +81,6 @@ export class Sockets {
     for (const handle of activeHandles()) {
       if (handle instanceof Socket && !handle.connecting && handle.remotePort) this.connectionOf(handle as Internals);
     }
-  }
-
-  /** Forgets the connections that are over. */
-  sweep(): void {
-    for (const connection of this.connections) if (connection.closed) this.connections.delete(connection);
   }
 
   private follow(socket: Internals, site: Site, adopted: boolean): Connection {
@@ -115,7 +104,7 @@ export class Sockets {
     if (this.ignored.has(socket)) return proceed();
     const address = addressIn(args);
     const site = this.sites.find(address);
-    const run = this.events.searched();
+    const run = this.around.searched()?.run;
     if (run && !site) {
       run.session.abandon(mistakes.unlisted(address.path ?? `${address.host}:${address.port}`), here());
       socket.connecting = true;
@@ -129,7 +118,7 @@ export class Sockets {
     if (run && site.service.protocol === "http") {
       const deadline = realNow() + firstRequestTime;
       const used = () => connection.closed || connection.queue.length > 0 || realNow() > deadline;
-      this.plumbing.until("a new connection's first request", used);
+      this.around.searched()?.plumbing.until("a new connection's first request", used);
     }
     return proceed();
   }
@@ -144,7 +133,7 @@ export class Sockets {
   ): unknown {
     if (socket.connecting || !socket._handle) return proceed(); // Node writes again once it is connected
     const connection = this.connectionOf(socket);
-    const run = this.events.searched();
+    const run = this.around.searched()?.run;
     if (connection) {
       connection.write(bytesOf(many, data, encoding), run && branch(run));
       return done();
@@ -157,11 +146,8 @@ export class Sockets {
 
   private end(socket: Internals, proceed: () => unknown): void {
     const connection = socket.connecting ? undefined : this.bySocket.get(socket);
-    if (this.events.searched())
-      this.plumbing.until(
-        "the end of a socket",
-        () => socket.writableFinished || socket.destroyed || Boolean(connection?.queue.length),
-      );
+    const ended = () => socket.writableFinished || socket.destroyed || Boolean(connection?.queue.length);
+    this.around.searched()?.plumbing.until("the end of a socket", ended);
     if (connection && !connection.closed) connection.afterSending(proceed);
     else proceed();
   }
@@ -172,11 +158,11 @@ export class Sockets {
       this.bySocket.delete(socket);
       this.bySocket.set(connection.tap.socket, connection);
     }
-    const run = this.events.searched() ?? connection?.cause?.run;
-    if (run?.inTurn && socket._handle) {
+    const schedule = this.around.searched() ?? (connection?.cause && this.around.schedule());
+    if (schedule?.run.inTurn && socket._handle) {
       // The handle's last callback is the run's code, whoever opened the socket.
-      adopt(socket._handle, connection?.cause ?? branch(run));
-      socket.once("close", this.plumbing.expect("the closing of a socket"));
+      adopt(socket._handle, connection?.cause ?? branch(schedule.run));
+      socket.once("close", schedule.plumbing.expect("the closing of a socket"));
     }
     proceed();
   }

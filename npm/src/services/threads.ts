@@ -5,12 +5,11 @@ import Module from "node:module";
 import { isCryptoJob } from "../node/io.ts";
 import type { Method, Patches } from "../node/patches.ts";
 import { capture, mainGlobal } from "../run/context.ts";
-import type { Run } from "../run/run.ts";
 import { isThenable } from "../text/words.ts";
 import type { Service } from "./calls.ts";
 import { caller } from "./drivers.ts";
-import type { Scheduler } from "./files.ts";
 import { adopt, branch } from "./lineage.ts";
+import type { Schedule, Searched } from "./schedule.ts";
 
 type Callback = (this: unknown, ...result: unknown[]) => unknown;
 
@@ -22,24 +21,24 @@ interface Resource {
 }
 
 export class Threads {
-  private readonly scheduler: Scheduler;
+  private readonly searched: Searched;
   private readonly service: Service;
   /** The jobs that the addon's function now running has started. */
   private addonJobs: string[] | undefined;
 
-  constructor(scheduler: Scheduler, within: number) {
-    this.scheduler = scheduler;
+  constructor(searched: Searched, within: number) {
+    this.searched = searched;
     this.service = { id: "threads", name: "the thread pool", protocol: "threads", within, fails: 0 };
   }
 
   install(patches: Patches): void {
-    const { scheduler } = this;
+    const { searched } = this;
     for (const wasm of new Set([WebAssembly, mainGlobal.WebAssembly])) {
       for (const name of ["compile", "instantiate"]) {
         patches.wrap(wasm, name, (original) => (...args) => {
-          const run = scheduler.searched();
+          const schedule = searched();
           const compiling = original.apply(wasm, args) as Promise<unknown>;
-          return run ? this.holdPromise(this.begin(run, "WebAssembly", true), compiling) : compiling;
+          return schedule ? this.holdPromise(this.begin(schedule, "WebAssembly", true), compiling) : compiling;
         });
       }
     }
@@ -63,19 +62,24 @@ export class Threads {
   }
 
   /** Gives true if a new resource is a job that it has taken over. */
-  claim(run: Run, type: string, resource: Resource): boolean {
-    if (isCryptoJob(type)) this.claimCrypto(run, type.replace(/REQUEST$/, "").toLowerCase(), resource);
+  claim(schedule: Schedule, type: string, resource: Resource): boolean {
+    if (isCryptoJob(type)) this.claimCrypto(schedule, type.replace(/REQUEST$/, "").toLowerCase(), resource);
     else if (type === "ZLIB") this.claimZlib(resource);
     else if (/^(GETADDRINFO|GETNAMEINFO|QUERYWRAP)/.test(type))
-      this.holdCallback(this.begin(run, "DNS look-up"), resource, "oncomplete");
+      this.holdCallback(this.begin(schedule, "DNS look-up"), resource, "oncomplete");
     else if (this.addonJobs) this.addonJobs.push(type);
     else return false;
     return true;
   }
 
   /** Lets the turn last until the job is done. Gives the function to call then, with what hands its result over. */
-  private begin(run: Run, name: string, ofDriver = caller(run) === "driver"): (deliver: () => void) => void {
-    const { scheduler, service } = this;
+  private begin(
+    schedule: Schedule,
+    name: string,
+    ofDriver = caller(schedule.run) === "driver",
+  ): (deliver: () => void) => void {
+    const { service } = this;
+    const { run, plumbing, calls } = schedule;
     const cause = branch(run);
     const context = capture(run.scope);
     const inContext = (deliver: () => void) => () => {
@@ -83,13 +87,13 @@ export class Threads {
       context.runInAsyncScope(deliver);
     };
     if (ofDriver) {
-      const ready = scheduler.plumbing.hold(name, cause);
+      const ready = plumbing.hold(name, cause);
       return (deliver) => ready(inContext(deliver));
     }
-    const done = scheduler.plumbing.expect(name);
+    const done = plumbing.expect(name);
     return (deliver) => {
       const operation = { service, cause, verb: name, describe: () => name, touches: () => [] };
-      scheduler.offer({ ...operation, arrive: (call) => call.answer(false, () => ""), deliver: inContext(deliver) });
+      calls.offer({ ...operation, arrive: (call) => call.answer(false, () => ""), deliver: inContext(deliver) });
       done();
     };
   }
@@ -109,34 +113,34 @@ export class Threads {
   }
 
   /** The synchronous functions make the same jobs, and only running one tells them apart. */
-  private claimCrypto(run: Run, name: string, job: Resource): void {
+  private claimCrypto(schedule: Schedule, name: string, job: Resource): void {
     const start = job.run;
     if (!start) return;
     job.run = () => {
-      if (job.ondone) this.holdCallback(this.begin(run, name), job, "ondone");
+      if (job.ondone) this.holdCallback(this.begin(schedule, name), job, "ondone");
       const result = start.call(job);
-      return isThenable(result) ? this.holdPromise(this.begin(run, name), result) : result;
+      return isThenable(result) ? this.holdPromise(this.begin(schedule, name), result) : result;
     };
   }
 
   /** Node keeps zlib's callback to itself, so the job starts when its reply is due. */
   private claimZlib(stream: Resource): void {
-    const { scheduler } = this;
+    const { searched } = this;
     const { write } = stream;
     stream.write = (...args) => {
-      const run = scheduler.searched();
+      const schedule = searched();
       const start = () => {
-        if (run) scheduler.plumbing.untilCallback("zlib", stream);
+        schedule?.plumbing.untilCallback("zlib", stream);
         write?.apply(stream, args);
       };
-      if (run) this.begin(run, "zlib")(start);
+      if (schedule) this.begin(schedule, "zlib")(start);
       else start();
     };
   }
 
   private callAddon(call: (args: unknown[]) => unknown, args: unknown[]): unknown {
-    const run = this.scheduler.searched();
-    if (!run) return call(args);
+    const schedule = this.searched();
+    if (!schedule) return call(args);
     const callback = args.at(-1);
     let finish: ((deliver: () => void) => void) | undefined;
     const held: Callback = function (...result) {
@@ -154,8 +158,8 @@ export class Threads {
       this.addonJobs = undefined;
     }
     const [job] = jobs;
-    if (job && isThenable(result)) return this.holdPromise(this.begin(run, job), result);
-    if (job && typeof callback === "function") finish = this.begin(run, job);
+    if (job && isThenable(result)) return this.holdPromise(this.begin(schedule, job), result);
+    if (job && typeof callback === "function") finish = this.begin(schedule, job);
     return result;
   }
 }

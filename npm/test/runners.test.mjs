@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
-import { copyFileSync, cpSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { spawnSync } from "node:child_process";
+import { copyFileSync, cpSync, existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { test } from "node:test";
 import { checkout, node } from "./helpers.mjs";
@@ -10,6 +11,14 @@ function passes({ status, output }, count) {
   assert.equal(status, 0, output);
   assert.match(output, count);
 }
+
+function assertManualShows(page, output) {
+  const shown = readFileSync(`${checkout}/docs/${page}`, "utf8").match(/```text\n(ExploreError.*?)```/s)[1];
+  for (const line of shown.split("\n")) assert.ok(output.includes(line), `${line}\nis not in\n${output}`);
+}
+
+const hasPostgres = existsSync("/usr/lib/postgresql") || !spawnSync("initdb", ["--version"]).error;
+const noPostgres = !hasPostgres && "PostgreSQL is not installed";
 
 test("under node:test", () => passes(node(["--test", "--test-reporter=tap", "runners/node.cjs"]), /# pass 7\n/));
 
@@ -43,15 +52,25 @@ test("the sample project finds its race, replays it, and passes once it is fixed
   const found = vitest([], { cwd });
   assert.match(found.output, /1 failed \| 1 passed/);
 
-  // The manual shows this very failure.
-  const manual = readFileSync(`${checkout}/docs/npm.md`, "utf8");
-  const shown = manual.match(/```text\n(ExploreError.*?)```/s)[1];
-  for (const line of shown.split("\n")) assert.ok(found.output.includes(line), `${line}\nis not in\n${found.output}`);
+  assertManualShows("npm.md", found.output);
 
   const [, HOCKET_REPLAY] = found.output.match(/HOCKET_REPLAY=(\S+)/);
   assert.match(vitest([], { cwd, env: { HOCKET_REPLAY } }).output, /the token's schedule ends in a failed check/);
   copyFileSync(`${cwd}/src/users.fixed.ts`, `${cwd}/src/users.ts`);
   passes(vitest([], { cwd }), / 2 passed/);
+});
+
+test("the shop spends its voucher twice, and not once its select locks the row", { skip: noPostgres }, () => {
+  const cwd = "shop";
+  cpSync(`${checkout}/examples/shop`, cwd, { recursive: true, filter: (path) => !path.includes("node_modules") });
+  const run = () => vitest(["--testTimeout=120000"], { cwd });
+  const found = run();
+  assert.match(found.output, /1 failed \| 1 passed/);
+  assertManualShows("services.md", found.output);
+
+  const source = readFileSync(`${cwd}/src/shop.ts`, "utf8");
+  writeFileSync(`${cwd}/src/shop.ts`, source.replace("select spent from vouchers where code = $1", "$& for update"));
+  passes(run(), / 2 passed/);
 });
 
 test("the package is small, and installs nothing else", async () => {

@@ -75,7 +75,7 @@ test("rotated access logs are read together, also under hocket play", async (t) 
 test("an access log that does not name its duration is asked for its format", async () => {
   const line = (path) => `::1 - - [14/Mar/2026:09:00:00 +0000] "GET ${path} HTTP/1.1" 200 5 3000000 412 4654\n`;
   await drop(page, { "apache.log": line("/api/<b>") + line("/api/b") + line("/logo.png") });
-  await dialog.getByText(/1: 3000000\s+2: 412\s+3: 4654\s+copy .* to “Log format”, .* as in “Duration” 1/).waitFor();
+  await dialog.getByText(/1: 3000000\s+2: 412\s+3: 4654\s+copy .* to “Log format”, .* place in “Duration”/).waitFor();
   await dialog.getByLabel("Log format").fill('LogFormat "%h %l %u %t \\"%r\\" %>s %b %D %I %O" timed');
   await dialog.getByLabel("Keep rows").fill("path=/api/*, status!=404");
   await press(page, "Size");

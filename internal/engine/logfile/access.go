@@ -125,8 +125,8 @@ func (r *Row) OnlyNumber() (string, error) {
 		}
 	}
 	return "", Refusal{fmt.Errorf("the line does not say which of its numbers is the duration:\n  %s\n%s"+
-		"copy the server's log_format or LogFormat to --log-format, or pick one of them, as in --took %s",
-		Excerpt(r.Text), &list, strings.TrimSuffix(strings.Fields(list.String())[0], ":"))}
+		"copy the server's log_format or LogFormat to --log-format, or put the right one's place in --took N",
+		Excerpt(r.Text), &list)}
 }
 
 func commaAtEnd(row *Row) bool {

@@ -36,6 +36,10 @@ func (l *lines) recognise(query Query) (*File, error) {
 		}
 		return tried[0], nil
 	}
+	// Only --at can make a table of a server's log. Any other missing field is a mistake to report.
+	if query.At == "" && len(tried) > 0 && 2*tried[0].rows > len(l.head) {
+		return tried[0], nil
+	}
 	var plain []*File
 	for i, head := range heads {
 		for _, f := range plainLayouts(head, query.names()) {

@@ -50,7 +50,7 @@ func (r *Reader) bind(f *file, log *logfile.File) (*columns, error) {
 	if log.Note != "" && o.Unit == "" {
 		r.log.note("%s", log.Note)
 	}
-	if log.HTTP && c.took != "" && o.HadWorkers == 0 && c.waited == nil && !o.ForProgram {
+	if log.HTTP && c.took != "" && o.HadWorkers == 0 && c.waited == nil && !o.ForProgram && !f.batch {
 		r.log.note("a request's whole time is taken for work; if some was spent in a queue, add --had-workers N")
 	}
 	return c, nil
@@ -77,7 +77,7 @@ func (r *Reader) checkNamed(f *file, log *logfile.File) error {
 
 // numberedLine shows a row of a file whose columns have only numbers.
 func numberedLine(log *logfile.File) string {
-	if len(log.Sample) == 0 || !slices.Contains(log.Fields, "1") {
+	if len(log.Sample) == 0 || !slices.Contains(log.Fields, "2") {
 		return ""
 	}
 	var text strings.Builder

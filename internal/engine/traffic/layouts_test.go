@@ -277,6 +277,7 @@ func TestWhatALogDoesNotSayIsNotGuessed(t *testing.T) {
 		{Options{Unit: "us"}, log(startCombined + " <whole>/<us>"), "does not say which"},
 		{Options{}, log(endCombined + " 0.001 <s>"), "1: 0.001\n    2: "},
 		{Options{}, log(endCombined+" - <s>") + log(endCombined+" 0.001 <s>"), "log1:4: the line does not say which"},
+		{Options{Took: "3"}, log(endCombined + " 0.001 <s>"), `has no column "3"; its columns are client, `},
 		{Options{}, log(endCombined + " 2.75 duration=<ms>ms"), "does not say which"},
 		{Options{}, log(`{"time":"<end iso>","remote_addr":"::1","request_time":<ms>}`), "--at time --took request_time"},
 		{Options{}, log("<start iso> GET <ms>"), "\n    2: GET\n    3: "},

@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/hocket-dev/hocket/internal/cluster/broker"
+	"github.com/hocket-dev/hocket/internal/cluster/manage"
+	"github.com/hocket-dev/hocket/internal/cluster/message"
 	"github.com/hocket-dev/hocket/internal/engine/units"
 	"github.com/hocket-dev/hocket/internal/parallel"
 )
@@ -24,16 +26,16 @@ const window = 1024
 type follower struct {
 	Client
 	run  broker.Run
-	spec commandRun
+	spec message.CommandRun
 	// begin, if set, starts the submitting, and inputErr is why that stopped short.
 	begin    func()
 	inputErr atomic.Pointer[error]
 
-	// attendance is nil in a replay.
-	attendance *attendance
-	watcher    *watcher
-	// turns has a *turn for each job that parallel.Run has been given and has not started.
-	turns sync.Map
+	// monitor is nil in a replay.
+	monitor *monitor
+	watcher *broker.Watcher
+	// gates has a *gate for each job that parallel.Run has been given and has not started.
+	gates sync.Map
 	// printed counts the results that parallel.Run has taken, and taking waits for that count.
 	printed atomic.Int64
 	taking  sync.WaitGroup
@@ -41,42 +43,42 @@ type follower struct {
 	progress chan struct{}
 }
 
-// turn makes jobs start their watches in order, although each has a goroutine of its own. Otherwise
+// gate makes jobs start their watches in order, although each has a goroutine of its own. Otherwise
 // a result could be printed before one that was ready earlier.
-type turn struct{ previous, taken chan struct{} }
+type gate struct{ previous, taken chan struct{} }
 
 // follow runs until the run is over or given up. It then calls finish, before it stops the
 // attempts that this process is making.
 func (f *follower) follow(ctx context.Context, options parallel.Options, finish func(error)) (status int, err error) {
-	f.attendance, err = f.attend(ctx, f.run.ID)
+	f.monitor, err = f.startMonitor(ctx, f.run.ID)
 	if err != nil {
 		finish(err)
 		return parallel.StatusError, err
 	}
-	defer f.attendance.leave()
+	defer f.monitor.leave()
 	reading, cancel := context.WithCancel(ctx)
 	defer cancel()
-	options.Running = func() int { return int(f.attendance.running.Load()) }
-	work := parallel.Work{Jobs: f.jobs(reading, storedJobs(reading, f.Broker, f.readRun)), Count: func() (int, error) { return f.count(reading) }}
+	options.Running = func() int { return int(f.monitor.running.Load()) }
+	work := parallel.Work{Jobs: f.jobs(reading, f.Broker.Stored(reading, f.readRun)), Count: func() (int, error) { return f.count(reading) }}
 	status, err = f.print(ctx, work, options)
 	finish(err)
 	return status, err
 }
 
 // replay prints the results that there are, and then says if some are missing.
-func (f *follower) replay(ctx context.Context, now Status, options parallel.Options) (int, error) {
+func (f *follower) replay(ctx context.Context, now manage.Status, options parallel.Options) (int, error) {
 	reading, cancel := context.WithCancel(ctx)
 	defer cancel()
 	new(notices).relay(ctx, f.Client, f.run.ID)
 	f.spec.Halt, f.spec.Delay, options.Delay = "", 0, 0
-	work := parallel.Work{Jobs: f.jobs(reading, finishedJobs(reading, f.Broker, f.run.ID)), Count: func() (int, error) { return now.Jobs, nil }}
+	work := parallel.Work{Jobs: f.jobs(reading, f.Broker.Finished(reading, f.run.ID)), Count: func() (int, error) { return now.Jobs, nil }}
 	status, err := f.print(ctx, work, options)
 	printed := int(f.printed.Load())
 	switch {
 	case err != nil || status > 128, f.run.Sealed && printed == f.run.Jobs, f.run.Verdict == broker.RunHalted:
 		return status, err
-	case unfinished(f.run) != nil:
-		return parallel.StatusError, unfinished(f.run)
+	case f.run.Unfinished() != nil:
+		return parallel.StatusError, f.run.Unfinished()
 	}
 	return parallel.StatusError, fmt.Errorf("run %d is not over: these are the results of %s of %s; `hocket jobs follow %[1]d` waits for the rest",
 		f.run.ID, units.Count(printed), units.Plural(max(now.Jobs, printed), "job"))
@@ -84,8 +86,8 @@ func (f *follower) replay(ctx context.Context, now Status, options parallel.Opti
 
 func (f *follower) print(ctx context.Context, work parallel.Work, options parallel.Options) (int, error) {
 	// An interruption reaches the watches through parallel.Run, which then knows them to be stopped.
-	f.watcher = startWatcher(context.WithoutCancel(ctx), f.Broker, f.run.ID)
-	defer f.watcher.stop()
+	f.watcher = f.Broker.StartWatcher(context.WithoutCancel(ctx), f.run.ID)
+	defer f.watcher.Stop()
 	f.progress = make(chan struct{}, 1)
 	options.Execute, options.Workers, options.Attempts, options.Timeout, options.Trace = f.execute, window, 0, 0, ""
 	// Output arrives a job at a time, and a live stream would not wait to learn the job's slot.
@@ -94,7 +96,7 @@ func (f *follower) print(ctx context.Context, work parallel.Work, options parall
 	if ctx.Err() == nil { // otherwise parallel.Run may have abandoned some
 		f.taking.Wait()
 	}
-	if complete, ok := errors.AsType[RunError](err); ok {
+	if complete, ok := errors.AsType[broker.RunError](err); ok {
 		err = complete
 	}
 	return status, err
@@ -109,7 +111,7 @@ func (f *follower) count(ctx context.Context) (int, error) {
 		if err != nil || run.Sealed {
 			return run.Jobs, err
 		}
-		if err := unfinished(run); err != nil {
+		if err := run.Unfinished(); err != nil {
 			return 0, f.explain(err)
 		}
 		if err := broker.Pause(ctx, broker.Beat/10); err != nil {
@@ -146,29 +148,29 @@ func (f *follower) jobs(ctx context.Context, stored iter.Seq2[broker.Job, error]
 		close(previous)
 		blank := []byte{} // stands in for every job's input, since the job log needs only its size
 		for job, err := range stored {
-			var spec commandJob
+			var spec message.CommandJob
 			if err == nil {
-				spec, err = decode[commandJob](job.Spec)
+				spec, err = message.Decode[message.CommandJob](job.Spec)
 			}
 			given++
-			if err == nil && f.spec.paced() {
+			if err == nil && f.spec.Paced() {
 				err = f.awaitSlot(ctx, given)
 			}
 			if err != nil {
 				yield(parallel.Job{}, f.explain(err))
 				return
 			}
-			next := spec.job(job.Seq)
+			next := spec.Job(job.Seq)
 			if f.JSON {
 				next.Tag, next.Results = "", ""
 			}
 			if spec.Stdin != nil {
-				size := int(spec.Stdin.size())
+				size := int(spec.Stdin.Len())
 				blank = slices.Grow(blank, size)
 				next.Stdin = blank[:size:size]
 			}
 			taken := make(chan struct{})
-			f.turns.Store(job.Seq, &turn{previous, taken})
+			f.gates.Store(job.Seq, &gate{previous, taken})
 			previous = taken
 			if !yield(next, nil) {
 				return
@@ -179,7 +181,7 @@ func (f *follower) jobs(ctx context.Context, stored iter.Seq2[broker.Job, error]
 
 // awaitSlot holds back the nth job until a slot is free for it, and parallel.Run has seen why.
 func (f *follower) awaitSlot(ctx context.Context, n int) error {
-	for int64(n)-f.printed.Load() > int64(f.run.Usable(max(int(f.attendance.slots.Load()), f.Slots, 1))) {
+	for int64(n)-f.printed.Load() > int64(f.run.Usable(max(int(f.monitor.slots.Load()), f.Slots, 1))) {
 		select {
 		case <-f.progress:
 		case <-time.After(broker.Beat): // a worker may have joined
@@ -199,10 +201,10 @@ func (f *follower) awaitPrinted(ctx context.Context, count int) (err error) {
 
 // execute is a parallel.Executor. parallel.Run ends ctx when it takes the outcome.
 func (f *follower) execute(ctx context.Context, job parallel.Job, _ int, stdout, stderr io.Writer) (outcome parallel.Outcome, err error) {
-	watch, err := f.watchInTurn(ctx, job.Seq)
+	watch, err := f.watchInOrder(ctx, job.Seq)
 	var record broker.Record
 	if err == nil {
-		record, err = watch.wait(ctx)
+		record, err = watch.Wait(ctx)
 	}
 	if err == nil {
 		outcome, err = f.deliver(ctx, job, record, stdout, stderr)
@@ -225,35 +227,35 @@ func (f *follower) execute(ctx context.Context, job parallel.Job, _ int, stdout,
 	return outcome, err
 }
 
-func (f *follower) watchInTurn(ctx context.Context, seq int) (*watch, error) {
-	stored, _ := f.turns.LoadAndDelete(seq)
-	turn := stored.(*turn)
-	<-turn.previous
-	defer close(turn.taken)
-	if f.spec.paced() {
+func (f *follower) watchInOrder(ctx context.Context, seq int) (*broker.Watch, error) {
+	stored, _ := f.gates.LoadAndDelete(seq)
+	gate := stored.(*gate)
+	<-gate.previous
+	defer close(gate.taken)
+	if f.spec.Paced() {
 		// The watcher finds out that a run is closed, and gives the results that it still has.
 		if err := f.Broker.Release(ctx, f.run, seq); err != nil && !errors.Is(err, broker.ErrClosed) {
 			return nil, err
 		}
 	}
-	return f.watcher.watch(ctx, seq, 0), nil
+	return f.watcher.Watch(ctx, seq, 0), nil
 }
 
 func (f *follower) deliver(ctx context.Context, job parallel.Job, record broker.Record, stdout, stderr io.Writer) (parallel.Outcome, error) {
-	report, err := reportOf(record)
+	report, err := message.ReportOf(record)
 	if err != nil {
 		return parallel.Outcome{}, err
 	}
-	outcome := parallel.Outcome{Result: report.result(record.Started.Time), Slot: report.Slot}
-	if f.attendance == nil || !f.attendance.isOwn(record) {
+	outcome := parallel.Outcome{Result: report.Result(record.Started.Time), Slot: report.Slot}
+	if f.monitor == nil || !f.monitor.isOwn(record) {
 		_, outcome.Host, _ = strings.Cut(record.Worker, "@")
 	}
 	store := f.Broker.Blobs(f.run)
 	if f.JSON {
 		return outcome, writeJSONLine(ctx, store, job, record, report, stdout)
 	}
-	if err := report.Stdout.copyTo(ctx, store, stdout); err != nil {
+	if err := report.Stdout.CopyTo(ctx, store, stdout); err != nil {
 		return outcome, err
 	}
-	return outcome, report.Stderr.copyTo(ctx, store, stderr)
+	return outcome, report.Stderr.CopyTo(ctx, store, stderr)
 }

@@ -11,6 +11,9 @@ import (
 
 	"github.com/hocket-dev/hocket/internal/cli/console"
 	"github.com/hocket-dev/hocket/internal/cluster/broker"
+	"github.com/hocket-dev/hocket/internal/cluster/coordinator"
+	"github.com/hocket-dev/hocket/internal/cluster/manage"
+	"github.com/hocket-dev/hocket/internal/cluster/message"
 	"github.com/hocket-dev/hocket/internal/engine/mr"
 	"github.com/hocket-dev/hocket/internal/engine/mr/shuffle"
 	"github.com/hocket-dev/hocket/internal/engine/mr/tracker"
@@ -20,7 +23,7 @@ import (
 
 // MapReduceJob is a job to submit.
 type MapReduceJob struct {
-	Spec  MapReduceSpec
+	Spec  message.MapReduceSpec
 	Input *dataset.Input
 	// Workers is the least number of slots to size the splits for.
 	Workers int
@@ -37,13 +40,13 @@ func (c Client) createMapReduce(ctx context.Context, job MapReduceJob) (broker.R
 		return broker.Run{}, "", fmt.Errorf("the input has %s, but %w", units.FormatSize(size), broker.ErrFull)
 	}
 	spec := job.Spec
-	spec.Dir, spec.Inputs = workingDir(), len(job.Input.Files)
+	spec.Dir, spec.Inputs = message.WorkingDir(), len(job.Input.Files)
 	unsent := newUnsent(nil, c.warnOfStage)
-	for _, command := range spec.commands() {
+	for _, command := range spec.Commands() {
 		unsent.check(command)
 	}
 	title := console.Fit(cmp.Or(spec.Program.File, spec.Program.Mapper, spec.Program.Reducer, spec.Program.Combiner), 200)
-	return c.create(ctx, broker.Run{Kind: MapReduce, Title: title}, spec)
+	return c.create(ctx, broker.Run{Kind: message.MapReduce, Title: title}, spec)
 }
 
 // submitSplits copies the input to the run's store, as fast as it can be read.
@@ -54,7 +57,7 @@ func (c Client) submitSplits(ctx context.Context, run broker.Run, job MapReduceJ
 	}
 	job.Input.CopyAll = true
 	err = job.Input.Split(ctx, c.Broker.Blobs(run), max(job.Workers, c.Slots+others), func(split mr.Split) error {
-		return c.Broker.Add(ctx, &run, []broker.Job{{Seq: run.Jobs + 1, Spec: encode(split)}}, false, false)
+		return c.Broker.Add(ctx, &run, []broker.Job{{Seq: run.Jobs + 1, Spec: message.Encode(split)}}, false, false)
 	})
 	if err == nil {
 		err = c.Broker.Add(ctx, &run, nil, false, true)
@@ -64,9 +67,9 @@ func (c Client) submitSplits(ctx context.Context, run broker.Run, job MapReduceJ
 
 // giveUp closes a run whose submitter cannot go on. Part of an input is of no use, so that is freed.
 func (c Client) giveUp(ctx context.Context, run broker.Run) {
-	c.conclude(ctx, run.ID, broker.RunCancelled)
+	c.closeRun(ctx, run.ID, broker.RunCancelled)
 	if !run.Sealed {
-		ctx, done := lastWords(ctx)
+		ctx, done := broker.ForCleanup(ctx)
 		defer done()
 		_ = c.Broker.Blobs(run).Keep(ctx, nil) // pruning frees the rest
 	}
@@ -78,7 +81,7 @@ func (c Client) DetachMapReduce(ctx context.Context, job MapReduceJob) (broker.R
 	if err != nil {
 		return run, err
 	}
-	_, leave := drive(ctx, c.Broker, run.ID, driver)
+	_, leave := c.Broker.KeepDriving(ctx, run.ID, driver)
 	defer leave()
 	run, err = c.submitSplits(ctx, run, job)
 	if err != nil {
@@ -114,7 +117,7 @@ func (c Client) RunMapReduce(ctx context.Context, job MapReduceJob, observer Obs
 
 // FollowMapReduce waits for the output of a run, and drives the run if nobody else does.
 func (c Client) FollowMapReduce(ctx context.Context, run broker.Run, observer Observer) (mr.Output, error) {
-	if unfinished(run) != nil {
+	if run.Unfinished() != nil {
 		new(notices).relay(ctx, c, run.ID)
 		return c.outcome(ctx, run, observer.Log)
 	}
@@ -123,18 +126,20 @@ func (c Client) FollowMapReduce(ctx context.Context, run broker.Run, observer Ob
 
 // await drives the run from the start if it is given the submitter's name as the driver.
 func (c Client) await(ctx context.Context, run broker.Run, submitter string, observer Observer) (mr.Output, error) {
-	attendance, err := c.attend(ctx, run.ID)
+	monitor, err := c.startMonitor(ctx, run.ID)
 	if err != nil {
 		return mr.Output{}, err
 	}
-	defer attendance.leave()
+	defer monitor.leave()
 	for log := observer.Log; ; {
 		if submitter != "" || run.Sealed && !run.Driven {
-			conductor := conductor{broker: c.Broker, run: run, driver: cmp.Or(submitter, rand.Text()), log: log, progress: observer.Progress}
-			conducted, err := conductor.conduct(ctx)
+			tracking := coordinator.Coordinator{
+				Broker: c.Broker, Run: run, Driver: cmp.Or(submitter, rand.Text()), Log: log, Progress: observer.Progress,
+			}
+			coordinated, err := tracking.Coordinate(ctx)
 			if err != nil {
 				return mr.Output{}, err
-			} else if conducted {
+			} else if coordinated {
 				log = nil // the log has been printed as it came
 			}
 		} else if err := c.observe(ctx, run, observer); err != nil {
@@ -145,7 +150,7 @@ func (c Client) await(ctx context.Context, run broker.Run, submitter string, obs
 			return mr.Output{}, err
 		}
 		submitter = ""
-		if unfinished(run) != nil {
+		if run.Unfinished() != nil {
 			return c.outcome(ctx, run, log)
 		}
 	}
@@ -154,7 +159,7 @@ func (c Client) await(ctx context.Context, run broker.Run, submitter string, obs
 // observe reports on a run that another process drives, and lets a moment pass.
 func (c Client) observe(ctx context.Context, run broker.Run, observer Observer) error {
 	if observer.Progress != nil {
-		now, err := Describe(ctx, c.Broker, run)
+		now, err := manage.Describe(ctx, c.Broker, run)
 		if err != nil {
 			return err
 		}
@@ -171,21 +176,21 @@ func (c Client) observe(ctx context.Context, run broker.Run, observer Observer) 
 // outcome reads that of a run which is over, and writes what its attempts printed to log, if set.
 func (c Client) outcome(ctx context.Context, run broker.Run, log io.Writer) (mr.Output, error) {
 	if log != nil {
-		for record, err := range history(ctx, c.Broker, run.ID) {
+		for record, err := range c.Broker.History(ctx, run.ID) {
 			if err != nil {
 				return mr.Output{}, err
 			}
-			report, _ := decode[taskReport](record.Report) // a damaged one has no log
-			_, _ = log.Write(report.Log)                   // not worth failing for
+			report, _ := message.Decode[message.TaskReport](record.Report) // a damaged one has no log
+			_, _ = log.Write(report.Log)                                   // not worth failing for
 		}
 	}
 	switch run.Verdict {
 	case broker.RunDone:
-		return decode[mr.Output](run.Summary)
+		return message.Decode[mr.Output](run.Summary)
 	case broker.RunFailed:
 		return mr.Output{}, errors.New(string(run.Summary))
 	}
-	return mr.Output{}, unfinished(run)
+	return mr.Output{}, run.Unfinished()
 }
 
 // OutputStore returns the store from which to read a run's output. What a merge of very many parts

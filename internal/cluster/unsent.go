@@ -26,6 +26,7 @@ func variables(names []string) (entries [][]byte) {
 
 // everyMachineHas lists the variables that a job expects to be its machine's own, or that Hocket sets.
 var everyMachineHas = strings.Fields(`HOME HOSTNAME LOGNAME OLDPWD PATH PWD SHELL SHLVL TMPDIR USER _
+
 	HOCKET_JOB PARALLEL_JOBSLOT PARALLEL_PID PARALLEL_SEQ`)
 
 // Quoting is ignored, since a command may hand quoted text to another shell.

@@ -43,8 +43,8 @@ func (l *loop) takeToken() bool {
 	return taken
 }
 
-// obey carries out every decision that is due.
-func (l *loop) obey() {
+// applyDecisions carries out every decision that is due.
+func (l *loop) applyDecisions() {
 	for {
 		decision := l.rules.Next(l.report.now())
 		if decision.Action == pool.None {
@@ -67,10 +67,10 @@ func (l *loop) act(decision pool.Decision[*task]) {
 		t.outcome.Stopped, t.outcome.TimedOut = true, true
 		fallthrough
 	case pool.Done, pool.Fail:
-		l.settle(t, t.err == nil)
+		l.release(t, t.err == nil)
 	case pool.Drop:
 		// The job may have come to its own end just before it was told to stop.
-		l.settle(t, t.err == nil && t.outcome.OK())
+		l.release(t, t.err == nil && t.outcome.OK())
 	default:
 	}
 }
@@ -133,8 +133,8 @@ func (l *loop) finish(t *task) {
 	}
 }
 
-// settle ends a job. One that did not finish is neither counted, printed nor logged.
-func (l *loop) settle(t *task, finished bool) {
+// release ends a job. One that did not finish is neither counted, printed nor logged.
+func (l *loop) release(t *task, finished bool) {
 	delete(l.active, t)
 	if l.tokens != nil {
 		l.fail(l.tokens.Release())
@@ -143,13 +143,13 @@ func (l *loop) settle(t *task, finished bool) {
 		t.evicted, l.evicted = false, append(l.evicted, t)
 		return
 	}
-	l.conclude(t, finished && !t.evicted)
+	l.end(t, finished && !t.evicted)
 }
 
-func (l *loop) conclude(t *task, finished bool) {
+func (l *loop) end(t *task, finished bool) {
 	t.finished, t.Stdin = finished, nil
 	l.printer.end(t)
-	if halt := l.report.settled(t); halt {
+	if halt := l.report.count(t); halt {
 		l.stop(l.options.Halt.now)
 	}
 }
@@ -167,7 +167,7 @@ func (l *loop) stop(now bool) {
 	evicted := l.evicted
 	l.input, l.next, l.evicted, l.stopped = nil, nil, nil, true
 	for _, t := range evicted {
-		l.conclude(t, false)
+		l.end(t, false)
 	}
 	l.rules.Stop()
 	if now {

@@ -81,7 +81,7 @@ func (l *loop) over() bool {
 // advance does all that can be done now.
 func (l *loop) advance() {
 	now := l.report.now() // from before any job is held back, so that no wake-up is missed
-	l.obey()
+	l.applyDecisions()
 	// While there is a next job, nobody waits for the input, so reading on here keeps the order.
 	for l.admit() {
 		if l.next != nil {
@@ -102,17 +102,17 @@ func (l *loop) await(stopped <-chan struct{}) {
 	if l.next == nil {
 		input = l.input
 	}
-	var errands chan func() error
-	var errand func() error
+	var writes chan func() error
+	var write func() error
 	if len(l.printer.outbox) > 0 {
-		errands, errand = l.printer.errands, l.printer.outbox[0]
+		writes, write = l.printer.writes, l.printer.outbox[0]
 	}
 	handle := func() {}
 	l.mutex.Unlock()
 	select {
 	case job, more := <-input:
 		handle = func() { l.receive(job, more) }
-	case errands <- errand:
+	case writes <- write:
 		handle = func() { l.printer.outbox[0], l.printer.outbox = nil, l.printer.outbox[1:] }
 	case err := <-l.tokenNews:
 		handle = func() {

@@ -14,7 +14,7 @@ const maxWaiting = 20_000
 // It writes on a goroutine of its own: a slow reader must not keep the run from enforcing time-outs
 // or heeding signals.
 //
-// Its methods need the loop's mutex. The loop passes outbox on to errands.
+// Its methods need the loop's mutex. The loop passes outbox on to writes.
 type printer struct {
 	outlet
 	log                    *joblog.Log
@@ -24,15 +24,15 @@ type printer struct {
 	// inOrder is the jobs that have started and not yet had their turn, under KeepOrder.
 	inOrder []*task
 	outbox  []func() error
-	errands chan func() error
+	writes  chan func() error
 }
 
-// serve runs errands until there are no more. After one has failed, nothing more is printed or logged.
+// serve runs writes until there are no more. After one has failed, nothing more is printed or logged.
 func (p *printer) serve() {
 	var err error
-	for errand := range p.errands {
+	for write := range p.writes {
 		if err == nil {
-			err = errand()
+			err = write()
 			if err != nil {
 				p.fail(err)
 			}
@@ -40,26 +40,26 @@ func (p *printer) serve() {
 	}
 }
 
-// finish passes on the errands that are left, and then ends serve.
+// finish passes on the writes that are left, and then ends serve.
 func (p *printer) finish() {
-	for _, errand := range p.outbox {
-		p.errands <- errand
+	for _, write := range p.outbox {
+		p.writes <- write
 	}
-	close(p.errands)
+	close(p.writes)
 }
 
 // behind tells whether starting more jobs would only pile up output.
 func (p *printer) behind() bool { return len(p.outbox) > 0 || len(p.inOrder) >= maxWaiting }
 
-func (p *printer) post(errand func() error) {
+func (p *printer) post(write func() error) {
 	if len(p.outbox) == 0 {
 		select {
-		case p.errands <- errand:
+		case p.writes <- write:
 			return
 		default:
 		}
 	}
-	p.outbox = append(p.outbox, errand)
+	p.outbox = append(p.outbox, write)
 }
 
 // say writes a line to standard error, between the output of jobs.

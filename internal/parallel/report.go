@@ -61,8 +61,8 @@ func (r *report) attempted(t *task) {
 
 func shown(t *task) string { return console.Fit(t.command(), 200) }
 
-// settled counts a job that is over, and tells whether the run must now halt.
-func (r *report) settled(t *task) (halt bool) {
+// count counts a job that is over, and tells whether the run must now halt.
+func (r *report) count(t *task) (halt bool) {
 	if !t.finished {
 		r.unfinished++
 		return false

@@ -44,7 +44,7 @@ func newLoop(options Options, fail func(error)) *loop {
 	l := &loop{
 		options: options, feed: &feed{}, active: map[*task]struct{}{},
 		changed: make(chan struct{}, 1), tokenNews: make(chan error, 1),
-		printer: &printer{keepOrder: options.KeepOrder, echo: options.Echo, files: options.Files, errands: make(chan func() error, 8)},
+		printer: &printer{keepOrder: options.KeepOrder, echo: options.Echo, files: options.Files, writes: make(chan func() error, 8)},
 	}
 	l.printer.grouping, l.printer.store.Dir, l.printer.fail = options.Grouping, options.TempDir, fail
 	l.printer.stderr, l.feed.warn = options.Stderr, l.printer.warnNow

@@ -51,8 +51,6 @@ type Broker struct {
 	// lastTrouble is when the database last failed to answer.
 	lastTrouble atomic.Pointer[time.Time]
 	lastSweep   atomic.Pointer[time.Time]
-	// era counts the times that a server refused to write. Connections of an earlier era are dropped.
-	era atomic.Int64
 }
 
 // ParseURL reads the URL of a broker.
@@ -156,7 +154,9 @@ func (b *Broker) noteTrouble(err error) bool {
 	}
 	b.lastTrouble.Store(new(time.Now()))
 	if isReadOnly(err) {
-		b.era.Add(1)
+		// After a failover the old connections lead to a server that only reads, and always will.
+		b.writer.SetMaxIdleConns(0)
+		b.writer.SetMaxIdleConns(connections)
 	}
 	if !b.unreachable.Swap(true) {
 		b.say(fmt.Sprintf("the broker does not answer (%v); trying again", b.url.Redact(err)))

@@ -15,7 +15,8 @@ import (
 )
 
 const (
-	chunkSize = 256 << 10
+	// ChunkSize is how much of a blob a row holds.
+	ChunkSize = 256 << 10
 	// MostStored is the most bytes of blobs that one run keeps in the database at a time.
 	MostStored = 2_000_000_000
 )
@@ -101,10 +102,10 @@ type chunkWriter struct {
 
 func (w *chunkWriter) Write(data []byte) (written int, err error) {
 	for written < len(data) && err == nil {
-		part := data[written:min(len(data), written+chunkSize-w.pending.Len())]
+		part := data[written:min(len(data), written+ChunkSize-w.pending.Len())]
 		w.pending.Write(part)
 		written += len(part)
-		if w.pending.Len() == chunkSize {
+		if w.pending.Len() == ChunkSize {
 			err = w.flush()
 		}
 	}
@@ -164,10 +165,10 @@ func (r *chunkReader) fetch() error {
 	if r.left == 0 {
 		return io.EOF
 	}
-	within := r.offset % chunkSize
-	size := min(r.left, chunkSize-within)
+	within := r.offset % ChunkSize
+	size := min(r.left, ChunkSize-within)
 	parts, err := query(r.ctx, r.broker, itself[[]byte], "SELECT substr(data, $4, $5) FROM hocket_chunk WHERE run = $1 AND name = $2 AND place = $3",
-		r.run, r.name, r.offset/chunkSize, within+1, size)
+		r.run, r.name, r.offset/ChunkSize, within+1, size)
 	if err != nil {
 		return err
 	}

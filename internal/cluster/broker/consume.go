@@ -18,14 +18,14 @@ const MostSlots = river.QueueNumWorkersMax
 type Handler interface {
 	// Accepts tells whether the worker can do the jobs of a run that has this [Run.Folder].
 	Accepts(ctx context.Context, run int64, folder string) bool
-	// Attempt makes one, whose lease began no earlier than asked, and must see to [Broker.Settle].
+	// Attempt makes one, whose lease began no earlier than asked, and must see to [Broker.Complete].
 	// Its slot is free when it returns.
 	Attempt(attempt Attempt, asked time.Time)
 }
 
 // consumer shares a worker's slots among the runs. River limits each queue on its own, so the
 // consumer gives it one at a time, with the slots that are free, and moves on when another queue
-// waits. Attempts go on after their turn: it is their tickets that say who has them.
+// waits. Attempts go on after their subscription: it is their tickets that say who has them.
 type consumer struct {
 	broker  *Broker
 	worker  Worker
@@ -35,16 +35,16 @@ type consumer struct {
 	// changed says that it is worth looking at the queues before the next poll.
 	changed  chan struct{}
 	attempts sync.WaitGroup
-	// previous is the queue of the latest turn.
+	// previous is the queue of the latest subscription.
 	previous queue
 
 	mutex   sync.Mutex
-	current *turn
+	current *subscription
 	// busy counts the attempts under way, by run, and total those of all runs.
 	busy  map[int64]int
 	total int
-	// lastChance is the run of the last chance that is under way, or 0.
-	lastChance int64
+	// final is the run of the final attempt that is under way, or 0.
+	final int64
 }
 
 // Consume takes attempts for a worker until taking ends, as many at once as the worker has slots.
@@ -97,7 +97,7 @@ func (c *consumer) serve(ctx context.Context) {
 		}
 		if c.current != nil {
 			poller.News()
-			interval = shortestTurn
+			interval = timeSlice
 		}
 		select {
 		case <-c.changed:
@@ -107,11 +107,11 @@ func (c *consumer) serve(ctx context.Context) {
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), Beat)
 	defer cancel()
-	_ = c.endTurn(ctx) // a delivery that comes later is turned away
+	_ = c.unsubscribe(ctx) // a delivery that comes later is turned away
 	c.setCurrent(nil)
 }
 
-// work is River's worker. It returns when the attempt or its turn is over, which tells River that
+// work is River's worker. It returns when the attempt or its subscription is over, which tells River that
 // it may fetch another, or that the queue can be removed. A ticket that it leaves unclaimed is
 // found by [Broker.sweep].
 func (c *consumer) work(_ context.Context, job *river.Job[delivery]) error {
@@ -137,8 +137,8 @@ func (c *consumer) work(_ context.Context, job *river.Job[delivery]) error {
 	return nil
 }
 
-// occupy takes a slot of the current turn, or returns nil if that is not the queue's.
-func (c *consumer) occupy(queue string) *turn {
+// occupy takes a slot of the current subscription, or returns nil if that is not the queue's.
+func (c *consumer) occupy(queue string) *subscription {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	t := c.current
@@ -148,14 +148,14 @@ func (c *consumer) occupy(queue string) *turn {
 	c.attempts.Add(1)
 	c.busy[t.run]++
 	c.total, t.busy, t.delivered = c.total+1, t.busy+1, time.Now()
-	if t.lastChance {
-		c.lastChance = t.run
+	if t.final {
+		c.final = t.run
 		c.wake()
 	}
 	return t
 }
 
-func (c *consumer) vacate(t *turn) {
+func (c *consumer) vacate(t *subscription) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	c.attempts.Done()
@@ -164,8 +164,8 @@ func (c *consumer) vacate(t *turn) {
 		delete(c.busy, t.run)
 	}
 	c.total, t.busy = c.total-1, t.busy-1
-	if t.lastChance {
-		c.lastChance = 0
+	if t.final {
+		c.final = 0
 	}
 	if t != c.current {
 		c.wake()

@@ -27,7 +27,7 @@ type testWorker struct {
 func (testWorker) Accepts(context.Context, int64, string) bool { return true }
 
 func (w testWorker) Attempt(attempt Attempt, _ time.Time) {
-	must(w.broker.Settle(context.Background(), []Ending{{Attempt: attempt, Outcome: w.do(attempt)}}))
+	must(w.broker.Complete(context.Background(), []Completion{{Attempt: attempt, Outcome: w.do(attempt)}}))
 }
 
 func consume(t *testing.T, b *Broker, slots int, do func(Attempt) Outcome) {
@@ -59,7 +59,7 @@ func TestRiver(t *testing.T) {
 		}
 	})
 
-	t.Run("turns among runs never overfill the slots", func(t *testing.T) {
+	t.Run("runs that share a worker never overfill its slots", func(t *testing.T) {
 		const slots, runs, jobs = 3, 3, 20
 		var left sync.WaitGroup
 		left.Add(runs * jobs)
@@ -71,7 +71,7 @@ func TestRiver(t *testing.T) {
 			defer left.Done()
 			select {
 			case taken <- struct{}{}:
-				time.Sleep(time.Duration(a.Seq%4) * 20 * time.Millisecond) // some outlast their turns
+				time.Sleep(time.Duration(a.Seq%4) * 20 * time.Millisecond) // some outlast their subscriptions
 				<-taken
 			default:
 				t.Error("there is no slot for an attempt")
@@ -107,7 +107,7 @@ func TestRiver(t *testing.T) {
 				}
 			}
 			waiting := must(b.sender.JobList(t.Context(), river.NewJobListParams().States("available"))).Jobs
-			records := must(b.History(t.Context(), run.ID, 0))
+			records := must(b.Records(t.Context(), run.ID, nil, 1, 1))
 			if len(waiting) != 1 || must(b.Pending(t.Context(), run.ID))[1] != waiting[0].ID ||
 				len(records) != 1 || records[0].Outcome != Returned {
 				t.Errorf("River has %+v, and the records are %+v", waiting, records)

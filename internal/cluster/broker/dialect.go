@@ -106,19 +106,8 @@ func (b *Broker) connectPostgreSQL() error {
 	// A pooler refuses the path among the settings with which a connection opens.
 	searchPath := config.RuntimeParams["search_path"]
 	delete(config.RuntimeParams, "search_path")
-	const eraKey = "era"
-	b.writer = stdlib.OpenDB(*config,
-		stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
-			conn.PgConn().CustomData()[eraKey] = b.era.Load()
-			return setUpSession(ctx, conn, searchPath)
-		}),
-		// After a failover the old connections lead to a server that only reads, and always will.
-		stdlib.OptionResetSession(func(_ context.Context, conn *pgx.Conn) error {
-			if conn.PgConn().CustomData()[eraKey] != b.era.Load() {
-				return driver.ErrBadConn
-			}
-			return nil
-		}))
+	setUp := func(ctx context.Context, conn *pgx.Conn) error { return setUpSession(ctx, conn, searchPath) }
+	b.writer = stdlib.OpenDB(*config, stdlib.OptionAfterConnect(setUp))
 	b.reader = b.writer
 	limitConnections(b.writer, connections)
 	return nil

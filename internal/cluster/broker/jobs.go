@@ -3,7 +3,6 @@ package broker
 import (
 	"cmp"
 	"context"
-	"math"
 	"slices"
 )
 
@@ -69,12 +68,6 @@ func (b *Broker) Job(ctx context.Context, run int64, seq int) (Job, error) {
 
 const hasResult = "EXISTS (SELECT 1 FROM hocket_attempt a WHERE a.run = hocket_job.run AND a.seq = hocket_job.seq AND counts)"
 
-// Finished is Jobs for those that have a result.
-func (b *Broker) Finished(ctx context.Context, run int64, after int) ([]Job, error) {
-	return query(ctx, b, (*Job).fields,
-		"SELECT seq, spec FROM hocket_job WHERE run = $1 AND seq > $2 AND "+hasResult+" ORDER BY seq LIMIT $3", run, after, pageSize)
-}
-
 // Release queues a job, unless that has been done.
 func (b *Broker) Release(ctx context.Context, run Run, seq int) error {
 	return b.write(ctx, func(s session) error {
@@ -119,9 +112,6 @@ func (b *Broker) ReleaseAll(ctx context.Context, run Run) (total int, err error)
 // Reopen takes back a run's verdict and the results of its failed jobs. Those, and the jobs that
 // were cancelled, can then be released again.
 func (b *Broker) Reopen(ctx context.Context, run int64) error {
-	if err := b.adopt(ctx); err != nil { // or what waits under schema 1 would be queued twice
-		return err
-	}
 	if err := b.clear(ctx, run); err != nil {
 		return err
 	}
@@ -142,44 +132,4 @@ func (b *Broker) Reopen(ctx context.Context, run int64) error {
 		}
 		return err
 	})
-}
-
-// Record is an attempt that has ended. Of a job's records, at most one Counts: its result.
-type Record struct {
-	Seq            int
-	ID             int64
-	Counts         bool
-	Outcome        Outcome
-	Worker         string
-	Started, Ended Time
-	Report         []byte
-}
-
-const recordColumns = "seq, id, counts, outcome, worker, started, ended, report"
-
-func (r *Record) fields() []any {
-	return []any{&r.Seq, &r.ID, &r.Counts, &r.Outcome, &r.Worker, &r.Started, &r.Ended, &r.Report}
-}
-
-// Records returns those of some jobs and of the jobs from first to last, in the order they ended.
-func (b *Broker) Records(ctx context.Context, run int64, seqs []int64, first, last int) ([]Record, error) {
-	const ofRun = "SELECT " + recordColumns + " FROM hocket_attempt WHERE run = $2 AND seq "
-	return query(ctx, b, (*Record).fields, ofRun+"{inList} UNION ALL "+ofRun+"BETWEEN $3 AND $4 ORDER BY ended, id", b.list(seqs), run, first, last)
-}
-
-// History returns the records of the next few jobs after a Seq, by job.
-func (b *Broker) History(ctx context.Context, run int64, after int) ([]Record, error) {
-	return query(ctx, b, (*Record).fields, "SELECT "+recordColumns+` FROM hocket_attempt WHERE run = $1 AND seq > $2 AND seq <= coalesce(
-		(SELECT seq FROM hocket_attempt WHERE run = $1 AND seq > $2 ORDER BY seq LIMIT 1 OFFSET $3), $4) ORDER BY seq, id`,
-		run, after, pageSize, int64(math.MaxInt64))
-}
-
-// Setbacks returns the last record of each of the next few jobs after a Seq that have had attempts,
-// of which none succeeded. Attempts that were given back are left out.
-func (b *Broker) Setbacks(ctx context.Context, run int64, after int) ([]Record, error) {
-	return query(ctx, b, (*Record).fields, "SELECT "+recordColumns+` FROM hocket_attempt a
-		WHERE run = $1 AND seq > $2 AND outcome NOT IN ('done', 'returned') AND NOT EXISTS (
-			SELECT 1 FROM hocket_attempt b WHERE b.run = a.run AND b.seq = a.seq
-			AND (b.outcome = 'done' OR b.id > a.id AND b.outcome <> 'returned'))
-		ORDER BY seq LIMIT $3`, run, after, pageSize)
 }

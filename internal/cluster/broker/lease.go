@@ -22,19 +22,19 @@ const (
 	Cancelled Outcome = "cancelled"
 )
 
-// Ending is an attempt that is over, with its worker's report, if there is one.
-type Ending struct {
+// Completion is an attempt that is over, with its worker's report, if there is one.
+type Completion struct {
 	Attempt
 	Outcome Outcome
 	Report  []byte
 }
 
-func endAll(attempts []Attempt, outcome Outcome) []Ending {
-	endings := make([]Ending, len(attempts))
+func endAll(attempts []Attempt, outcome Outcome) []Completion {
+	completions := make([]Completion, len(attempts))
 	for i, attempt := range attempts {
-		endings[i] = Ending{Attempt: attempt, Outcome: outcome}
+		completions[i] = Completion{Attempt: attempt, Outcome: outcome}
 	}
-	return endings
+	return completions
 }
 
 var (
@@ -54,13 +54,13 @@ func (b *Broker) Renew(ctx context.Context, ids []int64) (kept []int64, asked ti
 	return kept, asked, err
 }
 
-// Settle records the ends of attempts, and queues the retries that they call for. It returns the
+// Complete records the ends of attempts, and queues the retries that they call for. It returns the
 // IDs that it accepted: the others had already been ended. Of those, the cancelled ones still get
 // their reports, which hold what they had printed.
-func (b *Broker) Settle(ctx context.Context, endings []Ending) (accepted map[int64]bool, err error) {
+func (b *Broker) Complete(ctx context.Context, completions []Completion) (accepted map[int64]bool, err error) {
 	err = b.write(ctx, func(s session) (err error) {
-		accepted, err = s.settle(endings, "true")
-		for _, e := range endings {
+		accepted, err = s.complete(completions, "true")
+		for _, e := range completions {
 			if err == nil && !accepted[e.ID] && len(e.Report) > 0 {
 				_, err = s.exec(`UPDATE hocket_attempt SET report = $4
 					WHERE run = $1 AND seq = $2 AND id = $3 AND outcome = 'cancelled'`, e.Run, e.Seq, e.ID, e.Report)
@@ -71,13 +71,13 @@ func (b *Broker) Settle(ctx context.Context, endings []Ending) (accepted map[int
 	return accepted, err
 }
 
-// settle ends those of the attempts whose tickets still meet a condition.
-func (s session) settle(endings []Ending, condition string) (accepted map[int64]bool, err error) {
+// complete ends those of the attempts whose tickets still meet a condition.
+func (s session) complete(completions []Completion, condition string) (accepted map[int64]bool, err error) {
 	// Runs are locked before tickets, and in order, as everywhere.
 	var locked []int64
-	for _, ending := range endings {
-		if ending.limited || ending.Outcome == Lost {
-			locked = append(locked, ending.Run)
+	for _, completion := range completions {
+		if completion.limited || completion.Outcome == Lost {
+			locked = append(locked, completion.Run)
 		}
 	}
 	slices.Sort(locked)
@@ -87,7 +87,7 @@ func (s session) settle(endings []Ending, condition string) (accepted map[int64]
 			return nil, err
 		}
 	}
-	accepted, err = s.record(endings, condition)
+	accepted, err = s.record(completions, condition)
 	if err != nil {
 		return nil, err
 	}
@@ -102,10 +102,10 @@ func (s session) settle(endings []Ending, condition string) (accepted map[int64]
 var recordedColumns = []string{"run", "seq", "id", "counts", "outcome", "worker", "started", "ended", "report"}
 
 // record replaces tickets by records, and by the tickets of their retries.
-func (s session) record(endings []Ending, condition string) (accepted map[int64]bool, err error) {
-	ids, byID := make([]int64, len(endings)), make(map[int64]*Ending, len(endings))
-	for i := range endings {
-		ids[i], byID[endings[i].ID] = endings[i].ID, &endings[i]
+func (s session) record(completions []Completion, condition string) (accepted map[int64]bool, err error) {
+	ids, byID := make([]int64, len(completions)), make(map[int64]*Completion, len(completions))
+	for i := range completions {
+		ids[i], byID[completions[i].ID] = completions[i].ID, &completions[i]
 	}
 	deleted, err := collect(s, func(d *[3]int64) []any { return []any{&d[0], &d[1], &d[2]} },
 		"DELETE FROM hocket_ticket WHERE id {inList} AND "+condition+" RETURNING id, coalesce(started, {now}), {now}",
@@ -120,10 +120,8 @@ func (s session) record(endings []Ending, condition string) (accepted map[int64]
 	for _, row := range deleted {
 		e, started, now := byID[row[0]], row[1], row[2]
 		if e.Outcome == Lost {
-			if lost, err := s.noteLoss(e.Attempt); err != nil {
+			if _, err := s.exec("UPDATE hocket_run SET lost = true WHERE id = $1", e.Run); err != nil {
 				return nil, err
-			} else if !lost {
-				continue
 			}
 		}
 		next, again := e.next(e.Outcome, time.UnixMicro(now))
@@ -141,25 +139,16 @@ func (s session) record(endings []Ending, condition string) (accepted map[int64]
 	return accepted, err
 }
 
-// noteLoss marks the attempt's run as one that has lost a worker. It reports false for an attempt
-// that a worker of schema 1 has ended, which leaves the ticket behind.
-func (s session) noteLoss(a Attempt) (bool, error) {
-	changed, err := s.exec(`UPDATE hocket_run SET lost = true WHERE id = $1
-		AND NOT EXISTS (SELECT 1 FROM hocket_attempt a WHERE a.run = $1 AND a.seq = $2 AND a.id = $3)`,
-		a.Run, a.Seq, a.ID)
-	return changed > 0, err
-}
-
-// Reap ends the attempts whose leases have run out. Every process that waits or works calls it now
-// and then. After an outage it holds back, so that workers can hand in what they have.
-func (b *Broker) Reap(ctx context.Context) error {
+// reap ends the attempts whose leases have run out. After an outage it holds back, so that workers
+// can hand in what they have.
+func (b *Broker) reap(ctx context.Context) error {
 	attempts, err := query(ctx, b, (*Attempt).fields,
 		"SELECT "+attemptColumns+" FROM hocket_ticket WHERE "+isRunning+" AND "+isExpired)
 	if err != nil || len(attempts) == 0 || b.recovering() {
 		return err
 	}
 	return b.write(ctx, func(s session) error {
-		_, err := s.settle(endAll(attempts, Lost), isExpired)
+		_, err := s.complete(endAll(attempts, Lost), isExpired)
 		return err
 	})
 }

@@ -38,7 +38,7 @@ func (t Ticket) next(outcome Outcome, ended time.Time) (next Ticket, again bool)
 	case outcome == Returned:
 		again = true
 	}
-	t.again, t.LastChance, t.Spec = true, t.onLastChance(), nil
+	t.again, t.Final, t.Spec = true, t.isFinal(), nil
 	t.due = (time.Time{})
 	if wait > 0 {
 		t.due = ended.Add(wait)
@@ -51,6 +51,6 @@ func (t Ticket) counts(outcome Outcome) bool {
 	return outcome == Done || t.Attempts > 0 && outcome != Cancelled
 }
 
-func (t Ticket) onLastChance() bool {
+func (t Ticket) isFinal() bool {
 	return t.Attempts > 0 && t.Losses+1 >= max(t.Attempts, LeastLosses)
 }

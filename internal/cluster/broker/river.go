@@ -3,7 +3,6 @@ package broker
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
@@ -20,9 +19,9 @@ type delivery struct{}
 // Kind implements [river.JobArgs].
 func (delivery) Kind() string { return "hocket_ticket" }
 
-// queueName gives each run a queue of its own, and another for its last chances.
-func queueName(run int64, lastChance bool) string {
-	if lastChance {
+// queueName gives each run a queue of its own, and another for its final attempts.
+func queueName(run int64, final bool) string {
+	if final {
 		return fmt.Sprintf("run-%d-last", run)
 	}
 	return fmt.Sprint("run-", run)
@@ -56,7 +55,7 @@ func (s session) send(tickets []Ticket) ([]int64, error) {
 	for i, t := range tickets {
 		// With no time at all, River would take this machine's.
 		options := &river.InsertOpts{
-			Queue: queueName(t.Run, t.LastChance), Priority: 2, Pending: t.state() == held,
+			Queue: queueName(t.Run, t.Final), Priority: 2, Pending: t.state() == held,
 			ScheduledAt: time.UnixMicro(max(t.due.UnixMicro(), 0)),
 		}
 		if t.again || t.Failures > 0 {
@@ -117,20 +116,6 @@ func inState(states ...rivertype.JobState) *river.JobListParams {
 	return river.NewJobListParams().States(states...).OrderBy(river.JobListOrderByScheduledAt, river.SortOrderAsc)
 }
 
-// Tidy carries on with the chores that belong to no one process, until they are done or ctx's
-// deadline has come. That has to leave time for a whole transaction, or a chore would never advance.
-// Every process that waits or works calls it now and then.
-func (b *Broker) Tidy(ctx context.Context) error {
-	for _, chore := range []func(context.Context) error{b.rescue, b.adopt, b.helpClear, b.sweepIfDue} {
-		if err := chore(ctx); errors.Is(err, context.DeadlineExceeded) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // rescue queues anew the tickets whose delivery was fetched a lease ago, by a worker that never
 // claimed them.
 func (b *Broker) rescue(ctx context.Context) error {
@@ -164,7 +149,6 @@ func (b *Broker) sweepIfDue(ctx context.Context) error {
 func (b *Broker) sweep(ctx context.Context) error {
 	over := inState(rivertype.JobStateCompleted, rivertype.JobStateDiscarded, rivertype.JobStateCancelled)
 	return b.listJobs(ctx, over, func(jobs []*rivertype.JobRow) error {
-		jobs = slices.DeleteFunc(jobs, isOfSchema1)
 		if err := b.returnUnclaimed(ctx, jobs); err != nil {
 			return err
 		}
@@ -184,7 +168,7 @@ func (b *Broker) returnUnclaimed(ctx context.Context, jobs []*rivertype.JobRow) 
 		attempts[i].Worker = workerOf(jobs[slices.Index(idsOf(jobs), attempt.ID)])
 	}
 	return b.write(ctx, func(s session) error {
-		_, err := s.settle(endAll(attempts, Returned), "worker = ''")
+		_, err := s.complete(endAll(attempts, Returned), "worker = ''")
 		return err
 	})
 }

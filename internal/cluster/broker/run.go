@@ -95,25 +95,6 @@ func (b *Broker) Runs(ctx context.Context, most int) ([]Run, error) {
 		"SELECT "+runColumns+" FROM (SELECT * FROM hocket_run ORDER BY id DESC LIMIT $1) AS latest ORDER BY id", most)
 }
 
-// Orphans returns the open, sealed runs of a kind that nobody drives.
-func (b *Broker) Orphans(ctx context.Context, kind string) ([]Run, error) {
-	return query(ctx, b, (*Run).fields,
-		"SELECT "+runColumns+" FROM hocket_run WHERE verdict = '' AND kind = $1 AND sealed AND NOT "+isDriven, kind)
-}
-
-// Drive takes or renews the lease of an open run, and reports whether the driver now holds it.
-func (b *Broker) Drive(ctx context.Context, run int64, driver string) (bool, error) {
-	changed, err := b.exec(ctx,
-		"UPDATE hocket_run SET driver = $2, driven = {now} WHERE id = $1 AND verdict = '' AND (driver = $2 OR NOT "+isDriven+")", run, driver)
-	return changed > 0, err
-}
-
-// Leave gives up the lease of a run.
-func (b *Broker) Leave(ctx context.Context, run int64, driver string) error {
-	_, err := b.exec(ctx, "UPDATE hocket_run SET driven = 0 WHERE id = $1 AND driver = $2", run, driver)
-	return err
-}
-
 // lockIfOpen keeps others from closing or locking an open run until the transaction ends.
 func lockIfOpen(s session, run int64) (open bool, err error) {
 	changed, err := s.exec("UPDATE hocket_run SET closed = NULL WHERE id = $1 AND verdict = ''", run)
@@ -129,9 +110,9 @@ func holdOpen(s session, run int64) error {
 	return err
 }
 
-// Conclude gives an open run its verdict, and cancels the attempts that are left. With a driver,
+// CloseRun gives an open run its verdict, and cancels the attempts that are left. With a driver,
 // it does so only if that one was the last to hold the run's lease.
-func (b *Broker) Conclude(ctx context.Context, run int64, driver string, verdict Verdict, summary []byte) error {
+func (b *Broker) CloseRun(ctx context.Context, run int64, driver string, verdict Verdict, summary []byte) error {
 	var left bool
 	err := b.write(ctx, func(s session) error {
 		_, err := s.exec(`UPDATE hocket_run SET verdict = $3, summary = $4, closed = {now}, clearing = true
@@ -172,7 +153,7 @@ func (b *Broker) Tally(ctx context.Context, run int64) (tally Tally, err error) 
 
 // Delete removes a run with all that it stored.
 func (b *Broker) Delete(ctx context.Context, run Run) error {
-	if err := b.Conclude(ctx, run.ID, "", RunCancelled, nil); err != nil {
+	if err := b.CloseRun(ctx, run.ID, "", RunCancelled, nil); err != nil {
 		return err
 	}
 	if err := b.Blobs(run).Keep(ctx, nil); err != nil {
@@ -208,6 +189,24 @@ func (b *Broker) deleteInSteps(ctx context.Context, table string, run int64) err
 		if err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+// RunError says that a run came to no end of its own. Its text is complete.
+type RunError string
+
+func (e RunError) Error() string { return string(e) }
+
+// Unfinished explains why a run that has stopped lacks results, or returns nil if it goes on.
+func (r Run) Unfinished() error {
+	switch {
+	case r.Verdict != "" && !r.Sealed:
+		return RunError(fmt.Sprintf("run %d was %s before all its input was read", r.ID, r.Verdict))
+	case r.Verdict != "":
+		return RunError(fmt.Sprintf("run %d was %s; `hocket jobs retry %[1]d` runs what is left", r.ID, r.Verdict))
+	case r.Abandoned():
+		return RunError(fmt.Sprintf("the submitter of run %d ended before all its input was read, after job %d; submit the rest anew", r.ID, r.Jobs))
 	}
 	return nil
 }

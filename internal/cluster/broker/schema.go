@@ -16,13 +16,12 @@ var schema2 string
 
 // migrations leads from each version of the schema to the next. One that was released never
 // changes. The version also covers River's tables and the JSON in the columns.
-var migrations = []string{schema1, schema2}
+var migrations = []string{schema1, schema2, "UPDATE hocket_schema SET version = 3"}
 
 // migrate takes one step a transaction, each under a lock, so any number of processes may start at
 // once. A current schema is only read, and needs no right to create tables.
 func (b *Broker) migrate(ctx context.Context) error {
 	version, err := schemaVersion(b.on(ctx, b.reader))
-	hadAttempts := version == 1
 	for err == nil && version < len(migrations) {
 		err = b.transact(ctx, func(s session) (err error) {
 			if _, err := s.exec("{lockSchema}"); err != nil {
@@ -35,15 +34,17 @@ func (b *Broker) migrate(ctx context.Context) error {
 			if stepped, err := stepRiver(s); stepped || err != nil {
 				return err
 			}
+			if version == 2 {
+				if found, err := s.convertSchema1(); found || err != nil {
+					return err
+				}
+			}
 			_, err = s.exec(migrations[version])
 			return err
 		})
 		if err != nil {
 			return fmt.Errorf("its tables cannot be made: %w", err)
 		}
-	}
-	if err == nil && hadAttempts {
-		err = b.adopt(ctx) // if this process is killed, others carry on
 	}
 	return err
 }

@@ -14,8 +14,8 @@ type Ticket struct {
 	Retries
 	// Failures and Losses count the attempts before this one.
 	Failures, Losses int
-	// LastChance says that the job has lost a worker before, and fails if it loses this one.
-	LastChance bool
+	// Final says that the job has lost a worker before, and fails if it loses this one.
+	Final bool
 
 	// limited says that the run has a MaxRunning.
 	limited bool
@@ -37,7 +37,7 @@ const attemptColumns = "id, run, seq, attempts, backoff, failures, losses, last_
 
 func (a *Attempt) fields() []any {
 	return []any{
-		&a.ID, &a.Run, &a.Seq, &a.Attempts, &a.Backoff, &a.Failures, &a.Losses, &a.LastChance, &a.limited,
+		&a.ID, &a.Run, &a.Seq, &a.Attempts, &a.Backoff, &a.Failures, &a.Losses, &a.Final, &a.limited,
 		&a.Worker, &a.Started,
 	}
 }
@@ -46,7 +46,7 @@ func (a *Attempt) fields() []any {
 const (
 	// held: its run has as many tickets in the other states as it may have running.
 	held = "held"
-	// waiting and waitingLast: River will deliver it. The second is for a last chance.
+	// waiting and waitingLast: River will deliver it. The second is for a final attempt.
 	waiting     = "waiting"
 	waitingLast = "last"
 	running     = "running"
@@ -63,7 +63,7 @@ func (t Ticket) state() string {
 	switch {
 	case t.limited && !t.again:
 		return held
-	case t.LastChance:
+	case t.Final:
 		return waitingLast
 	}
 	return waiting
@@ -76,7 +76,7 @@ var ticketColumns = []string{
 func (t Ticket) row(id int64, state string) []any {
 	return []any{
 		id, state, t.Run, t.Seq, max(t.due.UnixMicro(), 0), t.Attempts, int64(t.Backoff), t.Failures, t.Losses,
-		t.LastChance, t.limited, t.Spec,
+		t.Final, t.limited, t.Spec,
 	}
 }
 
@@ -145,9 +145,6 @@ func (b *Broker) Enqueue(ctx context.Context, run Run, ticket Ticket) (int64, er
 
 // Pending returns the ID of an attempt for each job of a run that has one waiting or running.
 func (b *Broker) Pending(ctx context.Context, run int64) (map[int]int64, error) {
-	if err := b.adopt(ctx); err != nil {
-		return nil, err
-	}
 	attempts, err := query(ctx, b, (*Attempt).fields,
 		"SELECT "+attemptColumns+" FROM hocket_ticket WHERE run = $1 AND "+isAnyState, run)
 	ids := map[int]int64{}

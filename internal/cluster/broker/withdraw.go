@@ -46,7 +46,7 @@ func (s session) withdraw(which string, arg any) (found int, err error) {
 
 // clearSome reports whether some attempts are left.
 func (s session) clearSome(run int64) (left bool, err error) {
-	// This locks the row, so that processes take turns.
+	// This locks the row, so that processes go one at a time.
 	if clearing, err := s.exec("UPDATE hocket_run SET clearing = true WHERE id = $1 AND clearing", run); err != nil || clearing == 0 {
 		return false, err
 	}

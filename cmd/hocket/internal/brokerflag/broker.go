@@ -16,6 +16,7 @@ import (
 	"github.com/hocket-dev/hocket/internal/cli/console"
 	"github.com/hocket-dev/hocket/internal/cluster"
 	"github.com/hocket-dev/hocket/internal/cluster/broker"
+	"github.com/hocket-dev/hocket/internal/cluster/manage"
 	"github.com/hocket-dev/hocket/internal/system/database"
 )
 
@@ -141,7 +142,7 @@ func TraceFile(path string) (write func(context.Context, *broker.Broker, int64) 
 			ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), broker.Lease)
 			defer cancel()
 		}
-		if err := cmp.Or(cluster.WriteTrace(ctx, b, run, file), file.Close()); err != nil {
+		if err := cmp.Or(manage.WriteTrace(ctx, b, run, file), file.Close()); err != nil {
 			return fmt.Errorf("cannot write the trace: %w", err)
 		}
 		return nil

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/hocket-dev/hocket/internal/cli/console"
-	"github.com/hocket-dev/hocket/internal/cluster"
 	"github.com/hocket-dev/hocket/internal/cluster/broker"
+	"github.com/hocket-dev/hocket/internal/cluster/manage"
 	"github.com/hocket-dev/hocket/internal/engine/units"
 )
 
@@ -23,9 +23,9 @@ const (
 )
 
 type Listing struct {
-	Now     time.Time        `json:"now"`
-	Runs    []cluster.Status `json:"runs"`
-	Workers []broker.Worker  `json:"workers"`
+	Now     time.Time       `json:"now"`
+	Runs    []manage.Status `json:"runs"`
+	Workers []broker.Worker `json:"workers"`
 }
 
 func (f *jobsFlags) list(ctx context.Context, b *broker.Broker, all bool) (err error) {
@@ -35,7 +35,7 @@ func (f *jobsFlags) list(ctx context.Context, b *broker.Broker, all bool) (err e
 		most = math.MaxInt32
 	}
 	var l Listing
-	l.Runs, err = cluster.Latest(ctx, b, most)
+	l.Runs, err = manage.Latest(ctx, b, most)
 	if err != nil {
 		return err
 	}

@@ -12,14 +12,14 @@ import (
 
 	"github.com/hocket-dev/hocket/cmd/hocket/internal/base"
 	"github.com/hocket-dev/hocket/cmd/hocket/internal/brokerflag"
-	"github.com/hocket-dev/hocket/internal/cluster"
 	"github.com/hocket-dev/hocket/internal/cluster/broker"
+	"github.com/hocket-dev/hocket/internal/cluster/manage"
 	"github.com/hocket-dev/hocket/internal/engine/units"
 )
 
 func (f *jobsFlags) retryCommand() *cobra.Command {
 	return f.onRun("retry", "Queue a run's failed and cancelled jobs again", func(ctx context.Context, b *broker.Broker, run broker.Run) error {
-		count, err := cluster.Retry(ctx, b, run)
+		count, err := manage.Retry(ctx, b, run)
 		if err != nil {
 			return err
 		}
@@ -33,7 +33,7 @@ func (f *jobsFlags) retryCommand() *cobra.Command {
 
 func (f *jobsFlags) cancelCommand() *cobra.Command {
 	return f.onRun("cancel", "Stop a run's jobs, and start no more", func(ctx context.Context, b *broker.Broker, run broker.Run) error {
-		cancelled, err := cluster.Cancel(ctx, b, run)
+		cancelled, err := manage.Cancel(ctx, b, run)
 		if err != nil {
 			return err
 		}
@@ -49,7 +49,7 @@ func (f *jobsFlags) traceCommand() *cobra.Command {
 	var path string
 	command := f.onRun("trace", "Write a run's trace, for the playground", func(ctx context.Context, b *broker.Broker, run broker.Run) error {
 		if path == "" {
-			return cluster.WriteTrace(ctx, b, run.ID, os.Stdout)
+			return manage.WriteTrace(ctx, b, run.ID, os.Stdout)
 		}
 		write, err := brokerflag.TraceFile(path)
 		if err != nil {
@@ -89,21 +89,21 @@ func (f *jobsFlags) pruneCommand() *cobra.Command {
 	return command
 }
 
-func prune(ctx context.Context, b *broker.Broker, names []string, age time.Duration) (cluster.Pruned, error) {
+func prune(ctx context.Context, b *broker.Broker, names []string, age time.Duration) (manage.Pruned, error) {
 	if len(names) == 0 {
-		return cluster.PruneOlder(ctx, b, age)
+		return manage.PruneOlder(ctx, b, age)
 	}
 	var runs []broker.Run
 	for _, name := range names {
 		run, err := findRun(ctx, b, name)
 		if err != nil {
-			return cluster.Pruned{}, err
+			return manage.Pruned{}, err
 		}
 		if !slices.ContainsFunc(runs, func(other broker.Run) bool { return other.ID == run.ID }) {
 			runs = append(runs, run)
 		}
 	}
-	return cluster.PruneRuns(ctx, b, runs)
+	return manage.PruneRuns(ctx, b, runs)
 }
 
 func (f *jobsFlags) stopCommand() *cobra.Command {

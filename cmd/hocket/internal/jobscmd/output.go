@@ -10,6 +10,7 @@ import (
 	"github.com/hocket-dev/hocket/cmd/hocket/internal/mapreducecmd"
 	"github.com/hocket-dev/hocket/internal/cluster"
 	"github.com/hocket-dev/hocket/internal/cluster/broker"
+	"github.com/hocket-dev/hocket/internal/cluster/message"
 	"github.com/hocket-dev/hocket/internal/parallel"
 	"github.com/hocket-dev/hocket/internal/system/signals"
 )
@@ -50,9 +51,9 @@ func (o *jobsOutput) command(name, short string) *cobra.Command {
 		switch {
 		case o.slots < 0:
 			return base.UsageError("-j cannot be negative")
-		case run.Kind == cluster.MapReduce && o.options.JobLog != "":
+		case run.Kind == message.MapReduce && o.options.JobLog != "":
 			return base.UsageError("--joblog is for runs of commands; use `hocket jobs trace`")
-		case run.Kind == cluster.MapReduce:
+		case run.Kind == message.MapReduce:
 			stored := mapreducecmd.Stored{ResultFlags: o.shape, Follow: o.follow, Folder: o.folder, Force: o.force, JSON: o.json, Quiet: o.quiet}
 			return stored.Print(ctx, client, run)
 		}

@@ -17,20 +17,22 @@ import (
 	"github.com/hocket-dev/hocket/internal/cli/console"
 	"github.com/hocket-dev/hocket/internal/cluster"
 	"github.com/hocket-dev/hocket/internal/cluster/broker"
+	"github.com/hocket-dev/hocket/internal/cluster/manage"
+	"github.com/hocket-dev/hocket/internal/cluster/message"
 	"github.com/hocket-dev/hocket/internal/engine/units"
 )
 
 // Without --all, so many failed jobs are shown, each with so many of its last lines.
 const (
-	setbacksShown = 20
+	failuresShown = 20
 	linesShown    = 3
 )
 
 type RunDetails struct {
-	Now   time.Time           `json:"now"`
-	Run   cluster.Status      `json:"run"`
-	Notes []string            `json:"warnings"`
-	Jobs  []cluster.JobStatus `json:"jobs"`
+	Now   time.Time          `json:"now"`
+	Run   manage.Status      `json:"run"`
+	Notes []string           `json:"warnings"`
+	Jobs  []manage.JobStatus `json:"jobs"`
 }
 
 func (f *jobsFlags) showCommand() *cobra.Command {
@@ -53,23 +55,23 @@ its last attempt, even if that was cancelled.`,
 				return f.showRun(ctx, b, run, all || f.json)
 			}
 			job, err := strconv.Atoi(args[1])
-			if err != nil || run.Kind != cluster.Parallel {
+			if err != nil || run.Kind != message.Parallel {
 				return base.UsageError("JOB is the number of a command of `hocket parallel`; leave it out to list the jobs")
 			}
 			return cluster.Client{Broker: b, JSON: f.json}.PrintAttempt(ctx, run, job, os.Stdout, os.Stderr)
 		}),
 	}
-	command.Flags().BoolVarP(&all, "all", "a", false, fmt.Sprint("list every failed job, and not only ", setbacksShown))
+	command.Flags().BoolVarP(&all, "all", "a", false, fmt.Sprint("list every failed job, and not only ", failuresShown))
 	return command
 }
 
 func (f *jobsFlags) showRun(ctx context.Context, b *broker.Broker, run broker.Run, all bool) (err error) {
-	most := setbacksShown
+	most := failuresShown
 	if all {
 		most = math.MaxInt
 	}
 	var d RunDetails
-	d.Run, err = cluster.Describe(ctx, b, run)
+	d.Run, err = manage.Describe(ctx, b, run)
 	if err != nil {
 		return err
 	}
@@ -78,7 +80,7 @@ func (f *jobsFlags) showRun(ctx context.Context, b *broker.Broker, run broker.Ru
 		return err
 	}
 	var more bool
-	d.Jobs, more, err = cluster.Show(ctx, b, run, most)
+	d.Jobs, more, err = manage.Show(ctx, b, run, most)
 	if err != nil {
 		return err
 	}
@@ -89,7 +91,7 @@ func (f *jobsFlags) showRun(ctx context.Context, b *broker.Broker, run broker.Ru
 	if f.json {
 		return printJobsJSON(d)
 	}
-	listing := Listing{Now: d.Now, Runs: []cluster.Status{d.Run}}
+	listing := Listing{Now: d.Now, Runs: []manage.Status{d.Run}}
 	text := listing.runsTable(b) + "\n"
 	if run.MaxRunning > 0 {
 		text += fmt.Sprintf("At most %s may run at once.\n\n", units.Plural(run.MaxRunning, "job"))
@@ -106,7 +108,7 @@ func (f *jobsFlags) showRun(ctx context.Context, b *broker.Broker, run broker.Ru
 }
 
 // jobsOfRun is a table, with the end of each job's errors below its row.
-func (l Listing) jobsOfRun(jobs []cluster.JobStatus) string {
+func (l Listing) jobsOfRun(jobs []manage.JobStatus) string {
 	if len(jobs) == 0 {
 		return "No job is running, and none has failed.\n"
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/hocket-dev/hocket/cmd/hocket/internal/brokerflag"
 	"github.com/hocket-dev/hocket/internal/cluster"
 	"github.com/hocket-dev/hocket/internal/cluster/broker"
+	"github.com/hocket-dev/hocket/internal/cluster/message"
 	"github.com/hocket-dev/hocket/internal/engine/mr"
 	"github.com/hocket-dev/hocket/internal/mapjob/dataset"
 )
@@ -18,7 +19,7 @@ func (job *mapreduceJob) submit(ctx context.Context) error {
 	}
 	defer client.Broker.Close()
 	client.TempDir = job.TempDir
-	submission := cluster.MapReduceJob{Input: &job.Input, Workers: job.Plan.Workers, Spec: cluster.MapReduceSpec{
+	submission := cluster.MapReduceJob{Input: &job.Input, Workers: job.Plan.Workers, Spec: message.MapReduceSpec{
 		Program: job.Spec, Settings: job.Plan.Settings, Attempts: job.Plan.Rules.Attempts, BackupAfter: job.Plan.Rules.BackupAfter,
 		Memory: int(job.Memory) / job.Plan.Workers, JSON: job.json,
 	}}

@@ -8,6 +8,7 @@ import (
 	"github.com/hocket-dev/hocket/cmd/hocket/internal/base"
 	"github.com/hocket-dev/hocket/internal/cluster"
 	"github.com/hocket-dev/hocket/internal/cluster/broker"
+	"github.com/hocket-dev/hocket/internal/cluster/message"
 	"github.com/hocket-dev/hocket/internal/engine/mr"
 	"github.com/hocket-dev/hocket/internal/mapjob/dataset"
 )
@@ -49,7 +50,7 @@ func (o Stored) Print(ctx context.Context, client cluster.Client, run broker.Run
 
 // jobOf returns as much of a job as its output and its report need.
 func (o Stored) jobOf(run broker.Run, slots int) (*mapreduceJob, error) {
-	spec, err := cluster.SpecOf(run)
+	spec, err := message.SpecOf(run)
 	if err != nil {
 		return nil, err
 	}

@@ -13,8 +13,8 @@ import (
 	"github.com/hocket-dev/hocket/cmd/hocket/internal/base"
 	"github.com/hocket-dev/hocket/cmd/hocket/internal/brokerflag"
 	"github.com/hocket-dev/hocket/internal/cli/console"
-	"github.com/hocket-dev/hocket/internal/cluster"
 	"github.com/hocket-dev/hocket/internal/cluster/broker"
+	"github.com/hocket-dev/hocket/internal/cluster/worker"
 	"github.com/hocket-dev/hocket/internal/engine/units"
 	"github.com/hocket-dev/hocket/internal/mapjob/dataset"
 	"github.com/hocket-dev/hocket/internal/parallel"
@@ -51,9 +51,9 @@ SIGQUIT, stops those jobs and gives them to other workers.`,
 	flags.StringVar(&f.tmpdir, "tmpdir", "", "keep the temporary data of map/reduce in `DIR` (default $TMPDIR)")
 	flags.BoolVarP(&f.verbose, "verbose", "v", false, "log each job as it ends")
 	command.AddCommand(&cobra.Command{
-		Use: cluster.AttemptCommand, Hidden: true,
+		Use: worker.AttemptCommand, Hidden: true,
 		RunE: func(command *cobra.Command, _ []string) error {
-			return base.Failed(cluster.ServeAttempt(command.Context(), os.Stdin, os.Stdout))
+			return base.Failed(worker.ServeAttempt(command.Context(), os.Stdin, os.Stdout))
 		},
 	})
 	return command
@@ -81,7 +81,7 @@ func (f *workerFlags) run(command *cobra.Command) error {
 		return err
 	}
 	defer b.Close()
-	options := cluster.WorkerOptions{Slots: slots, TempDir: f.tmpdir, Say: logOfWorker}
+	options := worker.Options{Slots: slots, TempDir: f.tmpdir, Say: logOfWorker}
 	if f.verbose {
 		options.Log = logOfWorker
 	}
@@ -90,34 +90,34 @@ func (f *workerFlags) run(command *cobra.Command) error {
 	signals.NotifyHangup(incoming)
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // a log that nobody reads is no reason to die
 	starting, started := signal.NotifyContext(command.Context(), syscall.SIGINT, syscall.SIGTERM)
-	worker, err := cluster.StartWorker(starting, b, options)
+	w, err := worker.Start(starting, b, options)
 	started()
 	if err != nil {
 		return base.Failed(err)
 	}
-	logOfWorker(fmt.Sprintf("worker %s is ready: %s for %s", worker.Name(), units.Plural(slots, "slot"), b))
-	obeySignals(worker, incoming)
-	logOfWorker(fmt.Sprintf("worker %s is gone, after %s", worker.Name(), units.Plural(worker.Finished(), "job")))
-	return base.Failed(worker.Err())
+	logOfWorker(fmt.Sprintf("worker %s is ready: %s for %s", w.Name(), units.Plural(slots, "slot"), b))
+	handleSignals(w, incoming)
+	logOfWorker(fmt.Sprintf("worker %s is gone, after %s", w.Name(), units.Plural(w.Finished(), "job")))
+	return base.Failed(w.Err())
 }
 
-// obeySignals returns when the worker is gone. Programs such as timeout(1) send SIGTERM twice, so
+// handleSignals returns when the worker is gone. Programs such as timeout(1) send SIGTERM twice, so
 // that never counts as impatience.
-func obeySignals(worker *cluster.Worker, incoming <-chan os.Signal) {
-	for draining := worker.Draining(); ; {
+func handleSignals(w *worker.Worker, incoming <-chan os.Signal) {
+	for draining := w.Draining(); ; {
 		select {
 		case received := <-incoming:
 			if received == syscall.SIGQUIT || received == syscall.SIGINT && draining == nil {
 				draining = nil
-				worker.Abort()
+				w.Abort()
 			}
-			worker.Drain()
+			w.Drain()
 		case <-draining:
 			draining = nil
-			if worker.Running() > 0 {
-				logOfWorker("draining: waiting for " + units.Plural(worker.Running(), "job") + "; Ctrl+C gives them back")
+			if w.Running() > 0 {
+				logOfWorker("draining: waiting for " + units.Plural(w.Running(), "job") + "; Ctrl+C gives them back")
 			}
-		case <-worker.Done():
+		case <-w.Done():
 			return
 		}
 	}

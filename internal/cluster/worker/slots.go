@@ -1,4 +1,4 @@
-package cluster
+package worker
 
 import (
 	"slices"

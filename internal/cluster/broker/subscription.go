@@ -13,27 +13,27 @@ import (
 )
 
 const (
-	// shortestTurn is how long a worker stays with a queue while others wait.
-	shortestTurn = 50 * time.Millisecond
-	// idleTurn is how long it stays with one that brings nothing. River polls by writing, so an idle
+	// timeSlice is how long a worker stays with a queue while others wait.
+	timeSlice = 50 * time.Millisecond
+	// idleTimeout is how long it stays with one that brings nothing. River polls by writing, so an idle
 	// worker would otherwise keep taking SQLite's lock.
-	idleTurn = 250 * time.Millisecond
+	idleTimeout = 250 * time.Millisecond
 )
 
 // queue is one of a run's two.
 type queue struct {
-	run        int64
-	lastChance bool
+	run   int64
+	final bool
 	// suspect says that the run has lost a worker.
 	suspect bool
 	folder  string
 }
 
-func (q queue) name() string { return queueName(q.run, q.lastChance) }
+func (q queue) name() string { return queueName(q.run, q.final) }
 
 // place orders the queues.
 func (q queue) place() int64 {
-	if q.lastChance {
+	if q.final {
 		return 2 * q.run
 	}
 	return 2*q.run + 1
@@ -42,7 +42,7 @@ func (q queue) place() int64 {
 // queues returns those that have a ticket due, in order: of one run, or with 0 of all. It skips from
 // run to run in the index, so it takes no longer for a long queue.
 func (b *Broker) queues(ctx context.Context, run int64) ([]queue, error) {
-	return query(ctx, b, func(q *queue) []any { return []any{&q.run, &q.lastChance, &q.suspect, &q.folder} }, `
+	return query(ctx, b, func(q *queue) []any { return []any{&q.run, &q.final, &q.suspect, &q.folder} }, `
 		WITH RECURSIVE queue (state, run) AS (
 			SELECT state, cast($1 AS bigint) - 1 FROM (SELECT 'last' AS state UNION ALL SELECT 'waiting') AS states
 			UNION ALL
@@ -54,8 +54,8 @@ func (b *Broker) queues(ctx context.Context, run int64) ([]queue, error) {
 		ORDER BY run, state`, run, cmp.Or(run, math.MaxInt64))
 }
 
-// turn is a time during which River delivers from one queue, into some of the worker's slots.
-type turn struct {
+// subscription is a time during which River delivers from one queue, into some of the worker's slots.
+type subscription struct {
 	queue
 	slots int
 	began time.Time
@@ -67,7 +67,7 @@ type turn struct {
 	delivered time.Time
 }
 
-// look ends the current turn if it is time, and begins one if a queue waits and a slot is free.
+// look ends the current subscription if it is time, and begins one if a queue waits and a slot is free.
 func (c *consumer) look(ctx context.Context) error {
 	if c.current == nil && c.free() == 0 {
 		return nil
@@ -80,15 +80,15 @@ func (c *consumer) look(ctx context.Context) error {
 		if !c.isOver(t, queues) && c.handler.Accepts(ctx, t.run, t.folder) {
 			return nil
 		}
-		// What the worker holds may have changed meanwhile, so the next turn needs a fresh look.
+		// What the worker holds may have changed meanwhile, so the next subscription needs a fresh look.
 		defer c.wake()
-		return c.endTurn(ctx)
+		return c.unsubscribe(ctx)
 	}
 	if len(queues) == 0 {
 		return nil
 	}
 	next := slices.IndexFunc(queues, func(q queue) bool { return q.place() > c.previous.place() })
-	return c.beginTurn(queues[max(next, 0)])
+	return c.subscribe(queues[max(next, 0)])
 }
 
 func (c *consumer) free() int {
@@ -104,10 +104,10 @@ func (c *consumer) free() int {
 func (c *consumer) eligible(ctx context.Context) ([]queue, error) {
 	queues, err := c.broker.queues(ctx, c.worker.Run)
 	c.mutex.Lock()
-	lastChance, held := c.lastChance, slices.Collect(maps.Keys(c.busy))
+	final, held := c.final, slices.Collect(maps.Keys(c.busy))
 	c.mutex.Unlock()
 	var suspects []int64
-	if len(held) > 0 && slices.ContainsFunc(queues, func(q queue) bool { return q.lastChance }) {
+	if len(held) > 0 && slices.ContainsFunc(queues, func(q queue) bool { return q.final }) {
 		suspects, err = query(ctx, c.broker, itself[int64],
 			"SELECT id FROM hocket_run WHERE id {inList} AND lost", c.broker.list(held))
 	}
@@ -115,14 +115,14 @@ func (c *consumer) eligible(ctx context.Context) ([]queue, error) {
 		switch {
 		case !c.handler.Accepts(ctx, q.run, q.folder):
 			return true
-		case q.lastChance:
-			return lastChance != 0 || slices.ContainsFunc(suspects, func(run int64) bool { return run != q.run })
+		case q.final:
+			return final != 0 || slices.ContainsFunc(suspects, func(run int64) bool { return run != q.run })
 		}
-		return q.suspect && lastChance != 0 && lastChance != q.run
+		return q.suspect && final != 0 && final != q.run
 	}), err
 }
 
-func (c *consumer) isOver(t *turn, queues []queue) bool {
+func (c *consumer) isOver(t *subscription, queues []queue) bool {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	waits := slices.ContainsFunc(queues, func(q queue) bool { return q.place() == t.place() })
@@ -135,20 +135,20 @@ func (c *consumer) isOver(t *turn, queues []queue) bool {
 	}
 	switch {
 	case !waits:
-		return othersWait || t.lastChance || quiet > idleTurn
+		return othersWait || t.final || quiet > idleTimeout
 	case t.busy < t.slots && quiet > Beat: // River's fetching has stalled
 		return true
 	case t.delivered.IsZero():
-		return othersWait && quiet > idleTurn
+		return othersWait && quiet > idleTimeout
 	}
 	couldHave := c.worker.Slots - (c.total - t.busy)
-	return othersWait && time.Since(t.began) >= shortestTurn || t.slots < couldHave
+	return othersWait && time.Since(t.began) >= timeSlice || t.slots < couldHave
 }
 
-func (c *consumer) beginTurn(q queue) error {
+func (c *consumer) subscribe(q queue) error {
 	over, end := context.WithCancel(context.Background())
-	t := &turn{queue: q, slots: c.free(), began: time.Now(), over: over.Done(), end: end}
-	if q.lastChance {
+	t := &subscription{queue: q, slots: c.free(), began: time.Now(), over: over.Done(), end: end}
+	if q.final {
 		t.slots = 1
 	}
 	c.previous = q
@@ -162,8 +162,8 @@ func (c *consumer) beginTurn(q queue) error {
 	return err
 }
 
-// endTurn returns once all that River has fetched has its slot, so that the others are truly free.
-func (c *consumer) endTurn(ctx context.Context) error {
+// unsubscribe returns once all that River has fetched has its slot, so that the others are truly free.
+func (c *consumer) unsubscribe(ctx context.Context) error {
 	t := c.current
 	if t == nil {
 		return nil
@@ -183,7 +183,7 @@ func (c *consumer) endTurn(ctx context.Context) error {
 	return err
 }
 
-func (c *consumer) setCurrent(t *turn) {
+func (c *consumer) setCurrent(t *subscription) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	c.current = t

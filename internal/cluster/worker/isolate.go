@@ -1,17 +1,19 @@
-package cluster
+package worker
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"context"
 	"encoding/gob"
-	"errors"
 	"fmt"
 	"io"
 	"os"
 	"regexp"
 	"sync"
 
+	"github.com/hocket-dev/hocket/internal/cluster/broker"
+	"github.com/hocket-dev/hocket/internal/cluster/message"
 	"github.com/hocket-dev/hocket/internal/engine/mr"
 	"github.com/hocket-dev/hocket/internal/engine/mr/shuffle"
 	"github.com/hocket-dev/hocket/internal/system/proc"
@@ -28,31 +30,26 @@ type operation int
 
 const (
 	opCreate operation = iota
-	opOpen
-	opRemove
-	opRead
 	opWrite
 	opClose
+	opRead
+	opRemove
 	opLog
-	// opReport ends the attempt, with a taskReport as its data.
+	// opReport ends the attempt, with a message.TaskReport as its data.
 	opReport
 )
 
-// call is what the child asks for. Handle names a blob that it has open.
+// call is what the child asks for. Name is that of a blob.
 type call struct {
 	Op           operation
 	Name         string
-	Handle       int
 	Offset, Size int64
 	Data         []byte
 }
 
 type reply struct {
-	Handle int
-	Data   []byte
-	// Error is the text of the call's error, unless that is EOF.
-	Error          string
-	EOF, Permanent bool
+	Data    []byte
+	Failure message.TaskReport
 }
 
 // crash is the error of an attempt whose process ended without a report.
@@ -60,35 +57,37 @@ type crash string
 
 func (c crash) Error() string { return "its process crashed: " + string(c) }
 
-// Go's last words begin with one of these.
+// Go's report of a crash begins with one of these.
 var causeOfCrash = regexp.MustCompile(`(?m)^(?:fatal error|panic): (.{1,200})`)
 
 // doIsolated is [assignment.do] in a child process.
 func (a assignment) doIsolated(ctx context.Context, store shuffle.Store, log io.Writer) (mr.Result, error) {
 	replies, toChild := io.Pipe()
 	fromChild, calls := io.Pipe()
-	server := attemptServer{ctx: ctx, store: store, log: log, open: map[int]io.Closer{}}
+	server := attemptServer{ctx: ctx, store: store, log: log, created: map[string]io.WriteCloser{}}
 	var serving sync.WaitGroup
 	serving.Go(func() {
-		server.serve(gob.NewDecoder(fromChild), gob.NewEncoder(toChild), encode(a))
+		server.serve(gob.NewDecoder(fromChild), gob.NewEncoder(toChild), message.Encode(a))
 		toChild.Close()
 		_, _ = io.Copy(io.Discard, fromChild) // it ends when calls is closed
 	})
-	var lastWords taskLog
+	var stderr taskLog
 	ended, err := proc.Run(ctx, proc.Command{
 		Path: proc.Self(), Args: []string{os.Args[0], "worker", AttemptCommand},
-		Stdin: replies, Stdout: calls, Stderr: &lastWords,
+		Stdin: replies, Stdout: calls, Stderr: &stderr,
 	})
 	replies.Close()
 	calls.Close()
 	serving.Wait()
 
-	report, damaged := decode[taskReport](server.report)
+	report, damaged := message.Decode[message.TaskReport](server.report)
 	if server.report != nil && damaged == nil {
-		return report.Result, report.err()
+		return report.Result, report.Err()
 	}
-	server.removeCreated()
-	if cause := causeOfCrash.FindSubmatch(lastWords.text); cause != nil {
+	for name := range server.created {
+		store.Remove(context.WithoutCancel(ctx), name)
+	}
+	if cause := causeOfCrash.FindSubmatch(stderr.text); cause != nil {
 		return mr.Result{}, crash(bytes.ToValidUTF8(cause[1], nil))
 	}
 	return mr.Result{}, cmp.Or(err, context.Cause(ctx), error(crash(ended.String())))
@@ -100,84 +99,67 @@ type attemptServer struct {
 	store shuffle.Store
 	log   io.Writer
 
-	open    map[int]io.Closer
-	handles int
-	created []string
+	// created has nil for the blobs that have been closed.
+	created map[string]io.WriteCloser
 	report  []byte
 }
 
 func (s *attemptServer) serve(calls *gob.Decoder, replies *gob.Encoder, assignment []byte) {
-	defer func() {
-		for _, blob := range s.open {
-			blob.Close()
-		}
-	}()
 	for answer := (reply{Data: assignment}); replies.Encode(answer) == nil; {
 		var c call
 		if calls.Decode(&c) != nil {
-			return
+			break
 		}
-		var err error
-		answer, err = s.answer(c)
-		answer.EOF = c.Op == opRead && errors.Is(err, io.EOF)
-		if err != nil && !answer.EOF {
-			answer.Error, answer.Permanent = err.Error(), isPermanent(err)
-		}
+		data, err := s.answer(c)
+		answer = reply{data, message.ReportOfTask(mr.Result{}, err)}
+	}
+	for name := range s.created {
+		_, _ = s.answer(call{Op: opClose, Name: name}) // an open one is of a failed attempt
 	}
 }
 
-func (s *attemptServer) answer(c call) (r reply, err error) {
-	var opened io.Closer
+func (s *attemptServer) answer(c call) (data []byte, err error) {
 	switch c.Op {
 	case opCreate:
-		s.created = append(s.created, c.Name)
-		opened, err = s.store.Create(s.ctx, c.Name)
-	case opOpen:
-		opened, err = s.store.Open(s.ctx, c.Name, c.Offset, c.Size)
+		s.created[c.Name], err = s.store.Create(s.ctx, c.Name)
+	case opWrite:
+		_, err = s.created[c.Name].Write(c.Data)
+	case opClose:
+		if blob := s.created[c.Name]; blob != nil {
+			s.created[c.Name], err = nil, blob.Close()
+		}
+	case opRead:
+		blob, err := s.store.Open(s.ctx, c.Name, c.Offset, c.Size)
+		if err != nil {
+			return nil, err
+		}
+		defer blob.Close()
+		data = make([]byte, c.Size)
+		_, err = io.ReadFull(blob, data)
+		return data, err
 	case opRemove:
 		s.store.Remove(context.WithoutCancel(s.ctx), c.Name)
-	case opRead:
-		r.Data = make([]byte, c.Size)
-		n, err := s.open[c.Handle].(io.Reader).Read(r.Data)
-		return reply{Data: r.Data[:n]}, err
-	case opWrite:
-		_, err = s.open[c.Handle].(io.Writer).Write(c.Data)
-	case opClose:
-		if blob := s.open[c.Handle]; blob != nil {
-			delete(s.open, c.Handle)
-			err = blob.Close()
-		}
 	case opLog:
 		_, err = s.log.Write(c.Data)
 	case opReport:
 		s.report = c.Data
 	}
-	if opened != nil && err == nil {
-		s.handles++
-		r.Handle, s.open[s.handles] = s.handles, opened
-	}
-	return r, err
-}
-
-func (s *attemptServer) removeCreated() {
-	for _, name := range s.created {
-		s.store.Remove(context.WithoutCancel(s.ctx), name)
-	}
+	return nil, err
 }
 
 // ServeAttempt is the child's side: it makes the one attempt that its worker writes to in.
 func ServeAttempt(ctx context.Context, in io.Reader, out io.Writer) error {
-	worker := &workerLink{replies: gob.NewDecoder(in), calls: gob.NewEncoder(out)}
+	link := &workerLink{replies: gob.NewDecoder(in), calls: gob.NewEncoder(out)}
 	var first reply
-	if err := worker.replies.Decode(&first); err != nil {
+	if err := link.replies.Decode(&first); err != nil {
 		return fmt.Errorf("only `hocket worker` can use this command: %w", err)
 	}
-	a, err := decode[assignment](first.Data)
+	a, err := message.Decode[assignment](first.Data)
 	if err != nil {
 		return err
 	}
-	report := reportOfTask(a.do(ctx, worker, remoteBlob{worker, call{Op: opLog}}))
-	_, err = worker.ask(call{Op: opReport, Data: encode(report)})
+	report := message.ReportOfTask(a.do(ctx, link, remoteBlob{worker: link, write: opLog}))
+	_, err = link.ask(call{Op: opReport, Data: message.Encode(report)})
 	return err
 }
 
@@ -188,57 +170,57 @@ type workerLink struct {
 	replies *gob.Decoder
 }
 
-func (l *workerLink) ask(c call) (r reply, err error) {
+func (l *workerLink) ask(c call) ([]byte, error) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	err = l.calls.Encode(c)
+	var r reply
+	err := l.calls.Encode(c)
 	if err == nil {
 		err = l.replies.Decode(&r)
 	}
-	switch {
-	case err != nil:
-		return r, fmt.Errorf("the worker has gone: %s", err.Error()) // an EOF here is not the end of a blob
-	case r.EOF:
-		return r, io.EOF
+	if err != nil {
+		return nil, fmt.Errorf("the worker has gone: %s", err.Error()) // an EOF here is not the end of a blob
 	}
-	return r, taskReport{Error: r.Error, Permanent: r.Permanent}.err()
+	return r.Data, r.Failure.Err()
 }
 
 func (l *workerLink) Create(_ context.Context, name string) (io.WriteCloser, error) {
-	r, err := l.ask(call{Op: opCreate, Name: name})
-	return remoteBlob{l, call{Op: opWrite, Handle: r.Handle}}, err
+	_, err := l.ask(call{Op: opCreate, Name: name})
+	return remoteBlob{l, name, opWrite}, err
 }
 
 func (l *workerLink) Open(_ context.Context, name string, offset, size int64) (io.ReadCloser, error) {
-	r, err := l.ask(call{Op: opOpen, Name: name, Offset: offset, Size: size})
-	return remoteBlob{l, call{Handle: r.Handle}}, err
+	section := io.NewSectionReader(remoteBlob{worker: l, name: name}, offset, size)
+	return io.NopCloser(bufio.NewReaderSize(section, int(min(size, broker.ChunkSize)))), nil
 }
 
 func (l *workerLink) Remove(_ context.Context, name string) {
 	_, _ = l.ask(call{Op: opRemove, Name: name}) // what is left goes when the run ends
 }
 
-// remoteBlob is one that the worker has open, or its log.
+// remoteBlob is one of the worker's store, or its log.
 type remoteBlob struct {
 	worker *workerLink
-	// write is the call that takes its data.
-	write call
+	name   string
+	write  operation
 }
 
-func (b remoteBlob) Read(buffer []byte) (int, error) {
-	r, err := b.worker.ask(call{Op: opRead, Handle: b.write.Handle, Size: int64(len(buffer))})
-	return copy(buffer, r.Data), err
+func (b remoteBlob) ReadAt(buffer []byte, offset int64) (int, error) {
+	data, err := b.worker.ask(call{Op: opRead, Name: b.name, Offset: offset, Size: int64(len(buffer))})
+	if err != nil {
+		return 0, err
+	}
+	return copy(buffer, data), nil
 }
 
 func (b remoteBlob) Write(data []byte) (int, error) {
-	b.write.Data = data
-	if _, err := b.worker.ask(b.write); err != nil {
+	if _, err := b.worker.ask(call{Op: b.write, Name: b.name, Data: data}); err != nil {
 		return 0, err
 	}
 	return len(data), nil
 }
 
 func (b remoteBlob) Close() error {
-	_, err := b.worker.ask(call{Op: opClose, Handle: b.write.Handle})
+	_, err := b.worker.ask(call{Op: opClose, Name: b.name})
 	return err
 }

@@ -1,28 +1,21 @@
-package cluster
+package worker
 
 import (
 	"context"
 	"fmt"
 	"os"
-	"sync"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/hocket-dev/hocket/internal/cluster/message"
 )
-
-// What a worker does about a run for which its machine lacks something.
-
-// workingDir returns this process's folder, as bytes, since a path need not be UTF-8.
-func workingDir() []byte {
-	dir, _ := os.Getwd() // without one, workers use their own
-	return []byte(dir)
-}
 
 // dirHere returns the submitter's folder if this machine has it. Otherwise it returns "", and warns.
 func (w *Worker) dirHere(ctx context.Context, run int64, dir []byte) string {
 	if info, err := os.Stat(string(dir)); err == nil && info.IsDir() {
 		return string(dir)
 	}
-	w.warn(ctx, run, fmt.Sprintf("has no folder %s, so it runs the commands of run %d in %s", dir, run, workingDir()))
+	w.warn(ctx, run, fmt.Sprintf("has no folder %s, so it runs the commands of run %d in %s", dir, run, message.WorkingDir()))
 	return ""
 }
 
@@ -47,19 +40,7 @@ func (w *Worker) warn(ctx context.Context, run int64, predicate string) {
 		return
 	}
 	// A run that has just closed may have taken its folder along. A submitter reads its own notes.
-	if open, err := w.broker.Note(ctx, run, line); err != nil || open && w.run == 0 {
+	if open, err := w.broker.Note(ctx, run, line); err != nil || open && w.Run == 0 {
 		w.Say(line)
-	}
-}
-
-// notices passes a run's notes on to the user, each once. It is safe for concurrent use.
-type notices struct{ said sync.Map }
-
-func (n *notices) relay(ctx context.Context, c Client, run int64) {
-	notes, _ := c.Broker.Notes(ctx, run) // the run does not depend on them
-	for _, note := range notes {
-		if _, already := n.said.LoadOrStore(note, true); !already {
-			c.Say(note)
-		}
 	}
 }

@@ -1,4 +1,4 @@
-package cluster
+package worker
 
 import (
 	"context"
@@ -6,103 +6,31 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"sync"
-	"time"
 
 	"github.com/hocket-dev/hocket/internal/cluster/broker"
+	"github.com/hocket-dev/hocket/internal/cluster/message"
 	"github.com/hocket-dev/hocket/internal/engine/mr"
 	"github.com/hocket-dev/hocket/internal/engine/mr/shuffle"
-	"github.com/hocket-dev/hocket/internal/engine/mr/tracker"
 	"github.com/hocket-dev/hocket/internal/mapjob/dataset"
 	"github.com/hocket-dev/hocket/internal/mapjob/program"
 )
 
-// The stored forms of `hocket mapreduce`. A job's Spec is an mr.Split, and a ticket's an mr.Order.
-
-// MapReduceSpec is the Spec of a run.
-type MapReduceSpec struct {
-	Program  program.Spec `json:"program"`
-	Settings mr.Settings  `json:"settings"`
-	// Attempts and BackupAfter are the tracker's, and Memory is for one attempt.
-	Attempts    int           `json:"attempts"`
-	BackupAfter time.Duration `json:"backupAfter,omitempty"`
-	Memory      int           `json:"memory"`
-	Dir         []byte        `json:"dir,omitempty"`
-	// Inputs counts the files, and JSON is the form of the output. They are for whoever prints it.
-	Inputs int  `json:"inputs"`
-	JSON   bool `json:"json,omitempty"`
-}
-
-// commands returns the job's stages that are commands.
-func (s MapReduceSpec) commands() []string {
-	stages := []string{s.Program.Mapper, s.Program.Combiner, s.Program.Reducer}
-	return slices.DeleteFunc(stages, func(command string) bool { return command == "" })
-}
-
-// SpecOf reads the Spec of a map/reduce run.
-func SpecOf(run broker.Run) (MapReduceSpec, error) { return decode[MapReduceSpec](run.Spec) }
-
-// taskReport is the Report of an attempt.
-type taskReport struct {
-	Result    mr.Result `json:"result,omitzero"`
-	Error     string    `json:"error,omitempty"`
-	Permanent bool      `json:"permanent,omitempty"`
-	Log       []byte    `json:"log,omitempty"`
-}
-
-func reportOfTask(result mr.Result, err error) taskReport {
-	if err != nil {
-		return taskReport{Error: err.Error(), Permanent: isPermanent(err)}
-	}
-	return taskReport{Result: result}
-}
-
-// isPermanent tells whether every attempt would meet an error.
-func isPermanent(err error) bool { return mr.IsPermanent(err) || errors.Is(err, broker.ErrFull) }
-
-func (r taskReport) err() error {
-	switch {
-	case r.Permanent:
-		return mr.Permanent(errors.New(r.Error))
-	case r.Error != "":
-		return errors.New(r.Error)
-	}
-	return nil
-}
-
-// Maps have the Seq of their split, and reduces follow far behind.
-const reduceSeqs = 1 << 30
-
-func seqOf(task tracker.Task) int {
-	if task.Phase == tracker.Reduce {
-		return reduceSeqs + task.Index + 1
-	}
-	return task.Index + 1
-}
-
-func taskOf(seq int) tracker.Task {
-	if seq > reduceSeqs {
-		return tracker.Task{Phase: tracker.Reduce, Index: seq - reduceSeqs - 1}
-	}
-	return tracker.Task{Phase: tracker.Map, Index: seq - 1}
-}
-
 // nameOf is how a log names a job. Only map/reduce leaves its retries to a driver.
 func nameOf(ticket broker.Ticket) string {
 	if ticket.Attempts == 0 {
-		return fmt.Sprintf("run %d, %s", ticket.Run, taskOf(ticket.Seq))
+		return fmt.Sprintf("run %d, %s", ticket.Run, message.TaskOf(ticket.Seq))
 	}
 	return fmt.Sprintf("run %d, job %d", ticket.Run, ticket.Seq)
 }
 
-func (w *Worker) taskAttempter(ctx context.Context, run broker.Run) (attempter, error) {
-	spec, err := SpecOf(run)
+func (w *Worker) taskRunner(ctx context.Context, run broker.Run) (runner, error) {
+	spec, err := message.SpecOf(run)
 	if err != nil {
 		return nil, err
 	}
 	var dir string
-	if len(spec.commands()) > 0 {
+	if len(spec.Commands()) > 0 {
 		dir = w.dirHere(ctx, run.ID, spec.Dir)
 	}
 	return func(ctx context.Context, attempt broker.Attempt, _ int) (broker.Outcome, []byte) {
@@ -115,16 +43,16 @@ func (w *Worker) taskAttempter(ctx context.Context, run broker.Run) (attempter, 
 		store := ownBlobs{w.broker.Blobs(run), fmt.Sprint("-", attempt.ID)}
 		result, err := do(ctx, store, &log)
 		if err != nil && ctx.Err() != nil {
-			return broker.Returned, encode(taskReport{Log: log.text})
-		} else if errors.As(err, new(crash)) && w.run == 0 {
+			return broker.Returned, message.Encode(message.TaskReport{Log: log.text})
+		} else if errors.As(err, new(crash)) && w.Run == 0 {
 			w.Say(fmt.Sprintf("%s: %v", nameOf(attempt.Ticket), err))
 		}
-		report := reportOfTask(store.named(result), err)
+		report := message.ReportOfTask(store.named(result), err)
 		report.Log = log.text
 		if err != nil {
-			return broker.Failed, encode(report)
+			return broker.Failed, message.Encode(report)
 		}
-		return broker.Done, encode(report)
+		return broker.Done, message.Encode(report)
 	}, nil
 }
 
@@ -138,7 +66,7 @@ type assignment struct {
 }
 
 func (a assignment) do(ctx context.Context, store shuffle.Store, log io.Writer) (mr.Result, error) {
-	order, err := decode[mr.Order](a.Order)
+	order, err := message.Decode[mr.Order](a.Order)
 	if err != nil {
 		return mr.Result{}, err
 	}

@@ -1,4 +1,4 @@
-package cluster
+package manage
 
 import (
 	"cmp"
@@ -13,6 +13,7 @@ import (
 	"github.com/hocket-dev/hocket/core/trace"
 	"github.com/hocket-dev/hocket/internal/cli/console"
 	"github.com/hocket-dev/hocket/internal/cluster/broker"
+	"github.com/hocket-dev/hocket/internal/cluster/message"
 	"github.com/hocket-dev/hocket/internal/engine/mr"
 	"github.com/hocket-dev/hocket/internal/engine/units"
 )
@@ -52,14 +53,14 @@ func WriteTrace(ctx context.Context, b *broker.Broker, id int64, to io.Writer) e
 
 func spansOf(ctx context.Context, b *broker.Broker, run broker.Run) (spans []span, err error) {
 	var page []broker.Job
-	for record, err := range history(ctx, b, run.ID) {
+	for record, err := range b.History(ctx, run.ID) {
 		if err != nil {
 			return nil, err
 		}
 		s := span{worker: record.Worker, op: string(record.Outcome), started: record.Started.Time, ended: record.Ended.Time}
-		if run.Kind == MapReduce {
-			report, _ := decode[taskReport](record.Report) // a damaged one has no details
-			s.name, s.text = taskOf(record.Seq).String(), report.Error
+		if run.Kind == message.MapReduce {
+			report, _ := message.Decode[message.TaskReport](record.Report) // a damaged one has no details
+			s.name, s.text = message.TaskOf(record.Seq).String(), report.Error
 			if record.Counts {
 				s.counters = report.Result.Counters
 			}
@@ -88,12 +89,12 @@ func spansOf(ctx context.Context, b *broker.Broker, run broker.Run) (spans []spa
 }
 
 func (s *span) describeCommand(job broker.Job, record broker.Record) {
-	spec, _ := decode[commandJob](job.Spec) // damaged ones have no details
-	report, _ := reportOf(record)
-	s.name = console.Fit(report.fill(string(spec.Command)), 4000)
+	spec, _ := message.Decode[message.CommandJob](job.Spec) // damaged ones have no details
+	report, _ := message.ReportOf(record)
+	s.name = console.Fit(report.Fill(string(spec.Command)), 4000)
 	s.job = record.Seq
 	if record.Outcome == broker.Failed {
-		s.text = report.result(s.started).String()
+		s.text = report.Result(s.started).String()
 	}
 	if report.TimedOut {
 		s.op = "timeout"

@@ -1,4 +1,5 @@
-package cluster
+// Package worker takes attempts from a broker, makes them on this machine, and stores their results.
+package worker
 
 import (
 	"cmp"
@@ -11,14 +12,16 @@ import (
 	"time"
 
 	"github.com/hocket-dev/hocket/internal/cluster/broker"
+	"github.com/hocket-dev/hocket/internal/cluster/coordinator"
+	"github.com/hocket-dev/hocket/internal/cluster/message"
 	"github.com/hocket-dev/hocket/internal/parallel"
 )
 
 // Executors gives what runs commands in a shell, as parallel.Local does.
 type Executors func(shell string, env ...string) parallel.Executor
 
-// WorkerOptions says how a worker works.
-type WorkerOptions struct {
+// Options says how a worker works.
+type Options struct {
 	Slots int
 	// TempDir takes a map/reduce attempt's temporary data; by default $TMPDIR.
 	TempDir string
@@ -26,19 +29,19 @@ type WorkerOptions struct {
 	Say, Log func(line string)
 	// Local, if set, stands in for parallel.Local.
 	Local Executors
-	// run, if set, is the only one to work on.
-	run int64
+	// Run, if set, is the only one to work on.
+	Run int64
 }
 
 // Worker makes attempts for a broker until it is told to stop.
 type Worker struct {
-	WorkerOptions
-	broker   *broker.Broker
-	identity broker.Worker
-	slots    slots
-	leases   *leases
-	settler  *settler
-	finished atomic.Int64
+	Options
+	broker    *broker.Broker
+	identity  broker.Worker
+	slots     slots
+	leases    *leases
+	completer *completer
+	finished  atomic.Int64
 
 	// taking ends when the worker drains, and working when it aborts.
 	taking, working context.Context
@@ -47,26 +50,26 @@ type Worker struct {
 	done            chan struct{}
 
 	mutex sync.Mutex
-	runs  map[int64]attempter
+	runs  map[int64]runner
 	// warned has the warnings that this worker has given.
 	warned sync.Map
-	// conducted has the runs that this worker has taken over.
-	conducted  sync.Map
-	conductors sync.WaitGroup
+	// coordinated has the runs that this worker has taken over.
+	coordinated  sync.Map
+	coordinators sync.WaitGroup
 }
 
-// attempter makes one attempt of a run, in a slot counted from 1, and returns its report. If ctx
+// runner makes one attempt of a run, in a slot counted from 1, and returns its report. If ctx
 // ends first, the outcome is Returned.
-type attempter func(ctx context.Context, attempt broker.Attempt, slot int) (broker.Outcome, []byte)
+type runner func(ctx context.Context, attempt broker.Attempt, slot int) (broker.Outcome, []byte)
 
 var errAborted = errors.New("the worker is stopping")
 
-// StartWorker registers a worker and sets it going. ctx bounds only the start.
-func StartWorker(ctx context.Context, b *broker.Broker, options WorkerOptions) (*Worker, error) {
+// Start registers a worker and sets it going. ctx bounds only the start.
+func Start(ctx context.Context, b *broker.Broker, options Options) (*Worker, error) {
 	host, _ := os.Hostname() // the ID tells workers apart
 	w := &Worker{
-		WorkerOptions: options, broker: b, leases: newLeases(b), done: make(chan struct{}), runs: map[int64]attempter{},
-		identity: broker.Worker{Host: cmp.Or(host, "unknown"), PID: os.Getpid(), Slots: min(options.Slots, broker.MostSlots), Run: options.run},
+		Options: options, broker: b, leases: newLeases(b), done: make(chan struct{}), runs: map[int64]runner{},
+		identity: broker.Worker{Host: cmp.Or(host, "unknown"), PID: os.Getpid(), Slots: min(options.Slots, broker.MostSlots), Run: options.Run},
 	}
 	if w.Local == nil {
 		w.Local = parallel.Local
@@ -76,13 +79,13 @@ func StartWorker(ctx context.Context, b *broker.Broker, options WorkerOptions) (
 	}
 	w.working, w.abort = context.WithCancelCause(context.Background())
 	w.taking, w.drain = context.WithCancel(w.working)
-	w.settler = startSettler(w.working, b)
+	w.completer = startCompleter(w.working, b)
 	finish, err := b.Consume(ctx, w.taking, w.identity, w)
 	if err != nil {
-		w.settler.stop()
+		w.completer.stop()
 		return nil, err
 	}
-	go w.live(finish)
+	go w.serve(finish)
 	return w, nil
 }
 
@@ -94,6 +97,9 @@ func (w *Worker) Drain() { w.drain() }
 
 // Draining is closed once the worker takes no more attempts, whoever asked for that.
 func (w *Worker) Draining() <-chan struct{} { return w.taking.Done() }
+
+// Taking tells whether the worker still takes attempts.
+func (w *Worker) Taking() bool { return w.taking.Err() == nil }
 
 // Abort stops the attempts in hand and gives them back, which does not count against their jobs.
 func (w *Worker) Abort() { w.abort(errAborted) }
@@ -115,40 +121,23 @@ func (w *Worker) Running() int { return w.slots.count() }
 // Finished counts the attempts whose results were accepted.
 func (w *Worker) Finished() int64 { return w.finished.Load() }
 
-// reapEvery is what a dead worker's job may wait beyond its lease.
-const reapEvery = broker.Beat / 4
-
-// chore says what keeps work from being done, once for each cause.
-func (w *Worker) chore(work func(context.Context) error) func(context.Context) {
-	var complaint string
-	return func(ctx context.Context) {
-		if err := work(ctx); err != nil && ctx.Err() == nil && err.Error() != complaint {
-			complaint = err.Error()
-			w.Say(complaint)
-		}
-	}
-}
-
-func (w *Worker) live(finish func()) {
+func (w *Worker) serve(finish func()) {
 	defer close(w.done)
-	stopRenewing := everyBeat(context.Background(), w.leases.renew)
-	stopBeating := everyBeat(context.Background(), w.beat)
-	// These go by themselves, so that neither holds up a heartbeat.
-	stopReaping := every(w.taking, reapEvery, w.chore(w.broker.Reap))
-	stopTidying := everyBeat(w.taking, w.chore(w.broker.Tidy))
+	stopRenewing := broker.Every(context.Background(), broker.Beat, w.leases.renew)
+	stopBeating := broker.Every(context.Background(), broker.Beat, w.beat)
+	stopMaintaining := w.broker.Maintain(w.taking, w.Say)
 	finish()
-	stopReaping()
-	stopTidying()
-	w.settler.stop()
+	stopMaintaining()
+	w.completer.stop()
 	stopRenewing()
 	stopBeating()
-	w.conductors.Wait()
+	w.coordinators.Wait()
 	w.Abort()
 
-	ctx, done := lastWords(context.Background())
+	ctx, done := broker.ForCleanup(context.Background())
 	defer done()
 	// If these fail, silence says the same.
-	if w.run != 0 {
+	if w.Run != 0 {
 		_ = w.broker.Forget(ctx, w.identity.ID)
 	} else {
 		_, _ = w.broker.Heartbeat(ctx, w.status(broker.Gone))
@@ -176,7 +165,7 @@ func (w *Worker) beat(ctx context.Context) {
 	if dismissed {
 		w.Drain()
 	}
-	if err == nil && w.run == 0 {
+	if err == nil && w.Run == 0 {
 		err = w.adoptOrphans(ctx)
 	}
 	if err != nil && ctx.Err() == nil {
@@ -186,13 +175,13 @@ func (w *Worker) beat(ctx context.Context) {
 
 // adoptOrphans takes over the map/reduce runs whose submitter is detached or dead.
 func (w *Worker) adoptOrphans(ctx context.Context) error {
-	orphans, err := w.broker.Orphans(ctx, MapReduce)
+	orphans, err := w.broker.Orphans(ctx, message.MapReduce)
 	for _, run := range orphans {
-		if _, already := w.conducted.LoadOrStore(run.ID, true); !already {
-			w.conductors.Go(func() {
-				defer w.conducted.Delete(run.ID)
-				conductor := conductor{broker: w.broker, run: run, driver: w.Name()}
-				if _, err := conductor.conduct(w.taking); err != nil && w.taking.Err() == nil {
+		if _, already := w.coordinated.LoadOrStore(run.ID, true); !already {
+			w.coordinators.Go(func() {
+				defer w.coordinated.Delete(run.ID)
+				tracking := coordinator.Coordinator{Broker: w.broker, Run: run, Driver: w.Name()}
+				if _, err := tracking.Coordinate(w.taking); err != nil && w.taking.Err() == nil {
 					w.Say(fmt.Sprintf("run %d: %v", run.ID, err))
 				}
 			})
@@ -210,42 +199,42 @@ func (w *Worker) Attempt(attempt broker.Attempt, asked time.Time) {
 	ctx, release := w.leases.hold(w.working, attempt.ID, asked)
 	slot, began := w.slots.take(), time.Now()
 	defer w.slots.free(slot)
-	ending := broker.Ending{Attempt: attempt, Outcome: broker.Returned}
-	do, err := w.attempterOf(ctx, attempt.Run)
+	completion := broker.Completion{Attempt: attempt, Outcome: broker.Returned}
+	do, err := w.runnerOf(ctx, attempt.Run)
 	if err == nil {
-		ending.Outcome, ending.Report = do(ctx, attempt, slot)
+		completion.Outcome, completion.Report = do(ctx, attempt, slot)
 	} else if ctx.Err() == nil {
 		w.Say(err.Error())
-		ending.Outcome = broker.Failed
+		completion.Outcome = broker.Failed
 	}
-	quick := ending.Outcome == broker.Done && attempt.Losses == 0 && time.Since(began) < quickJob
-	settled := make(chan struct{})
-	w.settler.settle(ending, func(accepted bool, err error) {
+	quick := completion.Outcome == broker.Done && attempt.Losses == 0 && time.Since(began) < quickJob
+	stored := make(chan struct{})
+	w.completer.complete(completion, func(accepted bool, err error) {
 		release()
-		w.note(ending, accepted, err)
-		close(settled)
+		w.note(completion, accepted, err)
+		close(stored)
 	})
 	if !quick {
-		<-settled
+		<-stored
 	}
 }
 
-func (w *Worker) note(ending broker.Ending, accepted bool, err error) {
-	name := nameOf(ending.Ticket)
+func (w *Worker) note(completion broker.Completion, accepted bool, err error) {
+	name := nameOf(completion.Ticket)
 	switch {
 	case err != nil:
 		w.Say(fmt.Sprintf("%s: cannot store its result: %v", name, err))
-	case !accepted && w.run == 0:
+	case !accepted && w.Run == 0:
 		w.Say(name + ": dropped, since it was cancelled or its lease ran out")
 	case accepted && w.Log != nil:
-		w.Log(fmt.Sprintf("%s: %s", name, ending.Outcome))
+		w.Log(fmt.Sprintf("%s: %s", name, completion.Outcome))
 	}
-	if accepted && ending.Outcome != broker.Returned {
+	if accepted && completion.Outcome != broker.Returned {
 		w.finished.Add(1)
 	}
 }
 
-func (w *Worker) attempterOf(ctx context.Context, id int64) (attempter, error) {
+func (w *Worker) runnerOf(ctx context.Context, id int64) (runner, error) {
 	const mostCached = 64
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
@@ -256,9 +245,9 @@ func (w *Worker) attempterOf(ctx context.Context, id int64) (attempter, error) {
 	if err != nil {
 		return nil, err
 	}
-	build := w.commandAttempter
-	if run.Kind == MapReduce {
-		build = w.taskAttempter
+	build := w.commandRunner
+	if run.Kind == message.MapReduce {
+		build = w.taskRunner
 	}
 	attempt, err := build(ctx, run)
 	if err != nil {

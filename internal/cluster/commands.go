@@ -12,6 +12,8 @@ import (
 
 	"github.com/hocket-dev/hocket/internal/cli/console"
 	"github.com/hocket-dev/hocket/internal/cluster/broker"
+	"github.com/hocket-dev/hocket/internal/cluster/manage"
+	"github.com/hocket-dev/hocket/internal/cluster/message"
 	"github.com/hocket-dev/hocket/internal/engine/units"
 	"github.com/hocket-dev/hocket/internal/parallel"
 	"github.com/hocket-dev/hocket/internal/system/proc"
@@ -22,18 +24,18 @@ import (
 // does not fill the database.
 const mostAhead = 1_000_000
 
-func (c Client) commandRunOf(options parallel.Options) (commandRun, error) {
+func (c Client) commandRunOf(options parallel.Options) (message.CommandRun, error) {
 	shell, err := proc.UsersShell()
-	return commandRun{
-		Shell: shell, Dir: workingDir(), Timeout: options.Timeout, Delay: options.Delay, Halt: options.Halt.String(),
+	return message.CommandRun{
+		Shell: shell, Dir: message.WorkingDir(), Timeout: options.Timeout, Delay: options.Delay, Halt: options.Halt.String(),
 		KeepOrder: options.KeepOrder, Echo: options.Echo, Env: variables(c.Env),
 	}, err
 }
 
-func (c Client) createCommands(ctx context.Context, spec commandRun, options parallel.Options) (broker.Run, string, error) {
+func (c Client) createCommands(ctx context.Context, spec message.CommandRun, options parallel.Options) (broker.Run, string, error) {
 	title := console.Fit(strings.TrimSpace(strings.TrimPrefix(options.Title, "hocket parallel")), 200)
 	retries := broker.Retries{Attempts: max(options.Attempts, 1), Backoff: options.Delay}
-	return c.create(ctx, broker.Run{Kind: Parallel, Title: title, Retries: retries}, spec)
+	return c.create(ctx, broker.Run{Kind: message.Parallel, Title: title, Retries: retries}, spec)
 }
 
 // storing turns work into stored jobs. room, if set, blocks until so many may be stored.
@@ -50,7 +52,7 @@ func (c Client) storing(
 			}
 			if err == nil {
 				unsent.check(job.Command)
-				stored, err = storeJob(ctx, store, job)
+				stored, err = message.StoreJob(ctx, store, job)
 			}
 			if !yield(stored, err) {
 				return
@@ -69,11 +71,11 @@ func (c Client) Detach(ctx context.Context, work parallel.Work, options parallel
 	if err != nil {
 		return run, err
 	}
-	_, leave := drive(ctx, c.Broker, run.ID, driver)
+	_, leave := c.Broker.KeepDriving(ctx, run.ID, driver)
 	defer leave()
 	err = submit(ctx, c.Broker, &run, true, c.storing(ctx, run, work, nil))
 	if err != nil {
-		c.conclude(ctx, run.ID, broker.RunCancelled)
+		c.closeRun(ctx, run.ID, broker.RunCancelled)
 		err = fmt.Errorf("%w\nRun %d was cancelled, after %s had been submitted", err, run.ID, units.Plural(run.Jobs, "job"))
 	}
 	return run, err
@@ -95,7 +97,7 @@ func (c Client) Run(ctx context.Context, work parallel.Work, options parallel.Op
 	}
 	f := &follower{Client: c, run: run, spec: spec}
 	submitting, cancel := context.WithCancel(ctx)
-	_, leave := drive(submitting, c.Broker, run.ID, driver)
+	_, leave := c.Broker.KeepDriving(submitting, run.ID, driver)
 	var submitter sync.WaitGroup
 	submitted := run
 	// Nothing is stored until parallel.Run has opened its files and asks for jobs.
@@ -104,7 +106,7 @@ func (c Client) Run(ctx context.Context, work parallel.Work, options parallel.Op
 			defer leave()
 			room := func(count int) error { return f.awaitPrinted(submitting, count-mostAhead) }
 			jobs := c.storing(submitting, run, work, room)
-			if err := submit(submitting, c.Broker, &submitted, !spec.paced(), jobs); err != nil {
+			if err := submit(submitting, c.Broker, &submitted, !spec.Paced(), jobs); err != nil {
 				f.inputErr.Store(&err)
 			}
 		})
@@ -114,14 +116,14 @@ func (c Client) Run(ctx context.Context, work parallel.Work, options parallel.Op
 		f.begin()
 		submitter.Wait()
 		if err != nil || !submitted.Sealed || f.printed.Load() < int64(submitted.Jobs) {
-			c.conclude(ctx, run.ID, verdictOf(spec, err))
+			c.closeRun(ctx, run.ID, verdictOf(spec, err))
 		}
 	})
 	return run, status, err
 }
 
 // verdictOf is that of a run which parallel.Run left unfinished, with that error.
-func verdictOf(spec commandRun, err error) broker.Verdict {
+func verdictOf(spec message.CommandRun, err error) broker.Verdict {
 	if err == nil && spec.Halt != "" {
 		return broker.RunHalted
 	}
@@ -131,7 +133,7 @@ func verdictOf(spec commandRun, err error) broker.Verdict {
 // Follow prints a run from its start, as its submitter would, and waits for its end. The run goes on
 // if this process is interrupted.
 func (c Client) Follow(ctx context.Context, run broker.Run, options parallel.Options) (status int, err error) {
-	spec, err := decode[commandRun](run.Spec)
+	spec, err := message.Decode[message.CommandRun](run.Spec)
 	if err == nil && spec.Halt != "" {
 		err = options.Halt.Set(spec.Halt)
 	}
@@ -139,7 +141,7 @@ func (c Client) Follow(ctx context.Context, run broker.Run, options parallel.Opt
 		return parallel.StatusError, err
 	}
 	options.KeepOrder, options.Echo, options.Delay = options.KeepOrder || spec.KeepOrder, spec.Echo, spec.Delay
-	now, err := Describe(ctx, c.Broker, run)
+	now, err := manage.Describe(ctx, c.Broker, run)
 	if err != nil {
 		return parallel.StatusError, err
 	}
@@ -149,7 +151,7 @@ func (c Client) Follow(ctx context.Context, run broker.Run, options parallel.Opt
 	}
 	status, err = f.follow(ctx, options, func(error) {})
 	if err == nil && spec.Halt != "" && status != 128+int(syscall.SIGPIPE) {
-		c.conclude(ctx, run.ID, broker.RunHalted)
+		c.closeRun(ctx, run.ID, broker.RunHalted)
 	}
 	if signal, interrupted := errors.AsType[signals.Interrupt](err); interrupted {
 		err = fmt.Errorf("%w; run %d goes on", signal, run.ID)
@@ -159,18 +161,18 @@ func (c Client) Follow(ctx context.Context, run broker.Run, options parallel.Opt
 
 // Results prints the jobs of a run that have finished, in the order of the input.
 func (c Client) Results(ctx context.Context, run broker.Run, options parallel.Options) (status int, err error) {
-	spec, err := decode[commandRun](run.Spec)
+	spec, err := message.Decode[message.CommandRun](run.Spec)
 	if err != nil {
 		return parallel.StatusError, err
 	}
-	now, err := Describe(ctx, c.Broker, run)
+	now, err := manage.Describe(ctx, c.Broker, run)
 	if err != nil {
 		return parallel.StatusError, err
 	}
 	options.KeepOrder, options.Echo = true, spec.Echo
 	status, err = (&follower{Client: c, run: run, spec: spec}).replay(ctx, now, options)
 	if stopped := status > 128 && status != parallel.StatusError; !stopped {
-		err = cmp.Or(err, c.nameSetbacks(ctx, run))
+		err = cmp.Or(err, c.nameFailures(ctx, run))
 	}
 	return status, err
 }

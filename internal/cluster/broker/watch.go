@@ -1,4 +1,4 @@
-package cluster
+package broker
 
 import (
 	"context"
@@ -6,71 +6,71 @@ import (
 	"slices"
 	"sync"
 	"time"
-
-	"github.com/hocket-dev/hocket/internal/cluster/broker"
 )
 
-// watcher waits for the records of many jobs of a run with one query at a time. It hands them out
+// Watcher waits for the records of many jobs of a run with one query at a time. It hands them out
 // one by one, in the order they ended.
-type watcher struct {
-	broker *broker.Broker
+type Watcher struct {
+	broker *Broker
 	run    int64
 	// ended is done when no more records will come. Its cause says why.
 	ended context.Context
-	stop  func()
+	Stop  func()
 
 	mutex   sync.Mutex
-	watches map[int][]*watch
+	watches map[int][]*Watch
 }
 
-// watch awaits the result of a job, or the end of one attempt at it.
-type watch struct {
-	watcher *watcher
+// Watch awaits the result of a job, or the end of one attempt at it.
+type Watch struct {
+	watcher *Watcher
 	seq     int
 	attempt int64
-	record  chan broker.Record
+	record  chan Record
 	// handled lets the watcher go on to the next record.
 	handled <-chan struct{}
 }
 
-func startWatcher(ctx context.Context, b *broker.Broker, run int64) *watcher {
+// StartWatcher returns a watcher that polls until it is stopped.
+func (b *Broker) StartWatcher(ctx context.Context, run int64) *Watcher {
 	ctx, end := context.WithCancelCause(ctx)
-	w := &watcher{broker: b, run: run, ended: ctx, watches: map[int][]*watch{}}
+	w := &Watcher{broker: b, run: run, ended: ctx, watches: map[int][]*Watch{}}
 	var polling sync.WaitGroup
 	polling.Go(func() { end(w.poll(ctx)) })
-	w.stop = func() {
+	w.Stop = func() {
 		end(nil)
 		polling.Wait()
 	}
 	return w
 }
 
-// watch starts to look for a record. None that ended later is handed out until ctx ends.
-func (w *watcher) watch(ctx context.Context, seq int, attempt int64) *watch {
-	added := &watch{w, seq, attempt, make(chan broker.Record, 1), ctx.Done()}
+// Watch starts to look for a record. None that ended later is handed out until ctx ends.
+func (w *Watcher) Watch(ctx context.Context, seq int, attempt int64) *Watch {
+	added := &Watch{w, seq, attempt, make(chan Record, 1), ctx.Done()}
 	w.mutex.Lock()
 	w.watches[seq] = append(w.watches[seq], added)
 	w.mutex.Unlock()
 	return added
 }
 
-func (w *watch) wait(ctx context.Context) (broker.Record, error) {
+// Wait blocks until the record has come, the run is closed without it, or ctx ends.
+func (w *Watch) Wait(ctx context.Context) (Record, error) {
 	select {
 	case record := <-w.record:
 		return record, nil
 	case <-w.watcher.ended.Done():
-		return broker.Record{}, context.Cause(w.watcher.ended)
+		return Record{}, context.Cause(w.watcher.ended)
 	case <-ctx.Done():
-		w.watcher.take(w.seq, func(other *watch) bool { return other == w })
-		return broker.Record{}, context.Cause(ctx)
+		w.watcher.take(w.seq, func(other *Watch) bool { return other == w })
+		return Record{}, context.Cause(ctx)
 	}
 }
 
 // take removes some of a job's watches, and returns them.
-func (w *watcher) take(seq int, wanted func(*watch) bool) (taken []*watch) {
+func (w *Watcher) take(seq int, wanted func(*Watch) bool) (taken []*Watch) {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
-	w.watches[seq] = slices.DeleteFunc(w.watches[seq], func(watch *watch) bool {
+	w.watches[seq] = slices.DeleteFunc(w.watches[seq], func(watch *Watch) bool {
 		if wanted(watch) {
 			taken = append(taken, watch)
 		}
@@ -83,7 +83,7 @@ func (w *watcher) take(seq int, wanted func(*watch) bool) (taken []*watch) {
 }
 
 // poll returns when the run has a verdict and none of the records awaited, or on an error.
-func (w *watcher) poll(ctx context.Context) error {
+func (w *Watcher) poll(ctx context.Context) error {
 	var closed error
 	poller := w.broker.NewPoller()
 	for checked := time.Now(); ; {
@@ -98,23 +98,23 @@ func (w *watcher) poll(ctx context.Context) error {
 			continue
 		case found == 0 && watched > 0 && closed != nil:
 			return closed
-		case time.Since(checked) > broker.Beat/2:
+		case time.Since(checked) > Beat/2:
 			run, err := w.broker.Run(ctx, w.run)
 			if err != nil {
 				return err
 			}
 			checked, closed = time.Now(), nil
 			if run.Verdict != "" {
-				closed = unfinished(run)
+				closed = run.Unfinished()
 			}
 		}
-		if err := broker.Pause(ctx, poller.Interval()); err != nil {
+		if err := Pause(ctx, poller.Interval()); err != nil {
 			return err
 		}
 	}
 }
 
-func (w *watcher) deliver(ctx context.Context) (watched, found int, err error) {
+func (w *Watcher) deliver(ctx context.Context) (watched, found int, err error) {
 	w.mutex.Lock()
 	seqs := slices.Sorted(maps.Keys(w.watches))
 	w.mutex.Unlock()
@@ -132,7 +132,7 @@ func (w *watcher) deliver(ctx context.Context) (watched, found int, err error) {
 	}
 	records, err := w.broker.Records(ctx, w.run, stragglers, seqs[start], seqs[len(seqs)-1])
 	for _, record := range records {
-		for _, watch := range w.take(record.Seq, func(watch *watch) bool { return record.Counts || watch.attempt == record.ID }) {
+		for _, watch := range w.take(record.Seq, func(watch *Watch) bool { return record.Counts || watch.attempt == record.ID }) {
 			found++
 			watch.record <- record
 			select {

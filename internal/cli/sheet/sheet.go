@@ -2,18 +2,34 @@
 package sheet
 
 import (
-	"regexp"
 	"strings"
-)
 
-var plainNumber = regexp.MustCompile(`^\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*$`)
+	"github.com/hocket-dev/hocket/internal/engine/record"
+	"github.com/hocket-dev/hocket/internal/engine/units"
+)
 
 // Cell puts an apostrophe before text that a spreadsheet would take for a formula.
 func Cell(text string) string {
-	if strings.IndexAny(strings.TrimLeft(text, " "), "=+-@\t\r\n＝＋－＠") == 0 && !plainNumber.MatchString(text) {
+	if record.NeedsGuard(text) {
 		return "'" + text
 	}
 	return text
+}
+
+// CountGuarded counts the texts that [Cell] changes.
+func CountGuarded(texts ...string) (count int) {
+	for _, text := range texts {
+		if record.NeedsGuard(text) {
+			count++
+		}
+	}
+	return count
+}
+
+// GuardNote tells the user that so many cells were changed.
+func GuardNote(count int) string {
+	return "guarded " + units.Plural(count, "cell") + " with an apostrophe in front, against a spreadsheet's formulas; " +
+		"Hocket takes it off when it reads the table as CSV, and other programs do not"
 }
 
 // AppendRow appends one line of CSV, made of each text as a [Cell].

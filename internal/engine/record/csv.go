@@ -46,6 +46,11 @@ func (f Format) appendFields(fields []string, row string, strict bool) ([]string
 				`and check that %q is the separator%s`, len(fields), f.Separator, f.quoteAdvice())
 		}
 	}
+	if f.Guarded {
+		for i, field := range fields {
+			fields[i] = Unguard(field)
+		}
+	}
 	return fields, nil
 }
 
@@ -94,6 +99,7 @@ func (f Format) AppendRow(fields []string, row string) ([]string, error) {
 func (r *Reader) StrictRow() ([]string, error) {
 	if r.offset == 0 {
 		r.readSeparator()
+		r.noteGuards()
 	}
 	if !r.Next() {
 		return nil, cmp.Or(r.err, io.EOF)
@@ -120,6 +126,7 @@ func (r *Reader) readSeparator() bool {
 // readHeader takes in the first row.
 func (r *Reader) readHeader(separatorGiven bool) {
 	separatorGiven = r.readSeparator() || separatorGiven
+	r.noteGuards()
 	if r.format.NoHeader || !r.Next() {
 		return
 	}

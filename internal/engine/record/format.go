@@ -31,6 +31,8 @@ type Format struct {
 	NoHeader bool `json:"noHeader,omitempty"`
 	// NoQuotes says that a quote in CSV is an ordinary character.
 	NoQuotes bool `json:"noQuotes,omitempty"`
+	// Guarded says that Hocket wrote the table, so that its fields need [Unguard].
+	Guarded bool `json:"guarded,omitempty"`
 	// Header has the names of the columns, once they have been read.
 	Header []string `json:"header,omitempty"`
 }

@@ -11,17 +11,20 @@ import (
 	"github.com/hocket-dev/hocket/internal/cli/sheet"
 	"github.com/hocket-dev/hocket/internal/engine/mr"
 	"github.com/hocket-dev/hocket/internal/engine/mr/shuffle"
+	"github.com/hocket-dev/hocket/internal/mapjob/dataset"
 )
 
 // maxColumns is as many as Excel opens.
 const maxColumns = 16_384
 
-// CSV reads the output once to learn its columns, and returns its header and the format of its rows.
-// The key comes first, and then each field in the order in which it first occurs.
-func CSV(ctx context.Context, store shuffle.Store, output mr.Output, memory int) (header []byte, row mr.LineFormat, err error) {
+// CSV reads the output once to learn its columns, and returns how to write it, and how many cells
+// will be guarded. The key comes first, and then each field in the order in which it first occurs.
+func CSV(ctx context.Context, store shuffle.Store, output mr.Output, memory int) (_ dataset.Layout, guarded int, err error) {
 	names, columns := []string{"key"}, map[string]int{}
-	err = output.Each(ctx, store, memory, func(_, value []byte) error {
-		for name := range fields(value) {
+	err = output.Each(ctx, store, memory, func(key, value []byte) error {
+		guarded += sheet.CountGuarded(string(key))
+		for name, text := range fields(value) {
+			guarded += sheet.CountGuarded(text)
 			if columns[name] == 0 {
 				columns[name], names = len(names), append(names, name)
 			}
@@ -34,14 +37,15 @@ func CSV(ctx context.Context, store shuffle.Store, output mr.Output, memory int)
 	for columns[names[0]] != 0 { // a field is called key too
 		names[0] = "_" + names[0]
 	}
-	return sheet.AppendRow(nil, ',', names...), func(line, key, value []byte) []byte {
+	row := func(line, key, value []byte) []byte {
 		cells := make([]string, len(names))
 		cells[0] = string(key)
 		for name, text := range fields(value) {
 			cells[columns[name]] = text
 		}
 		return sheet.AppendRow(line, ',', cells...)
-	}, err
+	}
+	return dataset.Layout{Header: sheet.AppendRow(nil, ',', names...), Line: row}, guarded + sheet.CountGuarded(names...), err
 }
 
 // fields gives the text of each field of an object, in order. Any other value is the one field "value".

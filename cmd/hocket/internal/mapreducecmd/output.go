@@ -81,7 +81,7 @@ func (job *mapreduceJob) deliver(ctx context.Context, store shuffle.Store, outpu
 	case job.Spec.Stage == "combine":
 		layout.Line = mr.AppendStageLine
 	case job.csv:
-		layout.Header, layout.Line, err = results.CSV(ctx, store, output, memory)
+		layout, job.report.guarded, err = results.CSV(ctx, store, output, memory)
 		if err != nil {
 			return err
 		}

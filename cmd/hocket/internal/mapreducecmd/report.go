@@ -13,6 +13,7 @@ import (
 	"github.com/hocket-dev/hocket/cmd/hocket/internal/base"
 	"github.com/hocket-dev/hocket/core/trace"
 	"github.com/hocket-dev/hocket/internal/cli/console"
+	"github.com/hocket-dev/hocket/internal/cli/sheet"
 	"github.com/hocket-dev/hocket/internal/engine/mr"
 	"github.com/hocket-dev/hocket/internal/engine/mr/tracker"
 	"github.com/hocket-dev/hocket/internal/engine/units"
@@ -26,6 +27,8 @@ type mapreduceReport struct {
 	status   atomic.Pointer[console.Status]
 	// output is nil until the job has one.
 	output *mr.Output
+	// guarded counts the cells of --csv that have an apostrophe.
+	guarded int
 
 	traceFile *os.File
 	trace     *trace.Writer
@@ -84,6 +87,9 @@ func (r *mapreduceReport) finish(outcome error) error {
 			r.printCounters()
 		}
 		warnOfSkipped(r.output.Counters)
+		if r.guarded > 0 {
+			base.SayAside(sheet.GuardNote(r.guarded))
+		}
 	}
 	if r.trace == nil {
 		return nil

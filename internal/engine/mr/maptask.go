@@ -18,6 +18,9 @@ type MapTask struct {
 	// OnEmit, if set before the job starts to emit, sees each pair.
 	OnEmit func(key string, value []byte)
 
+	// Mapped, if set, sees each record after [MapTask.Records] has used it.
+	Mapped func(*record.Reader)
+
 	// direct takes the pairs of a job with no reducers. Otherwise they gather in buffers.
 	direct  shuffle.Sink
 	buffer  *shuffle.Buffer
@@ -142,6 +145,9 @@ func (m *MapTask) Records(use func(*record.Reader) error) error {
 			err := use(reader)
 			if m.outputErr != nil {
 				return m.outputErr
+			}
+			if m.Mapped != nil {
+				m.Mapped(reader)
 			}
 			if err != nil {
 				err = m.reject(reader, err)

@@ -59,7 +59,7 @@ func guard[T any](ctx context.Context, w *Worker, work func() (T, error)) (T, er
 			dog.interrupt(kernel.Interrupted, "interrupted")
 		case <-ticker.C:
 			if err := dog.look(); err != nil {
-				w.built, w.file = false, nil
+				w.built, w.file, w.checker = false, nil, nil
 				return *new(T), cmp.Or(ctx.Err(), mr.Permanent(err))
 			}
 		}

@@ -58,6 +58,11 @@ type Worker struct {
 
 	built bool
 	file  *module.JobFile
+	// epoch is what Date gives in the file.
+	epoch time.Time
+	// checker is nil without a file, and in the checker's own twin.
+	checker *checker
+	isTwin  bool
 }
 
 // Do is [mr.Worker.Do].
@@ -91,7 +96,10 @@ func (w *Worker) Close() {
 	if w.file != nil {
 		w.file.Close()
 	}
-	w.built, w.file = false, nil
+	if w.checker != nil {
+		w.checker.twin.Close()
+	}
+	w.built, w.file, w.checker = false, nil, nil
 }
 
 // prepare returns a copy of the engine, since an attempt that is stuck keeps its own.
@@ -160,8 +168,9 @@ func (w *Worker) startTaskFile(ctx context.Context) (mr.Job, error) {
 	if err != nil {
 		return mr.Job{}, err
 	}
+	w.epoch = cmp.Or(w.epoch, time.Now())
 	log := &fileLog{to: io.Discard}
-	options := taskfile.Options{Seed: 1, Params: map[string]any{}, Epoch: time.Now(), Stdout: log, Stderr: log}
+	options := taskfile.Options{Seed: 1, Params: map[string]any{}, Epoch: w.epoch, Stdout: log, Stderr: log}
 	for name, text := range s.Params {
 		options.Params[name] = taskfile.Text(text)
 	}
@@ -176,6 +185,9 @@ func (w *Worker) startTaskFile(ctx context.Context) (mr.Job, error) {
 	})
 	if err == nil && w.file == nil {
 		err = errors.New("the top level of " + s.File + " was stopped just as it ended; raise --timeout")
+	}
+	if err == nil && !w.isTwin {
+		job = w.checked(job, log)
 	}
 	return job, err
 }

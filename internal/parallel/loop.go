@@ -105,7 +105,7 @@ func (l *loop) await(stopped <-chan struct{}) {
 	var writes chan func() error
 	var write func() error
 	if len(l.printer.outbox) > 0 {
-		writes, write = l.printer.writes, l.printer.outbox[0]
+		writes, write = l.printer.queue, l.printer.outbox[0]
 	}
 	handle := func() {}
 	l.mutex.Unlock()

@@ -14,7 +14,7 @@ const maxWaiting = 20_000
 // It writes on a goroutine of its own: a slow reader must not keep the run from enforcing time-outs
 // or heeding signals.
 //
-// Its methods need the loop's mutex. The loop passes outbox on to writes.
+// Its methods need the loop's mutex. The loop passes outbox on to queue.
 type printer struct {
 	outlet
 	log                    *joblog.Log
@@ -24,13 +24,13 @@ type printer struct {
 	// inOrder is the jobs that have started and not yet had their turn, under KeepOrder.
 	inOrder []*task
 	outbox  []func() error
-	writes  chan func() error
+	queue   chan func() error
 }
 
 // serve runs writes until there are no more. After one has failed, nothing more is printed or logged.
 func (p *printer) serve() {
 	var err error
-	for write := range p.writes {
+	for write := range p.queue {
 		if err == nil {
 			err = write()
 			if err != nil {
@@ -43,9 +43,9 @@ func (p *printer) serve() {
 // finish passes on the writes that are left, and then ends serve.
 func (p *printer) finish() {
 	for _, write := range p.outbox {
-		p.writes <- write
+		p.queue <- write
 	}
-	close(p.writes)
+	close(p.queue)
 }
 
 // behind tells whether starting more jobs would only pile up output.
@@ -54,7 +54,7 @@ func (p *printer) behind() bool { return len(p.outbox) > 0 || len(p.inOrder) >= 
 func (p *printer) post(write func() error) {
 	if len(p.outbox) == 0 {
 		select {
-		case p.writes <- write:
+		case p.queue <- write:
 			return
 		default:
 		}

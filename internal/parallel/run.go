@@ -44,7 +44,7 @@ func newLoop(options Options, fail func(error)) *loop {
 	l := &loop{
 		options: options, feed: &feed{}, active: map[*task]struct{}{},
 		changed: make(chan struct{}, 1), tokenNews: make(chan error, 1),
-		printer: &printer{keepOrder: options.KeepOrder, echo: options.Echo, files: options.Files, writes: make(chan func() error, 8)},
+		printer: &printer{keepOrder: options.KeepOrder, echo: options.Echo, files: options.Files, queue: make(chan func() error, 8)},
 	}
 	l.printer.grouping, l.printer.store.Dir, l.printer.fail = options.Grouping, options.TempDir, fail
 	l.printer.stderr, l.feed.warn = options.Stderr, l.printer.warnNow
@@ -52,7 +52,8 @@ func newLoop(options Options, fail func(error)) *loop {
 	return l
 }
 
-// setUp opens what the run needs. The job log comes last, since opening it may empty it.
+// setUp opens what the run needs. The job log is locked first, so that a second run harms no file
+// of this one, and begun last, since that may empty it.
 func (l *loop) setUp(columns []string) (err error) {
 	warn := func(text string) { _, _ = fmt.Fprintln(l.options.Stderr, "hocket:", text) } // the run can do without
 	l.workers = l.options.Workers.OrCores()
@@ -64,6 +65,17 @@ func (l *loop) setUp(columns []string) (err error) {
 	l.rules = pool.NewRules[*task](pool.Config{
 		Workers: l.workers, Queue: math.MaxInt32, Timeout: l.options.Timeout, Attempts: l.options.Attempts, Backoff: l.options.Delay,
 	})
+	path, add := strings.CutPrefix(l.options.JobLog, "+")
+	switch path {
+	case "":
+	case "-":
+		l.printer.log = joblog.To(l.options.Stdout)
+	default:
+		l.printer.log, err = joblog.Open(path)
+		if err != nil {
+			return err
+		}
+	}
 	if l.options.Trace != "" {
 		l.report.tracer, err = openTracer(l.options.Trace, l.options.Title, l.workers)
 		if err != nil {
@@ -71,19 +83,15 @@ func (l *loop) setUp(columns []string) (err error) {
 		}
 	}
 	if l.options.Table != "" {
-		l.printer.table, err = openTable(l.options, columns)
+		l.printer.table, err = openTable(l.options, columns, l.printer.log, warn)
 		if err != nil {
 			return err
 		}
 	}
-	switch path, add := strings.CutPrefix(l.options.JobLog, "+"); path {
-	case "":
-	case "-":
-		l.printer.log, err = joblog.To(l.options.Stdout)
-	default:
-		l.printer.log, err = joblog.Open(path, add || l.options.Resume || l.options.ResumeFailed)
+	if l.printer.log == nil {
+		return nil
 	}
-	return err
+	return l.printer.log.Begin(add || l.options.Resume || l.options.ResumeFailed)
 }
 
 func (l *loop) setUpLocal(warn func(string)) error {

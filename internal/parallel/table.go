@@ -14,6 +14,8 @@ import (
 	"github.com/hocket-dev/hocket/internal/parallel/joblog"
 )
 
+var outputColumns = []string{"Stdout", "Stderr"}
+
 // table is --results FILE.csv: a row for each job, with the job log's columns, its values and its output.
 type table struct {
 	name      string
@@ -25,28 +27,35 @@ type table struct {
 	begun   bool
 	// hasHeader: the rows are added to those of an earlier run.
 	hasHeader bool
+	// guarded counts the cells that have been given an apostrophe.
+	guarded int
+	warn    func(string)
 }
 
-func openTable(options Options, columns []string) (*table, error) {
-	t := &table{name: options.Table, columns: columns, separator: ',', out: bufio.NewWriter(options.Stdout)}
+// openTable keeps the rows of a run that is resumed from log.
+func openTable(options Options, columns []string, log *joblog.Log, warn func(string)) (_ *table, err error) {
+	t := &table{name: options.Table, columns: columns, separator: ',', out: bufio.NewWriter(options.Stdout), warn: warn}
 	if strings.HasSuffix(strings.ToLower(t.name), ".tsv") {
 		t.separator = '\t'
 	}
 	if strings.HasPrefix(t.name, "-.") {
 		return t, nil
 	}
-	mode := os.O_TRUNC
-	if options.Resume || options.ResumeFailed {
+	resumes, mode := options.Resume || options.ResumeFailed, os.O_TRUNC
+	if resumes {
 		mode = os.O_APPEND
 	}
-	var err error
 	t.file, err = os.OpenFile(t.name, os.O_WRONLY|os.O_CREATE|mode, 0o666)
 	if err != nil {
 		return nil, fmt.Errorf("cannot save the results: %w", err)
 	}
-	size, _ := t.file.Seek(0, io.SeekEnd) // a pipe has no earlier rows
-	t.hasHeader = size > 0
 	t.out.Reset(t.file)
+	if size, _ := t.file.Seek(0, io.SeekEnd); resumes && size > 0 { // a pipe has no earlier rows
+		if err := t.resume(log); err != nil {
+			t.file.Close()
+			return nil, fmt.Errorf("cannot add to the results in %s: %w", t.name, err)
+		}
+	}
 	return t, nil
 }
 
@@ -58,7 +67,9 @@ func (t *table) add(job *task, entry joblog.Entry) error {
 	if last := copy(values, job.Args) - 1; last >= 0 {
 		values[last] = strings.Join(job.Args[last:], " ") // any that are left over share the last column
 	}
-	line := sheet.AppendRow(nil, t.separator, slices.Concat(entry.Columns(), values)...)
+	cells := slices.Concat(entry.Columns(), values)
+	t.guarded += sheet.CountGuarded(cells...)
+	line := sheet.AppendRow(nil, t.separator, cells...)
 	_, _ = t.out.Write(line[:len(line)-1]) // an error sticks
 	if err := cmp.Or(t.addOutput(&job.stdout), t.addOutput(&job.stderr), t.out.WriteByte('\n'), t.out.Flush()); err != nil {
 		return fmt.Errorf("cannot save the results of job %d in %s: %w", job.Seq, t.name, err)
@@ -68,12 +79,13 @@ func (t *table) add(job *task, entry joblog.Entry) error {
 
 func (t *table) begin(values int) {
 	t.begun = true
+	if t.hasHeader {
+		return
+	}
 	for len(t.columns) < values {
 		t.columns = append(slices.Clip(t.columns), fmt.Sprint("V", len(t.columns)+1))
 	}
-	if !t.hasHeader {
-		_, _ = t.out.Write(sheet.AppendRow(nil, t.separator, slices.Concat(joblog.Columns(), t.columns, []string{"Stdout", "Stderr"})...))
-	}
+	_, _ = t.out.Write(sheet.AppendRow(nil, t.separator, slices.Concat(joblog.Columns(), t.columns, outputColumns)...))
 }
 
 // addOutput writes a cell piece by piece, since it may not fit in memory.
@@ -83,6 +95,7 @@ func (t *table) addOutput(s *stream) error {
 	err := s.held.Drain(writerFunc(func(piece []byte) (int, error) {
 		size := len(piece)
 		if !opened {
+			t.guarded += sheet.CountGuarded(string(piece))
 			opened, piece = true, []byte(sheet.Cell(string(piece)))
 			_ = t.out.WriteByte('"')
 		}
@@ -96,6 +109,9 @@ func (t *table) addOutput(s *stream) error {
 }
 
 func (t *table) close() error {
+	if t != nil && t.guarded > 0 {
+		t.warn(sheet.GuardNote(t.guarded))
+	}
 	if t == nil || t.file == nil {
 		return nil
 	}

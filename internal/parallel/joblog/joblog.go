@@ -41,48 +41,54 @@ type Log struct {
 	name string
 	out  io.Writer
 	file *os.File
+	// regular says that it is a file which can be read again.
+	regular bool
 }
 
-// To starts a log on w, such as standard output.
-func To(w io.Writer) (*Log, error) {
-	log := &Log{name: "-", out: w}
-	return log, log.write(header + "\n")
-}
+// To returns a log on w, such as standard output.
+func To(w io.Writer) *Log { return &Log{name: "-", out: w} }
 
-// Open opens the log at path, and locks it against other runs. With keep, its entries stay, except
-// for a last one that was cut off; otherwise it starts afresh.
-func Open(path string, keep bool) (*Log, error) {
+// Open opens the log at path, and locks it against other runs. It changes nothing until [Log.Begin].
+func Open(path string) (*Log, error) {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
-	log := &Log{name: path, out: file, file: file}
+	l := &Log{name: path, out: file, file: file}
 	if err != nil {
-		return nil, log.explain(err)
+		return nil, l.explain(err)
 	}
-	if err := log.prepare(keep); err != nil {
+	info, err := file.Stat()
+	l.regular = err == nil && info.Mode().IsRegular() && !isStream(path)
+	// Some network file systems have no locks, which is no reason to refuse.
+	if l.regular && errors.Is(syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB), syscall.EWOULDBLOCK) {
 		file.Close()
-		return nil, err
+		return nil, fmt.Errorf("another run is writing the job log %s; wait for it, or name another log", path)
 	}
-	return log, nil
+	return l, nil
 }
 
-func (l *Log) prepare(keep bool) error {
-	var size int64
-	if info, err := l.file.Stat(); err == nil && info.Mode().IsRegular() && !isStream(l.name) {
-		// Some network file systems have no locks, which is no reason to refuse.
-		if err := syscall.Flock(int(l.file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); errors.Is(err, syscall.EWOULDBLOCK) {
-			return fmt.Errorf("another run is writing the job log %s; wait for it, or name another log", l.name)
-		}
-		if keep {
-			size, err = scan(l.name, func(line) {})
-			if err != nil {
-				return err
-			}
-		}
-		if err := l.file.Truncate(size); err != nil {
-			return l.explain(err)
-		}
+// Count returns the number of entries, or -1 if no run has begun this log.
+func (l *Log) Count() (count int, err error) {
+	if !l.regular {
+		return -1, nil
 	}
-	if size > 0 {
-		return nil
+	size, err := scan(l.name, func(line) { count++ })
+	if size == 0 {
+		return -1, err
+	}
+	return count, nil
+}
+
+// Begin readies the log for entries. With keep, the old ones stay, except for a last one that was
+// cut off; otherwise it starts afresh.
+func (l *Log) Begin(keep bool) (err error) {
+	var size int64
+	if l.regular && keep {
+		size, err = scan(l.name, func(line) {})
+	}
+	if l.regular && err == nil {
+		err = l.explain(l.file.Truncate(size))
+	}
+	if err != nil || size > 0 {
+		return err
 	}
 	return l.write(header + "\n")
 }

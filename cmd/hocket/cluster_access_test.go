@@ -1,9 +1,14 @@
 package main
 
 import (
+	"cmp"
+	"io/fs"
 	"net/url"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/hocket-dev/hocket/internal/testenv"
@@ -50,6 +55,55 @@ func manualsRoles(r *rig) {
 	r.hocket("parallel", "echo", ":::", "unseen").expect(255, "", "permission denied")
 	if listed := r.hocket("jobs").wait().stdout; !strings.Contains(listed, "hocket worker --broker URL") {
 		r.Errorf("the hint should need the whole URL:\n%s", listed)
+	}
+}
+
+func manualsUsers(r *rig) {
+	blocks := readPage(r.T, "docs/cluster.md").blocks
+	script := blocks[slices.IndexFunc(blocks, func(block codeBlock) bool { return strings.Contains(block.code, "CREATE USER") })].code
+	r.sql(strings.NewReplacer("hocket@", "runner@", "10.0.0.%", "127.0.0.1", " REQUIRE SSL", "").Replace(script))
+	_, address, _ := strings.Cut(strings.TrimSuffix(r.server.URL, "hocket"), "@")
+	r.url = "mysql://runner:change%20me@" + address + "jobs"
+	r.hocket("parallel", "echo", ":::", "seen").expect(0, "seen\n")
+	r.url = "mysql://hocket_reader:change%20me%20too@" + address + "jobs"
+	r.hocket("jobs", "results", "1").expect(0, "seen\n")
+	r.hocket("parallel", "echo", ":::", "unseen").expect(255, "", "command denied")
+}
+
+func privateFiles(r *rig) {
+	path := strings.TrimPrefix(r.url, "sqlite:")
+	expectModes := func(want fs.FileMode, patterns ...string) {
+		r.Helper()
+		for _, pattern := range patterns {
+			paths, _ := filepath.Glob(pattern)
+			info, err := os.Stat(append(paths, pattern)[0])
+			r.must(err)
+			if info.Mode().Perm() != want {
+				r.Errorf("%s has the mode %o, want %o", pattern, info.Mode().Perm(), want)
+			}
+		}
+	}
+	whileOpen := func(want fs.FileMode) {
+		r.Helper()
+		worker := r.worker(1)
+		expectModes(want, path, path+"-wal", path+"-shm")
+		worker.signal(syscall.SIGTERM)
+		worker.wait()
+	}
+	r.unused()
+	whileOpen(0o600)
+	for before, after := range map[fs.FileMode]fs.FileMode{0o644: 0o600, 0o664: 0o660} {
+		r.restore("schema2")
+		r.must(os.Chmod(path, before))
+		whileOpen(after)
+	}
+
+	shared := filepath.Join(r.dir, "shared")
+	r.must(cmp.Or(os.Mkdir(shared, 0o700), os.Chmod(shared, 0o770|fs.ModeSetgid)))
+	for store, mode := range map[string]fs.FileMode{shared: 0o770, filepath.Join(r.dir, "own"): 0o700} {
+		r.hocket("parallel", "--store", store, "seq", ":::", "5000").expect(0, numberLines(5000))
+		expectModes(mode, store+"/*")
+		expectModes(mode&0o666, store+"/*/*")
 	}
 }
 

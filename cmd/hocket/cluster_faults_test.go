@@ -15,20 +15,26 @@ import (
 	"github.com/hocket-dev/hocket/internal/testenv"
 )
 
-var faultScenarios = rigGroup{12, []rigScenario{
+var faultScenarios = rigGroup{4, []rigScenario{
 	{"a job that kills every worker fails alone", poisonJob},
 	{"a map that kills its driver too fails after its attempts", poisonMap},
 	{"a job that kills workers spares another's map", poisonNeighbour},
 	{"a task that kills its process costs only that attempt", crashingTask},
-	{"the database only reads for a while", readOnlyDatabase},
 	{"a big list crosses a slow link", slowLink},
 	{"a killed worker's job goes to another", killedWorker},
 	{"a frozen worker loses its jobs", frozenWorker},
 	{"a long job is not restarted", longJob},
-	{"the database goes away and comes back", databaseOutage},
+	{"a job whose lease ran out goes on if nobody has taken it", reclaimedJob},
+	{"a long lease outlasts a frozen worker", longLease},
 	{"a killed submitter attaches again", killedSubmitter},
 	{"a submitter killed in mid-input leaves an incomplete run", submitterKilledEarly},
 	{"map and reduce outlive a worker and the submitter", killedMapReduce},
+}}
+
+// serverScenarios disturb the whole server, so each has it to itself.
+var serverScenarios = rigGroup{1, []rigScenario{
+	{"the database only reads for a while", readOnlyDatabase},
+	{"jobs go on through a restart of the database", databaseOutage},
 }}
 
 func killedWorker(r *rig) {
@@ -41,6 +47,7 @@ func killedWorker(r *rig) {
 	r.worker(2)
 	submitter.expect(0, numberLines(3))
 	r.expectOutcomes(map[string]int{"lost": 1, "done": 3})
+	r.expectShown("1", `(?m)^1 +1 +lost +1@.*\n +its worker was silent for longer than the lease of 5s\n1 +2 +done +2@.*\n2 +1 +done`)
 	if workers := r.listing().Workers; len(workers) != 2 || workers[0].State != broker.Gone || workers[1].State == broker.Gone {
 		r.Errorf("the workers are %+v", workers)
 	}
@@ -113,26 +120,65 @@ func poisonMap(r *rig) {
 	r.hocket("jobs", "follow", "1", "-j1").expect(0, "a\n")
 }
 
-// A server of its own is restarted. SQLite is locked by a stranger instead.
+// A server is restarted. SQLite is locked by a stranger instead. A worker with free slots stands by,
+// and one that knows nothing of the outage starts right after it.
 func databaseOutage(r *rig) {
-	if r.server != nil {
-		r = newRig(r.T, testenv.PostgreSQL(r.T))
-	}
 	worker := r.worker(2)
 	r.write("input", numberLines(40))
-	submitter := r.hocket("parallel", "--remote-only", "-k", "-a", "input", "case {} in 10|11) "+heldJob+"esac; echo {}")
-	_, first := r.awaitStarts(1)
-	_, second := r.awaitStarts(2)
+	submitter := r.hocket("parallel", "--remote-only", "-k", "-a", "input",
+		"case {} in 39) "+earlyJob+"; 40) "+heldJob+"esac; echo {}")
+	r.awaitStarts(2)
+	r.awaitStored(38)
+	r.worker(2)
 	restore := r.cutOff()
-	worker.awaitSaying("does not answer")
-	r.awaitExit(first) // a worker that cannot renew a lease stops the job by itself
-	r.awaitExit(second)
-	r.write("go", "")
+	cut := time.Now()
+	worker.awaitSaying("does not answer").awaitSaying("cannot renew the leases of 2 jobs")
+	r.write("early", "") // one job ends meanwhile
+	time.Sleep(time.Until(cut.Add(broker.Lease + 2*broker.Beat)))
 	restore()
-	submitter.expect(0, numberLines(40))
-	if results := r.number("SELECT count(*) FROM hocket_attempt WHERE outcome = 'done'"); results != 40 {
-		r.Errorf("there are %d results", results)
+	r.worker(1)
+	worker.awaitSaying("of run 1 went on")
+	r.await("the run has a note", func() bool { return r.number("SELECT count(*) FROM hocket_note") > 0 })
+	r.write("go", "")
+	submitter.expect(0, numberLines(40), "out of touch with the broker")
+	r.expectOutcomes(map[string]int{"done": 40})
+	r.expectShown("1", `worker 1@.* was out of touch with the broker for`)
+}
+
+// earlyJob is a heldJob that waits for the file "early".
+const earlyJob = "echo 0 $$ >> starts; until [ -e early ]; do sleep 0.1; done;"
+
+// With no other worker, the retries wait. One job ends while its worker is frozen.
+func reclaimedJob(r *rig) {
+	frozen := r.worker(2)
+	submitter := r.hocket("parallel", "--remote-only", "--lease", "3s", "--max-running", "2", "-k", ":::",
+		heldJob+"echo 1", earlyJob+"echo 2")
+	r.awaitStarts(2)
+	r.freeze(frozen)
+	r.write("early", "")
+	r.awaitStored(2)
+	r.expectOutcomes(map[string]int{"lost": 2})
+	frozen.signal(syscall.SIGCONT)
+	r.await("both are taken back", func() bool { return r.number("SELECT count(*) FROM hocket_attempt WHERE outcome = 'lost'") == 0 })
+	r.write("go", "")
+	submitter.expect(0, numberLines(2))
+	r.expectOutcomes(map[string]int{"done": 2})
+	if r.starts() != 2 || r.number("SELECT count(*) FROM hocket_ticket") != 0 {
+		r.Errorf("the jobs started %d times, or a retry is left", r.starts())
 	}
+}
+
+func longLease(r *rig) {
+	frozen := r.worker(1)
+	submitter := r.hocket("parallel", "--remote-only", "--lease", "10m", ":::", heldJob+"echo once")
+	r.awaitStarts(1)
+	r.worker(1)
+	r.freeze(frozen)
+	time.Sleep(broker.Lease + 2*broker.Beat)
+	frozen.signal(syscall.SIGCONT)
+	r.write("go", "")
+	submitter.expect(0, "once\n")
+	r.expectOutcomes(map[string]int{"done": 1})
 }
 
 func (r *rig) cutOff() (restore func()) {
@@ -250,6 +296,10 @@ func readOnlyDatabase(r *rig) {
 	if r.server == nil {
 		return
 	}
+	if r.isMySQL() {
+		readOnlyMySQL(r)
+		return
+	}
 	worker := r.worker(1)
 	var name string
 	r.must(r.reader().QueryRow("SELECT current_database()").Scan(&name))
@@ -264,7 +314,20 @@ func readOnlyDatabase(r *rig) {
 	r.hocket("parallel", "--remote-only", "echo", ":::", "again").expect(0, "again\n")
 }
 
-// The list takes longer to upload than PostgreSQL lets a transaction idle.
+func readOnlyMySQL(r *rig) {
+	r.listing()
+	// The rule does not bind an administrator.
+	r.sql("CREATE USER plain@'127.0.0.1' IDENTIFIED BY 'plain-pass'; GRANT SELECT, INSERT, UPDATE, DELETE ON *.* TO plain@'127.0.0.1'")
+	r.sql("SET GLOBAL read_only = on")
+	admin := &rig{T: r.T, url: r.url}
+	defer admin.sql("SET GLOBAL read_only = off")
+	r.url = strings.Replace(r.url, "hocket:"+testenv.DatabasePassword, "plain:plain-pass", 1)
+	submitter := r.hocket("parallel", "echo", ":::", "again").awaitSaying("read-only")
+	admin.sql("SET GLOBAL read_only = off")
+	submitter.expect(0, "again\n")
+}
+
+// The list takes longer to upload than a server lets a transaction idle.
 func slowLink(r *rig) {
 	if r.server == nil {
 		return

@@ -27,11 +27,11 @@ func TestClusterAcrossNetworkNamespaces(t *testing.T) {
 	others := []*rigProcess{on(network.AddMachine(), "worker", "-j1"), on(network.AddMachine(), "worker", "-j1")}
 
 	unlucky.CutOff()
-	r.awaitExit(first) // by itself, it stops the jobs that it cannot vouch for
-	r.awaitExit(second)
 	submitter.expect(0, numberLines(30))
 
 	unlucky.Reconnect()
+	r.awaitExit(first) // it learns that others have taken its jobs
+	r.awaitExit(second)
 	cut.awaitSaying("job 1: dropped").awaitSaying("job 2: dropped")
 	on(desk, "jobs", "results", "1").expect(0, numberLines(30))
 	trace := on(desk, "jobs", "trace", "1").wait().stdout

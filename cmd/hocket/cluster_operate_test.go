@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 
@@ -15,7 +16,7 @@ import (
 func (r *rig) mostAtOnce(run int) int {
 	return r.number(fmt.Sprintf(`SELECT max(n) FROM (SELECT count(*) AS n FROM hocket_attempt a JOIN hocket_attempt b
 		ON b.run = a.run AND b.started <= a.started AND a.started < b.ended
-		WHERE a.run = %d GROUP BY a.id) AS each`, run))
+		WHERE a.run = %d GROUP BY a.id) AS counted`, run))
 }
 
 func limitedRun(r *rig) {
@@ -69,10 +70,53 @@ func shownRun(r *rig) {
 	r.await("the output is handed in", func() bool { return r.number("SELECT count(report) FROM hocket_attempt") == 3 })
 	r.hocket("jobs", "show", "1", "3").expect(0, numberLines(5000), "stuck")
 	text := r.hocket("jobs", "show", "1").wait().stdout
-	if !strings.Contains(text, "| 5000\n     exit status 3\n3    cancelled") || !strings.HasSuffix(text, "| stuck\n") {
+	if !strings.Contains(text, "| 5000\n     exit status 3\n3    1        cancelled") ||
+		!strings.Contains(text, "| stuck\n     its run was stopped\n1    1        done") {
 		r.Errorf("the run is shown as\n%s", text)
 	}
 	r.hocket("jobs", "results", "1").expect(255, "", "job 2 failed", "job 3 did not finish")
+}
+
+func (r *rig) expectShown(run, pattern string) {
+	r.Helper()
+	if text := r.hocket("jobs", "show", run).wait().stdout; !regexp.MustCompile(pattern).MatchString(text) {
+		r.Errorf("the run is shown without %s:\n%s", pattern, text)
+	}
+}
+
+func singleRetries(r *rig) {
+	const fails = "test -e fixed && echo "
+	r.hocket("parallel", "--detach", "-k", ":::", "echo 1", fails+"2", fails+"3", heldJob+"echo 4", "echo 5").wait()
+	r.worker(1)
+	r.awaitStarts(1)
+	r.awaitStored(3)
+	for job, complaint := range map[string]string{"1": "has succeeded", "4": "still waiting or running", "9": "has no job 9"} {
+		r.hocket("jobs", "retry", "1", "2", job).expect(1, "", complaint)
+	}
+	r.hocket("jobs", "cancel", "1").wait()
+	r.write("fixed", "")
+	r.hocket("jobs", "retry", "1", "3", "5", "3", "--json").expect(0, `{"retried":2,"run":1}`+"\n")
+	r.hocket("jobs", "follow", "1").expect(255, "1\n3\n5\n", "run 1 was cancelled")
+	r.expectShown("1", `(?m)^3 +1 +failed .*\n +exit status 1\n3 +2 +done`)
+
+	r.write("go", "")
+	r.hocket("jobs", "retry", "1", "4").wait()
+	r.hocket("jobs", "follow", "1").expect(1, "1\n3\n4\n5\n")
+	r.hocket("jobs", "retry", "1", "--json").expect(0, `{"retried":1,"run":1}`+"\n")
+	r.hocket("jobs", "follow", "1").expect(0, numberLines(5))
+	r.expectOutcomes(map[string]int{"done": 5, "failed": 2, "cancelled": 1})
+}
+
+// The rollback takes longer than a worker otherwise waits for anything once it is told to stop.
+func patientStop(r *rig) {
+	const job = `trap 'sleep 4; seq 5000; echo rolled back >&2; exit 1' USR1; ` + heldJob
+	r.hocket("parallel", "--detach", "--termseq", "USR1,60000,KILL,25", ":::", job).wait()
+	worker := r.worker(1)
+	r.awaitStarts(1)
+	worker.signal(syscall.SIGQUIT)
+	worker.expect(0, "", "job 1: returned")
+	r.hocket("jobs", "show", "1", "1").expect(0, numberLines(5000), "rolled back")
+	r.expectShown("1", `returned .*\n(.*\n)* +its worker was stopped, and gave it back`)
 }
 
 func lackingWorker(r *rig) {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -38,7 +39,10 @@ type rigScenario struct {
 	play func(*rig)
 }
 
-var rigDatabases atomic.Int64
+var (
+	rigDatabases atomic.Int64
+	databaseName = regexp.MustCompile(`/(postgres|hocket)(\?|$)`)
+)
 
 // rigGroup has scenarios, of which so many play at once. They mostly wait, so t.Parallel, which goes
 // by the number of cores, would be too strict.
@@ -47,38 +51,48 @@ type rigGroup struct {
 	scenarios []rigScenario
 }
 
-// TestCluster plays each scenario on SQLite and on PostgreSQL.
+// brokerKind is a database that can be a broker.
+type brokerKind struct {
+	name string
+	// start is nil for SQLite.
+	start func(testing.TB) *testenv.Database
+}
+
+var brokerKinds = []brokerKind{
+	{"sqlite", nil}, {"postgres", testenv.PostgreSQL}, {"mariadb", testenv.MariaDB}, {"mysql", testenv.MySQL},
+}
+
+// TestCluster is the conformance suite: it plays every scenario on every kind of broker.
 func TestCluster(t *testing.T) {
+	var kinds sync.WaitGroup
+	for _, kind := range brokerKinds {
+		kinds.Go(func() { t.Run(kind.name, kind.play) })
+	}
+	kinds.Wait()
+}
+
+func (k brokerKind) play(t *testing.T) {
 	var server *testenv.Database
-	t.Run("postgres is installed", func(t *testing.T) { testenv.Need(t, "postgres") })
-	if _, err := testenv.Find("postgres"); err == nil {
-		server = testenv.PostgreSQL(t)
+	if k.start != nil {
+		server = k.start(t)
 	}
 	var groups sync.WaitGroup
-	groups.Go(func() { faultScenarios.play(t, server) })
-	groups.Go(func() { everydayScenarios.play(t, server) })
-	if server != nil {
-		t.Run("the manual's reader can watch and run nothing", func(t *testing.T) { manualsRoles(newRig(t, server)) })
-		t.Run("a schema is found through PgBouncer", func(t *testing.T) { pooledSchema(newRig(t, server)) })
+	for _, group := range []rigGroup{faultScenarios, everydayScenarios, ownScenarios[k.name]} {
+		groups.Go(func() { group.play(t, server) })
 	}
 	groups.Wait()
+	serverScenarios.play(t, server)
 }
 
 func (g rigGroup) play(t *testing.T, server *testenv.Database) {
 	var playing sync.WaitGroup
 	room := make(chan struct{}, g.atOnce)
-	play := func(name string, server *testenv.Database, scenario func(*rig)) {
+	for _, scenario := range g.scenarios {
 		room <- struct{}{}
 		playing.Go(func() {
 			defer func() { <-room }()
-			t.Run(name, func(t *testing.T) { scenario(newRig(t, server)) })
+			t.Run(scenario.name, func(t *testing.T) { scenario.play(newRig(t, server)) })
 		})
-	}
-	for _, scenario := range g.scenarios {
-		play(scenario.name+" on sqlite", nil, scenario.play)
-		if server != nil {
-			play(scenario.name+" on postgres", server, scenario.play)
-		}
 	}
 	playing.Wait()
 }
@@ -90,9 +104,9 @@ func newRig(t *testing.T, server *testenv.Database) *rig {
 		name := fmt.Sprint("broker", rigDatabases.Add(1))
 		r.url = server.URL
 		r.sql("CREATE DATABASE " + name)
-		r.url = strings.Replace(server.URL, "/postgres?", "/"+name+"?", 1)
+		r.url = databaseName.ReplaceAllString(server.URL, "/"+name+"$2")
 	} else {
-		r.must(os.WriteFile(strings.TrimPrefix(r.url, "sqlite:"), r.migratedFile(), 0o644))
+		r.must(os.WriteFile(strings.TrimPrefix(r.url, "sqlite:"), r.migratedFile(), 0o600))
 	}
 	return r
 }
@@ -127,10 +141,18 @@ func (r *rig) must(err error) {
 	}
 }
 
+func (r *rig) isMySQL() bool { return strings.HasPrefix(r.url, "mysql:") }
+
+// hasRiver tells whether River delivers the tickets.
+func (r *rig) hasRiver() bool { return !r.isMySQL() }
+
 func (r *rig) connect() *sql.DB {
 	driver, source := "pgx", r.url
 	if path, isFile := strings.CutPrefix(r.url, "sqlite:"); isFile {
 		driver, source = "sqlite", path+"?_txlock=immediate&_pragma=busy_timeout(60000)"
+	} else if r.isMySQL() {
+		source = regexp.MustCompile(`^mysql://(.*)@(.*)/`).ReplaceAllString(r.url, "$1@tcp($2)/")
+		driver, source = "mysql", source+"?multiStatements=true&sql_mode='ANSI_QUOTES'"
 	}
 	db, err := sql.Open(driver, source)
 	r.must(err)

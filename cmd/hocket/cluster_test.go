@@ -15,7 +15,7 @@ import (
 	"github.com/hocket-dev/hocket/internal/testenv"
 )
 
-var everydayScenarios = rigGroup{4, []rigScenario{
+var everydayScenarios = rigGroup{2, []rigScenario{
 	{"commands give what they give locally", commandsAsLocally},
 	{"map and reduce give what they give locally", mapReduceAsLocally},
 	{"variables and delays reach the workers", variablesAndDelays},
@@ -31,11 +31,29 @@ var everydayScenarios = rigGroup{4, []rigScenario{
 	{"a small run passes a big one", smallRunPasses},
 	{"running, failed and cancelled jobs are shown", shownRun},
 	{"what a worker lacks is said", lackingWorker},
-	{"a migration that is killed is finished by others", killedMigration},
-	{"schema 1 opens and a newer one does not", func(r *rig) { storedSchema(r, "schema1") }},
-	{"schema 2 opens and a newer one does not", func(r *rig) { storedSchema(r, "schema2") }},
-	{"work that was running under the first schema goes on", storedRunningWork},
+	{"single jobs are retried", singleRetries},
+	{"a job gets the time that --termseq gives it", patientStop},
+	{"schema 3 opens and a newer one does not", func(r *rig) { storedSchema(r, "schema3") }},
 }}
+
+// olderSchemas are for the databases that were brokers then.
+var olderSchemas = []rigScenario{
+	{"a migration that is killed is finished by others", killedMigration},
+	{"schema 1 opens", func(r *rig) { storedSchema(r, "schema1") }},
+	{"schema 2 opens", func(r *rig) { storedSchema(r, "schema2") }},
+	{"work that was running under the first schema goes on", storedRunningWork},
+}
+
+// ownScenarios has what only some kinds of broker can play.
+var ownScenarios = map[string]rigGroup{
+	"sqlite": {1, append([]rigScenario{{"the files are private unless shared on purpose", privateFiles}}, olderSchemas...)},
+	"postgres": {1, append([]rigScenario{
+		{"the manual's reader can watch and run nothing", manualsRoles},
+		{"a schema is found through PgBouncer", pooledSchema},
+	}, olderSchemas...)},
+	"mariadb": {1, []rigScenario{{"the manual's reader can watch and run nothing", manualsUsers}}},
+	"mysql":   {1, []rigScenario{{"the manual's reader can watch and run nothing", manualsUsers}}},
+}
 
 func commandsAsLocally(r *rig) {
 	r.write("numbers", numberLines(60_000))
@@ -68,7 +86,7 @@ func variablesAndDelays(r *rig) {
 	submitter.Env = append(submitter.Env, "PARALLEL_SHELL=", "SENT=caf\xe9", "KEPT=secret", `BASH_FUNC_greet%%=() { echo "$SENT $1$KEPT"; false; }`)
 	submitter.start().awaitSaying("waiting for a worker")
 	r.await("the job is queued", func() bool { return r.number("SELECT count(*) FROM hocket_ticket") == 1 })
-	if r.number("SELECT count(*) FROM river_job WHERE scheduled_at < '1971-01-01'") != 1 {
+	if r.hasRiver() && r.number("SELECT count(*) FROM river_job WHERE scheduled_at < '1971-01-01'") != 1 {
 		r.Error("the job's start depends on its submitter's clock")
 	}
 	r.worker(1)
@@ -219,7 +237,7 @@ func detachedRun(r *rig) {
 			r.Errorf("%d rows are left in %s", left, table)
 		}
 	}
-	r.await("River has nothing left", func() bool { return r.number("SELECT count(*) FROM river_job") == 0 })
+	r.await("River has nothing left", func() bool { return !r.hasRiver() || r.number("SELECT count(*) FROM river_job") == 0 })
 }
 
 func interruptedSubmitter(r *rig) {
@@ -239,10 +257,10 @@ func interruptedSubmitter(r *rig) {
 func longQueue(r *rig) {
 	queued := func() int { return r.number("SELECT count(*) FROM hocket_ticket") }
 	r.hocket("parallel", "--detach", ":::", heldJob).expect(0, "1\n")
-	r.sql(`WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 2100)
-		INSERT INTO hocket_ticket (id, state, run, seq, due, attempts, backoff, failures, losses, last_chance, limited)
-		SELECT -i, state, run, seq, due, attempts, backoff, failures, losses, last_chance, limited
-		FROM hocket_ticket, n`)
+	r.sql(`INSERT INTO hocket_ticket (id, state, run, seq, due, attempts, backoff, failures, losses, last_chance, limited)
+		WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 46)
+		SELECT -(100 * a.i + b.i), state, run, seq, due, attempts, backoff, failures, losses, last_chance, limited
+		FROM hocket_ticket, n a, n b`)
 	r.hocket("jobs", "cancel", "1").expect(0, "Cancelled run 1.\n")
 	if queued() != 0 {
 		r.Errorf("%d attempts are left", queued())
@@ -283,7 +301,7 @@ func fullRun(r *rig) {
 	r.hocket("mapreduce", "--mapper", "cat", "huge").expect(1, "", "2.0 GB", "--store DIR")
 
 	r.hocket("parallel", "--detach", "-k", "seq", ":::", "5000", "2").expect(0, "1\n")
-	r.sql(fmt.Sprint("UPDATE hocket_run SET stored = ", broker.MostStored-1000))
+	r.sql(fmt.Sprint(`UPDATE hocket_run SET "stored" = `, broker.MostStored-1000))
 	r.hocket("jobs", "follow", "1", "-j1").expect(1, numberLines(2), "job 1: a run may keep 2.0 GB")
 
 	args := r.withWords()

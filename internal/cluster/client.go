@@ -16,6 +16,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"time"
 
 	"github.com/hocket-dev/hocket/internal/cluster/broker"
 	"github.com/hocket-dev/hocket/internal/cluster/manage"
@@ -32,6 +33,8 @@ type Client struct {
 	Store string
 	// MaxRunning, if not 0, is how many of a new run's jobs may run at once, on all workers together.
 	MaxRunning int
+	// Lease, if not 0, is how long the worker of a new run's job may be silent before another gets it.
+	Lease time.Duration
 	// Env names the variables that a new run's commands get from this process.
 	Env []string
 	// TempDir is that of this process's worker.
@@ -52,7 +55,8 @@ func (c Client) create(ctx context.Context, run broker.Run, spec any) (_ broker.
 			return run, "", err
 		}
 	}
-	run.Spec, run.MaxRunning, driver = message.Encode(spec), c.MaxRunning, rand.Text()
+	run.Spec, run.MaxRunning, run.Lease = message.Encode(spec), c.MaxRunning, c.Lease
+	driver = rand.Text()
 	run, err = c.Broker.Create(ctx, run, driver)
 	return run, driver, err
 }

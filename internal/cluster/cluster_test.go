@@ -13,6 +13,7 @@ import (
 	"github.com/hocket-dev/hocket/internal/cluster/manage"
 	"github.com/hocket-dev/hocket/internal/cluster/message"
 	"github.com/hocket-dev/hocket/internal/parallel"
+	"github.com/hocket-dev/hocket/internal/system/proc"
 )
 
 func must[T any](value T, err error) T {
@@ -23,7 +24,7 @@ func must[T any](value T, err error) T {
 }
 
 // echoing stands in for a shell. It prints the command, and fails those that start with "fail".
-func echoing(string, ...string) parallel.Executor {
+func echoing(string, proc.TermSeq, ...string) parallel.Executor {
 	return func(_ context.Context, job parallel.Job, _ int, out, _ io.Writer) (outcome parallel.Outcome, err error) {
 		if strings.HasPrefix(job.Command, "fail") {
 			outcome.Code = 1

@@ -28,7 +28,7 @@ func (c Client) commandRunOf(options parallel.Options) (message.CommandRun, erro
 	shell, err := proc.UsersShell()
 	return message.CommandRun{
 		Shell: shell, Dir: message.WorkingDir(), Timeout: options.Timeout, Delay: options.Delay, Halt: options.Halt.String(),
-		KeepOrder: options.KeepOrder, Echo: options.Echo, Env: variables(c.Env),
+		KeepOrder: options.KeepOrder, Echo: options.Echo, TermSeq: options.TermSeq.String(), Env: variables(c.Env),
 	}, err
 }
 

@@ -11,7 +11,8 @@ import (
 // nameFailures says which of a run's commands failed, and which were cancelled as they ran.
 func (c Client) nameFailures(ctx context.Context, run broker.Run) error {
 	var failed, cancelled []int
-	for record, err := range c.Broker.Failures(ctx, run.ID) {
+	for records, err := range c.Broker.Troubled(ctx, run.ID) {
+		record, _ := broker.LastFailure(records)
 		switch {
 		case err != nil:
 			return err

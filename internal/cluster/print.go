@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/hocket-dev/hocket/internal/cluster/broker"
-	"github.com/hocket-dev/hocket/internal/cluster/manage"
 	"github.com/hocket-dev/hocket/internal/cluster/message"
 	"github.com/hocket-dev/hocket/internal/engine/mr/shuffle"
 	"github.com/hocket-dev/hocket/internal/engine/units"
@@ -63,7 +62,10 @@ func (c Client) PrintAttempt(ctx context.Context, run broker.Run, seq int, stdou
 			run.ID, seq)
 	}
 	record := records[len(records)-1]
-	spec, report, err := manage.CommandOf(ctx, c.Broker, run, record)
+	job, err := c.Broker.Job(ctx, run.ID, seq)
+	spec, specErr := message.Decode[message.CommandJob](job.Spec)
+	report, reportErr := message.Decode[message.CommandReport](record.Report)
+	err = cmp.Or(err, specErr, reportErr)
 	store := c.Broker.Blobs(run)
 	switch {
 	case err != nil:

@@ -92,13 +92,14 @@ type Executor func(ctx context.Context, job Job, slot int, stdout, stderr io.Wri
 
 // Local returns the Executor that runs jobs on this machine, with env added to their environment.
 // A deadline on its ctx is a time-out.
-func Local(shell string, env ...string) Executor {
+func Local(shell string, stop proc.TermSeq, env ...string) Executor {
 	pid := "PARALLEL_PID=" + strconv.Itoa(os.Getpid())
 	scratch := scratchNames(env)
 	return func(ctx context.Context, job Job, slot int, stdout, stderr io.Writer) (Outcome, error) {
 		command := proc.Command{
 			Line: template.InSlot(job.Command, slot), Shell: shell, Dir: template.InSlot(job.Dir, slot), Stdout: stdout, Stderr: stderr,
-			Env: append([]string{"PARALLEL_SEQ=" + strconv.Itoa(job.Seq), "PARALLEL_JOBSLOT=" + strconv.Itoa(slot), pid}, env...),
+			TermSeq: stop,
+			Env:     append([]string{"PARALLEL_SEQ=" + strconv.Itoa(job.Seq), "PARALLEL_JOBSLOT=" + strconv.Itoa(slot), pid}, env...),
 		}
 		temporary := scratch()
 		defer os.RemoveAll(temporary)
@@ -110,6 +111,11 @@ func Local(shell string, env ...string) Executor {
 		}
 		if job.Refusal != "" {
 			return refuse(job, job.Refusal, stderr)
+		}
+		if strings.Contains(job.Command, AsFile.setUp) { // the shell would let everyone read the block
+			if err := os.WriteFile(temporary, nil, 0o600); err != nil {
+				return refuse(job, "cannot keep its input: "+err.Error(), stderr)
+			}
 		}
 		if command.Dir != "" {
 			if err := os.MkdirAll(command.Dir, 0o777); err != nil {

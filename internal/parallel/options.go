@@ -3,6 +3,8 @@ package parallel
 import (
 	"io"
 	"time"
+
+	"github.com/hocket-dev/hocket/internal/system/proc"
 )
 
 // Options says how Work is run and reported.
@@ -20,8 +22,10 @@ type Options struct {
 	Timeout, Delay time.Duration
 	// TimeoutFactor, if not 0, bounds an attempt by so many times the median runtime of those that succeeded.
 	TimeoutFactor float64
-	Halt          Halt
-	Limits        Limits
+	// TermSeq says how a job is stopped.
+	TermSeq proc.TermSeq
+	Halt    Halt
+	Limits  Limits
 	// Nice is added to the niceness of local jobs, and SlotVariable names a variable for their slot.
 	Nice         int
 	SlotVariable string

@@ -118,7 +118,7 @@ func (l *loop) setUpLocal(warn func(string)) error {
 		}
 		env = append(env, offer)
 	}
-	l.options.Execute = adjusted(Local(shell, env...), shell, l.options)
+	l.options.Execute = adjusted(Local(shell, l.options.TermSeq, env...), shell, l.options)
 	wanted := Workers(l.workers)
 	if l.tokens != nil && l.options.Workers == 0 {
 		wanted = Unlimited

@@ -87,7 +87,7 @@ func MariaDB(t testing.TB) *Database {
 		"--innodb-log-file-size=8M", "--innodb-flush-method=nosync", "--character-set-server=utf8mb4",
 	}
 	d.setUp(install, append(settings, "--skip-test-db")...)
-	grants := d.write("init.sql", "CREATE DATABASE IF NOT EXISTS hocket;\nGRANT ALL ON *.* TO hocket@'127.0.0.1' IDENTIFIED BY '"+DatabasePassword+"';\n")
+	grants := d.write("init.sql", "CREATE DATABASE IF NOT EXISTS hocket;\nGRANT ALL ON *.* TO hocket@'127.0.0.1' IDENTIFIED BY '"+DatabasePassword+"' WITH GRANT OPTION;\n")
 	d.command = append(append([]string{mariadbd}, settings...),
 		"--bind-address=127.0.0.1", "--port="+strconv.Itoa(d.port), "--socket=socket", "--init-file="+grants)
 	d.readyLine, d.stopSignal = "ready for connections", syscall.SIGTERM

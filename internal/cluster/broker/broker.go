@@ -1,12 +1,13 @@
-// Package broker keeps runs, their jobs and their results in SQLite or PostgreSQL, with River as
-// the queue. It knows nothing of what a job does.
+// Package broker keeps runs, their jobs and their results in a database. It knows nothing of what a
+// job does.
 //
-// Each attempt has a ticket, which is a row of Hocket's, and a River job with the same ID that
-// delivers it. The worker to which River gives that job claims the ticket, and renews it while it
+// Each attempt has a ticket, which is a row. A worker claims the ticket, and renews it while it
 // works: the ticket is the lease. Whoever deletes the ticket ends the attempt, and records how in the
 // same transaction: the worker with a result, or anyone else once the lease has run out. So each
-// attempt ends once, and a late result finds no ticket. River's tables are touched only through its
-// client.
+// attempt ends once, and a late result finds no ticket.
+//
+// Two things differ between databases: how a ticket reaches a worker, which is a [delivery], and
+// some SQL, which is in package dialect.
 //
 // Calls outlast a restart of the database: they try again until their context ends. Every write is
 // safe to repeat, since a broken connection leaves it unknown whether the commit happened.
@@ -14,20 +15,19 @@ package broker
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"sync/atomic"
 	"time"
 
-	"github.com/riverqueue/river"
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/hocket-dev/hocket/internal/cluster/broker/dialect"
 	"github.com/hocket-dev/hocket/internal/system/database"
 )
 
 const (
-	// Lease is how long an attempt, a worker or a run's driver may go without a renewal.
+	// Lease is how long a worker or a run's driver may go without a renewal, and by default an attempt.
 	Lease = 5 * time.Second
 	// Beat is the time between renewals.
 	Beat = time.Second
@@ -40,25 +40,20 @@ const (
 
 // Broker is an open database. It is safe for concurrent use.
 type Broker struct {
-	url database.URL
-	dialect
-	// reader and writer are the same, except on SQLite.
-	reader, writer *sql.DB
-	sender         *river.Client[*sql.Tx]
-	say            func(line string)
+	url      database.URL
+	db       *dialect.DB
+	delivery delivery
+	say      func(line string)
 
 	unreachable atomic.Bool
 	// lastTrouble is when the database last failed to answer.
 	lastTrouble atomic.Pointer[time.Time]
-	lastSweep   atomic.Pointer[time.Time]
 }
 
 // ParseURL reads the URL of a broker.
 func ParseURL(text string) (database.URL, error) {
 	url, err := database.ParseURL(text)
 	switch {
-	case url.Kind == database.MySQL:
-		return url, errors.New("MySQL cannot be a broker; use sqlite:PATH or postgres://…")
 	case url.Options != nil:
 		return url, errors.New("a broker takes no options for SQLite; name its file alone, as in sqlite:jobs.db")
 	case url.InMemory():
@@ -80,21 +75,23 @@ func Open(ctx context.Context, url database.URL, say func(line string)) (*Broker
 }
 
 func (b *Broker) open(ctx context.Context) (err error) {
-	connect := b.connectSQLite
-	if b.url.Kind == database.PostgreSQL {
-		connect = b.connectPostgreSQL
-	}
-	if err := connect(); err != nil {
-		return err
-	}
-	b.sender, err = b.newSender()
+	b.db, err = dialect.Open(b.url)
 	if err != nil {
 		return err
 	}
-	// Two processes that make one SQLite file at once find each other busy, without waiting.
+	b.delivery = skipLocked{}
+	if b.db.River != nil {
+		b.delivery, err = newRiver(b)
+		if err != nil {
+			return err
+		}
+	}
+	// Processes that make the tables at once may meet. Those of SQLite then fail without waiting.
 	for giveUp := time.Now().Add(connectWithin); ; time.Sleep(retryAfter / 10) {
 		err = b.migrate(ctx)
-		if !isBusy(err) || time.Now().After(giveUp) {
+		failure := b.db.Classify(err)
+		met := failure == dialect.Conflict || failure == dialect.Unavailable && b.db.OneWriter
+		if !met || time.Now().After(giveUp) {
 			return err
 		}
 	}
@@ -102,10 +99,8 @@ func (b *Broker) open(ctx context.Context) (err error) {
 
 // Close disconnects.
 func (b *Broker) Close() {
-	for _, db := range []*sql.DB{b.reader, b.writer} {
-		if db != nil {
-			db.Close()
-		}
+	if b.db != nil {
+		b.db.Close()
 	}
 }
 
@@ -145,19 +140,20 @@ func (b *Broker) persist(ctx context.Context, try func(context.Context) error) e
 
 // noteTrouble reports whether err is one that may pass.
 func (b *Broker) noteTrouble(err error) bool {
-	if !isTransient(err) {
+	switch b.db.Classify(err) {
+	case dialect.Permanent:
 		// A busy SQLite still answers readers, so one success does not mean that all is well.
 		if b.unreachable.Load() && b.calmFor(Beat) && b.unreachable.Swap(false) {
 			b.say("the broker answers again")
 		}
 		return false
+	case dialect.Conflict:
+		return true
+	case dialect.ReadOnly:
+		b.db.Reconnect()
+	case dialect.Unavailable:
 	}
 	b.lastTrouble.Store(new(time.Now()))
-	if isReadOnly(err) {
-		// After a failover the old connections lead to a server that only reads, and always will.
-		b.writer.SetMaxIdleConns(0)
-		b.writer.SetMaxIdleConns(connections)
-	}
 	if !b.unreachable.Swap(true) {
 		b.say(fmt.Sprintf("the broker does not answer (%v); trying again", b.url.Redact(err)))
 	}

@@ -3,13 +3,13 @@ package broker
 import (
 	"bytes"
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"slices"
 
+	"github.com/hocket-dev/hocket/internal/cluster/broker/dialect"
 	"github.com/hocket-dev/hocket/internal/engine/mr/shuffle"
 	"github.com/hocket-dev/hocket/internal/engine/units"
 )
@@ -65,8 +65,13 @@ func (c chunks) remove(ctx context.Context, name string) (err error) {
 	const step = 64
 	for left := true; left && err == nil; {
 		err = c.broker.writeBulk(ctx, func(s session) error {
-			sizes, err := collect(s, itself[int64], `DELETE FROM hocket_chunk WHERE run = $1 AND name = $2 AND place IN
-				(SELECT place FROM hocket_chunk WHERE run = $1 AND name = $2 LIMIT $3) RETURNING length(data)`, c.run, name, step)
+			places, err := collect(s, itself[int64],
+				"SELECT place FROM hocket_chunk WHERE run = $1 AND name = $2 LIMIT $3", c.run, name, step)
+			if err != nil {
+				return err
+			}
+			sizes, err := deleteReturning(s, itself[int64], "length(data)",
+				"hocket_chunk WHERE place {inList} AND run = $2 AND name = $3", dialect.List(places), c.run, name)
 			if err != nil {
 				return err
 			}
@@ -74,8 +79,8 @@ func (c chunks) remove(ctx context.Context, name string) (err error) {
 			for _, size := range sizes {
 				freed += size
 			}
-			left = len(sizes) == step
-			_, err = s.exec("UPDATE hocket_run SET stored = stored - $2 WHERE id = $1", c.run, freed)
+			left = len(places) == step
+			_, err = s.exec(`UPDATE hocket_run SET "stored" = "stored" - $2 WHERE id = $1`, c.run, freed)
 			return err
 		})
 	}
@@ -118,27 +123,40 @@ func (w *chunkWriter) flush() error {
 	if w.pending.Len() == 0 {
 		return nil
 	}
-	err := w.broker.writeBulk(w.ctx, func(s session) error {
-		added, err := s.exec("INSERT INTO hocket_chunk VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING", w.run, w.name, w.place, w.pending.Bytes())
-		if err != nil {
-			return err
-		}
-		var stored int64
-		// A command that was cancelled with its run still hands in what it had printed.
-		err = s.row(`UPDATE hocket_run SET stored = stored + $2 WHERE id = $1 AND (verdict = '' OR attempts > 0)
-			RETURNING stored`, w.run, added*int64(w.pending.Len())).Scan(&stored)
-		if errors.Is(err, sql.ErrNoRows) {
-			return ErrClosed
-		} else if stored > MostStored {
-			return ErrFull
-		}
-		return err
-	})
+	err := w.broker.writeBulk(w.ctx, w.store)
 	if err == nil {
 		w.place++
 		w.pending.Reset()
 	}
 	return err
+}
+
+func (w *chunkWriter) store(s session) error {
+	var repeated bool
+	err := s.row("SELECT count(*) > 0 FROM hocket_chunk WHERE run = $1 AND name = $2 AND place = $3",
+		w.run, w.name, w.place).Scan(&repeated)
+	if err != nil || repeated {
+		return err
+	}
+	row := []any{w.run, w.name, w.place, w.pending.Bytes()}
+	if err := s.insert("hocket_chunk", []string{"run", "name", "place", "data"}, [][]any{row}); err != nil {
+		return err
+	}
+	// A command that was cancelled with its run still hands in what it had printed.
+	const takesData = "id = $1 AND (verdict = '' OR attempts > 0)"
+	counted, err := s.exec(`UPDATE hocket_run SET "stored" = "stored" + $2 WHERE "stored" <= $3 AND `+takesData,
+		w.run, w.pending.Len(), MostStored-w.pending.Len())
+	if err != nil || counted > 0 {
+		return err
+	}
+	var open bool
+	if err := s.row("SELECT count(*) > 0 FROM hocket_run WHERE "+takesData, w.run).Scan(&open); err != nil {
+		return err
+	}
+	if open {
+		return ErrFull
+	}
+	return ErrClosed
 }
 
 type chunkReader struct {

@@ -1,14 +1,18 @@
 package broker
 
 import (
+	"cmp"
 	"context"
-	"database/sql"
 	"fmt"
+	"maps"
+	"math"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/riverqueue/river"
-	"github.com/riverqueue/river/rivertype"
+
+	"github.com/hocket-dev/hocket/internal/cluster/broker/dialect"
 )
 
 // MostSlots is the most attempts that one worker can make at once.
@@ -18,28 +22,23 @@ const MostSlots = river.QueueNumWorkersMax
 type Handler interface {
 	// Accepts tells whether the worker can do the jobs of a run that has this [Run.Folder].
 	Accepts(ctx context.Context, run int64, folder string) bool
-	// Attempt makes one, whose lease began no earlier than asked, and must see to [Broker.Complete].
-	// Its slot is free when it returns.
-	Attempt(attempt Attempt, asked time.Time)
+	// Attempt makes one, and must see to [Broker.Renew] and [Broker.Complete]. Its slot is free when
+	// it returns.
+	Attempt(Attempt)
 }
 
-// consumer shares a worker's slots among the runs. River limits each queue on its own, so the
-// consumer gives it one at a time, with the slots that are free, and moves on when another queue
-// waits. Attempts go on after their subscription: it is their tickets that say who has them.
+// consumer shares a worker's slots among the runs. A [delivery] fills them.
 type consumer struct {
 	broker  *Broker
 	worker  Worker
 	handler Handler
-	client  *river.Client[*sql.Tx]
-	claims  *claimer
 	// changed says that it is worth looking at the queues before the next poll.
 	changed  chan struct{}
 	attempts sync.WaitGroup
-	// previous is the queue of the latest subscription.
+	// previous is the queue that was served last.
 	previous queue
 
-	mutex   sync.Mutex
-	current *subscription
+	mutex sync.Mutex
 	// busy counts the attempts under way, by run, and total those of all runs.
 	busy  map[int64]int
 	total int
@@ -51,124 +50,37 @@ type consumer struct {
 // ctx bounds only the start. wait returns when taking and all calls of the handler have ended.
 func (b *Broker) Consume(ctx, taking context.Context, worker Worker, handler Handler) (wait func(), err error) {
 	c := &consumer{broker: b, worker: worker, handler: handler, changed: make(chan struct{}, 1), busy: map[int64]int{}}
-	c.claims = &claimer{broker: b, worker: worker.Name()}
-	workers := river.NewWorkers()
-	river.AddWorker(workers, river.WorkFunc(c.work))
-	c.client, err = river.NewClient(b.newDriver(b.writer), &river.Config{
-		ID: worker.Name(), Workers: workers, Logger: silent,
-		Hooks:    []rivertype.Hook{river.HookMetricEmitFunc(c.claims.noteFetch)},
-		PollOnly: true, FetchCooldown: time.Millisecond, FetchPollInterval: b.pollEvery,
-		// A client needs a queue to start with. Nothing is ever in this one.
-		Queues: map[string]river.QueueConfig{"idle": {MaxWorkers: 1, FetchPollInterval: 24 * time.Hour}},
-		// River's leader discards the deliveries that dead workers left. If it takes that of a long
-		// attempt too, nothing follows. Deleting is left to [Broker.sweep], which looks at the tickets.
-		RescueStuckJobsAfter: 2 * river.JobTimeoutDefault, ReindexerSchedule: river.NeverSchedule(),
-		CompletedJobRetentionPeriod: -1, CancelledJobRetentionPeriod: -1, DiscardedJobRetentionPeriod: -1,
-	})
+	stopped, err := b.delivery.consume(ctx, taking, c)
 	if err != nil {
 		return nil, err
 	}
-	lasting := context.WithoutCancel(ctx)
-	if err := b.persist(ctx, func(context.Context) error { return c.client.Start(lasting) }); err != nil {
-		return nil, err
-	}
-	var serving sync.WaitGroup
-	serving.Go(func() { c.serve(taking) })
 	return func() {
-		serving.Wait()
-		ctx, cancel := context.WithTimeout(lasting, Beat)
-		defer cancel()
-		_ = c.client.Stop(ctx) // without the database it cannot finish, and has nothing to lose
+		stopped()
 		c.attempts.Wait()
 	}, nil
 }
 
-func (c *consumer) serve(ctx context.Context) {
-	poller, complaint := c.broker.NewPoller(), ""
+// poll calls look until ctx ends: when something has changed, or after the pause that look returns.
+// With none, the worker is idle, and looks ever less often.
+func (c *consumer) poll(ctx context.Context, look func(context.Context) (pause time.Duration, err error)) {
+	poller, said := c.broker.NewPoller(), ""
 	for ctx.Err() == nil {
-		err := c.look(ctx)
-		if err != nil && ctx.Err() == nil && !c.broker.noteTrouble(err) && err.Error() != complaint {
-			complaint = err.Error()
+		pause, err := look(ctx)
+		if err != nil && ctx.Err() == nil && !c.broker.noteTrouble(err) && err.Error() != said {
+			said = err.Error()
 			c.broker.say(fmt.Sprint("cannot take jobs: ", c.broker.url.Redact(err)))
 		}
-		interval := poller.Interval()
 		if err != nil {
 			_ = Pause(ctx, retryAfter) // the loop checks ctx
 		}
-		if c.current != nil {
+		if pause > 0 {
 			poller.News()
-			interval = timeSlice
 		}
 		select {
 		case <-c.changed:
-		case <-time.After(interval):
+		case <-time.After(cmp.Or(pause, poller.Interval())):
 		case <-ctx.Done():
 		}
-	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), Beat)
-	defer cancel()
-	_ = c.unsubscribe(ctx) // a delivery that comes later is turned away
-	c.setCurrent(nil)
-}
-
-// work is River's worker. It returns when the attempt or its subscription is over, which tells River that
-// it may fetch another, or that the queue can be removed. A ticket that it leaves unclaimed is
-// found by [Broker.sweep].
-func (c *consumer) work(_ context.Context, job *river.Job[delivery]) error {
-	t := c.occupy(job.Queue)
-	if t == nil {
-		return nil
-	}
-	claim, claimed := c.claims.claim(job.ID)
-	if !claimed {
-		c.vacate(t)
-		return nil
-	}
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		defer c.vacate(t)
-		c.handler.Attempt(claim.Attempt, claim.asked)
-	}()
-	select {
-	case <-done:
-	case <-t.over:
-	}
-	return nil
-}
-
-// occupy takes a slot of the current subscription, or returns nil if that is not the queue's.
-func (c *consumer) occupy(queue string) *subscription {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	t := c.current
-	if t == nil || t.name() != queue {
-		return nil
-	}
-	c.attempts.Add(1)
-	c.busy[t.run]++
-	c.total, t.busy, t.delivered = c.total+1, t.busy+1, time.Now()
-	if t.final {
-		c.final = t.run
-		c.wake()
-	}
-	return t
-}
-
-func (c *consumer) vacate(t *subscription) {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	c.attempts.Done()
-	c.busy[t.run]--
-	if c.busy[t.run] == 0 {
-		delete(c.busy, t.run)
-	}
-	c.total, t.busy = c.total-1, t.busy-1
-	if t.final {
-		c.final = 0
-	}
-	if t != c.current {
-		c.wake()
 	}
 }
 
@@ -177,4 +89,99 @@ func (c *consumer) wake() {
 	case c.changed <- struct{}{}:
 	default:
 	}
+}
+
+func (c *consumer) free() int {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return c.worker.Slots - c.total
+}
+
+// room is how many attempts of a queue the worker could start now.
+func (c *consumer) room(q queue) int {
+	if q.final {
+		return min(c.free(), 1)
+	}
+	return c.free()
+}
+
+func (c *consumer) occupy(q queue) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.attempts.Add(1)
+	c.busy[q.run]++
+	c.total++
+	if q.final {
+		c.final = q.run
+	}
+}
+
+func (c *consumer) vacate(q queue) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.attempts.Done()
+	c.busy[q.run]--
+	if c.busy[q.run] == 0 {
+		delete(c.busy, q.run)
+	}
+	c.total--
+	if q.final {
+		c.final = 0
+	}
+}
+
+// queue is one of a run's two.
+type queue struct {
+	run   int64
+	final bool
+	// suspect says that the run has lost a worker.
+	suspect bool
+	folder  string
+}
+
+// place orders the queues.
+func (q queue) place() int64 {
+	if q.final {
+		return 2 * q.run
+	}
+	return 2*q.run + 1
+}
+
+// queues returns those that have a ticket due, in order: of one run, or with 0 of all.
+func (b *Broker) queues(ctx context.Context, run int64) ([]queue, error) {
+	return query(ctx, b, func(q *queue) []any { return []any{&q.run, &q.final, &q.suspect, &q.folder} },
+		`SELECT run, state = 'last', lost, folder FROM ({queueHeads}) AS head JOIN hocket_run ON id = run
+		WHERE verdict = '' AND due <= {now} ORDER BY run, state`, run, cmp.Or(run, math.MaxInt64))
+}
+
+// eligible returns the queues that this worker may take from now.
+//
+// A job that kills its worker takes its neighbours along. So that they do not fail with it, a last
+// chance shares its worker with no other, nor with any job of another run that has lost a worker.
+func (c *consumer) eligible(ctx context.Context) ([]queue, error) {
+	queues, err := c.broker.queues(ctx, c.worker.Run)
+	c.mutex.Lock()
+	final, held := c.final, slices.Collect(maps.Keys(c.busy))
+	c.mutex.Unlock()
+	var suspects []int64
+	if len(held) > 0 && slices.ContainsFunc(queues, func(q queue) bool { return q.final }) {
+		suspects, err = query(ctx, c.broker, itself[int64],
+			"SELECT id FROM hocket_run WHERE id {inList} AND lost", dialect.List(held))
+	}
+	return slices.DeleteFunc(queues, func(q queue) bool {
+		switch {
+		case !c.handler.Accepts(ctx, q.run, q.folder):
+			return true
+		case q.final:
+			return final != 0 || slices.ContainsFunc(suspects, func(run int64) bool { return run != q.run })
+		}
+		return q.suspect && final != 0 && final != q.run
+	}), err
+}
+
+// next takes the queues round-robin.
+func (c *consumer) next(queues []queue) queue {
+	after := slices.IndexFunc(queues, func(q queue) bool { return q.place() > c.previous.place() })
+	c.previous = queues[max(after, 0)]
+	return c.previous
 }

@@ -26,7 +26,7 @@ type testWorker struct {
 
 func (testWorker) Accepts(context.Context, int64, string) bool { return true }
 
-func (w testWorker) Attempt(attempt Attempt, _ time.Time) {
+func (w testWorker) Attempt(attempt Attempt) {
 	must(w.broker.Complete(context.Background(), []Completion{{Attempt: attempt, Outcome: w.do(attempt)}}))
 }
 
@@ -54,7 +54,7 @@ func TestRiver(t *testing.T) {
 	defer b.Close()
 
 	t.Run("its tables are those of Hocket's latest schema", func(t *testing.T) {
-		if steps := len(must(rivermigrate.New(b.newDriver(nil), nil)).AllVersions()); steps != 8 {
+		if steps := len(must(rivermigrate.New(b.db.River(nil), nil)).AllVersions()); steps != 8 {
 			t.Errorf("River has %d migrations; add a version of the schema, or old brokers will not get them", steps)
 		}
 	})
@@ -102,11 +102,11 @@ func TestRiver(t *testing.T) {
 			run := submit(t, b, Retries{Attempts: 1}, 1)
 			must(b.exec(t.Context(), "UPDATE river_job SET "+fate+" WHERE queue = $1", queueName(run.ID, false)))
 			for range 2 {
-				if b.rescue(t.Context()) != nil || b.sweep(t.Context()) != nil {
-					t.Fatal("tidying failed")
+				if b.delivery.maintain(t.Context(), true) != nil {
+					t.Fatal("maintenance failed")
 				}
 			}
-			waiting := must(b.sender.JobList(t.Context(), river.NewJobListParams().States("available"))).Jobs
+			waiting := must(b.delivery.(*riverDelivery).sender.JobList(t.Context(), river.NewJobListParams().States("available"))).Jobs
 			records := must(b.Records(t.Context(), run.ID, nil, 1, 1))
 			if len(waiting) != 1 || must(b.Pending(t.Context(), run.ID))[1] != waiting[0].ID ||
 				len(records) != 1 || records[0].Outcome != Returned {

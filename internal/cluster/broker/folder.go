@@ -17,15 +17,24 @@ import (
 const folderPrefix = "hocket-run-"
 
 // NewFolder makes the [Run.Folder] of a run, inside a folder that all workers see at the same path.
+// It is its owner's alone, unless the shared folder hands down its group, by the set-group-ID bit.
 func NewFolder(shared string) (string, error) {
 	path, err := filepath.Abs(filepath.Join(shared, folderPrefix+strings.ToLower(rand.Text()[:12])))
 	if err == nil {
-		err = os.MkdirAll(path, 0o777)
+		err = cmp.Or(os.MkdirAll(shared, 0o777), os.Mkdir(path, 0o700))
+	}
+	if err == nil && handsDownGroup(shared) {
+		err = os.Chmod(path, 0o770|fs.ModeSetgid)
 	}
 	if err != nil {
 		return "", fmt.Errorf("cannot use --store: %w", err)
 	}
 	return path, nil
+}
+
+func handsDownGroup(folder string) bool {
+	info, err := os.Stat(folder)
+	return err == nil && info.Mode()&fs.ModeSetgid != 0 && info.Mode()&0o020 != 0
 }
 
 // folder keeps each blob as a file.
@@ -37,7 +46,7 @@ func (f folder) open(name string, flags int) (*os.File, error) {
 		return nil, fmt.Errorf("%w; the folder of --store must be at the same path on every machine", err)
 	}
 	defer root.Close()
-	return root.OpenFile(name, flags, 0o666)
+	return root.OpenFile(name, flags, 0o600)
 }
 
 // syncedFile is on the disk once it is closed, before any result refers to it.
@@ -49,6 +58,9 @@ func (f folder) Create(_ context.Context, name string) (io.WriteCloser, error) {
 	file, err := f.open(name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC)
 	if err != nil {
 		return nil, err
+	}
+	if handsDownGroup(string(f)) {
+		_ = file.Chmod(0o660) // some file systems have no modes; a reader would report any other cause
 	}
 	return syncedFile{file}, nil
 }

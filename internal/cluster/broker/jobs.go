@@ -3,7 +3,6 @@ package broker
 import (
 	"cmp"
 	"context"
-	"slices"
 )
 
 // pageSize is the most rows of one read or one bulk write.
@@ -79,13 +78,14 @@ func (s session) release(run Run, which string, args ...any) error {
 	if err := holdOpen(s, run.ID); err != nil {
 		return err
 	}
-	seqs, err := collect(s, itself[int],
-		"UPDATE hocket_job SET queued = true WHERE run = $1 AND NOT queued AND "+which+" RETURNING seq",
-		append([]any{run.ID}, args...)...)
-	if err != nil {
+	which, args = " WHERE run = $1 AND NOT queued AND "+which, append([]any{run.ID}, args...)
+	seqs, err := collect(s, itself[int], "SELECT seq FROM hocket_job"+which+" ORDER BY seq", args...)
+	if err != nil || len(seqs) == 0 {
 		return err
 	}
-	slices.Sort(seqs)
+	if _, err := s.exec("UPDATE hocket_job SET queued = true"+which, args...); err != nil {
+		return err
+	}
 	_, err = s.enqueueFor(run, ticketsOf(seqs))
 	return err
 }
@@ -107,29 +107,4 @@ func (b *Broker) ReleaseAll(ctx context.Context, run Run) (total int, err error)
 		}
 		total += len(seqs)
 	}
-}
-
-// Reopen takes back a run's verdict and the results of its failed jobs. Those, and the jobs that
-// were cancelled, can then be released again.
-func (b *Broker) Reopen(ctx context.Context, run int64) error {
-	if err := b.clear(ctx, run); err != nil {
-		return err
-	}
-	return b.write(ctx, func(s session) error {
-		closed, err := s.exec(`UPDATE hocket_run SET verdict = '', summary = NULL, closed = NULL, driven = 0, reopened = {now}
-			WHERE id = $1 AND verdict NOT IN ('', 'done') AND NOT clearing`, run)
-		if err != nil {
-			return err
-		}
-		const failures = "run = $1 AND counts AND outcome <> 'done'"
-		if _, err := s.exec("UPDATE hocket_job SET queued = false WHERE run = $1 AND seq IN (SELECT seq FROM hocket_attempt WHERE "+failures+")", run); err != nil {
-			return err
-		}
-		// A job that fails between the two statements is still queued, and keeps its result.
-		_, err = s.exec("UPDATE hocket_attempt SET counts = false WHERE "+failures+" AND seq IN (SELECT seq FROM hocket_job WHERE run = $1 AND NOT queued)", run)
-		if err == nil && closed > 0 {
-			_, err = s.exec("UPDATE hocket_job SET queued = false WHERE run = $1 AND NOT "+hasResult, run)
-		}
-		return err
-	})
 }

@@ -6,7 +6,8 @@ import "context"
 const reapEvery = Beat / 4
 
 // Maintain does the work that belongs to no one process, until stop is called or ctx ends. Every
-// process that waits or works takes part. say gets each cause of failure once.
+// process that waits or works takes part. say gets the attempts that are found lost, and each cause
+// of failure once.
 func (b *Broker) Maintain(ctx context.Context, say func(line string)) (stop func()) {
 	logged := func(steps ...func(context.Context) error) func(context.Context) {
 		var said string
@@ -20,8 +21,9 @@ func (b *Broker) Maintain(ctx context.Context, say func(line string)) (stop func
 			}
 		}
 	}
-	stopReaping := Every(ctx, reapEvery, logged(b.reap))
-	stopOthers := Every(ctx, Beat, logged(b.rescue, b.helpClear, b.sweepIfDue))
+	deliveries := func(ctx context.Context) error { return b.delivery.maintain(ctx, false) }
+	stopReaping := Every(ctx, reapEvery, logged(newReaper(b, say).reap))
+	stopOthers := Every(ctx, Beat, logged(b.helpClear, b.closeAgain, deliveries))
 	return func() {
 		stopReaping()
 		stopOthers()

@@ -2,15 +2,24 @@ package broker
 
 import "context"
 
-// Note leaves a line for those who follow a run. It reports false if the line is there already, or
-// the run is closed.
-func (b *Broker) Note(ctx context.Context, run int64, text string) (bool, error) {
-	const most = 600 // runes, which fit in a key of PostgreSQL's
+// Note leaves a line for those who follow a run, unless it is there already. It reports false if the
+// run is closed.
+func (b *Broker) Note(ctx context.Context, run int64, text string) (open bool, err error) {
+	err = b.write(ctx, func(s session) (err error) {
+		open, err = lockIfOpen(s, run)
+		if err != nil || !open {
+			return err
+		}
+		return s.insert("hocket_note", []string{"run", "text"}, [][]any{{run, shortened(text)}})
+	})
+	return open, err
+}
+
+// shortened makes text valid UTF-8 that fits in a key.
+func shortened(text string) string {
+	const most = 600
 	runes := []rune(text)
-	added, err := b.exec(ctx,
-		"INSERT INTO hocket_note SELECT id, $2 FROM hocket_run WHERE id = $1 AND verdict = '' ON CONFLICT DO NOTHING",
-		run, string(runes[:min(len(runes), most)]))
-	return added > 0, err
+	return string(runes[:min(len(runes), most)])
 }
 
 // Notes returns those of a run.

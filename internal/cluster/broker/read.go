@@ -3,6 +3,9 @@ package broker
 import (
 	"context"
 	"iter"
+	"slices"
+
+	"github.com/hocket-dev/hocket/internal/cluster/broker/dialect"
 )
 
 // Stored gives the jobs of a run in order, waiting for those that are yet to be stored. readRun
@@ -82,18 +85,20 @@ type Record struct {
 	Worker         string
 	Started, Ended Time
 	Report         []byte
+	// Reason says why an attempt ended, where its outcome and its report do not.
+	Reason string
 }
 
-const recordColumns = "seq, id, counts, outcome, worker, started, ended, report"
+const recordColumns = "seq, id, counts, outcome, worker, started, ended, report, reason"
 
 func (r *Record) fields() []any {
-	return []any{&r.Seq, &r.ID, &r.Counts, &r.Outcome, &r.Worker, &r.Started, &r.Ended, &r.Report}
+	return []any{&r.Seq, &r.ID, &r.Counts, &r.Outcome, &r.Worker, &r.Started, &r.Ended, &r.Report, &r.Reason}
 }
 
 // Records returns those of some jobs and of the jobs from first to last, in the order they ended.
 func (b *Broker) Records(ctx context.Context, run int64, seqs []int64, first, last int) ([]Record, error) {
 	const ofRun = "SELECT " + recordColumns + " FROM hocket_attempt WHERE run = $2 AND seq "
-	return query(ctx, b, (*Record).fields, ofRun+"{inList} UNION ALL "+ofRun+"BETWEEN $3 AND $4 ORDER BY ended, id", b.list(seqs), run, first, last)
+	return query(ctx, b, (*Record).fields, ofRun+"{inList} UNION ALL "+ofRun+"BETWEEN $3 AND $4 ORDER BY ended, id", dialect.List(seqs), run, first, last)
 }
 
 // History gives the records of a run, by job.
@@ -104,12 +109,48 @@ func (b *Broker) History(ctx context.Context, run int64) iter.Seq2[Record, error
 		ORDER BY seq, id`, run)
 }
 
-// Failures gives the last record of each job that has had attempts, of which none succeeded.
-// Attempts that were given back are left out.
-func (b *Broker) Failures(ctx context.Context, run int64) iter.Seq2[Record, error] {
-	return paged(ctx, b, (*Record).fields, "SELECT "+recordColumns+` FROM hocket_attempt a
-		WHERE run = $1 AND seq > $2 AND outcome NOT IN ('done', 'returned') AND NOT EXISTS (
-			SELECT 1 FROM hocket_attempt b WHERE b.run = a.run AND b.seq = a.seq
-			AND (b.outcome = 'done' OR b.id > a.id AND b.outcome <> 'returned'))
-		ORDER BY seq LIMIT $3`, run)
+// Troubled gives the records of each job that has had an attempt which did not succeed, by job.
+func (b *Broker) Troubled(ctx context.Context, run int64) iter.Seq2[[]Record, error] {
+	return func(yield func([]Record, error) bool) {
+		for after := int64(0); ; {
+			seqs, err := query(ctx, b, itself[int64],
+				"SELECT seq FROM hocket_attempt WHERE run = $1 AND seq > $2 AND outcome <> 'done' ORDER BY seq LIMIT $3",
+				run, after, pageSize)
+			var records []Record
+			if len(seqs) > 0 {
+				after = seqs[len(seqs)-1]
+				records, err = b.Records(ctx, run, seqs, 0, 0)
+			}
+			if err != nil {
+				yield(nil, err)
+			}
+			if len(records) == 0 {
+				return
+			}
+			byJob := map[int64][]Record{}
+			for _, record := range records {
+				byJob[int64(record.Seq)] = append(byJob[int64(record.Seq)], record)
+			}
+			for _, seq := range slices.Compact(seqs) {
+				if !yield(byJob[seq], nil) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// LastFailure returns the last of a job's records, unless one succeeded. Attempts that were given
+// back are left out.
+func LastFailure(records []Record) (last Record, found bool) {
+	for _, record := range records {
+		switch record.Outcome {
+		case Done:
+			return Record{}, false
+		case Failed, Lost, Cancelled:
+			last, found = record, true
+		case Returned:
+		}
+	}
+	return last, found
 }

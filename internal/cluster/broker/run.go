@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"time"
 )
 
 // Verdict is why a run takes no more attempts. An open run has none.
@@ -27,6 +28,8 @@ type Run struct {
 	Retries
 	// MaxRunning, if not 0, is how many of its attempts may run at once.
 	MaxRunning int
+	// Lease is how long its attempts may go without a renewal. In a new run, 0 stands for [Lease].
+	Lease time.Duration
 	// Folder, if set, holds the run's blobs in place of the database.
 	Folder  string
 	Created Time
@@ -54,27 +57,28 @@ var ErrClosed = errors.New("the run was cancelled")
 
 var (
 	isDriven   = fmt.Sprintf("driven > {now} - %d", Lease.Microseconds())
-	runColumns = "id, kind, title, spec, attempts, backoff, max_running, folder, created, jobs, sealed, " +
+	runColumns = "id, kind, title, spec, attempts, backoff, max_running, lease, folder, created, jobs, sealed, " +
 		isDriven + ", verdict, summary, closed, reopened"
 )
 
 func (r *Run) fields() []any {
 	return []any{
-		&r.ID, &r.Kind, &r.Title, &r.Spec, &r.Attempts, &r.Backoff, &r.MaxRunning, &r.Folder, &r.Created, &r.Jobs,
+		&r.ID, &r.Kind, &r.Title, &r.Spec, &r.Attempts, &r.Backoff, &r.MaxRunning, &r.Lease, &r.Folder, &r.Created, &r.Jobs,
 		&r.Sealed, &r.Driven, &r.Verdict, &r.Summary, &r.Closed, &r.Reopened,
 	}
 }
 
 // Create stores a new run, whose lease the driver holds.
 func (b *Broker) Create(ctx context.Context, run Run, driver string) (Run, error) {
-	runs, err := change(ctx, b, (*Run).fields, `INSERT INTO hocket_run
-		(kind, title, spec, attempts, backoff, max_running, folder, driver, created, driven)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, {now}, {now}) RETURNING `+runColumns,
-		run.Kind, run.Title, run.Spec, run.Attempts, int64(run.Backoff), run.MaxRunning, run.Folder, driver)
+	id, err := b.insertOne(ctx, `INSERT INTO hocket_run
+		(kind, title, spec, attempts, backoff, max_running, lease, folder, driver, created, driven)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, {now}, {now})`,
+		run.Kind, run.Title, run.Spec, run.Attempts, int64(run.Backoff), run.MaxRunning,
+		int64(cmp.Or(run.Lease, Lease)), run.Folder, driver)
 	if err != nil {
 		return run, err
 	}
-	return runs[0], nil
+	return b.Run(ctx, id)
 }
 
 // Run reads a run as it is now.
@@ -115,7 +119,7 @@ func holdOpen(s session, run int64) error {
 func (b *Broker) CloseRun(ctx context.Context, run int64, driver string, verdict Verdict, summary []byte) error {
 	var left bool
 	err := b.write(ctx, func(s session) error {
-		_, err := s.exec(`UPDATE hocket_run SET verdict = $3, summary = $4, closed = {now}, clearing = true
+		_, err := s.exec(`UPDATE hocket_run SET verdict = $3, summary = $4, closed = {now}, clearing = true, closes_as = ''
 			WHERE id = $1 AND $2 IN ('', driver) AND verdict = ''`, run, driver, string(verdict), summary)
 		if err == nil {
 			left, err = s.clearSome(run)
@@ -140,7 +144,7 @@ type Tally struct {
 // Tally takes time in proportion to the run's jobs.
 func (b *Broker) Tally(ctx context.Context, run int64) (tally Tally, err error) {
 	tallies, err := query(ctx, b, func(t *Tally) []any { return []any{&t.Done, &t.Failed, &t.Latest} },
-		`SELECT count(*) FILTER (WHERE outcome = 'done'), count(*) FILTER (WHERE outcome <> 'done'), max(ended)
+		`SELECT count(CASE WHEN outcome = 'done' THEN 1 END), count(CASE WHEN outcome <> 'done' THEN 1 END), max(ended)
 		FROM hocket_attempt WHERE run = $1 AND counts`, run)
 	if err != nil {
 		return tally, err
@@ -172,7 +176,7 @@ func (b *Broker) Delete(ctx context.Context, run Run) error {
 	if err := b.Blobs(run).Keep(ctx, nil); err != nil { // what cancelled jobs have handed in since
 		return err
 	}
-	return b.sweep(ctx)
+	return b.delivery.maintain(ctx, true)
 }
 
 func (b *Broker) deleteInSteps(ctx context.Context, table string, run int64) error {

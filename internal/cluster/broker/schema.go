@@ -2,51 +2,51 @@ package broker
 
 import (
 	"context"
-	_ "embed"
 	"fmt"
 
-	"github.com/riverqueue/river/rivermigrate"
+	"github.com/hocket-dev/hocket/internal/cluster/broker/dialect"
 )
-
-//go:embed schema1.sql
-var schema1 string
-
-//go:embed schema2.sql
-var schema2 string
-
-// migrations leads from each version of the schema to the next. One that was released never
-// changes. The version also covers River's tables and the JSON in the columns.
-var migrations = []string{schema1, schema2, "UPDATE hocket_schema SET version = 3"}
 
 // migrate takes one step a transaction, each under a lock, so any number of processes may start at
 // once. A current schema is only read, and needs no right to create tables.
 func (b *Broker) migrate(ctx context.Context) error {
-	version, err := schemaVersion(b.on(ctx, b.reader))
-	for err == nil && version < len(migrations) {
+	version, err := schemaVersion(b.on(ctx, b.db.Reader))
+	if err != nil || version == dialect.Version {
+		return err
+	}
+	if b.db.MakePrivate != nil && b.db.MakePrivate() {
+		b.say(fmt.Sprintf("other users could read %s, so it has been made private", b.url.Path))
+	}
+	for version < dialect.Version {
 		err = b.transact(ctx, func(s session) (err error) {
-			if _, err := s.exec("{lockSchema}"); err != nil {
-				return err
-			}
-			version, err = schemaVersion(s)
-			if err != nil || version == len(migrations) {
-				return err
-			}
-			if stepped, err := stepRiver(s); stepped || err != nil {
-				return err
-			}
-			if version == 2 {
-				if found, err := s.convertSchema1(); found || err != nil {
-					return err
-				}
-			}
-			_, err = s.exec(migrations[version])
+			version, err = s.migrateOnce()
 			return err
 		})
 		if err != nil {
 			return fmt.Errorf("its tables cannot be made: %w", err)
 		}
 	}
-	return err
+	return nil
+}
+
+// migrateOnce returns the version that it found.
+func (s session) migrateOnce() (version int, err error) {
+	if _, err := s.exec("{lockSchema}"); err != nil {
+		return 0, err
+	}
+	version, err = schemaVersion(s)
+	if err != nil || version == dialect.Version {
+		return version, err
+	}
+	if stepped, err := s.delivery.migrate(s, version); stepped || err != nil {
+		return version, err
+	}
+	for _, statement := range s.db.Migrations[version] {
+		if _, err := s.exec(statement); err != nil {
+			return version, err
+		}
+	}
+	return version, nil
 }
 
 func schemaVersion(s session) (version int, err error) {
@@ -54,7 +54,7 @@ func schemaVersion(s session) (version int, err error) {
 	if err := s.row("{hasSchema}").Scan(&exists); err != nil || !exists {
 		return 0, err
 	}
-	if err := s.row("SELECT version FROM hocket_schema").Scan(&version); err != nil {
+	if err := s.row("SELECT coalesce(max(version), 0) FROM hocket_schema").Scan(&version); err != nil {
 		return 0, err
 	}
 	return version, checkVersion(version)
@@ -64,11 +64,11 @@ func schemaVersion(s session) (version int, err error) {
 type NewerSchema int
 
 func (version NewerSchema) Error() string {
-	return fmt.Sprintf("its schema has version %d, and this Hocket knows up to %d; upgrade Hocket", int(version), len(migrations))
+	return fmt.Sprintf("its schema has version %d, and this Hocket knows up to %d; upgrade Hocket", int(version), dialect.Version)
 }
 
 func checkVersion(version int) error {
-	if version > len(migrations) {
+	if version > dialect.Version {
 		return NewerSchema(version)
 	}
 	return nil
@@ -81,14 +81,4 @@ func (b *Broker) CheckSchema(ctx context.Context) error {
 		return err
 	}
 	return checkVersion(versions[0])
-}
-
-func stepRiver(s session) (stepped bool, err error) {
-	migrator, err := rivermigrate.New(s.newDriver(nil), &rivermigrate.Config{Logger: silent})
-	if err != nil {
-		return false, err
-	}
-	//nolint:staticcheck // deprecated because some steps cannot share a transaction; each has its own here
-	result, err := migrator.MigrateTx(s.ctx, s.tx, rivermigrate.DirectionUp, &rivermigrate.MigrateOpts{MaxSteps: 1})
-	return err == nil && len(result.Versions) > 0, err
 }

@@ -2,7 +2,10 @@ package broker
 
 import (
 	"context"
+	"slices"
 	"time"
+
+	"github.com/hocket-dev/hocket/internal/cluster/broker/dialect"
 )
 
 // Ticket asks for one attempt at a job. Its row lasts until the attempt ends, and is its lease.
@@ -35,6 +38,12 @@ type Attempt struct {
 
 const attemptColumns = "id, run, seq, attempts, backoff, failures, losses, last_chance, limited, worker, started"
 
+// specColumn is what the worker of an attempt is given.
+const specColumn = `coalesce(spec,
+	(SELECT j.spec FROM hocket_job j WHERE j.run = hocket_ticket.run AND j.seq = hocket_ticket.seq))`
+
+func (a *Attempt) fieldsWithSpec() []any { return append(a.fields(), &a.Spec) }
+
 func (a *Attempt) fields() []any {
 	return []any{
 		&a.ID, &a.Run, &a.Seq, &a.Attempts, &a.Backoff, &a.Failures, &a.Losses, &a.Final, &a.limited,
@@ -46,7 +55,7 @@ func (a *Attempt) fields() []any {
 const (
 	// held: its run has as many tickets in the other states as it may have running.
 	held = "held"
-	// waiting and waitingLast: River will deliver it. The second is for a final attempt.
+	// waiting and waitingLast: a worker may take it. The second is for a final attempt.
 	waiting     = "waiting"
 	waitingLast = "last"
 	running     = "running"
@@ -69,6 +78,9 @@ func (t Ticket) state() string {
 	return waiting
 }
 
+// isRetry tells whether the ticket goes before the jobs that have had no attempt.
+func (t Ticket) isRetry() bool { return t.again || t.Failures > 0 }
+
 var ticketColumns = []string{
 	"id", "state", "run", "seq", "due", "attempts", "backoff", "failures", "losses", "last_chance", "limited", "spec",
 }
@@ -80,29 +92,31 @@ func (t Ticket) row(id int64, state string) []any {
 	}
 }
 
-// enqueue stores tickets and returns their IDs. Those that it holds back need [session.admit].
-func (s session) enqueue(tickets []Ticket) ([]int64, error) {
-	ids, err := s.send(tickets)
-	if err != nil {
-		return nil, err
-	}
-	rows := make([][]any, len(tickets))
-	for i, ticket := range tickets {
-		rows[i] = ticket.row(ids[i], ticket.state())
-	}
-	return ids, s.insert("hocket_ticket", ticketColumns, rows)
+// insertRunning stores the ticket of an attempt that is under way, with a lease from renewed on.
+func (s session) insertRunning(a Attempt, renewed time.Time) error {
+	row := append(a.row(a.ID, running), a.Worker, a.Started.UnixMicro(), renewed.UnixMicro())
+	return s.insert("hocket_ticket", slices.Concat(ticketColumns, []string{"worker", "started", "renewed"}), [][]any{row})
 }
 
-// enqueueFor is enqueue for the new tickets of one run, which the transaction has locked.
-func (s session) enqueueFor(run Run, tickets []Ticket) ([]int64, error) {
+// enqueueFor stores new tickets of one run, which the transaction has locked. It returns the ID of
+// the first.
+func (s session) enqueueFor(run Run, tickets []Ticket) (int64, error) {
 	for i := range tickets {
 		tickets[i].Run, tickets[i].Retries, tickets[i].limited = run.ID, run.Retries, run.MaxRunning > 0
 	}
-	ids, err := s.enqueue(tickets)
+	first, err := s.enqueue(tickets)
 	if err == nil && run.MaxRunning > 0 {
 		err = s.admit(run.ID)
 	}
-	return ids, err
+	return first, err
+}
+
+// enqueue is [delivery.push] for any number of tickets. Those that are held need [session.admit].
+func (s session) enqueue(tickets []Ticket) (first int64, err error) {
+	if len(tickets) == 0 {
+		return 0, nil
+	}
+	return s.delivery.push(s, tickets)
 }
 
 // admit lets held tickets of a run be delivered, as far as its MaxRunning allows. The transaction
@@ -120,27 +134,23 @@ func (s session) admit(run int64) error {
 		return err
 	}
 	_, err = s.exec("UPDATE hocket_ticket SET state = CASE WHEN last_chance THEN 'last' ELSE 'waiting' END "+
-		"WHERE id {inList}", s.list(ids))
+		"WHERE id {inList}", dialect.List(ids))
 	if err != nil {
 		return err
 	}
-	return s.sendHeld(ids)
+	return s.delivery.release(s, ids)
 }
 
 // Enqueue asks for one attempt at a job of a run, and returns its ID.
-func (b *Broker) Enqueue(ctx context.Context, run Run, ticket Ticket) (int64, error) {
-	var ids []int64
-	err := b.write(ctx, func(s session) (err error) {
+func (b *Broker) Enqueue(ctx context.Context, run Run, ticket Ticket) (id int64, err error) {
+	err = b.write(ctx, func(s session) (err error) {
 		err = holdOpen(s, run.ID)
 		if err == nil {
-			ids, err = s.enqueueFor(run, []Ticket{ticket})
+			id, err = s.enqueueFor(run, []Ticket{ticket})
 		}
 		return err
 	})
-	if err != nil {
-		return 0, err
-	}
-	return ids[0], nil
+	return id, err
 }
 
 // Pending returns the ID of an attempt for each job of a run that has one waiting or running.

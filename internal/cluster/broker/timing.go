@@ -30,10 +30,10 @@ const cleanUpWithin = 3 * time.Second
 
 var errNoAnswer = errors.New("the broker does not answer")
 
-// WithGrace returns a context that ends a short while after ctx does, or with done.
-func WithGrace(ctx context.Context) (_ context.Context, done func()) {
+// WithGrace returns a context that ends a short while and extra after ctx does, or with done.
+func WithGrace(ctx context.Context, extra time.Duration) (_ context.Context, done func()) {
 	longer, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
-	stop := context.AfterFunc(ctx, func() { time.AfterFunc(cleanUpWithin, func() { cancel(errNoAnswer) }) })
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(cleanUpWithin+extra, func() { cancel(errNoAnswer) }) })
 	return longer, func() {
 		stop()
 		cancel(nil)
@@ -56,7 +56,7 @@ type Poller struct {
 }
 
 // NewPoller returns one that has just had news.
-func (b *Broker) NewPoller() *Poller { return &Poller{b.pollEvery, time.Now()} }
+func (b *Broker) NewPoller() *Poller { return &Poller{b.db.PollEvery, time.Now()} }
 
 // News says that the loop found some.
 func (p *Poller) News() { p.lastNews = time.Now() }

@@ -1,6 +1,10 @@
 package broker
 
-import "context"
+import (
+	"context"
+
+	"github.com/hocket-dev/hocket/internal/cluster/broker/dialect"
+)
 
 // deletedAtOnce keeps a transaction short, so that it holds up no renewal.
 const deletedAtOnce = 2000
@@ -11,7 +15,7 @@ func (b *Broker) Withdraw(ctx context.Context, run, id int64) error {
 		if _, err := lockIfOpen(s, run); err != nil {
 			return err
 		}
-		if _, err := s.withdraw("id = $1", id); err != nil {
+		if _, err := s.withdraw("id = $1", id, "its task needed it no more"); err != nil {
 			return err
 		}
 		return s.admit(run)
@@ -20,23 +24,23 @@ func (b *Broker) Withdraw(ctx context.Context, run, id int64) error {
 
 // withdraw cancels some of the tickets that meet a condition, and counts those that it found. The
 // running ones go last, so that no other takes their slots.
-func (s session) withdraw(which string, arg any) (found int, err error) {
+func (s session) withdraw(which string, arg any, reason string) (found int, err error) {
 	ids, err := collect(s, itself[int64],
 		"SELECT id FROM hocket_ticket WHERE "+which+" AND state IN ('held', 'waiting', 'last') LIMIT $2",
 		arg, deletedAtOnce)
 	if err != nil {
 		return 0, err
 	}
-	if _, err := s.exec("DELETE FROM hocket_ticket WHERE id {inList} AND worker = ''", s.list(ids)); err != nil {
+	if _, err := s.exec("DELETE FROM hocket_ticket WHERE id {inList} AND worker = ''", dialect.List(ids)); err != nil {
 		return 0, err
 	}
-	if err := s.unsend(ids); err != nil || len(ids) == deletedAtOnce {
+	if err := s.delivery.remove(s, ids); err != nil || len(ids) == deletedAtOnce {
 		return len(ids), err
 	}
 	attempts, err := collect(s, (*Attempt).fields,
 		"SELECT "+attemptColumns+" FROM hocket_ticket WHERE "+which+" AND "+isRunning, arg)
 	if err == nil {
-		_, err = s.record(endAll(attempts, Cancelled), "true")
+		_, err = s.record(endAll(attempts, Cancelled, reason), "true")
 	}
 	return len(ids) + len(attempts), err
 }
@@ -50,7 +54,7 @@ func (s session) clearSome(run int64) (left bool, err error) {
 	if clearing, err := s.exec("UPDATE hocket_run SET clearing = true WHERE id = $1 AND clearing", run); err != nil || clearing == 0 {
 		return false, err
 	}
-	if found, err := s.withdraw("run = $1", run); err != nil || found >= deletedAtOnce {
+	if found, err := s.withdraw("run = $1", run, "its run was stopped"); err != nil || found >= deletedAtOnce {
 		return true, err
 	}
 	// A worker may have queued a retry meanwhile.

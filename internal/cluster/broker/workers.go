@@ -40,23 +40,31 @@ func (w Worker) Name() string { return fmt.Sprintf("%d@%.80s", w.ID, w.Host) }
 var isAlive = fmt.Sprintf("state <> 'gone' AND heartbeat > {now} - %d", Lease.Microseconds())
 
 // Register adds a worker, and sets its ID.
-func (b *Broker) Register(ctx context.Context, w *Worker) error {
-	ids, err := change(ctx, b, itself[int64], `INSERT INTO hocket_worker (host, pid, slots, run, state, started, heartbeat)
-		VALUES ($1, $2, $3, $4, 'ready', {now}, {now}) RETURNING id`, w.Host, w.PID, w.Slots, w.Run)
-	if err == nil {
-		w.ID = ids[0]
-	}
+func (b *Broker) Register(ctx context.Context, w *Worker) (err error) {
+	w.ID, err = b.insertOne(ctx, `INSERT INTO hocket_worker (host, pid, slots, run, state, started, heartbeat)
+		VALUES ($1, $2, $3, $4, 'ready', {now}, {now})`, w.Host, w.PID, w.Slots, w.Run)
 	return err
 }
 
 // Heartbeat stores a worker's state, and reports whether it has been asked to exit. A worker that
 // was pruned while it was silent is listed again.
 func (b *Broker) Heartbeat(ctx context.Context, w Worker) (dismissed bool, err error) {
-	answers, err := change(ctx, b, itself[bool], `INSERT INTO hocket_worker (id, host, pid, slots, run, state, running, finished, started, heartbeat)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, {now}, {now})
-		ON CONFLICT (id) DO UPDATE SET state = $6, running = $7, finished = $8, heartbeat = {now} RETURNING dismissed`,
-		w.ID, w.Host, w.PID, w.Slots, w.Run, string(w.State), w.Running, w.Finished)
-	return err == nil && answers[0], err
+	err = b.persist(ctx, func(ctx context.Context) error {
+		s := b.on(ctx, b.db.Writer)
+		listed, err := s.exec("UPDATE hocket_worker SET state = $2, running = $3, finished = $4, heartbeat = {now} WHERE id = $1",
+			w.ID, string(w.State), w.Running, w.Finished)
+		switch {
+		case err != nil:
+			return err
+		case listed > 0:
+			return s.row("SELECT count(*) > 0 FROM hocket_worker WHERE id = $1 AND dismissed", w.ID).Scan(&dismissed)
+		}
+		_, err = s.exec(`INSERT INTO hocket_worker (id, host, pid, slots, run, state, running, finished, started, heartbeat)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, {now}, {now})`,
+			w.ID, w.Host, w.PID, w.Slots, w.Run, string(w.State), w.Running, w.Finished)
+		return err
+	})
+	return dismissed, err
 }
 
 // Workers lists all that have not been pruned.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/hocket-dev/hocket/internal/cluster/broker"
@@ -92,4 +93,10 @@ func PruneOlder(ctx context.Context, b *broker.Broker, age time.Duration) (prune
 		}
 	}
 	return pruned, err
+}
+
+// RetryJobs queues some commands of a run again: all of them or, if one cannot be, none.
+func RetryJobs(ctx context.Context, b *broker.Broker, run broker.Run, jobs []int) (int, error) {
+	jobs = slices.Compact(slices.Sorted(slices.Values(jobs)))
+	return len(jobs), b.Retry(ctx, run, jobs)
 }

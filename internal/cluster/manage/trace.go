@@ -16,6 +16,7 @@ import (
 	"github.com/hocket-dev/hocket/internal/cluster/message"
 	"github.com/hocket-dev/hocket/internal/engine/mr"
 	"github.com/hocket-dev/hocket/internal/engine/units"
+	"github.com/hocket-dev/hocket/internal/system/proc"
 )
 
 // span is an attempt as a trace shows it.
@@ -52,53 +53,37 @@ func WriteTrace(ctx context.Context, b *broker.Broker, id int64, to io.Writer) e
 }
 
 func spansOf(ctx context.Context, b *broker.Broker, run broker.Run) (spans []span, err error) {
-	var page []broker.Job
+	describer := describer{broker: b, run: run}
 	for record, err := range b.History(ctx, run.ID) {
 		if err != nil {
 			return nil, err
 		}
-		s := span{worker: record.Worker, op: string(record.Outcome), started: record.Started.Time, ended: record.Ended.Time}
+		attempt, err := describer.describe(ctx, record, false)
+		if err != nil {
+			return nil, err
+		}
+		s := span{
+			worker: record.Worker, name: console.Fit(attempt.Command, 4000), op: attempt.State, text: attempt.Error,
+			started: record.Started.Time, ended: record.Ended.Time,
+		}
 		if run.Kind == message.MapReduce {
-			report, _ := message.Decode[message.TaskReport](record.Report) // a damaged one has no details
-			s.name, s.text = message.TaskOf(record.Seq).String(), report.Error
+			s.name = message.TaskOf(record.Seq).String()
+			report, _ := message.Decode[message.TaskReport](record.Report) // describe has read it
 			if record.Counts {
 				s.counters = report.Result.Counters
 			}
 		} else {
-			for len(page) > 0 && page[0].Seq < record.Seq {
-				page = page[1:]
-			}
-			if len(page) == 0 {
-				page, err = b.Jobs(ctx, run.ID, record.Seq-1)
-				if err != nil || len(page) == 0 {
-					return nil, cmp.Or(err, broker.ErrClosed)
-				}
-			}
-			s.describeCommand(page[0], record)
+			s.job = record.Seq
 		}
-		switch record.Outcome {
-		case broker.Lost:
-			s.text = "its lease ran out"
-		case broker.Returned:
-			s.op, s.text = "cancelled", "its worker gave it back"
-		default:
+		switch {
+		case record.Outcome == broker.Returned:
+			s.op = string(broker.Cancelled)
+		case attempt.Error == proc.Result{TimedOut: true}.String():
+			s.op = "timeout"
 		}
 		spans = append(spans, s)
 	}
 	return spans, nil
-}
-
-func (s *span) describeCommand(job broker.Job, record broker.Record) {
-	spec, _ := message.Decode[message.CommandJob](job.Spec) // damaged ones have no details
-	report, _ := message.ReportOf(record)
-	s.name = console.Fit(report.Fill(string(spec.Command)), 4000)
-	s.job = record.Seq
-	if record.Outcome == broker.Failed {
-		s.text = report.Result(s.started).String()
-	}
-	if report.TimedOut {
-		s.op = "timeout"
-	}
 }
 
 // layOut puts each span in the first lane of its worker that is free, and returns the events in order.

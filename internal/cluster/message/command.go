@@ -23,6 +23,7 @@ type CommandRun struct {
 	Dir       []byte        `json:"dir,omitempty"`
 	Env       [][]byte      `json:"env,omitempty"`
 	Timeout   time.Duration `json:"timeout,omitempty"`
+	TermSeq   string        `json:"termSeq,omitempty"`
 	Delay     time.Duration `json:"delay,omitempty"`
 	Halt      string        `json:"halt,omitempty"`
 	KeepOrder bool          `json:"keepOrder,omitempty"`
@@ -100,6 +101,8 @@ func ReportOf(record broker.Record) (CommandReport, error) {
 	switch {
 	case record.Outcome == broker.Lost:
 		return ErrorReport(record.Seq, "every attempt lost its worker, the last being "+record.Worker+"; does the job kill it, or use up its memory?"), nil
+	case record.Reason != "":
+		return ErrorReport(record.Seq, record.Reason), nil
 	case len(record.Report) == 0:
 		return ErrorReport(record.Seq, fmt.Sprintf("%s on worker %s; see that worker's log", record.Outcome, record.Worker)), nil
 	}

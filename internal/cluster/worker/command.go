@@ -25,6 +25,8 @@ type commands struct {
 	dir     string
 	store   shuffle.Store
 	execute parallel.Executor
+	// stopTime is how long a job may take to stop.
+	stopTime time.Duration
 	// timed applies the run's time-out, and is nil without one.
 	timed *pool.Pool
 }
@@ -45,7 +47,13 @@ func (w *Worker) commandRunner(ctx context.Context, run broker.Run) (runner, err
 		env[i] = string(entry)
 	}
 	dir := w.dirHere(ctx, run.ID, spec.Dir)
-	c := commands{dir: dir, store: w.broker.Blobs(run), execute: w.Local(spec.Shell, env...)}
+	stop := w.TermSeq
+	if spec.TermSeq != "" {
+		if err := stop.Set(spec.TermSeq); err != nil {
+			return nil, err
+		}
+	}
+	c := commands{dir: dir, store: w.broker.Blobs(run), execute: w.Local(spec.Shell, stop, env...), stopTime: stop.Duration()}
 	if spec.Timeout > 0 {
 		c.timed = pool.New(pool.Config{Workers: math.MaxInt, Timeout: spec.Timeout})
 	}
@@ -71,7 +79,7 @@ func (c commands) run(ctx context.Context, attempt broker.Attempt, slot int) (re
 	if err != nil {
 		return report, false, err
 	}
-	storing, done := broker.WithGrace(ctx) // a job that is stopped keeps what it had printed
+	storing, done := broker.WithGrace(ctx, c.stopTime) // a job that is stopped keeps what it had printed
 	defer done()
 	stdout := message.NewPayloadWriter(storing, c.store, fmt.Sprint("stdout-", attempt.ID))
 	stderr := message.NewPayloadWriter(storing, c.store, fmt.Sprint("stderr-", attempt.ID))

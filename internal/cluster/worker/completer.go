@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -17,8 +18,8 @@ type completer struct {
 
 type request struct {
 	completion broker.Completion
-	// then is called once the completion is stored or refused.
-	then func(accepted bool, err error)
+	// then gets the outcome that the attempt has, which differs if others had ended it.
+	then func(stored broker.Outcome, err error)
 }
 
 // After a bigBatch of completions, the next wait a little, to share a transaction with more.
@@ -30,13 +31,11 @@ const (
 // startCompleter waits for the database for as long as it takes, or for a moment once working ends.
 func startCompleter(working context.Context, b *broker.Broker) *completer {
 	s := &completer{b, make(chan request, broker.MostInBatch), make(chan struct{})}
-	ctx, done := broker.WithGrace(working)
 	go func() {
 		defer close(s.stopped)
-		defer done()
 		for first := range s.requests {
 			batch := broker.Batch(first, s.requests, func(s request) int { return len(s.completion.Report) })
-			s.store(ctx, batch)
+			s.store(working, batch)
 			if len(batch) >= bigBatch && len(s.requests) < len(batch) {
 				time.Sleep(gatherFor)
 			}
@@ -45,19 +44,21 @@ func startCompleter(working context.Context, b *broker.Broker) *completer {
 	return s
 }
 
-func (s *completer) store(ctx context.Context, batch []request) {
+func (s *completer) store(working context.Context, batch []request) {
+	ctx, done := broker.WithGrace(working, 0)
+	defer done()
 	completions := make([]broker.Completion, len(batch))
 	for i, request := range batch {
 		completions[i] = request.completion
 	}
-	accepted, err := s.broker.Complete(ctx, completions)
+	refused, err := s.broker.Complete(ctx, completions)
 	for _, request := range batch {
-		request.then(err == nil && accepted[request.completion.ID], err)
+		request.then(cmp.Or(refused[request.completion.ID], request.completion.Outcome), err)
 	}
 }
 
 // complete blocks only while very many completions are waiting.
-func (s *completer) complete(completion broker.Completion, then func(accepted bool, err error)) {
+func (s *completer) complete(completion broker.Completion, then func(broker.Outcome, error)) {
 	s.requests <- request{completion, then}
 }
 

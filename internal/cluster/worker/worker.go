@@ -9,22 +9,24 @@ import (
 	"os"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/hocket-dev/hocket/internal/cluster/broker"
 	"github.com/hocket-dev/hocket/internal/cluster/coordinator"
 	"github.com/hocket-dev/hocket/internal/cluster/message"
 	"github.com/hocket-dev/hocket/internal/parallel"
+	"github.com/hocket-dev/hocket/internal/system/proc"
 )
 
 // Executors gives what runs commands in a shell, as parallel.Local does.
-type Executors func(shell string, env ...string) parallel.Executor
+type Executors func(shell string, stop proc.TermSeq, env ...string) parallel.Executor
 
 // Options says how a worker works.
 type Options struct {
 	Slots int
 	// TempDir takes a map/reduce attempt's temporary data; by default $TMPDIR.
 	TempDir string
+	// TermSeq stops the commands of runs that name none.
+	TermSeq proc.TermSeq
 	// Say gets lines about trouble, and Log, if set, a line for each attempt that ends.
 	Say, Log func(line string)
 	// Local, if set, stands in for parallel.Local.
@@ -50,7 +52,7 @@ type Worker struct {
 	done            chan struct{}
 
 	mutex sync.Mutex
-	runs  map[int64]runner
+	runs  map[int64]preparedRun
 	// warned has the warnings that this worker has given.
 	warned sync.Map
 	// coordinated has the runs that this worker has taken over.
@@ -58,17 +60,13 @@ type Worker struct {
 	coordinators sync.WaitGroup
 }
 
-// runner makes one attempt of a run, in a slot counted from 1, and returns its report. If ctx
-// ends first, the outcome is Returned.
-type runner func(ctx context.Context, attempt broker.Attempt, slot int) (broker.Outcome, []byte)
-
 var errAborted = errors.New("the worker is stopping")
 
 // Start registers a worker and sets it going. ctx bounds only the start.
 func Start(ctx context.Context, b *broker.Broker, options Options) (*Worker, error) {
 	host, _ := os.Hostname() // the ID tells workers apart
 	w := &Worker{
-		Options: options, broker: b, leases: newLeases(b), done: make(chan struct{}), runs: map[int64]runner{},
+		Options: options, broker: b, done: make(chan struct{}), runs: map[int64]preparedRun{},
 		identity: broker.Worker{Host: cmp.Or(host, "unknown"), PID: os.Getpid(), Slots: min(options.Slots, broker.MostSlots), Run: options.Run},
 	}
 	if w.Local == nil {
@@ -77,6 +75,7 @@ func Start(ctx context.Context, b *broker.Broker, options Options) (*Worker, err
 	if err := b.Register(ctx, &w.identity); err != nil {
 		return nil, err
 	}
+	w.leases = &leases{broker: b, worker: w.Name(), say: w.sayInLog, held: map[int64]*lease{}}
 	w.working, w.abort = context.WithCancelCause(context.Background())
 	w.taking, w.drain = context.WithCancel(w.working)
 	w.completer = startCompleter(w.working, b)
@@ -125,7 +124,7 @@ func (w *Worker) serve(finish func()) {
 	defer close(w.done)
 	stopRenewing := broker.Every(context.Background(), broker.Beat, w.leases.renew)
 	stopBeating := broker.Every(context.Background(), broker.Beat, w.beat)
-	stopMaintaining := w.broker.Maintain(w.taking, w.Say)
+	stopMaintaining := w.broker.Maintain(w.taking, w.sayInLog)
 	finish()
 	stopMaintaining()
 	w.completer.stop()
@@ -190,79 +189,9 @@ func (w *Worker) adoptOrphans(ctx context.Context) error {
 	return err
 }
 
-// A job that succeeds within quickJob gives up its slot without waiting for the database. Little is
-// lost if the next one kills the worker first.
-const quickJob = 20 * time.Millisecond
-
-// Attempt implements [broker.Handler]. It holds the lease until the attempt's end is stored.
-func (w *Worker) Attempt(attempt broker.Attempt, asked time.Time) {
-	ctx, release := w.leases.hold(w.working, attempt.ID, asked)
-	slot, began := w.slots.take(), time.Now()
-	defer w.slots.free(slot)
-	completion := broker.Completion{Attempt: attempt, Outcome: broker.Returned}
-	do, err := w.runnerOf(ctx, attempt.Run)
-	if err == nil {
-		completion.Outcome, completion.Report = do(ctx, attempt, slot)
-	} else if ctx.Err() == nil {
-		w.Say(err.Error())
-		completion.Outcome = broker.Failed
+// sayInLog leaves out what a submitter's user need not hear.
+func (w *Worker) sayInLog(line string) {
+	if w.Run == 0 {
+		w.Say(line)
 	}
-	quick := completion.Outcome == broker.Done && attempt.Losses == 0 && time.Since(began) < quickJob
-	stored := make(chan struct{})
-	w.completer.complete(completion, func(accepted bool, err error) {
-		release()
-		w.note(completion, accepted, err)
-		close(stored)
-	})
-	if !quick {
-		<-stored
-	}
-}
-
-func (w *Worker) note(completion broker.Completion, accepted bool, err error) {
-	name := nameOf(completion.Ticket)
-	switch {
-	case err != nil:
-		w.Say(fmt.Sprintf("%s: cannot store its result: %v", name, err))
-	case !accepted && w.Run == 0:
-		w.Say(name + ": dropped, since it was cancelled or its lease ran out")
-	case accepted && w.Log != nil:
-		w.Log(fmt.Sprintf("%s: %s", name, completion.Outcome))
-	}
-	if accepted && completion.Outcome != broker.Returned {
-		w.finished.Add(1)
-	}
-}
-
-func (w *Worker) runnerOf(ctx context.Context, id int64) (runner, error) {
-	const mostCached = 64
-	w.mutex.Lock()
-	defer w.mutex.Unlock()
-	if cached := w.runs[id]; cached != nil {
-		return cached, nil
-	}
-	run, err := w.broker.Run(ctx, id)
-	if err != nil {
-		return nil, err
-	}
-	build := w.commandRunner
-	if run.Kind == message.MapReduce {
-		build = w.taskRunner
-	}
-	attempt, err := build(ctx, run)
-	if err != nil {
-		return nil, err
-	}
-	built := func(ctx context.Context, a broker.Attempt, slot int) (broker.Outcome, []byte) {
-		outcome, report := attempt(ctx, a, slot)
-		if outcome == broker.Failed && !w.Accepts(ctx, run.ID, run.Folder) { // the folder has gone since
-			return broker.Returned, nil
-		}
-		return outcome, report
-	}
-	if len(w.runs) == mostCached {
-		clear(w.runs)
-	}
-	w.runs[id] = built
-	return built, nil
 }

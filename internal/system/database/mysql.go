@@ -31,7 +31,8 @@ type mysqlConn struct {
 	changed bool
 }
 
-func mysqlConfig(u URL) (*mysql.Config, error) {
+// MySQLConfig gives the settings of the driver for a URL of that kind.
+func (u URL) MySQLConfig() (*mysql.Config, error) {
 	options, server := u.server.Query(), url.URL{Host: u.hosts}
 	network, address := "tcp", net.JoinHostPort(cmp.Or(server.Hostname(), "127.0.0.1"), cmp.Or(server.Port(), "3306"))
 	if options.Has("socket") {
@@ -52,7 +53,7 @@ func mysqlConfig(u URL) (*mysql.Config, error) {
 }
 
 func connectMySQL(ctx context.Context, u URL) (conn, error) {
-	config, err := mysqlConfig(u)
+	config, err := u.MySQLConfig()
 	if err != nil {
 		return nil, err
 	}

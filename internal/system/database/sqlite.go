@@ -43,6 +43,9 @@ type sqliteError struct {
 func (e *sqliteError) Error() string { return e.message }
 
 func connectSQLite(ctx context.Context, u URL) (*sqliteConn, error) {
+	if !u.InMemory() && !u.readOnly() && u.Options.Get("mode") != "rw" {
+		_ = CreatePrivate(u.Path) // SQLite says why it cannot be made
+	}
 	c := &sqliteConn{tls: libc.NewTLS(), mayWrite: true}
 	name, out := c.cString("file:"+url.PathEscape(u.Path)+"?"+u.Options.Encode()), c.tls.Alloc(pointerSize)
 	const flags = sqlite3.SQLITE_OPEN_READWRITE | sqlite3.SQLITE_OPEN_CREATE | sqlite3.SQLITE_OPEN_URI | sqlite3.SQLITE_OPEN_NOMUTEX

@@ -146,7 +146,8 @@ func (c *child) reap() (status syscall.WaitStatus) {
 
 // awaitGroup gives up on a process that even SIGKILL does not end, such as one stuck on a dead disk.
 func (c *child) awaitGroup() {
-	for since := time.Now(); c.group.alive() && time.Since(since) < linger+2*grace; {
+	patience := linger + c.group.termSeq.Duration() + time.Second
+	for since := time.Now(); c.group.alive() && time.Since(since) < patience; {
 		if time.Since(since) >= linger && !c.group.stopping() {
 			c.leftovers = true
 			c.group.stop()

@@ -2,21 +2,20 @@ package proc
 
 import (
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 )
-
-// grace is the time between SIGTERM and SIGKILL.
-const grace = time.Second
 
 // group is a process group. Its methods are safe for concurrent use.
 type group struct {
 	id      int
 	unguard func()
+	termSeq TermSeq
+	asked   atomic.Bool
 
-	mutex  sync.Mutex
-	killer *time.Timer
-	gone   bool // the id may belong to a stranger by now
+	mutex sync.Mutex
+	gone  bool // the id may belong to a stranger by now
 }
 
 func (g *group) signal(signal syscall.Signal) {
@@ -29,23 +28,22 @@ func (g *group) signal(signal syscall.Signal) {
 
 // stop asks the group to end, and later makes it. It does not wait.
 func (g *group) stop() {
-	g.mutex.Lock()
-	first := g.killer == nil
-	if first {
-		g.killer = time.AfterFunc(grace, func() { g.signal(syscall.SIGKILL) })
-	}
-	g.mutex.Unlock()
-	if first {
-		g.signal(syscall.SIGTERM)
-		g.signal(syscall.SIGCONT) // a suspended process would not see the request
+	if !g.asked.Swap(true) {
+		g.escalate(g.termSeq.orDefault())
 	}
 }
 
-func (g *group) stopping() bool {
-	g.mutex.Lock()
-	defer g.mutex.Unlock()
-	return g.killer != nil
+func (g *group) escalate(steps []termStep) {
+	if len(steps) == 0 {
+		g.signal(syscall.SIGKILL)
+		return
+	}
+	g.signal(steps[0].signal)
+	g.signal(syscall.SIGCONT) // a suspended process would not see the request
+	time.AfterFunc(steps[0].wait, func() { g.escalate(steps[1:]) })
 }
+
+func (g *group) stopping() bool { return g.asked.Load() }
 
 // alive tells whether the group has members. Call it only once the leader has been reaped.
 func (g *group) alive() bool {

@@ -30,6 +30,8 @@ type Command struct {
 	Dir   string
 	// Env has NAME=value entries that are laid over this program's environment.
 	Env []string
+	// TermSeq says how the command is stopped.
+	TermSeq TermSeq
 	// Stdin is copied to the command as it reads. Run does not wait for a Read that blocks. With
 	// none, the command reads nothing.
 	Stdin io.Reader
@@ -67,8 +69,8 @@ func (r Result) String() string {
 	return fmt.Sprintf("exit status %d", r.Code)
 }
 
-// Run runs a command and blocks until its whole group is gone. When ctx ends, the group gets SIGTERM
-// and, a second later, SIGKILL; so a deadline on ctx is a time-out.
+// Run runs a command and blocks until its whole group is gone. When ctx ends, the group gets the
+// signals of its TermSeq; so a deadline on ctx is a time-out.
 //
 // An error means that the command could not start, or that its input or output failed. A command
 // that ran and failed gives only a Result.

@@ -85,7 +85,7 @@ func (c *child) launch(command Command, shell string) error {
 		guard.release(row)
 		return err
 	}
-	c.group, c.exitFD = &group{id: pid}, exitDescriptor(pid)
+	c.group, c.exitFD = &group{id: pid, termSeq: command.TermSeq}, exitDescriptor(pid)
 	c.fail(guard.add(row, c.group))
 	if command.Stdin != nil {
 		go c.feed(command.Stdin)

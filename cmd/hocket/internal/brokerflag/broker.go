@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -17,6 +18,7 @@ import (
 	"github.com/hocket-dev/hocket/internal/cluster"
 	"github.com/hocket-dev/hocket/internal/cluster/broker"
 	"github.com/hocket-dev/hocket/internal/cluster/manage"
+	"github.com/hocket-dev/hocket/internal/engine/units"
 	"github.com/hocket-dev/hocket/internal/system/database"
 )
 
@@ -27,7 +29,7 @@ type Flag struct{ text string }
 
 // AddTo is for the commands that are nothing without a broker.
 func (f *Flag) AddTo(flags *pflag.FlagSet) {
-	flags.StringVar(&f.text, "broker", "", "the database at `URL`: sqlite:PATH or postgres://… (default $"+brokerVariable+")")
+	flags.StringVar(&f.text, "broker", "", "the database at `URL`: sqlite:PATH, postgres://… or mysql://… (default $"+brokerVariable+")")
 }
 
 // url also takes the variable out of the environment, so that no job sees its password.
@@ -65,22 +67,24 @@ type Submit struct {
 	set                *pflag.FlagSet
 	store              string
 	maxRunning         int
+	lease              units.Duration
 	remoteOnly, Detach bool
 }
 
 func AddSubmit(set *pflag.FlagSet) *Submit {
 	f := &Submit{set: set}
-	set.StringVar(&f.text, "broker", "", "share the work with the workers of the database at `URL`: sqlite:PATH or postgres://…")
+	set.StringVar(&f.text, "broker", "", "share the work with the workers of the database at `URL`: sqlite:PATH, postgres://… or mysql://…")
 	set.BoolVar(&f.remoteOnly, "remote-only", false, "with --broker, leave all the work to the workers")
 	set.BoolVar(&f.Detach, "detach", false, "with --broker, submit the work, print the run's number and return")
 	set.StringVar(&f.store, "store", "", "with --broker, keep bulky data in `DIR`, which all workers share, and not in the database")
 	set.IntVar(&f.maxRunning, "max-running", 0, "with --broker, run at most `N` jobs at once, on all workers together")
+	set.Var(&f.lease, "lease", "with --broker, give a job to another worker once its own has been silent for this long (default 5s)")
 	return f
 }
 
 // Wanted tells whether there is a broker, and checks the flags that go with one or do not.
 func (f *Submit) Wanted(notWithBroker, notWithDetach []string) (bool, error) {
-	for _, name := range []string{"remote-only", "detach", "store", "max-running"} {
+	for _, name := range []string{"remote-only", "detach", "store", "max-running", "lease"} {
 		if f.set.Changed(name) && !f.set.Changed("broker") {
 			return false, fmt.Errorf("--%s needs --broker URL, such as sqlite:jobs.db", name)
 		}
@@ -90,6 +94,9 @@ func (f *Submit) Wanted(notWithBroker, notWithDetach []string) (bool, error) {
 	}
 	if f.set.Changed("max-running") && (f.maxRunning < 1 || f.maxRunning > math.MaxInt32) {
 		return false, errors.New("--max-running must be from 1 to 2147483647; leave it out for no limit")
+	}
+	if f.set.Changed("lease") && time.Duration(f.lease) < broker.ShortestLease {
+		return false, fmt.Errorf("--lease must be at least %v, since workers renew it once a second", broker.ShortestLease)
 	}
 	for _, name := range notWithBroker {
 		if f.set.Changed(name) {
@@ -115,7 +122,9 @@ func (f *Submit) Client(ctx context.Context, slots int) (cluster.Client, error) 
 	if f.remoteOnly {
 		slots = 0
 	}
-	return cluster.Client{Broker: b, Slots: slots, Store: f.store, MaxRunning: f.maxRunning, Say: base.SayAside}, base.Failed(err)
+	return cluster.Client{
+		Broker: b, Slots: slots, Store: f.store, MaxRunning: f.maxRunning, Lease: time.Duration(f.lease), Say: base.SayAside,
+	}, base.Failed(err)
 }
 
 // AnnounceDetached prints the run's number as the result, and for a person what to do with it.

@@ -14,21 +14,52 @@ import (
 	"github.com/hocket-dev/hocket/cmd/hocket/internal/brokerflag"
 	"github.com/hocket-dev/hocket/internal/cluster/broker"
 	"github.com/hocket-dev/hocket/internal/cluster/manage"
+	"github.com/hocket-dev/hocket/internal/cluster/message"
 	"github.com/hocket-dev/hocket/internal/engine/units"
 )
 
 func (f *jobsFlags) retryCommand() *cobra.Command {
-	return f.onRun("retry", "Queue a run's failed and cancelled jobs again", func(ctx context.Context, b *broker.Broker, run broker.Run) error {
-		count, err := manage.Retry(ctx, b, run)
+	return &cobra.Command{
+		Use:   "retry RUN [JOB…]",
+		Short: "Queue a run's failed and cancelled jobs again, or some of them",
+		Example: `  hocket jobs retry 12
+  hocket jobs retry 12 7 31`,
+		RunE: f.withBroker(func(ctx context.Context, b *broker.Broker, args []string) error {
+			if len(args) == 0 {
+				return base.UsageError("name a run by its number, as in `hocket jobs retry 1`; `hocket jobs` lists the runs")
+			}
+			run, err := findRun(ctx, b, args[0])
+			if err != nil {
+				return err
+			}
+			count, err := retry(ctx, b, run, args[1:])
+			if err != nil {
+				return err
+			}
+			sentence := fmt.Sprintf("Queued %s of run %d again; `hocket jobs follow %[2]d` waits for the output.", units.Plural(count, "job"), run.ID)
+			if count == 0 {
+				sentence = fmt.Sprintf("Run %d has nothing to retry.", run.ID)
+			}
+			return f.answer(map[string]any{"run": run.ID, "retried": count}, sentence)
+		}),
+	}
+}
+
+func retry(ctx context.Context, b *broker.Broker, run broker.Run, names []string) (count int, err error) {
+	if len(names) == 0 {
+		return manage.Retry(ctx, b, run)
+	}
+	if run.Kind != message.Parallel {
+		return 0, base.UsageError("map/reduce needs all its tasks; `hocket jobs retry %d` runs those that are missing", run.ID)
+	}
+	jobs := make([]int, len(names))
+	for i, name := range names {
+		jobs[i], err = strconv.Atoi(name)
 		if err != nil {
-			return err
+			return 0, base.UsageError("a job is named by its number; `hocket jobs show %d` lists the jobs", run.ID)
 		}
-		sentence := fmt.Sprintf("Queued %s of run %d again; `hocket jobs follow %[2]d` waits for the output.", units.Plural(count, "job"), run.ID)
-		if count == 0 {
-			sentence = fmt.Sprintf("Run %d has nothing to retry.", run.ID)
-		}
-		return f.answer(map[string]any{"run": run.ID, "retried": count}, sentence)
-	})
+	}
+	return manage.RetryJobs(ctx, b, run, jobs)
 }
 
 func (f *jobsFlags) cancelCommand() *cobra.Command {

@@ -22,27 +22,28 @@ import (
 	"github.com/hocket-dev/hocket/internal/engine/units"
 )
 
-// Without --all, so many failed jobs are shown, each with so many of its last lines.
+// Without --all, so many jobs are shown besides those that run, and of an attempt so many last lines.
 const (
-	failuresShown = 20
-	linesShown    = 3
+	jobsShown  = 20
+	linesShown = 3
 )
 
+// RunDetails is the JSON of `hocket jobs show RUN`.
 type RunDetails struct {
-	Now   time.Time          `json:"now"`
-	Run   manage.Status      `json:"run"`
-	Notes []string           `json:"warnings"`
-	Jobs  []manage.JobStatus `json:"jobs"`
+	Now   time.Time     `json:"now"`
+	Run   manage.Status `json:"run"`
+	Notes []string      `json:"warnings"`
+	manage.Details
 }
 
 func (f *jobsFlags) showCommand() *cobra.Command {
 	var all bool
 	command := &cobra.Command{
 		Use:   "show RUN [JOB]",
-		Short: "List a run's running and failed jobs, or print what one printed",
-		Long: `Lists the jobs of a run that are running, and those that failed or were cancelled, with the
-worker, the time and the end of their errors. With JOB, it prints all that this command printed in
-its last attempt, even if that was cancelled.`,
+		Short: "List a run's attempts and why they ended, or print what a job printed",
+		Long: `Lists the attempts of a run's jobs, with the worker, the time and why each ended. Running jobs come
+first, then failed ones. With JOB, it prints all that this command printed in its last attempt, even
+if that was cancelled.`,
 		Args: brokerflag.NoStrayURL(2),
 		RunE: f.withBroker(func(ctx context.Context, b *broker.Broker, args []string) error {
 			if len(args) == 0 {
@@ -61,14 +62,14 @@ its last attempt, even if that was cancelled.`,
 			return cluster.Client{Broker: b, JSON: f.json}.PrintAttempt(ctx, run, job, os.Stdout, os.Stderr)
 		}),
 	}
-	command.Flags().BoolVarP(&all, "all", "a", false, fmt.Sprint("list every failed job, and not only ", failuresShown))
+	command.Flags().BoolVarP(&all, "all", "a", false, fmt.Sprint("list every job, and not only ", jobsShown))
 	return command
 }
 
 func (f *jobsFlags) showRun(ctx context.Context, b *broker.Broker, run broker.Run, all bool) (err error) {
-	most := failuresShown
+	most := jobsShown
 	if all {
-		most = math.MaxInt
+		most = math.MaxInt32
 	}
 	var d RunDetails
 	d.Run, err = manage.Describe(ctx, b, run)
@@ -79,8 +80,7 @@ func (f *jobsFlags) showRun(ctx context.Context, b *broker.Broker, run broker.Ru
 	if err != nil {
 		return err
 	}
-	var more bool
-	d.Jobs, more, err = manage.Show(ctx, b, run, most)
+	d.Details, err = manage.Show(ctx, b, run, most)
 	if err != nil {
 		return err
 	}
@@ -96,38 +96,49 @@ func (f *jobsFlags) showRun(ctx context.Context, b *broker.Broker, run broker.Ru
 	if run.MaxRunning > 0 {
 		text += fmt.Sprintf("At most %s may run at once.\n\n", units.Plural(run.MaxRunning, "job"))
 	}
+	if run.Lease != broker.Lease {
+		text += fmt.Sprintf("The lease is %s.\n\n", units.FormatDuration(run.Lease))
+	}
 	for _, note := range d.Notes {
 		text += console.Safe(note) + "\n\n"
 	}
-	text += listing.jobsOfRun(d.Jobs)
-	if more {
+	text += listing.attemptsTable(d.Details)
+	if d.More {
 		text += "\n--all lists the others too.\n"
 	}
 	_, err = os.Stdout.WriteString(text)
 	return err
 }
 
-// jobsOfRun is a table, with the end of each job's errors below its row.
-func (l Listing) jobsOfRun(jobs []manage.JobStatus) string {
-	if len(jobs) == 0 {
-		return "No job is running, and none has failed.\n"
+// attemptsTable has below each row the end of that attempt's errors, and why it ended.
+func (l Listing) attemptsTable(details manage.Details) string {
+	if len(details.Attempts) == 0 {
+		return "No job has started.\n"
 	}
-	rows := [][]any{{"JOB", "STATE", "WORKER", "STARTED", "TOOK", "COMMAND"}}
-	for _, job := range jobs {
-		took := time.Duration(job.Seconds * float64(time.Second))
+	rows := [][]any{{"JOB", "ATTEMPT", "STATE", "WORKER", "STARTED", "TOOK", "COMMAND"}}
+	for _, a := range details.Attempts {
+		took := time.Duration(a.Seconds * float64(time.Second))
 		rows = append(rows, []any{
-			strings.TrimSpace(fmt.Sprintf("%s %d", job.Phase, job.Job)), job.State, console.Fit(job.Worker, 40),
-			l.ago(job.Started), units.FormatDuration(took), cmp.Or(console.Fit(job.Command, 60), "-"),
+			strings.TrimSpace(fmt.Sprintf("%s %d", a.Phase, a.Job)), a.Number, a.State, console.Fit(a.Worker, 40),
+			l.ago(a.Started), units.FormatDuration(took), cmp.Or(console.Fit(a.Command, 60), "-"),
 		})
+	}
+	retrying := map[string]bool{}
+	name := func(a manage.Attempt) string { return fmt.Sprint(a.Phase, a.Job, a.Number) }
+	for _, a := range details.Jobs {
+		retrying[name(a)] = a.State == manage.Retrying
 	}
 	endsLine := func(r rune) bool { return r == '\n' || r == '\r' }
 	lines := strings.SplitAfter(jobsTable(rows), "\n")
-	for i, job := range jobs {
-		printed := strings.FieldsFunc(cmp.Or(job.Stderr, job.Stdout), endsLine)
+	for i, a := range details.Attempts {
+		printed := strings.FieldsFunc(cmp.Or(a.Stderr, a.Stdout), endsLine)
 		for _, line := range printed[max(len(printed)-linesShown, 0):] {
 			lines[i+1] += "     | " + console.Fit(line, 160) + "\n"
 		}
-		for line := range strings.Lines(job.Error) {
+		if retrying[name(a)] {
+			a.Error += "\nit waits for another attempt"
+		}
+		for line := range strings.Lines(a.Error) {
 			lines[i+1] += "     " + console.Fit(strings.TrimSpace(line), 160) + "\n"
 		}
 	}

@@ -84,6 +84,7 @@ func (f *parallelFlags) addControl() {
 		options.TimeoutFactor, err = parseAmount(text, 1)
 		return err
 	})
+	set.Var(&options.TermSeq, "termseq", "stop a job by these signals, each with the milliseconds to wait after it (default TERM,1000,KILL)")
 	set.Func("load", "start no job while `N` processes are busy; 100% is one a core", func(text string) (err error) {
 		options.Limits.Load, err = parseAmount(text, runtime.NumCPU())
 		return err
@@ -209,7 +210,7 @@ var flagSpellings = map[string]string{
 	"halt": "halt-on-error haltonerror", "joblog": "jl", "keep-order": "keeporder", "link": "xapply",
 	"line-buffer": "lb linebuffer line-buffered linebuffered", "max-args": "maxargs", "max-lines": "maxlines",
 	"max-procs": "maxprocs", "max-replace-args": "maxreplaceargs", "no-run-if-empty": "norunifempty", "pipe": "spreadstdin",
-	"results": "result res", "resume-failed": "resumefailed", "tagstring": "tag-string", "tmpdir": "tempdir",
+	"termseq": "term-seq", "results": "result res", "resume-failed": "resumefailed", "tagstring": "tag-string", "tmpdir": "tempdir",
 	"will-cite": "willcite no-notice nonotice nn gnu", "workdir": "work-dir wd",
 	"arg-sep": "argsep", "arg-file-sep": "argfilesep", "files": "output-as-files outputasfiles", "max-chars": "maxchars",
 	"er": "extensionreplace", "bnr": "basenamereplace", "dnr": "dirnamereplace", "bner": "basenameextensionreplace",

@@ -18,6 +18,7 @@ import (
 	"github.com/hocket-dev/hocket/internal/engine/units"
 	"github.com/hocket-dev/hocket/internal/mapjob/dataset"
 	"github.com/hocket-dev/hocket/internal/parallel"
+	"github.com/hocket-dev/hocket/internal/system/proc"
 	"github.com/hocket-dev/hocket/internal/system/signals"
 )
 
@@ -25,6 +26,7 @@ type workerFlags struct {
 	broker  brokerflag.Flag
 	slots   parallel.Workers
 	tmpdir  string
+	termSeq proc.TermSeq
 	verbose bool
 }
 
@@ -49,6 +51,7 @@ SIGQUIT, stops those jobs and gives them to other workers.`,
 	f.broker.AddTo(flags)
 	flags.VarP(&f.slots, "jobs", "j", "run N jobs at once: 8, or 200% of the cores (default one a core)")
 	flags.StringVar(&f.tmpdir, "tmpdir", "", "keep the temporary data of map/reduce in `DIR` (default $TMPDIR)")
+	flags.Var(&f.termSeq, "termseq", "stop commands by these signals and waits, unless their run names others (default TERM,1000,KILL)")
 	flags.BoolVarP(&f.verbose, "verbose", "v", false, "log each job as it ends")
 	command.AddCommand(&cobra.Command{
 		Use: worker.AttemptCommand, Hidden: true,
@@ -81,7 +84,7 @@ func (f *workerFlags) run(command *cobra.Command) error {
 		return err
 	}
 	defer b.Close()
-	options := worker.Options{Slots: slots, TempDir: f.tmpdir, Say: logOfWorker}
+	options := worker.Options{Slots: slots, TempDir: f.tmpdir, TermSeq: f.termSeq, Say: logOfWorker}
 	if f.verbose {
 		options.Log = logOfWorker
 	}

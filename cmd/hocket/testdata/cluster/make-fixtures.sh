@@ -3,6 +3,7 @@
 # each new version of the schema, with that version's hocket on the PATH. Old dumps never change.
 #   make-fixtures.sh sqlite:/tmp/empty.db > schema2-sqlite.sql
 #   make-fixtures.sh postgres://localhost/empty > schema2-postgres.sql
+#   make-fixtures.sh mysql://USER:PASSWORD@localhost:3306/empty > schema3-mysql.sql
 set -euo pipefail
 url=$1
 dump=$(realpath "$(dirname "$0")")/dump.sh

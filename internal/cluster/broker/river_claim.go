@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/riverqueue/river/rivertype"
+
+	"github.com/hocket-dev/hocket/internal/cluster/broker/dialect"
 )
 
 // claimer takes the leases of the tickets that River delivers to a worker. Those of one fetch share
@@ -27,14 +29,8 @@ const gatherWithin = 2 * time.Millisecond
 
 type claimBatch struct {
 	ids          []int64
-	claims       map[int64]claim
+	claims       map[int64]Attempt
 	full, stored chan struct{}
-}
-
-// claim is an attempt whose lease began no earlier than asked.
-type claim struct {
-	Attempt
-	asked time.Time
 }
 
 // noteFetch is a hook of River's.
@@ -47,11 +43,11 @@ func (c *claimer) noteFetch(_ context.Context, params *rivertype.HookMetricEmitP
 }
 
 // claim reports false if the ticket is gone, or the database does not answer within a lease.
-func (c *claimer) claim(id int64) (claim, bool) {
+func (c *claimer) claim(id int64) (Attempt, bool) {
 	c.mutex.Lock()
 	first := c.gathering == nil
 	if first {
-		c.gathering = &claimBatch{claims: map[int64]claim{}, full: make(chan struct{}), stored: make(chan struct{})}
+		c.gathering = &claimBatch{claims: map[int64]Attempt{}, full: make(chan struct{}), stored: make(chan struct{})}
 	}
 	batch := c.gathering
 	batch.ids = append(batch.ids, id)
@@ -83,15 +79,13 @@ func (c *claimer) store(batch *claimBatch) {
 	ctx, cancel := context.WithTimeout(context.Background(), Lease)
 	defer cancel()
 	err := c.broker.persist(ctx, func(ctx context.Context) error {
-		asked := time.Now()
-		attempts, err := collect(c.broker.on(ctx, c.broker.writer),
-			func(a *Attempt) []any { return append(a.fields(), &a.Spec) },
+		attempts, err := collect(c.broker.on(ctx, c.broker.db.Writer),
+			(*Attempt).fieldsWithSpec,
 			`UPDATE hocket_ticket SET state = 'running', worker = $2, started = {now}, renewed = {now}
-			WHERE id {inList} AND worker IN ('', $2) RETURNING `+attemptColumns+`, coalesce(spec,
-				(SELECT j.spec FROM hocket_job j WHERE j.run = hocket_ticket.run AND j.seq = hocket_ticket.seq))`,
-			c.broker.list(batch.ids), c.worker)
+			WHERE id {inList} AND worker IN ('', $2) RETURNING `+attemptColumns+", "+specColumn,
+			dialect.List(batch.ids), c.worker)
 		for _, attempt := range attempts {
-			batch.claims[attempt.ID] = claim{attempt, asked}
+			batch.claims[attempt.ID] = attempt
 		}
 		return err
 	})

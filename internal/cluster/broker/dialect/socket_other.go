@@ -1,6 +1,6 @@
 //go:build !linux
 
-package broker
+package dialect
 
 import "net"
 

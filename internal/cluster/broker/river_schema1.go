@@ -15,16 +15,16 @@ const schema1Kind = "hocket"
 
 // convertSchema1 makes tickets of a page of such jobs, and reports whether it found any. They may be
 // millions, so each page has a transaction of its own.
-func (s session) convertSchema1() (found bool, err error) {
-	deleted, err := s.sender.JobDeleteManyTx(s.ctx, s.tx, river.NewJobDeleteManyParams().Kinds(schema1Kind).First(pageSize))
+func (r *riverDelivery) convertSchema1(s session) (found bool, err error) {
+	deleted, err := r.sender.JobDeleteManyTx(s.ctx, s.tx, river.NewJobDeleteManyParams().Kinds(schema1Kind).First(pageSize))
 	if err != nil {
 		return false, err
 	}
 	if len(deleted.Jobs) > 0 {
 		return true, s.ticketSchema1(deleted.Jobs)
 	}
-	// River deletes no running job. Those are left to its leader, and then to [Broker.sweep].
-	running, err := s.sender.JobListTx(s.ctx, s.tx, inState(rivertype.JobStateRunning).Kinds(schema1Kind).First(MostSlots))
+	// River deletes no running job. Those are left to its leader, and then to [riverDelivery.sweep].
+	running, err := r.sender.JobListTx(s.ctx, s.tx, inState(rivertype.JobStateRunning).Kinds(schema1Kind).First(MostSlots))
 	if err != nil {
 		return false, err
 	}
@@ -40,7 +40,6 @@ func (s session) ticketSchema1(jobs []*rivertype.JobRow) error {
 		return err
 	}
 	var waiting []Ticket
-	var started [][]any
 	for _, job := range jobs {
 		ticket, err := schema1Ticket(job)
 		switch {
@@ -50,12 +49,11 @@ func (s session) ticketSchema1(jobs []*rivertype.JobRow) error {
 		case job.AttemptedAt == nil:
 			waiting = append(waiting, ticket)
 		default:
-			since := job.AttemptedAt.UnixMicro()
-			started = append(started, append(ticket.row(job.ID, running), workerOf(job), since, since))
+			attempt := Attempt{Ticket: ticket, ID: job.ID, Worker: workerOf(job), Started: Time{*job.AttemptedAt}}
+			if err := s.insertRunning(attempt, *job.AttemptedAt); err != nil {
+				return err
+			}
 		}
-	}
-	if err := s.insert("hocket_ticket", slices.Concat(ticketColumns, []string{"worker", "started", "renewed"}), started); err != nil {
-		return err
 	}
 	_, err = s.exec(`DELETE FROM hocket_ticket WHERE ` + isRunning + ` AND EXISTS (SELECT 1 FROM hocket_attempt a
 		WHERE a.run = hocket_ticket.run AND a.seq = hocket_ticket.seq AND a.id = hocket_ticket.id)`)

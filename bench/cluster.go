@@ -21,7 +21,7 @@ import (
 
 func init() {
 	register("cluster-recovery", onEachBroker(deadWorkersJob))
-	register("cluster-throughput", onEachBroker(emptyJobsAgainstRiver))
+	register("cluster-throughput", withBrokers(emptyJobsOnEachBroker))
 	register("cluster-speedup", onEachBroker(eightWorkersAgainstOne))
 	register("cluster-workers", onEachBroker(manyWorkers))
 	register("cluster-data", onEachBroker(dataThroughTheBroker))
@@ -30,7 +30,7 @@ func init() {
 // benchBroker is a database, and a folder to work in.
 type benchBroker struct{ name, url, folder string }
 
-// serverOwner lets a benchmark start the tests' PostgreSQL.
+// serverOwner lets a benchmark start the tests' servers.
 type serverOwner struct {
 	testing.TB
 	cleanups []func()
@@ -40,23 +40,46 @@ func (*serverOwner) Helper()                            {}
 func (o *serverOwner) Cleanup(cleanup func())           { o.cleanups = append(o.cleanups, cleanup) }
 func (*serverOwner) Fatal(args ...any)                  { panic(fmt.Sprint(args...)) }
 func (*serverOwner) Fatalf(format string, args ...any)  { panic(fmt.Sprintf(format, args...)) }
+func (o *serverOwner) Skip(args ...any)                 { o.Fatal(args...) }
 func (o *serverOwner) Skipf(format string, args ...any) { o.Fatalf(format, args...) }
 
-func onEachBroker(suite func(*report, benchBroker) error) func(*report) error {
+var benchServers = []struct {
+	name, program string
+	start         func(testing.TB) *testenv.Database
+}{{"PostgreSQL", "postgres", testenv.PostgreSQL}, {"MariaDB", "mariadbd", testenv.MariaDB}, {"MySQL", "", testenv.MySQL}}
+
+// withBrokers starts a broker of each kind.
+func withBrokers(use func(*report, []benchBroker) error) func(*report) error {
 	return inTemporaryFolder(func(r *report, folder string) error {
-		if err := suite(r, benchBroker{"SQLite", "sqlite:" + filepath.Join(folder, "jobs.db"), folder}); err != nil {
-			return err
-		}
-		if _, err := testenv.Find("postgres"); err != nil {
-			return err
-		}
 		owner := &serverOwner{}
 		defer func() {
 			for _, cleanup := range owner.cleanups {
 				cleanup()
 			}
 		}()
-		return suite(r, benchBroker{"PostgreSQL", testenv.PostgreSQL(owner).URL, folder})
+		brokers := []benchBroker{{"SQLite", "sqlite:" + filepath.Join(folder, "jobs.db"), folder}}
+		for _, server := range benchServers {
+			_, err := testenv.FindMySQL()
+			if server.program != "" {
+				_, err = testenv.Find(server.program)
+			}
+			if err != nil {
+				return err
+			}
+			brokers = append(brokers, benchBroker{server.name, server.start(owner).URL, folder})
+		}
+		return use(r, brokers)
+	})
+}
+
+func onEachBroker(suite func(*report, benchBroker) error) func(*report) error {
+	return withBrokers(func(r *report, brokers []benchBroker) error {
+		for _, b := range brokers {
+			if err := suite(r, b); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 }
 

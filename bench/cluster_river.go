@@ -2,26 +2,26 @@ package main
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"io"
 	"log/slog"
 	"os"
 	"slices"
-	"strings"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
-	"github.com/riverqueue/river/riverdriver/riversqlite"
 
 	"github.com/hocket-dev/hocket/internal/cluster"
 	"github.com/hocket-dev/hocket/internal/cluster/broker"
+	"github.com/hocket-dev/hocket/internal/cluster/broker/dialect"
 	"github.com/hocket-dev/hocket/internal/parallel"
 	"github.com/hocket-dev/hocket/internal/system/database"
+	"github.com/hocket-dev/hocket/internal/system/proc"
 )
 
 const (
@@ -29,39 +29,54 @@ const (
 	emptySlots = 20
 )
 
-// emptyJobsAgainstRiver starts no process on either side. Each inserts the jobs and works them off.
-// Hocket also stores every result, and reads it back.
-func emptyJobsAgainstRiver(r *report, b benchBroker) error {
+// emptyJobsOnEachBroker starts no process on either side. Each inserts the jobs and works them off.
+// Hocket also stores every result, and reads it back. All sides take part in each round.
+func emptyJobsOnEachBroker(r *report, brokers []benchBroker) error {
 	ctx := context.Background()
-	url, err := broker.ParseURL(b.url)
-	if err != nil {
-		return err
-	}
-	say := func(line string) { fmt.Fprintln(os.Stderr, line) }
-	opened, err := broker.Open(ctx, url, say)
-	if err != nil {
-		return err
-	}
-	defer opened.Close()
-	client := cluster.Client{Broker: opened, Slots: emptySlots, Say: say, Local: func(string, ...string) parallel.Executor {
-		return func(context.Context, parallel.Job, int, io.Writer, io.Writer) (parallel.Outcome, error) {
-			return parallel.Outcome{}, nil
+	var sides []func() error
+	onHocket, onRiver := map[string]int{}, map[string]int{}
+	for _, b := range brokers {
+		url, err := broker.ParseURL(b.url)
+		if err != nil {
+			return err
 		}
-	}}
-	seconds, err := medians(5,
-		func() error { return emptyJobsOnHocket(ctx, client) },
-		// Each side should find River's table empty. That time counts for neither.
-		func() error { return clearRiver(ctx, url) },
-		func() error { return onBareRiver(ctx, b.url) },
-		func() error { return clearRiver(ctx, url) },
-	)
+		say := func(line string) { fmt.Fprintln(os.Stderr, line) }
+		opened, err := broker.Open(ctx, url, say)
+		if err != nil {
+			return err
+		}
+		defer opened.Close()
+		client := cluster.Client{Broker: opened, Slots: emptySlots, Say: say, Local: doingNothing}
+		onHocket[b.name] = len(sides)
+		sides = append(sides, func() error { return emptyJobsOnHocket(ctx, client) })
+		if url.Kind != database.MySQL {
+			// Each side should find River's table empty. That time counts for neither.
+			empty := func() error { return clearRiver(ctx, url) }
+			onRiver[b.name] = len(sides) + 1
+			sides = append(sides, empty, func() error { return onBareRiver(ctx, url) }, empty)
+		}
+	}
+	seconds, err := medians(5, sides...)
 	if err != nil {
 		return err
 	}
-	r.note(b.name+": empty jobs on Hocket", emptyJobs/seconds[0], "jobs/s")
-	r.note(b.name+": empty jobs on bare River", emptyJobs/seconds[2], "jobs/s")
-	r.atLeast(b.name+": throughput against bare River", seconds[2]/seconds[0], 0.7, "×")
+	for _, b := range brokers {
+		took := seconds[onHocket[b.name]]
+		r.note(b.name+": empty jobs on Hocket", emptyJobs/took, "jobs/s")
+		if side, hasRiver := onRiver[b.name]; hasRiver {
+			r.note(b.name+": empty jobs on bare River", emptyJobs/seconds[side], "jobs/s")
+			r.atLeast(b.name+": throughput against bare River", seconds[side]/took, 0.7, "×")
+		} else {
+			r.atLeast(b.name+": throughput against Hocket on PostgreSQL", seconds[onHocket["PostgreSQL"]]/took, 0.7, "×")
+		}
+	}
 	return nil
+}
+
+func doingNothing(string, proc.TermSeq, ...string) parallel.Executor {
+	return func(context.Context, parallel.Job, int, io.Writer, io.Writer) (parallel.Outcome, error) {
+		return parallel.Outcome{}, nil
+	}
 }
 
 func emptyJobsOnHocket(ctx context.Context, client cluster.Client) error {
@@ -86,18 +101,26 @@ func clearRiver(ctx context.Context, url database.URL) error {
 	return err
 }
 
-// onBareRiver gives River its fastest driver for PostgreSQL, and Hocket's settings for SQLite.
-func onBareRiver(ctx context.Context, url string) error {
-	if path, isFile := strings.CutPrefix(url, "sqlite:"); isFile {
-		db, err := sql.Open("sqlite", path+"?_txlock=immediate&_pragma=busy_timeout(3000)&_pragma=journal_mode(WAL)&_pragma=synchronous(NORMAL)")
+// onBareRiver gives River all of Hocket's settings: for SQLite its very connections, which keep their
+// statements. For PostgreSQL, River gets its fastest driver.
+func onBareRiver(ctx context.Context, url database.URL) error {
+	if url.Kind == database.SQLite {
+		db, err := dialect.Open(url)
 		if err != nil {
 			return err
 		}
 		defer db.Close()
-		db.SetMaxOpenConns(1)
-		return workOffEmptyJobs(ctx, riversqlite.New(db))
+		return workOffEmptyJobs(ctx, db.River(db.Writer))
 	}
-	pool, err := pgxpool.New(ctx, url)
+	config, err := pgxpool.ParseConfig(url.WithPassword())
+	if err != nil {
+		return err
+	}
+	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
+		_, err := conn.Exec(ctx, dialect.PostgresPlanner)
+		return err
+	}
+	pool, err := pgxpool.NewWithConfig(ctx, config)
 	if err != nil {
 		return err
 	}

@@ -41,7 +41,7 @@ func shortJobsAgainstXargs(r *report) error {
 		return err
 	}
 	r.note("2,000 runs of true, two at once: xargs -P2 -n1", times[1], "s")
-	r.atMost("hocket parallel -j2, against xargs", times[0]/times[1], 1, "×")
+	r.atMost("hocket parallel -j2, against xargs", times[0]/times[1], 0.9, "×")
 	gnu, err := medians(1, fed("parallel", "-j2", "true"))
 	if err != nil {
 		return err

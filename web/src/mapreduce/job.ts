@@ -1,4 +1,4 @@
-// The state of a map/reduce job at the cursor, from the notes that docs/mapreduce-simulation.md lists.
+// The state of a map/reduce job at the cursor, from the notes that docs/mapreduce.md lists.
 
 import type { Trace } from "../trace/trace.ts";
 

@@ -117,6 +117,14 @@ function atADistance(link: Link, service: object, name: string, self?: object): 
   const invoke = (...args: unknown[]) => call(link, name, service as Method, self, args);
   if (self && typeof service === "function") return invoke;
   const made = new Map<string, [original: unknown, distant: object]>();
+  function distant(key: string, part: object): object | undefined {
+    "use memo"; // tells reduction that it does not matter who asks first
+    if (made.get(key)?.[0] !== part) {
+      if (typeof part !== "function" && !hasMethods(part)) return part;
+      made.set(key, [part, atADistance(link, part, `${name}.${key}`, service)]);
+    }
+    return made.get(key)?.[1];
+  }
   // The target is a stand-in, since a proxy may not change the properties of a frozen object.
   return new Proxy(typeof service === "function" ? invoke : {}, {
     get(target, key) {
@@ -125,12 +133,7 @@ function atADistance(link: Link, service: object, name: string, self?: object): 
         return Reflect.get(target, key);
       }
       const part: unknown = Reflect.get(service, key);
-      if (typeof key === "symbol" || Object(part) !== part) return part;
-      if (made.get(key)?.[0] !== part) {
-        if (typeof part !== "function" && !hasMethods(part as object)) return part;
-        made.set(key, [part, atADistance(link, part as object, `${name}.${key}`, service)]);
-      }
-      return made.get(key)?.[1];
+      return typeof key === "symbol" || Object(part) !== part ? part : distant(key, part as object);
     },
     set: (_, key, value) => Reflect.set(service, key, value),
     has: (_, key) => key in service,
@@ -147,6 +150,7 @@ export function remote(service: object, name: string, send: Send, handoutsFor: (
     service,
     send,
     handouts() {
+      "use memo";
       handouts ??= handoutsFor(link);
       return handouts;
     },

@@ -149,6 +149,7 @@ func (c *RemoteCall) Idle() { c.task.setDaemon(true) }
 // WaitForCaller says that the service has called back, as a transaction does. The time that the caller
 // takes is not the service's, so [ServiceOptions.Within] starts again at the answer.
 func (c *RemoteCall) WaitForCaller() {
+	c.task.kernel.touch(taskKey(c.task), Write)
 	if c.state == Arrived || c.state == Blocked {
 		c.calledBack = true
 		c.task.kernel.dropDeadline(c.task)

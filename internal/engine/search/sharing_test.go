@@ -42,26 +42,25 @@ const logs = [[], [], [], []], note = (ME, value) => void logs[ME].push(Object(v
 
 var thorough = os.Getenv("HOCKET_THOROUGH") != ""
 
-// checkReduction holds reduction to enumeration, and gives its runs, or 0 if the program is too large for that.
-func checkReduction(t fataler, program *session.Program, params map[string]any, limit int) int {
-	if program.Tracked() == nil {
-		t.Fatal("the program cannot be tracked")
-	}
-	cover := func(p *session.Program, reduce bool, limit int) ([]string, int) {
-		return search.Cover(func(chooser kernel.Chooser) search.Ending {
+// checkReduction holds reduction to enumeration, or to random runs if there are more than limit schedules.
+func checkReduction(t fataler, program *session.Program, params map[string]any, limit int) {
+	runOf := func(p *session.Program) func(kernel.Chooser) search.Ending {
+		return func(chooser kernel.Chooser) search.Ending {
 			result := p.Run(taskfile.Options{Seed: 1, Chooser: chooser, Params: params})
 			return search.Ending{Failure: result.Failure, Outcome: string(result.Outcome)}
-		}, reduce, limit)
+		}
 	}
-	want, _ := cover(program, false, limit)
-	if want == nil {
-		return 0
+	got := search.Cover(runOf(&session.Program{Program: program.Tracked()}), true, limit)
+	if got == nil {
+		return
 	}
-	got, runs := cover(&session.Program{Program: program.Tracked()}, true, 4*limit)
-	if !slices.Equal(got, want) {
-		t.Fatal(fmt.Sprintf("%v, after %d runs\ngot  %s\nwant %s\n%s", params, runs, got, want, program.Source()))
+	want := search.Cover(runOf(program), false, limit)
+	if want == nil && !slices.Equal(got, search.Failing) {
+		want = search.Sample(runOf(program), got, limit)
 	}
-	return runs
+	if want != nil && !slices.Equal(got, want) {
+		t.Fatal(fmt.Sprintf("%v\ngot  %s\nwant %s\n%s", params, got, want, program.Source()))
+	}
 }
 
 // In a pair, no other conflict can hide one that the reduction misses.
@@ -146,7 +145,7 @@ func drawSharing(t *rapid.T, all []family) string {
 	source += "const clients = [\n"
 	for me := 1; me <= count; me++ {
 		source += fmt.Sprintf("%s { const ME = %d; try {", head, me)
-		for range rapid.IntRange(1, 4-count).Draw(t, "steps") {
+		for range rapid.IntRange(1, 2).Draw(t, "steps") {
 			source += "\n  " + strings.Replace(rapid.SampledFrom(frames).Draw(t, "frame"), "USE", use(), 1) + ";"
 		}
 		source += "\n} catch (e) { note(ME, e.name) } },\n"
@@ -162,9 +161,9 @@ func drawSharing(t *rapid.T, all []family) string {
 }
 
 func TestReductionReachesEveryOutcomeOfProgramsThatShareState(t *testing.T) {
-	all, limit := families(t), 100
+	all, limit := families(t), 40
 	if thorough {
-		limit = 1500
+		limit = 300
 	}
 	property.Check(t, func(t *rapid.T) {
 		checkReduction(t, compiled(t, drawSharing(t, all)), nil, limit)

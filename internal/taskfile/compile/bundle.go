@@ -65,7 +65,7 @@ func (p *Program) bundle(source []byte) (bundle, []taskfile.Problem) {
 		Stdin:         &api.StdinOptions{Contents: fmt.Sprintf("import * as main from %q; %s(main);", "./"+p.name, hookExported), ResolveDir: p.Options.Dir},
 		AbsWorkingDir: root, Outfile: path.Join(root, "bundle.js"),
 		Bundle: true, Format: api.FormatESModule, Platform: api.PlatformBrowser, Target: api.ES2022,
-		Supported: p.withLowerings(map[string]bool{
+		Supported: map[string]bool{
 			"exponent-operator": false, // becomes Math.pow, which is then the same on every processor
 			"for-await":         false,
 			"async-generator":   false,
@@ -73,7 +73,7 @@ func (p *Program) bundle(source []byte) (bundle, []taskfile.Problem) {
 			// The flags d and v become calls of RegExp, which the realm has taught them.
 			"regexp-match-indices": false,
 			"regexp-set-notation":  false,
-		}),
+		},
 		KeepNames: true, Define: defined, Metafile: true, LegalComments: api.LegalCommentsNone,
 		Sourcemap: api.SourceMapExternal, SourcesContent: api.SourcesContentExclude, TsconfigRaw: string(p.given.TSConfig),
 		Banner:   map[string]string{"js": "(async function (" + strings.Join(Hooks, ", ") + ") {\"use strict\"; let " + scratch + ";"},

@@ -69,8 +69,8 @@ type Program struct {
 // Compile prepares a task file, whose base name is name. Its error is a [*taskfile.CompileError].
 func Compile(name string, source []byte, options Options) (*Program, error) {
 	p := &Program{Options: options, name: name, sources: map[string]string{}, Mentions: map[string]bool{}, ParamNames: map[string]bool{}}
-	p.tracked = sync.OnceValue(p.compileTracked)
 	bundled, problems := p.bundle(source)
+	p.tracked = sync.OnceValue(func() *Program { return p.compileTracked(bundled) })
 	if len(problems) == 0 {
 		problems = p.rewrite(bundled)
 	}

@@ -2,12 +2,9 @@ package compile
 
 import (
 	"reflect"
-	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/dop251/goja/ast"
-	"github.com/dop251/goja/file"
 	"github.com/dop251/goja/token"
 	"github.com/dop251/goja/unistring"
 )
@@ -20,8 +17,9 @@ type tracker struct {
 	foreign bool
 	// identities has the constant that tells one execution of a block from another, by the block.
 	identities map[any]unistring.String
-	// temporaries are those of the function that the tracker is in.
+	// temporaries are those of the function that the tracker is in, which only its body can use.
 	temporaries []*ast.Binding
+	inBody      bool
 	thenables   map[any]bool // the functions that are called "then"
 	setters     map[any]bool
 	lastName    int
@@ -70,6 +68,8 @@ func (t *tracker) visit(node any, descend func()) any {
 		}
 	case *ast.DotExpression, *ast.BracketExpression, *ast.PrivateDotExpression:
 		return t.member(n.(ast.Expression), trackGet)
+	case *ast.OptionalChain:
+		return t.chain(n.Expression, undefined(n.Idx0()), func(e ast.Expression) ast.Expression { return e })
 	case *ast.AssignExpression:
 		return t.assignment(n)
 	case *ast.UnaryExpression:
@@ -80,6 +80,10 @@ func (t *tracker) visit(node any, descend func()) any {
 			n.Left, n.Right = callOf(trackIn, n.Idx0(), n.Left, n.Right), callOf(trackHeld, n.Idx0())
 		}
 	case *ast.CallExpression:
+		if chain, ok := n.Callee.(*ast.OptionalChain); ok { // (o?.m)() keeps its this
+			n.Callee = chain.Expression
+			return t.expression(&ast.OptionalChain{Expression: n})
+		}
 		descend()
 		return t.call(n)
 	case *ast.TemplateLiteral:
@@ -132,6 +136,12 @@ func (t *tracker) structure(node any, descend func()) any {
 	case *ast.ClassLiteral:
 		n.SuperClass = t.expression(n.SuperClass)
 		walk(n.Body, t.visit)
+	case *ast.FieldDefinition:
+		n.Key = t.expression(n.Key)
+		inBody := t.inBody
+		t.inBody = false
+		n.Initializer = t.expression(n.Initializer)
+		t.inBody = inBody
 	case *ast.ClassDeclaration:
 		descend()
 		if name := n.Class.Name; t.variables[name].shared() {
@@ -197,101 +207,6 @@ func keepName(name *ast.Identifier, value ast.Expression) ast.Expression {
 	return value
 }
 
-// parts gives the place of a member's object, and its key. It gives nil for any other expression.
-func parts(member ast.Expression) (object *ast.Expression, key ast.Expression) {
-	switch n := member.(type) {
-	case *ast.DotExpression:
-		return &n.Left, text(n.Identifier.Name, n.Identifier.Idx)
-	case *ast.PrivateDotExpression:
-		return &n.Left, text("#"+n.Identifier.Name, n.Identifier.Idx)
-	case *ast.BracketExpression:
-		return &n.Left, n.Member
-	}
-	return nil, nil
-}
-
-// member turns o.p into hook(o, "p").p, and o[k] into hook(o, k)[held()].
-func (t *tracker) member(member ast.Expression, hook unistring.String) ast.Expression {
-	object, key := parts(member)
-	at, held := key.Idx0(), callOf(trackHeld, key.Idx0())
-	if _, ok := (*object).(*ast.SuperExpression); ok {
-		noted := callOf(hook, at, &ast.ThisExpression{Idx: at}, t.expression(key))
-		return &ast.BracketExpression{Left: *object, Member: sequence(noted, held), LeftBracket: at, RightBracket: at}
-	}
-	*object = callOf(hook, at, t.expression(*object), t.expression(key))
-	if bracket, ok := member.(*ast.BracketExpression); ok {
-		bracket.Member = held
-	}
-	return member
-}
-
-func (t *tracker) unary(n *ast.UnaryExpression) ast.Expression {
-	object, _ := parts(n.Operand)
-	name, isName := n.Operand.(*ast.Identifier)
-	changes := n.Operator == token.INCREMENT || n.Operator == token.DECREMENT
-	switch {
-	case changes && isName:
-		return sequence(t.store(name, number(0, n.Idx)), n)
-	case changes && object != nil:
-		n.Operand = t.member(n.Operand, trackSet)
-	case n.Operator == token.DELETE && object != nil:
-		n.Operand = t.member(n.Operand, trackDelete)
-	default:
-		n.Operand = t.expression(n.Operand)
-	}
-	return n
-}
-
-func (t *tracker) assignment(n *ast.AssignExpression) ast.Expression {
-	object, key := parts(n.Left)
-	pauses := t.pausing[n.Right]
-	t.thenables[n.Right] = object != nil && nameOf(key) == "then"
-	n.Right = t.expression(n.Right)
-	name, isName := n.Left.(*ast.Identifier)
-	switch {
-	case isName:
-		n.Right = t.store(name, n.Right)
-		if n.Operator != token.ASSIGN && t.variables[name].shared() {
-			return sequence(t.load(name), n)
-		}
-	case object == nil:
-		n.Right = t.destructure(n.Left, n.Right)
-	case pauses:
-		return t.pausingAssignment(n)
-	default:
-		n.Left = t.member(n.Left, trackSet)
-	}
-	return n
-}
-
-// pausingAssignment is for o[k] = await v, whose write comes in a later turn than o and k:
-//
-//	(object = o, key = k, object[key] = (value = await v, set(object, key), value))
-func (t *tracker) pausingAssignment(n *ast.AssignExpression) ast.Expression {
-	at := n.Idx0()
-	object, key := parts(n.Left)
-	if _, ok := (*object).(*ast.SuperExpression); ok {
-		return sequence(callOf(trackBlind, at), n)
-	}
-	o, k, value := t.temporary(at), t.temporary(at), t.temporary(at)
-	steps := []ast.Expression{assign(o, t.expression(*object)), assign(k, t.expression(key))}
-	if n.Operator != token.ASSIGN {
-		steps = append(steps, callOf(trackGet, at, o, k))
-	}
-	*object = o
-	if bracket, ok := n.Left.(*ast.BracketExpression); ok {
-		bracket.Member = k
-	}
-	n.Right = sequence(assign(value, n.Right), callOf(trackSet, at, o, k), value)
-	return sequence(append(steps, n)...)
-}
-
-func (t *tracker) temporary(at file.Idx) *ast.Identifier {
-	name := t.newName()
-	t.temporaries = append(t.temporaries, &ast.Binding{Target: identifier(name, at)})
-	return identifier(name, at)
-}
-
 func (t *tracker) call(n *ast.CallExpression) ast.Expression {
 	at := n.LeftParenthesis
 	switch callee := n.Callee.(type) {
@@ -322,46 +237,4 @@ func (t *tracker) forIn(n *ast.ForInStatement) {
 		again := &ast.ExpressionStatement{Expression: callOf(trackScan, n.For, object)}
 		n.Body = &ast.TryStatement{Try: n.For, Body: block(n.For, n.Body), Finally: block(n.For, again)}
 	}
-}
-
-func isHook(name *ast.Identifier) bool { return strings.HasPrefix(name.Name.String(), own+"$") }
-
-func isFunction(e ast.Expression) bool {
-	switch e.(type) {
-	case *ast.FunctionLiteral, *ast.ArrowFunctionLiteral:
-		return true
-	}
-	return false
-}
-
-func identifier(name unistring.String, at file.Idx) *ast.Identifier {
-	return &ast.Identifier{Name: name, Idx: at}
-}
-
-func text(value unistring.String, at file.Idx) ast.Expression {
-	return &ast.StringLiteral{Idx: at, Value: value}
-}
-
-func number(value int, at file.Idx) ast.Expression {
-	return &ast.NumberLiteral{Idx: at, Literal: strconv.Itoa(value), Value: int64(value)}
-}
-
-func sequence(steps ...ast.Expression) ast.Expression {
-	return &ast.SequenceExpression{Sequence: steps}
-}
-
-func assign(target, value ast.Expression) ast.Expression {
-	return &ast.AssignExpression{Operator: token.ASSIGN, Left: target, Right: value}
-}
-
-func declaration(kind token.Token, target ast.BindingTarget, value ast.Expression) ast.Statement {
-	return &ast.LexicalDeclaration{Idx: target.Idx0(), Token: kind, List: []*ast.Binding{{Target: target, Initializer: value}}}
-}
-
-func block(at file.Idx, statements ...ast.Statement) *ast.BlockStatement {
-	return &ast.BlockStatement{LeftBrace: at, RightBrace: at, List: statements}
-}
-
-func prepend(body *ast.BlockStatement, statements ...ast.Statement) {
-	body.List = slices.Concat(statements, body.List)
 }

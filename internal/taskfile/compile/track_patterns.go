@@ -18,12 +18,21 @@ func (t *tracker) binding(n *ast.Binding) {
 	case n.Initializer != nil:
 		n.Initializer = t.store(name, n.Initializer)
 	case t.variables[name].shared() && t.variables[name].lexical:
-		n.Initializer = t.store(name, &ast.UnaryExpression{Operator: token.VOID, Idx: name.Idx, Operand: number(0, name.Idx)})
+		n.Initializer = t.store(name, undefined(name.Idx))
 	}
 }
 
 // destructure gives the value of a pattern, with the hooks for what the pattern reads and writes.
 func (t *tracker) destructure(pattern, value ast.Expression) ast.Expression {
+	value = t.reading(pattern, value)
+	for _, name := range t.pattern(pattern, true) {
+		value = t.store(name, value)
+	}
+	return value
+}
+
+// reading gives the value of a pattern, with the hooks for the properties that its outer level reads.
+func (t *tracker) reading(pattern, value ast.Expression) ast.Expression {
 	at := pattern.Idx0()
 	if t.pausing[pattern] {
 		value = callOf(trackBlind, at, value) // parts of it happen in later turns
@@ -37,9 +46,6 @@ func (t *tracker) destructure(pattern, value ast.Expression) ast.Expression {
 		if object.Rest != nil {
 			value = callOf(trackScan, at, value)
 		}
-	}
-	for _, name := range t.pattern(pattern, true) {
-		value = t.store(name, value)
 	}
 	return value
 }
@@ -117,13 +123,15 @@ func (t *tracker) eachOf(into ast.ForInto, body ast.Statement) ast.Statement {
 
 // function tracks a function of any kind. body gives its block, which an arrow gets only if it needs one.
 func (t *tracker) function(node any, parameters *ast.ParameterList, body func() *ast.BlockStatement) {
-	outer := t.temporaries
-	t.temporaries = nil
+	outer, inBody := t.temporaries, t.inBody
+	t.temporaries, t.inBody = nil, false
 	literal, _ := node.(*ast.FunctionLiteral)
 	opening := t.parameters(parameters, literal, t.foreign && t.thenables[node])
+	t.inBody = true
 	if arrow, ok := node.(*ast.ArrowFunctionLiteral); ok {
 		walk(arrow.Body, t.visit)
 	} else {
+		t.obey(literal.Body)
 		t.statement(literal.Body)
 	}
 	if len(t.temporaries) > 0 {
@@ -133,7 +141,22 @@ func (t *tracker) function(node any, parameters *ast.ParameterList, body func() 
 		prepend(body(), opening...)
 		t.identify(body(), node)
 	}
-	t.temporaries = outer
+	t.temporaries, t.inBody = outer, inBody
+}
+
+// obey tells the hooks of a directive such as "use memo", for as long as a function of the realm's own runs.
+func (t *tracker) obey(body *ast.BlockStatement) {
+	if t.foreign || len(body.List) == 0 {
+		return
+	}
+	first, ok := body.List[0].(*ast.ExpressionStatement)
+	if !ok || !isLiteral(first.Expression) {
+		return
+	}
+	at := first.Idx0()
+	first.Expression = callOf(trackEnter, at, first.Expression)
+	leave := block(at, &ast.ExpressionStatement{Expression: callOf(trackLeave, at)})
+	body.List = []ast.Statement{first, &ast.TryStatement{Try: at, Body: block(at, body.List[1:]...), Finally: leave}}
 }
 
 // parameters tracks a list of them, and gives the statements that the body has to begin with.
@@ -153,7 +176,8 @@ func (t *tracker) parameters(list *ast.ParameterList, literal *ast.FunctionLiter
 		pattern, isObject := parameter.Target.(*ast.ObjectPattern)
 		if isObject && canMove && !slices.ContainsFunc(list.List[i+1:], mayUseEarlier) {
 			parameter.Target = identifier(t.newName(), at)
-			bind(pattern, t.destructure(pattern, parameter.Target))
+			bind(pattern, t.reading(pattern, parameter.Target))
+			t.pattern(pattern, true)
 		} else {
 			t.pattern(parameter.Target, false)
 		}

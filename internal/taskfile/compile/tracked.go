@@ -1,12 +1,8 @@
 package compile
 
 import (
-	"io/fs"
-	"maps"
-
 	"github.com/dop251/goja"
 	"github.com/dop251/goja/parser"
-	"github.com/evanw/esbuild/pkg/api"
 )
 
 // The hooks by which tracked code tells what it touches. Each gives its first argument back, unless
@@ -32,6 +28,8 @@ const (
 	trackResolver = own + "$resolver" // (function) gives a stand-in, for a thenable to call
 	trackUnknown  = own + "$unknown"  // (value), in a turn that may touch anything
 	trackBlind    = own + "$blind"    // (value), after which every turn may
+	trackEnter    = own + "$enter"    // (directive), which a function of the realm's own begins with
+	trackLeave    = own + "$leave"    // () at the end of that function
 )
 
 // TrackHooks are the parameters of the function that tracked code gives. That function's result is
@@ -39,44 +37,32 @@ const (
 var TrackHooks = []string{
 	trackScope, trackLoad, trackStore, trackGet, trackSet, trackDelete, trackIn, trackHeld, trackScan, trackGetAny,
 	trackFresh, trackResult, trackNew, trackBuilt, trackAwaited, trackRest, trackStarted, trackResolver, trackUnknown, trackBlind,
-}
-
-// trackedLowerings is the syntax that esbuild spells out for tracked code, where a hook would end a short circuit.
-var trackedLowerings = map[string]bool{"optional-chain": false, "logical-assignment": false}
-
-func (p *Program) withLowerings(supported map[string]bool) map[string]bool {
-	if p.Options.tracked {
-		maps.Copy(supported, trackedLowerings)
-	}
-	return supported
+	trackEnter, trackLeave,
 }
 
 // Tracked gives the same program with [TrackHooks], or nil if that passes a limit of the compiler.
-// The first call compiles it, from the sources as they were read.
+// The first call compiles it.
 func (p *Program) Tracked() *Program { return p.tracked() }
 
 // Tracks says whether this is the result of [Program.Tracked].
 func (p *Program) Tracks() bool { return p.Options.tracked }
 
-func (p *Program) compileTracked() *Program {
-	files, options := p.Files(), p.Options
-	options.Dir, options.tracked = "", true
-	options.Read = func(path string) ([]byte, error) {
-		text, known := files[path]
-		if !known {
-			return nil, fs.ErrNotExist
-		}
-		return []byte(text), nil
+func (p *Program) compileTracked(bundled bundle) *Program {
+	tracked := &Program{
+		Options: p.Options, Mentions: map[string]bool{}, ParamNames: map[string]bool{},
+		name: p.name, sources: p.sources, given: p.given, linksText: p.linksText, isModule: p.isModule,
 	}
-	tracked, _ := Compile(p.name, []byte(p.Source()), options)
+	tracked.Options.tracked = true
+	if problems := tracked.rewrite(bundled); len(problems) > 0 {
+		return nil
+	}
 	return tracked
 }
 
 // TrackedScript compiles a function of the realm's own, in strict JavaScript, with [TrackHooks]. It panics
 // on a mistake in that.
 func TrackedScript(name, function string) *goja.Program {
-	lowered := api.Transform(function, api.TransformOptions{Target: api.ES2022, Supported: trackedLowerings})
-	tree, err := parser.ParseFile(nil, name, string(lowered.Code), 0, parser.WithDisableSourceMaps)
+	tree, err := parser.ParseFile(nil, name, function, 0, parser.WithDisableSourceMaps)
 	if err != nil {
 		panic(err)
 	}

@@ -54,6 +54,7 @@ func (r *Runtime) checkFailed(c Call) goja.Value {
 	if r.failedChecks == nil {
 		r.failedChecks = map[*goja.Object]*kernel.FailedCheck{}
 	}
+	r.memory.goBlind() // whether a retry excuses it depends on which turn leads to which
 	_, flow := r.Running()
 	r.failedChecks[thrown] = r.Kernel.CheckFailed(&kernel.Failure{Message: r.describeError(thrown), Place: r.Here(), Flow: flow})
 	return nil

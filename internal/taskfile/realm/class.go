@@ -13,19 +13,21 @@ import (
 
 // Function offers a Go function to the program.
 func (r *Runtime) Function(name string, function func(Call) goja.Value) goja.Value {
-	return r.function("", name, function)
+	return r.function("", 0, name, function)
 }
 
-// function is [Runtime.Function] for a method of a class.
-func (r *Runtime) function(class, name string, function func(Call) goja.Value) goja.Value {
-	return r.VM.ToValue(func(c goja.FunctionCall) goja.Value {
-		if r.memory != nil && !isAccounted(class, name) {
-			r.memory.unknown()
+// function is [Runtime.Function] for a method, of the instance with this key.
+func (r *Runtime) function(class string, instance kernel.Key, name string, function func(Call) goja.Value) goja.Value {
+	return r.VM.ToValue(func(c goja.FunctionCall) (result goja.Value) {
+		if r.memory == nil {
+			result = function(Call{r, name, c.Arguments})
+		} else {
+			result = r.memory.callGo(class, instance, function, Call{r, name, c.Arguments})
 		}
-		if result := function(Call{r, name, c.Arguments}); result != nil {
-			return result
+		if result == nil {
+			return goja.Undefined()
 		}
-		return goja.Undefined()
+		return result
 	})
 }
 
@@ -47,12 +49,13 @@ type instance[T any] struct {
 	class   *Class[T]
 	value   T
 	bound   map[string]goja.Value
+	key     kernel.Key
 	// topLevel says that the top level made it, so that each runtime has a copy of its own.
 	topLevel bool
 }
 
 func (c *Class[T]) Wrap(r *Runtime, value T) *goja.Object {
-	return r.VM.NewDynamicObject(&instance[T]{runtime: r, class: c, value: value, topLevel: r.Kernel.Current() == nil})
+	return r.VM.NewDynamicObject(&instance[T]{runtime: r, class: c, value: value, key: r.memory.newKey(), topLevel: r.Kernel.Current() == nil})
 }
 
 // Unwrap gives the T behind value.
@@ -81,7 +84,7 @@ func (i *instance[T]) Get(key string) goja.Value {
 		if i.bound == nil {
 			i.bound = map[string]goja.Value{}
 		}
-		i.bound[key] = i.runtime.function(i.class.Name, key, func(c Call) goja.Value {
+		i.bound[key] = i.runtime.function(i.class.Name, i.key, key, func(c Call) goja.Value {
 			if r := i.runtime; i.topLevel && r.OnTopLevelUse != nil && i.Has("name") {
 				r.OnTopLevelUse(i.class.Name, i.Get("name").String())
 			}

@@ -3,6 +3,7 @@ package realm
 import (
 	"strings"
 
+	"github.com/hocket-dev/hocket/internal/engine/kernel"
 	"github.com/hocket-dev/hocket/internal/taskfile"
 	"github.com/hocket-dev/hocket/internal/taskfile/compile"
 )
@@ -12,6 +13,9 @@ func runFile(name, source string, options taskfile.Options) (printed, verdict, m
 	program, err := compile.Compile(name, []byte(source), compile.Options{Builtins: Builtins})
 	if err != nil {
 		return "", "compile", err.Error()
+	}
+	if _, observes := options.Chooser.(kernel.Observer); observes {
+		program = program.Tracked()
 	}
 	var out strings.Builder
 	options.Stdout = &out

@@ -2,6 +2,7 @@ package realm
 
 import (
 	"hash/maphash"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -23,13 +24,12 @@ type memory struct {
 	// anything stands for every object, where code reads a property of one that no hook can see.
 	anything *record
 
-	// log has the accesses since the last flush, and batch counts the flushes.
-	log   []access
+	manner
+	outer []manner
+	// batch counts the flushes.
 	batch int
 	// blind says that code exists which the hooks do not see, so that every turn may touch anything.
 	blind bool
-	// quiet, unless 0, is the last name that was given in [memory.quietly].
-	quiet uint64
 
 	held      goja.Value
 	hooks     []goja.Value
@@ -78,15 +78,7 @@ type access struct {
 }
 
 // protocol lists the properties that the engine looks up by itself. Those that are symbols are too.
-var protocol = setOf("toString valueOf toJSON join then next return throw exec constructor prototype __proto__")
-
-func setOf(words string) map[string]bool {
-	set := map[string]bool{}
-	for word := range strings.FieldsSeq(words) {
-		set[word] = true
-	}
-	return set
-}
+var protocol = strings.Fields("toString valueOf toJSON join then next return throw exec constructor prototype __proto__")
 
 var hashSeed = maphash.MakeSeed()
 
@@ -190,10 +182,43 @@ func (m *memory) quietly(label string, code func()) {
 		code()
 		return
 	}
-	log, quiet := m.log, m.quiet
-	defer func() { m.log, m.quiet = log, quiet }()
-	m.log, m.quiet = nil, hashOf(label)|1
+	m.enter(memo, label)
+	defer m.leave()
 	code()
+}
+
+// The directives that a function of lib can begin with.
+const (
+	// memo says that it gives the same whichever turn calls it first. See [memory.quietly].
+	memo = "use memo"
+	// unordered says that its result does not depend on the order of any keys.
+	unordered = "use unordered"
+)
+
+// manner is how the running code counts.
+type manner struct {
+	// log has the accesses since the last flush.
+	log []access
+	// quiet, unless 0, is the last name that was given in [memory.quietly].
+	quiet     uint64
+	unordered bool
+}
+
+func (m *memory) enter(directive, label string) {
+	m.outer = append(m.outer, m.manner)
+	m.unordered = true
+	if directive == memo {
+		m.log, m.quiet = nil, hashOf(label)|1
+	}
+}
+
+func (m *memory) leave() {
+	last := len(m.outer) - 1
+	log, quiet := m.log, m.quiet
+	m.manner, m.outer = m.outer[last], m.outer[:last]
+	if quiet == 0 {
+		m.log = log
+	}
 }
 
 // newKey gives a key for some state of the realm's own.
@@ -341,7 +366,7 @@ func (m *memory) set(object, key goja.Value, deletes bool) {
 		return
 	}
 	m.get(object, key) // a prototype may have a setter
-	if r.engineReads || protocol[name] || strings.HasPrefix(name, "@@Symbol.") {
+	if r.engineReads || slices.Contains(protocol, name) || strings.HasPrefix(name, "@@Symbol.") {
 		m.note(r, engine, "", kernel.Write)
 	}
 	if !ok || r.named && r.seen == m.batch {
@@ -389,7 +414,7 @@ func (m *memory) scanRecord(r *record) {
 		return
 	}
 	m.readRecord(r)
-	if !r.named || r.seen != m.batch {
+	if !m.unordered && (!r.named || r.seen != m.batch) {
 		m.Kernel.Scanned(r.key(keys, ""))
 	}
 }

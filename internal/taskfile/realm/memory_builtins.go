@@ -1,7 +1,6 @@
 package realm
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -38,13 +37,7 @@ var unnamedBuiltIns = goja.MustCompile(builtInSource, `((of) => ({
 	"TypedArray": of(Uint8Array),
 	"TypedArray.prototype": of(Uint8Array.prototype),
 	"Generator": of(function* () {}).prototype,
-	"ArrayIterator": of([].keys()),
-	"MapIterator": of(new Map().keys()),
-	"SetIterator": of(new Set().keys()),
-	"StringIterator": of(""[Symbol.iterator]()),
-	"RegExpIterator": of("".matchAll(/(?:)/g)),
-	"IteratorHelper": of([].keys().drop(0)),
-	"IteratorWrapper": of(Iterator.from({ next() {} })),
+	"iterator": of([].keys()),
 }))(Object.getPrototypeOf)`, true)
 
 // implicit lists the methods that the engine calls by itself, and that so cannot wait to be asked for.
@@ -59,12 +52,7 @@ var implicit = map[string][]any{
 	"Error.prototype":      {"toString"},
 	"Promise.prototype":    {"then"},
 	"Generator":            {"next", "return", "throw"},
-	"ArrayIterator":        {"next"},
-	"MapIterator":          {"next"},
-	"SetIterator":          {"next"},
-	"StringIterator":       {"next"},
-	"RegExpIterator":       {"next"},
-	"IteratorHelper":       {"next", "return"},
+	"iterator":             {"next", "return"},
 }
 
 func (m *memory) findBuiltIns() {
@@ -82,13 +70,6 @@ func (m *memory) findBuiltIns() {
 		m.addBuiltIn(name, m.original(name))
 		m.addBuiltIn(name+".prototype", m.original(name).Get("prototype"))
 	}
-	for _, b := range m.all {
-		for _, key := range implicit[b.path] {
-			value := m.VM.ToValue(key)
-			name, _ := keyOf(value)
-			m.adapt(b, value, name)
-		}
-	}
 }
 
 func (m *memory) addBuiltIn(path string, value goja.Value) {
@@ -102,6 +83,19 @@ func (m *memory) addBuiltIn(path string, value goja.Value) {
 	if path == "String.prototype" {
 		m.strings = b
 	}
+	for _, key := range implicit[path] {
+		value := m.VM.ToValue(key)
+		name, _ := keyOf(value)
+		m.adapt(b, value, name)
+	}
+}
+
+// addIterator is for an iterator that a built-in has made, which may be the first of its kind.
+func (m *memory) addIterator(iterator goja.Value) goja.Value {
+	if kind := m.prototypeOf(m.recordOf(m.fresh(iterator))); kind != nil && kind.builtIn == nil {
+		m.addBuiltIn("iterator", kind.object)
+	}
+	return iterator
 }
 
 // watchGlobals makes a change of a global conflict with every turn, since reading one has no hook.
@@ -177,27 +171,4 @@ func (m *memory) originalMethod(path, name string) native {
 	b := m.all[slices.IndexFunc(m.all, func(b *builtIn) bool { return b.path == path })]
 	m.adapt(b, m.VM.ToValue(name), name)
 	return b.originals[name]
-}
-
-// accounted lists the functions of Go, and the classes, that tell the kernel or the memory of all that they
-// touch. A turn that calls any other conflicts with every turn.
-var accounted = func() map[string]bool {
-	all := map[string]bool{}
-	for _, names := range []string{
-		"task spawn taskId join kill crash spin sleep until all race timeout assert invariant param random random.exp now choose remote",
-		"shared mutex semaphore condition channel select pool resources dates",
-		"Shared Mutex Semaphore Condition Channel Callback Resources Listener Socket Pool.submit Pool.map Pool.drain",
-		"log info debug error warn write inspect format widthOf captureStackTrace",
-		"work starter setCallback nextTick uncaught isProxy checkLength checkItems checkPattern withZone encodeText",
-	} {
-		maps.Copy(all, setOf(names))
-	}
-	return all
-}()
-
-func isAccounted(class, name string) bool {
-	if class == "" {
-		return accounted[name]
-	}
-	return accounted[class] || accounted[class+"."+name]
 }

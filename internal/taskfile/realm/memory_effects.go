@@ -33,7 +33,7 @@ func init() {
 		}
 	}
 	add(`Math Number Number.prototype BigInt BigInt.prototype Boolean Boolean.prototype Symbol Symbol.prototype String String.prototype
-		Date Function Function.prototype Error RegExp IteratorWrapper`, others, nil)
+		Date Function Function.prototype Error RegExp`, others, nil)
 	add("String", "raw", touchesAnything)
 	add("String.prototype", "split", makes(1, calls))
 	add("Function.prototype", "apply", readsArgument(1, calls))
@@ -43,7 +43,8 @@ func init() {
 	add("Proxy", "revocable", before(func(m *memory, _ goja.FunctionCall) { m.blind = true }, calls))
 	add("RegExp.prototype", "toString", nil)
 	add("RegExp.prototype", "test @@Symbol.replace @@Symbol.search", matches)
-	add("RegExp.prototype", "exec @@Symbol.match @@Symbol.matchAll @@Symbol.split", makes(1, matches))
+	add("RegExp.prototype", "exec @@Symbol.match @@Symbol.split", makes(1, matches))
+	add("RegExp.prototype", "@@Symbol.matchAll", makesIterator(matches))
 	add("Date.prototype DataView.prototype", others, reads(calls))
 	for field := range strings.FieldsSeq("FullYear Month Date Hours Minutes Seconds Milliseconds") {
 		add("Date.prototype", "set"+field+" setUTC"+field+" setTime setYear", writes(calls))
@@ -78,11 +79,14 @@ func addListEffects(add effectAdder) {
 	add("Array ArrayBuffer", "isArray isView", nil)
 	add("ArrayBuffer.prototype", "slice", makes(1, reads(calls)))
 
-	add("ArrayIterator MapIterator SetIterator StringIterator RegExpIterator IteratorHelper", "next return", steps)
+	add("iterator", "next return", steps)
 	add("Generator", "next return throw", resumes)
 	add("Iterator.prototype", "@@Symbol.iterator forEach some every find", nil)
-	add("Iterator.prototype", "filter take drop toArray", makes(1, calls))
-	add("Iterator.prototype", "map flatMap", makes(1, callsBack(0, (*memory).result)))
+	add("Iterator.prototype", "toArray", makes(1, calls))
+	add("Iterator.prototype", "filter take drop", makesIterator(calls))
+	add("Iterator", "concat zip zipKeyed", makesIterator(touchesAnything))
+	add("Iterator", "from", nil) // its result is its argument, or only passes calls on
+	add("Iterator.prototype", "map flatMap", makesIterator(callsBack(0, (*memory).result)))
 	add("Iterator.prototype", "reduce", callsBack(0, (*memory).result))
 }
 
@@ -262,8 +266,14 @@ func matches(m *memory, original native, c goja.FunctionCall) goja.Value {
 	return original(c)
 }
 
+func makesIterator(next effect) effect {
+	return func(m *memory, original native, c goja.FunctionCall) goja.Value {
+		return m.addIterator(next(m, original, c))
+	}
+}
+
 func iterates(m *memory, original native, c goja.FunctionCall) goja.Value {
-	iterator := m.fresh(original(c))
+	iterator := m.addIterator(original(c))
 	m.recordOf(iterator).source = m.recordOf(c.This)
 	return iterator
 }

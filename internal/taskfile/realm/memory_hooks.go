@@ -46,6 +46,8 @@ func (m *memory) makeHooks() {
 	giving(func(c goja.FunctionCall) goja.Value { return m.resolver(c.Argument(0), m.christen(new(record))) })
 	passing(func(_, _ goja.Value) { m.unknown() })
 	passing(func(_, _ goja.Value) { m.blind = true })
+	passing(func(directive, _ goja.Value) { m.enter(directive.String(), memo) })
+	passing(func(_, _ goja.Value) { m.leave() })
 }
 
 // run runs a script. If that is tracked, it also gives it the hooks.

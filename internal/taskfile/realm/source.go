@@ -19,9 +19,12 @@ func AskSource[T bool | string](r *Runtime, function string, place *kernel.Place
 	if place == nil || compile.InDependency(place) {
 		return answer
 	}
-	return r.Program.Remember(question{function, detail, *place}, func() any {
+	return r.Program.Remember(question{function, detail, *place}, func() (found any) {
 		text := r.Value(r.Program.Text(place.File))
-		return r.CallLibrary(Shared+"source", function, text, r.Value(place.Line), r.Value(place.Column), r.Value(detail)).Export()
+		r.memory.quietly(function, func() {
+			found = r.CallLibrary(Shared+"source", function, text, r.Value(place.Line), r.Value(place.Column), r.Value(detail)).Export()
+		})
+		return found
 	}).(T)
 }
 

@@ -21,7 +21,7 @@ const meanings = {
   "Early timers": "Lets a timer fire although tasks are ready, as happens on a machine that stalls them.",
   DPOR:
     "Dynamic partial-order reduction. Two turns that touch nothing in common give the same result in either order, " +
-    "so the search tries only one. It is much faster, but takes tasks to share state only through Hocket's objects.",
+    "so the search tries only one. A search that cannot finish turns to it by itself; this begins with it.",
 };
 
 type Term = keyof typeof meanings;

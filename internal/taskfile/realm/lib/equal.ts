@@ -77,4 +77,7 @@ class Comparison {
   }
 }
 
-export const deepEqual = (a: unknown, b: unknown, strict: boolean): boolean => new Comparison(strict).equal(a, b);
+export function deepEqual(a: unknown, b: unknown, strict: boolean): boolean {
+  "use unordered"; // tells reduction that the order of keys does not matter here
+  return new Comparison(strict).equal(a, b);
+}

@@ -49,12 +49,23 @@ func (r *Run) asApplication(value goja.Value) *application {
 // answer calls fetch with the Request that request makes, and gives a [*Response].
 func (a *application) answer(address string, request func() goja.Value) *kernel.Op {
 	r := a.run
+	var ready *Response
 	call := r.Invoke(func(goja.Value, ...goja.Value) (goja.Value, error) {
 		context := r.VM.CreateObject(a.context)
 		define(context, "address", r.Value(address))
-		return a.fetch(a.self, request(), a.env, context)
+		result, err := a.fetch(a.self, request(), a.env, context)
+		if err == nil {
+			ready = r.standardResponse(result) // which spares entering JavaScript again
+		}
+		if ready != nil {
+			return goja.Undefined(), nil
+		}
+		return result, err
 	})
 	return kernel.AndThen(call, func(_ *kernel.Task, result any) *kernel.Op {
+		if ready != nil {
+			return kernel.Done(ready, nil)
+		}
 		return r.responseOf(result, func(other goja.Value) *Response {
 			r.Argument("fetch", "the result", other).Refuse("a Response")
 			return nil

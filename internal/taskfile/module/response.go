@@ -27,15 +27,23 @@ const statusOK = 200
 func (r *Run) responseOf(result any, other func(goja.Value) *Response) *kernel.Op {
 	var response *Response
 	_, err := r.Try(func() goja.Value {
-		if s, stream := r.ReadResponse(r.Value(result)); s != nil {
-			// One that was made of text has said so in a header.
-			response = &Response{Status: s.Status, Headers: s.Headers, Body: s.Body, Binary: true, stream: stream}
-		} else {
+		response = r.standardResponse(r.Value(result))
+		if response == nil {
 			response = other(r.Value(result))
 		}
 		return nil
 	})
 	return kernel.Done(response, err)
+}
+
+// standardResponse gives nil for what is no Response. It may throw.
+func (r *Run) standardResponse(value goja.Value) *Response {
+	s, stream := r.ReadResponse(value)
+	if s == nil {
+		return nil
+	}
+	// One that was made of text has said so in a header.
+	return &Response{Status: s.Status, Headers: s.Headers, Body: s.Body, Binary: true, stream: stream}
 }
 
 // handleResponse gives the [*Response] in what handle has returned.

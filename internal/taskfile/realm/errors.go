@@ -91,8 +91,15 @@ func (r *Runtime) callInTurn(this goja.Value, function goja.Callable, arguments 
 // Try runs Go code that uses JavaScript values, from outside JavaScript. Reading a property or
 // converting a value can throw, which in Go is a panic; try returns that as an error.
 func (r *Runtime) Try(code func() goja.Value) (goja.Value, error) {
-	function, _ := goja.AssertFunction(r.VM.ToValue(func(goja.FunctionCall) goja.Value { return code() }))
-	return r.Call(function)
+	if r.trampoline == nil {
+		r.trampoline, _ = goja.AssertFunction(r.VM.ToValue(func(goja.FunctionCall) goja.Value {
+			code := r.tried
+			r.tried = nil
+			return code()
+		}))
+	}
+	r.tried = code
+	return r.Call(r.trampoline)
 }
 
 func (r *Runtime) caught(err error) error {

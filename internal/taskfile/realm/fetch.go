@@ -7,6 +7,8 @@ import (
 	"io"
 	"mime"
 	"mime/multipart"
+	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -16,47 +18,11 @@ import (
 	"github.com/hocket-dev/hocket/internal/taskfile"
 )
 
-// NewRequest makes a standard Request, which takes over the body. Its headers are read only when the
-// program asks for one, so the caller must leave them as they are. Its signal aborts when the client,
-// which may be nil, leaves. Call it inside JavaScript.
-func (r *Runtime) NewRequest(request *taskfile.HTTPRequest, client Client) goja.Value {
-	headers := r.VM.NewDynamicArray(&headerList{r, request.Headers, client})
-	return r.CallLibrary("http", "incoming", r.Value(request.Method), r.Value(request.URL), headers, r.bodyValue(request.Body))
-}
-
-// clientOf gives the Client of the request that came with a list of headers, if it has one.
-func (r *Runtime) clientOf(c Call) goja.Value {
-	if client := c.arguments[0].Export().(*headerList).client; client != nil {
-		return r.clientValue(client)
-	}
-	return nil
-}
-
 func (r *Runtime) bodyValue(body []byte) goja.Value {
 	if len(body) == 0 {
 		return goja.Null()
 	}
 	return r.Value(r.VM.NewArrayBuffer(body))
-}
-
-// ReadResponse uses up a standard Response, and gives nil for any other value. A body that is a stream
-// comes apart, for [Runtime.Pump]. Call it inside JavaScript.
-func (r *Runtime) ReadResponse(value goja.Value) (response *taskfile.HTTPResponse, stream goja.Value) {
-	if r.required["http"] == nil {
-		return nil, nil
-	}
-	parts, ok := r.CallLibrary("http", "outgoing", value).(*goja.Object)
-	if !ok {
-		return nil, nil
-	}
-	return responseOf(parts), parts.Get("stream")
-}
-
-func responseOf(parts *goja.Object) *taskfile.HTTPResponse {
-	return &taskfile.HTTPResponse{
-		Status: int(parts.Get("status").ToInteger()), StatusText: parts.Get("statusText").String(),
-		Headers: headersOf(parts.Get("headers")), Body: bodyOf(parts.Get("body")),
-	}
 }
 
 func bodyOf(content goja.Value) []byte {
@@ -67,8 +33,13 @@ func bodyOf(content goja.Value) []byte {
 	return data
 }
 
-// headersOf reads names and values in turn.
+var headerListType = reflect.TypeFor[*headerList]()
+
+// headersOf reads names and values in turn. The result must not be changed.
 func headersOf(list goja.Value) []taskfile.Header {
+	if list.ExportType() == headerListType {
+		return list.Export().(*headerList).headers
+	}
 	item := func(i int) string { return list.(*goja.Object).Get(strconv.Itoa(i)).String() }
 	headers := make([]taskfile.Header, list.(*goja.Object).Get("length").ToInteger()/2)
 	for i := range headers {
@@ -125,15 +96,36 @@ func (r *Runtime) exchange(c Call) goja.Value {
 	return r.VM.NewArray(Call{Runtime: r, name: "fetch"}.Operation(op), stop)
 }
 
+func (r *Runtime) plainHeaders(c Call) goja.Value {
+	list := &headerList{runtime: r}
+	if source, ok := c.arguments[0].(*goja.Object); ok && source.GetSymbol(goja.SymIterator) == nil {
+		for _, name := range source.Keys() {
+			list.headers = append(list.headers, taskfile.Header{Name: name, Value: r.headerValue(name, r.Value(source.Get(name)))})
+		}
+	} else if !goja.IsUndefined(c.arguments[0]) {
+		return nil
+	}
+	isType := func(header taskfile.Header) bool { return strings.EqualFold(header.Name, "content-type") }
+	if c.arguments[1].ToBoolean() && !slices.ContainsFunc(list.headers, isType) {
+		list.headers = append(list.headers, taskfile.Header{Name: "Content-Type", Value: c.arguments[1].String()})
+	}
+	return r.VM.NewDynamicArray(list)
+}
+
 func (r *Runtime) checkHeader(c Call) goja.Value {
-	name, value := c.arguments[0].String(), strings.Trim(c.arguments[1].String(), " \t\r\n")
+	return r.VM.ToValue(r.headerValue(c.arguments[0].String(), c.arguments[1]))
+}
+
+// headerValue trims a value, and throws if it or its name is not allowed.
+func (r *Runtime) headerValue(name string, given goja.Value) string {
+	value := strings.Trim(given.String(), " \t\r\n")
 	if name == "" || strings.ContainsFunc(name, func(c rune) bool { return c <= ' ' || c > '~' }) ||
 		strings.ContainsAny(name, `"(),/:;<=>?@[\]{}`) {
 		r.Throw(kernel.NewError("TypeError", "%q is an invalid header name.", name))
 	} else if strings.ContainsFunc(value, func(c rune) bool { return c == 0 || c == '\r' || c == '\n' || c > 0xff }) {
 		r.Throw(kernel.NewError("TypeError", "%q is an invalid header value.", value))
 	}
-	return r.VM.ToValue(value)
+	return value
 }
 
 func (r *Runtime) parseMultipart(c Call) goja.Value {

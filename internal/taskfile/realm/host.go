@@ -60,6 +60,8 @@ func init() {
 		"parseQuery":     (*Runtime).parseQuery,
 		"checkHeader":    (*Runtime).checkHeader,
 		"parseMultipart": (*Runtime).parseMultipart,
+		"plainHeaders":   (*Runtime).plainHeaders,
+		"deliver":        (*Runtime).deliver,
 		"clientOf":       (*Runtime).clientOf,
 		"checkFetch":     (*Runtime).checkFetch,
 		"exchange":       (*Runtime).exchange,

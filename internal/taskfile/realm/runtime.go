@@ -31,6 +31,10 @@ type Runtime struct {
 	engine   *goja.Object            // goja's own global object
 	loop     *loop
 	memory   *memory
+	http     *httpGate
+	// trampoline calls tried. One function serves every [Runtime.Try], since making one is slow.
+	trampoline goja.Callable
+	tried      func() goja.Value
 
 	guard
 	checks

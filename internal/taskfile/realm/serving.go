@@ -15,6 +15,61 @@ type Client interface {
 	Write(chunk []byte, resume goja.Callable) (more bool)
 }
 
+// httpGate is the way into lib/http.ts, which a server takes twice for each request.
+type httpGate struct {
+	incoming, outgoing goja.Callable
+	// These are what outgoing has delivered.
+	response *taskfile.HTTPResponse
+	stream   goja.Value
+}
+
+func (r *Runtime) gate() *httpGate {
+	if r.http == nil {
+		exports := r.Require("http")
+		r.http = &httpGate{incoming: r.Method(exports, "incoming"), outgoing: r.Method(exports, "outgoing")}
+	}
+	return r.http
+}
+
+// NewRequest makes a standard Request, which takes over the body. Its headers are read only when the
+// program asks for one, so the caller must leave them as they are. Its signal aborts when the client,
+// which may be nil, leaves. Call it inside JavaScript.
+func (r *Runtime) NewRequest(request *taskfile.HTTPRequest, client Client) goja.Value {
+	headers := r.VM.NewDynamicArray(&headerList{r, request.Headers, client})
+	return r.Must(r.gate().incoming(nil, r.Value(request.Method), r.Value(request.URL), headers, r.bodyValue(request.Body)))
+}
+
+// ReadResponse uses up a standard Response, and gives nil for any other value. A body that is a stream
+// comes apart, for [Runtime.Pump]. Call it inside JavaScript.
+func (r *Runtime) ReadResponse(value goja.Value) (response *taskfile.HTTPResponse, stream goja.Value) {
+	if _, isObject := value.(*goja.Object); !isObject || r.required["http"] == nil || isPromise(value) {
+		return nil, nil
+	}
+	gate := r.gate()
+	r.Must(gate.outgoing(nil, value))
+	response, stream = gate.response, gate.stream
+	gate.response, gate.stream = nil, nil
+	return response, stream
+}
+
+func (r *Runtime) deliver(c Call) goja.Value {
+	r.http.response = &taskfile.HTTPResponse{
+		Status: int(c.arguments[0].ToInteger()), Headers: headersOf(c.arguments[1]), Body: bodyOf(c.arguments[2]),
+	}
+	if len(c.arguments) > 3 {
+		r.http.stream = c.arguments[3]
+	}
+	return nil
+}
+
+// clientOf gives the Client of the request that came with a list of headers, if it has one.
+func (r *Runtime) clientOf(c Call) goja.Value {
+	if client := c.arguments[0].Export().(*headerList).client; client != nil {
+		return r.clientValue(client)
+	}
+	return nil
+}
+
 // clientValue is the Client of lib/http.ts.
 func (r *Runtime) clientValue(client Client) goja.Value {
 	return r.Object(

@@ -9,7 +9,7 @@ import (
 // garbageAllowed is how much garbage a small heap may gather between two collections.
 const garbageAllowed = 48 << 20
 
-// CollectRarely trades a little memory for speed. A simulation makes garbage fast and keeps little,
+// CollectRarely trades a little memory for speed. Interpreted code makes garbage fast and keeps little,
 // so by default the collector would run hundreds of times a second, and hold up every core each time.
 // A fixed GOGC would multiply a big heap too, so it is set anew after each collection.
 func CollectRarely() {

@@ -29,10 +29,7 @@ const (
 	// applicationWorkers is the default for a file with fetch, whose author expects requests to overlap as under Node.
 	applicationWorkers = 1000
 	defaultServeMemory = 2 << 30
-	// A handler makes garbage fast and keeps little, so the collector would run hundreds of times a
-	// second. Memory that is never touched spaces that out, and does not multiply a big heap.
-	ballastSize      = 12 << 20
-	leastServeMemory = 64 << 20
+	leastServeMemory   = 64 << 20
 )
 
 // serveFileOptions are the flags of serve that only a task file takes, and what serves it.
@@ -49,7 +46,6 @@ type serveFileOptions struct {
 	app     *scripted.App
 	program *session.Program // the first
 	reloads chan struct{}
-	ballast []byte
 }
 
 var serveFileFlags = []string{"param", "env", "seed", "db", "connections", "static", "watch", "max-memory", "runtimes"}
@@ -139,7 +135,7 @@ func (o *serveOptions) checkFileFlags(command *cobra.Command, path string) error
 // startSupervised begins what goes on beside the server, once that has its sockets.
 func (o *serveOptions) startSupervised(path string) {
 	o.child.Ready()
-	o.ballast = make([]byte, ballastSize)
+	base.CollectRarely()
 	go o.child.WatchMemory(o.maxMemory, o.renew)
 	go o.reloadForever(path, o.program)
 }

@@ -14,6 +14,8 @@ const blobs = () => require("./blob") as typeof import("./blob");
 export const isStream = (content: Content): content is ReadableStream =>
   typeof content === "object" && content !== null && !(content instanceof Uint8Array);
 
+export const textType = "text/plain;charset=UTF-8";
+
 /** Reads what a program gives as a body, with the media type that goes with it. */
 export function contentFrom(source: unknown): [Content, type?: string] {
   if (source === undefined || source === null) return [null];
@@ -34,7 +36,7 @@ export function contentFrom(source: unknown): [Content, type?: string] {
       return [streams().ReadableStream.from(source as Iterable<unknown>)];
   }
   const bytes = typeof source === "object" && bytesOf(source);
-  return bytes ? [bytes.slice()] : [`${source}`, "text/plain;charset=UTF-8"];
+  return bytes ? [bytes.slice()] : [`${source}`, textType];
 }
 
 /** Uses a body up, and gives it as it is. */
@@ -48,12 +50,12 @@ export const whole = (content: Content): Whole | null | Promise<Whole> =>
 
 export abstract class Body {
   #content: Content;
-  #used = false;
+  #used: boolean | undefined;
   abstract readonly headers: Headers;
 
   static {
     take = (body) => {
-      const content = body.#usable();
+      const content = typeof body.#content === "string" && !body.#used ? body.#content : body.#usable();
       body.#used = content !== null;
       return content;
     };

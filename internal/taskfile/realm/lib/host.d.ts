@@ -104,6 +104,10 @@ declare module "host" {
     /** After false, the next chunk must wait until `resume` is called. */
     write(chunk: string | Uint8Array, resume: () => void): boolean;
   }
+  /** Checks and lists headers that are absent or a plain object, with `type` as the default Content-Type. Any others give undefined. */
+  export function plainHeaders(source: unknown, type: string | undefined): string[] | undefined;
+  /** Gives Go the parts of a response, during a call of `outgoing`. */
+  export function deliver(status: number, headers: string[], body: string | Uint8Array | null, stream?: object): void;
   export function clientOf(receivedHeaders: string[]): Client | undefined;
   export function checkHeader(name: unknown, value: unknown): string;
   export function parseMultipart(

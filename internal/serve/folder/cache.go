@@ -19,9 +19,9 @@ const (
 	cacheTime  = time.Second
 )
 
-// recall returns what the cache knows, if that still holds. Under load, one look at the disk serves
+// lookUp returns what the cache knows, if that still holds. Under load, one look at the disk serves
 // all the requests that were waiting.
-func (h *Handler) recall(name string, arrived time.Time) (*file, error) {
+func (h *Handler) lookUp(name string, arrived time.Time) (*file, error) {
 	h.mu.RLock()
 	cached := h.cache[name]
 	h.mu.RUnlock()
@@ -44,21 +44,21 @@ func (h *Handler) recall(name string, arrived time.Time) (*file, error) {
 	return nil, nil
 }
 
-func (h *Handler) remember(name string, f *file) {
+func (h *Handler) store(name string, f *file) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.forget(name)
+	h.evict(name)
 	h.cached += len(name) + len(f.content) + entryCost
 	for victim := range h.cache { // in random order
 		if h.cached <= cacheSize {
 			break
 		}
-		h.forget(victim)
+		h.evict(victim)
 	}
 	h.cache[strings.Clone(name)] = f
 }
 
-func (h *Handler) forget(name string) {
+func (h *Handler) evict(name string) {
 	if f := h.cache[name]; f != nil {
 		h.cached -= len(name) + len(f.content) + entryCost
 		delete(h.cache, name)

@@ -75,7 +75,7 @@ func (h *Handler) open(name string, arrived time.Time) (source, error) {
 	if !strings.HasPrefix(name, "/") || strings.Contains(name, "/.") {
 		return source{}, fs.ErrNotExist
 	}
-	cached, err := h.recall(name, arrived)
+	cached, err := h.lookUp(name, arrived)
 	if err != nil || cached != nil && !cached.isBig() {
 		return source{file: cached}, err
 	}
@@ -86,7 +86,7 @@ func (h *Handler) open(name string, arrived time.Time) (source, error) {
 	}
 	s, err := h.load(name)
 	if err == nil && s.loaded.Sub(time.Unix(s.version.changed.Unix())).Abs() > settleTime {
-		h.remember(name, s.file)
+		h.store(name, s.file)
 	}
 	return s, err
 }

@@ -124,7 +124,7 @@ func (h *Handler) serve(w http.ResponseWriter, r *http.Request) error {
 	}
 	postdated := chosen.modified.After(arrived)
 	switch {
-	case !postdated && chosen.isHeldBy(r.Header):
+	case !postdated && chosen.isUnchangedFor(r.Header):
 		chosen.unchanged.Send(w)
 	case !postdated && encoding == "" && chosen.opened == nil && !isConditional(r):
 		chosen.whole.Send(w)
@@ -139,9 +139,9 @@ func (h *Handler) serve(w http.ResponseWriter, r *http.Request) error {
 	return nil
 }
 
-// isHeldBy reports whether a request repeats, as a browser does, what it was told of this very file.
+// isUnchangedFor reports whether a request repeats, as a browser does, what it was told of this very file.
 // The other ways to earn a 304 are left to [http.ServeContent].
-func (f *file) isHeldBy(request http.Header) bool {
+func (f *file) isUnchangedFor(request http.Header) bool {
 	given, own := request["If-None-Match"], f.etag
 	if given == nil {
 		given, own = request["If-Modified-Since"], f.lastModified

@@ -250,8 +250,8 @@ func TestTheCacheStaysWithinItsSize(t *testing.T) {
 	must(t, err)
 	entry := &file{content: make([]byte, smallFile)}
 	for i := range 2 * cacheSize / smallFile {
-		handler.remember(fmt.Sprint(i), entry)
-		handler.remember(fmt.Sprint(i), entry)
+		handler.store(fmt.Sprint(i), entry)
+		handler.store(fmt.Sprint(i), entry)
 	}
 	if held := len(handler.cache) * smallFile; held > cacheSize || held < cacheSize*9/10 {
 		t.Errorf("the cache holds %d bytes", held)

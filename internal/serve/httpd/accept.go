@@ -11,13 +11,13 @@ import (
 )
 
 const (
-	acceptsPerTurn = 64
+	acceptsPerEvent = 64
 	// acceptPause is how long the listener rests when there is no descriptor for a client.
 	acceptPause = 50 * time.Millisecond
 )
 
 func (s *Server) accept(now time.Duration) {
-	for range acceptsPerTurn {
+	for range acceptsPerEvent {
 		err := s.acceptOne()
 		if notReady(err) {
 			break

@@ -39,9 +39,9 @@ const (
 
 const (
 	lingerTime = time.Second
-	// readsPerTurn keeps one fast sender from starving the others.
-	readsPerTurn = 8
-	bodyProgress = 16 << 10
+	// readsPerEvent keeps one fast sender from starving the others.
+	readsPerEvent = 8
+	bodyProgress  = 16 << 10
 )
 
 // conn is the state machine of one connection, the same under every model.
@@ -95,7 +95,7 @@ func (c *conn) advance(readable bool) (whole bool) {
 		case c.parse():
 			return true
 		case c.x != nil && c.x.unsent(): // a refusal, or 100 Continue
-		case !readable || reads == readsPerTurn:
+		case !readable || reads == readsPerEvent:
 			c.awaitInput()
 			return false
 		default:

@@ -33,22 +33,22 @@ func (s *Server) lead() *worker {
 	// a chain of leaders could keep them waiting.
 	runtime.Gosched()
 	for s.kept == nil {
-		s.keepTime(s.now())
+		s.runTimers(s.now())
 		if s.finished() {
 			close(s.done)
 			return nil
 		}
 		if s.kept == nil {
-			s.turn()
+			s.pollOnce()
 		}
 	}
 	w := s.kept
 	s.kept = nil
-	s.turns <- nil
+	s.runnable <- nil
 	return w
 }
 
-func (s *Server) turn() {
+func (s *Server) pollOnce() {
 	n, err := s.wait()
 	if err != nil {
 		s.failure = err
@@ -111,8 +111,8 @@ func (s *Server) start(j job) {
 	}
 }
 
-// keepTime does what has come due, and sets the time of the next look.
-func (s *Server) keepTime(now time.Duration) {
+// runTimers does what has come due, and sets the time of the next look.
+func (s *Server) runTimers(now time.Duration) {
 	if s.retiring.Load() {
 		s.windDown(now)
 	}

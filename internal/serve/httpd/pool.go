@@ -22,8 +22,8 @@ type job struct {
 // workerPool drives the pool's rules with goroutines. A goroutine is not tied to a worker: it takes
 // whichever has been given a job.
 type workerPool struct {
-	// turns carries workers that have a job. Under LeaderFollower, nil is the turn to lead.
-	turns      chan *worker
+	// runnable carries workers that have a job. Under LeaderFollower, nil makes the receiver the leader.
+	runnable   chan *worker
 	goroutines sync.WaitGroup // all but the stuck
 
 	mu       sync.Mutex
@@ -54,16 +54,16 @@ func (s *Server) offer(j job) *worker {
 		if started == nil {
 			s.observeQueue()
 		}
-		if decision.Action != pool.Reject || !s.turnAway(j) {
+		if decision.Action != pool.Reject || !s.reject(j) {
 			return started
 		}
 		j.whole = true
 	}
 }
 
-// turnAway does a rejected job on the spot, which cannot block. A ready connection may hold no
+// reject does a rejected job on the spot, which cannot block. A ready connection may hold no
 // request at all, so only a whole one is refused. It reports whether there is another to offer.
-func (s *Server) turnAway(j job) bool {
+func (s *Server) reject(j job) bool {
 	c := j.conn
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -103,14 +103,14 @@ func (s *Server) nextStart(now time.Duration) *worker {
 
 func (s *Server) hand(w *worker) {
 	if w != nil {
-		s.turns <- w
+		s.runnable <- w
 	}
 }
 
 func (s *Server) startGoroutine() {
 	s.goroutines.Add(1)
 	go func() {
-		for w := range s.turns {
+		for w := range s.runnable {
 			if w == nil {
 				w = s.lead()
 			}

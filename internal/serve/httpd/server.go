@@ -71,7 +71,7 @@ func New(socket *net.TCPListener, config Config) (*Server, error) {
 	}
 	s.ctx, s.abort = context.WithCancelCause(context.Background())
 	s.retired, s.markRetired = context.WithCancel(context.Background())
-	s.turns = make(chan *worker, 2*config.Workers+1)
+	s.runnable = make(chan *worker, 2*config.Workers+1)
 	s.rules = pool.NewRules[job](pool.Config{Workers: config.Workers, Queue: config.Queue, Reject: true, Timeout: config.HandlerTimeout})
 	return s, nil
 }
@@ -85,12 +85,12 @@ func (s *Server) Serve() error {
 	if s.config.Model == LeaderFollower {
 		// One more than there are workers, so that someone leads while all of them are busy.
 		s.startGoroutine()
-		s.turns <- nil
+		s.runnable <- nil
 	} else {
 		s.lead()
 	}
 	<-s.done
-	close(s.turns)
+	close(s.runnable)
 	s.goroutines.Wait()
 	for _, w := range s.workers {
 		w.retire()

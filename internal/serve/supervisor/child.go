@@ -8,9 +8,9 @@ import (
 	"syscall"
 )
 
-// Heirloom names a descriptor that outlives the child that opened it, such as a listening socket. It
+// KeptName names a descriptor that outlives the child that opened it, such as a listening socket. It
 // is a letter.
-type Heirloom byte
+type KeptName byte
 
 // ownCause starts the line with which a child explains its own end.
 const ownCause = "fatal error: hocket: "
@@ -23,7 +23,7 @@ type Child struct {
 
 	control     *net.UnixConn
 	dump, board *os.File
-	heirlooms   map[Heirloom]*os.File
+	kept        map[KeptName]*os.File
 	heard       chan struct{}
 	replaced    atomic.Bool
 }
@@ -45,10 +45,10 @@ func Attach() (*Child, error) {
 		return os.NewFile(uintptr(fd), "inherited")
 	}
 	incoming := make(chan os.Signal, 8)
-	c := &Child{Signals: incoming, dump: os.Stderr, board: inherit(boardFD), heirlooms: map[Heirloom]*os.File{}, heard: make(chan struct{})}
+	c := &Child{Signals: incoming, dump: os.Stderr, board: inherit(boardFD), kept: map[KeptName]*os.File{}, heard: make(chan struct{})}
 	os.Stderr = inherit(stderrFD)
 	for i, name := range []byte(names) {
-		c.heirlooms[Heirloom(name)] = inherit(firstHeirloomFD + i)
+		c.kept[KeptName(name)] = inherit(firstKeptFD + i)
 	}
 	control := inherit(controlFD)
 	defer control.Close()
@@ -78,10 +78,10 @@ func (c *Child) listen(incoming chan<- os.Signal) {
 }
 
 // Inherited gives what an earlier child has left under a name, or nil. The caller closes it.
-func (c *Child) Inherited(name Heirloom) *os.File { return c.heirlooms[name] }
+func (c *Child) Inherited(name KeptName) *os.File { return c.kept[name] }
 
 // Leave gives the parent a copy of a descriptor, for the children to come.
-func (c *Child) Leave(name Heirloom, original syscall.Conn) error {
+func (c *Child) Leave(name KeptName, original syscall.Conn) error {
 	raw, err := original.SyscallConn()
 	if err != nil {
 		return err
@@ -95,7 +95,7 @@ func (c *Child) Leave(name Heirloom, original syscall.Conn) error {
 }
 
 // Listener gives the socket that was left under a name. If there is none, it opens one and leaves it.
-func (c *Child) Listener(name Heirloom, open func() (*net.TCPListener, error)) (*net.TCPListener, error) {
+func (c *Child) Listener(name KeptName, open func() (*net.TCPListener, error)) (*net.TCPListener, error) {
 	file := c.Inherited(name)
 	if file == nil {
 		listener, err := open()

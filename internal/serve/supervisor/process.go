@@ -15,7 +15,7 @@ import (
 	"github.com/hocket-dev/hocket/internal/system/proc"
 )
 
-// childVariable marks a child, and lists its heirlooms in the order of their descriptors.
+// childVariable marks a child, and lists the names of its kept descriptors in their order.
 const childVariable = "HOCKET_SERVE_CHILD"
 
 // A child's descriptors. Number 2 is a pipe to the parent, since that is where Go writes its dump.
@@ -23,10 +23,10 @@ const (
 	stderrFD = 3 + iota
 	controlFD
 	boardFD
-	firstHeirloomFD
+	firstKeptFD
 )
 
-// A child's messages are one byte: one of these, or an [Heirloom] with its descriptor. The parent's
+// A child's messages are one byte: one of these, or a [KeptName] with its descriptor. The parent's
 // are the numbers of signals.
 const (
 	ready     = '+'
@@ -47,7 +47,7 @@ type ending struct {
 	crash, requests string
 }
 
-func startProcess(heirlooms map[Heirloom]int) (_ *process, err error) {
+func startProcess(kept map[KeptName]int) (_ *process, err error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
@@ -71,7 +71,7 @@ func startProcess(heirlooms map[Heirloom]int) (_ *process, err error) {
 	}
 	// These are plain numbers, since os.File could take a shared socket out of non-blocking mode.
 	files, names := []uintptr{0, 1, dumpWriter.Fd(), 2, theirs.Fd(), board.Fd()}, ""
-	for name, fd := range heirlooms {
+	for name, fd := range kept {
 		files, names = append(files, uintptr(fd)), names+string(name)
 	}
 	pid, err := syscall.ForkExec(self, os.Args, &syscall.ProcAttr{Env: append(os.Environ(), childVariable+"="+names), Files: files})

@@ -31,8 +31,8 @@ type parent struct {
 	children map[*process]bool
 	// current takes new clients, or is about to. The others finish what they have.
 	current *process
-	// heirlooms are the descriptors that children have left for their successors.
-	heirlooms        map[Heirloom]int
+	// kept are the descriptors that children have left for their successors.
+	kept             map[KeptName]int
 	served, stopping bool
 	status           int
 	retry            <-chan time.Time
@@ -45,7 +45,7 @@ func Run(warn func(error)) (status int) {
 	incoming := make(chan os.Signal, 8)
 	Notify(incoming)
 	defer signal.Stop(incoming)
-	p := &parent{warn: warn, events: make(chan func()), children: map[*process]bool{}, heirlooms: map[Heirloom]int{}}
+	p := &parent{warn: warn, events: make(chan func()), children: map[*process]bool{}, kept: map[KeptName]int{}}
 	for p.start(); len(p.children) > 0 || p.retry != nil; {
 		select {
 		case event := <-p.events:
@@ -68,7 +68,7 @@ func Notify(incoming chan<- os.Signal) {
 }
 
 func (p *parent) start() {
-	child, err := startProcess(p.heirlooms)
+	child, err := startProcess(p.kept)
 	p.current, p.retry = child, nil
 	if err != nil {
 		p.warn(fmt.Errorf("cannot start the server's process: %w", err))
@@ -95,10 +95,10 @@ func (p *parent) hear(child *process, message byte, fd int) {
 	case fd >= 0 && (p.stopping || child != p.current):
 		syscall.Close(fd)
 	case fd >= 0:
-		if old, ok := p.heirlooms[Heirloom(message)]; ok {
+		if old, ok := p.kept[KeptName(message)]; ok {
 			syscall.Close(old)
 		}
-		p.heirlooms[Heirloom(message)] = fd
+		p.kept[KeptName(message)] = fd
 	case message == ready:
 		child.ready, p.served = true, true
 		child.tell(0) // it may go on
@@ -111,7 +111,7 @@ func (p *parent) relay(received syscall.Signal) {
 	stops := received != syscall.SIGUSR1 && received != syscall.SIGUSR2
 	if stops && !p.stopping {
 		p.stopping, p.retry = true, nil
-		for _, fd := range p.heirlooms {
+		for _, fd := range p.kept {
 			syscall.Close(fd) // so that the port closes with the child's socket
 		}
 	}

@@ -101,7 +101,7 @@ func (c *mysqlConn) run(ctx context.Context, s Statement) (Result, error) {
 	if err == nil {
 		result, err = c.send(ctx, s)
 	}
-	err = blame(ctx, err)
+	err = causeOf(ctx, err)
 	if refusal, ok := errors.AsType[*mysql.MySQLError](err); ok {
 		err = &taskfile.CodedError{Code: strconv.Itoa(int(refusal.Number)), Err: err}
 	}

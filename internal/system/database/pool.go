@@ -50,9 +50,9 @@ type Pool struct {
 	url    URL
 	all    []*slot
 	leases *pool.Resources[*slot]
-	// writeTurn lines up SQLite's writers. Left to its own lock they would poll with growing pauses,
+	// writeLock lines up SQLite's writers. Left to its own lock they would poll with growing pauses,
 	// and under load the unlucky ones would starve.
-	writeTurn *pool.Resources[struct{}]
+	writeLock *pool.Resources[struct{}]
 }
 
 // slot is a place in the pool. Its connection is made when it is first lent, and again once broken.
@@ -67,7 +67,7 @@ func Open(ctx context.Context, url URL, connections int) (*Pool, error) {
 	if url.InMemory() {
 		connections = 1
 	}
-	p := &Pool{url: url, writeTurn: pool.NewResources(struct{}{})}
+	p := &Pool{url: url, writeLock: pool.NewResources(struct{}{})}
 	for range connections {
 		p.all = append(p.all, &slot{})
 	}
@@ -137,9 +137,9 @@ func (p *Pool) with(ctx context.Context, writing bool, use func(conn) error) err
 		})
 	}
 	if writing && p.url.Kind == SQLite {
-		return blame(ctx, p.writeTurn.With(ctx, lease))
+		return causeOf(ctx, p.writeLock.With(ctx, lease))
 	}
-	return blame(ctx, lease(struct{}{}))
+	return causeOf(ctx, lease(struct{}{}))
 }
 
 // prepare sees that a slot has a connection that works.
@@ -175,8 +175,8 @@ func (s *slot) drop() {
 	}
 }
 
-// blame gives the end of ctx as the cause of any failure that follows it.
-func blame(ctx context.Context, err error) error {
+// causeOf gives the end of ctx as the cause of any failure that follows it.
+func causeOf(ctx context.Context, err error) error {
 	if err == nil {
 		return nil
 	}

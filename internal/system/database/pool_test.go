@@ -323,7 +323,7 @@ func TestSQLiteWritersWaitWithoutAConnection(t *testing.T) {
 	s := open(t, "sqlite::memory:", 1)
 	s.query("create table a (n)")
 	var writer sync.WaitGroup
-	_ = s.writeTurn.With(t.Context(), func(struct{}) error {
+	_ = s.writeLock.With(t.Context(), func(struct{}) error {
 		writer.Go(func() { s.query("insert into a values (1)") })
 		for range 50 {
 			s.expect(nil, "select n from a")

@@ -163,7 +163,7 @@ func (c *sqliteConn) script(ctx context.Context, sc *script) error {
 	defer libc.Xfree(c.tls, source)
 	for rest, first := sc.text, true; SQLite.firstWord(rest) != ""; first = false {
 		var statement sqliteStatement
-		err := patiently(ctx, func() (err error) {
+		err := retryWhileBusy(ctx, func() (err error) {
 			statement, err = c.prepare(source+uintptr(len(sc.text)-len(rest)), rest)
 			return err
 		})
@@ -202,7 +202,7 @@ func (c *sqliteConn) next(ctx context.Context, sc *script, s sqliteStatement, al
 			return err
 		}
 	}
-	return patiently(ctx, func() error {
+	return retryWhileBusy(ctx, func() error {
 		if writes {
 			return c.write(s, &sc.result)
 		}
@@ -252,8 +252,8 @@ func (c *sqliteConn) write(s sqliteStatement, result *Result) error {
 	return nil
 }
 
-// patiently tries again while another process holds a lock.
-func patiently(ctx context.Context, try func() error) error {
+// retryWhileBusy tries again while another process holds a lock.
+func retryWhileBusy(ctx context.Context, try func() error) error {
 	for began := time.Now(); ctx.Err() == nil; time.Sleep(time.Millisecond) {
 		err := try()
 		failure, ok := errors.AsType[*sqliteError](err)

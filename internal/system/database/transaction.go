@@ -80,13 +80,13 @@ func (t *transaction) Run(ctx context.Context, s Statement) (result Result, err 
 		case now == idle && err == nil:
 			t.lost, err = errEnded, errEnded
 		case now == idle, now == broken:
-			t.lost = fmt.Errorf("%w: %w", errFailed, cmp.Or(blame(ctx, err), net.ErrClosed))
+			t.lost = fmt.Errorf("%w: %w", errFailed, cmp.Or(causeOf(ctx, err), net.ErrClosed))
 		case now == inFailedTransaction && before != now:
 			t.aborted = err
 		}
 		return err
 	})
-	return result, blame(ctx, err)
+	return result, causeOf(ctx, err)
 }
 
 // Commit ends the transaction. After an error nothing is kept, unless the connection broke or ctx
@@ -100,7 +100,7 @@ func (t *transaction) Commit(ctx context.Context) error {
 			return fmt.Errorf("%w: %w", errFailed, t.aborted)
 		}
 		_, err := c.run(ctx, Statement{Text: "COMMIT"})
-		return blame(ctx, err)
+		return causeOf(ctx, err)
 	})
 }
 

@@ -145,7 +145,7 @@ func (d *realDatabase) close() {
 type scratchDatabase struct {
 	scratch   taskfile.Scratch
 	service   *kernel.Service
-	writeLock turnstile
+	writeLock fifoLock
 }
 
 // call waits for the reply of a remote call, which goes on if the task is cancelled.

@@ -17,7 +17,7 @@ type transaction struct {
 	// open is nil before BEGIN, and in a simulation that has no database.
 	open taskfile.Transaction
 	// connection lets the statements run one at a time, in the order they were made.
-	connection turnstile
+	connection fifoLock
 	over       bool
 }
 
@@ -72,17 +72,17 @@ func (tx *transaction) commit(value any) func(context.Context) (any, error) {
 	return func(ctx context.Context) (any, error) { return value, tx.open.Commit(ctx) }
 }
 
-// turnstile is a lock that is no object of the program's, and costs no turn while it is free.
-type turnstile struct {
+// fifoLock is a lock that is no object of the program's, and costs no turn while it is free.
+type fifoLock struct {
 	taken   bool
 	waiting []*kernel.Task
 }
 
-func (s *turnstile) with(waitsFor string, body *kernel.Op) *kernel.Op {
+func (s *fifoLock) with(waitsFor string, body *kernel.Op) *kernel.Op {
 	return kernel.With(s.enter(waitsFor), body, kernel.Lazy(func(*kernel.Task) *kernel.Op { s.leave(); return kernel.Nothing }))
 }
 
-func (s *turnstile) enter(waitsFor string) *kernel.Op {
+func (s *fifoLock) enter(waitsFor string) *kernel.Op {
 	wait := &kernel.Op{Name: "query", Do: func(t *kernel.Task) {
 		s.waiting = append(s.waiting, t)
 		t.Wait(kernel.Wait{For: waitsFor, Abort: func() {
@@ -99,7 +99,7 @@ func (s *turnstile) enter(waitsFor string) *kernel.Op {
 	})
 }
 
-func (s *turnstile) leave() {
+func (s *fifoLock) leave() {
 	s.taken = len(s.waiting) > 0
 	if s.taken {
 		next := s.waiting[0]

@@ -25,9 +25,9 @@ const maxServeWorkers = 10_000
 
 // What one process of a served task file leaves to the next.
 const (
-	keptListener supervisor.Heirloom = 'L'
-	keptMetrics  supervisor.Heirloom = 'M'
-	keptSources  supervisor.Heirloom = 'S'
+	keptListener supervisor.KeptName = 'L'
+	keptMetrics  supervisor.KeptName = 'M'
+	keptSources  supervisor.KeptName = 'S'
 )
 
 type serveOptions struct {
@@ -177,7 +177,7 @@ func (o *serveOptions) listenAndServe(target string) error {
 	return base.Failed(o.serveUntilSignal(server, incoming))
 }
 
-func (o *serveOptions) newServer(flag, address string, name supervisor.Heirloom, config httpd.Config) (*httpd.Server, error) {
+func (o *serveOptions) newServer(flag, address string, name supervisor.KeptName, config httpd.Config) (*httpd.Server, error) {
 	address, err := base.ListenAddress(flag, address)
 	if err != nil {
 		return nil, err
@@ -195,7 +195,7 @@ func (o *serveOptions) newServer(flag, address string, name supervisor.Heirloom,
 	return server, base.Failed(err)
 }
 
-func (o *serveOptions) openSocket(address string, name supervisor.Heirloom) (*net.TCPListener, error) {
+func (o *serveOptions) openSocket(address string, name supervisor.KeptName) (*net.TCPListener, error) {
 	if o.child != nil {
 		return o.child.Listener(name, func() (*net.TCPListener, error) { return httpd.ListenTCP(address) })
 	}

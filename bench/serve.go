@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -154,12 +155,15 @@ func benchHono(r *report) error {
 		return fmt.Errorf("npm ci: %w: %s", err, output)
 	}
 	node := nodeServer("Node", filepath.Join(folder, "node.js"))
-	for _, route := range []struct{ what, path string }{{"Hono, text", "/"}, {"Hono, JSON", "/users/7?page=2"}} {
+	for _, route := range []struct {
+		what, path string
+		target     float64
+	}{{"Hono, text", "/", 0.5}, {"Hono, JSON", "/users/7?page=2", 0.3}} {
 		rates, err := race(r, route.what, route.path, withModels(serving(filepath.Join(folder, "app.js")), node))
 		if err != nil {
 			return err
 		}
-		compareModels(r, route.what, rates, node.name, 0)
+		compareModels(r, route.what, rates, node.name, route.target)
 	}
 	return nil
 }
@@ -223,6 +227,8 @@ func compareModels(r *report, what string, rates map[string][]float64, peer stri
 		label := fmt.Sprintf("%s, %s against %s", what, model, peer)
 		if string(model) == defaultModel && target > 0 {
 			r.atLeast(label, median(ratios), target, "×")
+			r.note(label+", worst round", slices.Min(ratios), "×")
+			r.note(label+", best round", slices.Max(ratios), "×")
 		} else {
 			r.note(label, median(ratios), "×")
 		}

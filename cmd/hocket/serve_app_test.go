@@ -161,7 +161,7 @@ func TestServeRunsAHonoApplication(t *testing.T) {
 		return events.Body
 	}
 	listen().Close()
-	s.hear("the listener has left")
+	s.hear(`"GET /events HTTP/1.1" 200`)
 	defer listen().Close() // an endless stream does not keep the server from stopping
 	s.check(s.Process.Signal(syscall.SIGTERM))
 	s.check(s.Wait())

@@ -181,12 +181,13 @@ func (k *Kernel) offerLateCallback() {
 func (k *Kernel) AllowEarlyTimers() { k.options.EarlyTimers = true }
 
 // advance fires the timers that are due, but not those that they set. A callback fires alone, and
-// not before the last one has had its turn.
+// not before the last one has had its turn. A server queues them all, or each would wait behind a
+// whole round of its requests.
 func (k *Kernel) advance(now time.Duration) {
 	k.now, k.step.AfterClock = now, true
 	newest := k.lastTimer
 	for first := true; len(k.timers) > 0 && k.timers[0].due <= now && k.timers[0].order <= newest; first = false {
-		alone := k.timers[0].callback != nil
+		alone := k.timers[0].callback != nil && !k.keepsTimers
 		if alone && (!first || k.callbackDue()) {
 			return
 		}
@@ -194,11 +195,14 @@ func (k *Kernel) advance(now time.Duration) {
 		if k.latency.slack > 0 {
 			k.limitSlack(min(timer.slack, k.room()))
 		}
+		if timer.callback == nil {
+			timer.fire()
+			continue
+		}
+		timer.callback.expire()
 		if alone {
-			timer.callback.expire()
 			return
 		}
-		timer.fire()
 	}
 }
 

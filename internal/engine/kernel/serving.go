@@ -27,7 +27,7 @@ func (k *Kernel) Task(id int) *Task { return k.live.find(id) }
 
 // Abandon is [Task.Cancel] for a task whose own clean-up cannot be waited for. Its bodies, and those of
 // the children that work for it, are not resumed again. Its compound operations still give back what
-// they hold. Call it between turns.
+// they hold. It is not for the current task.
 func (t *Task) Abandon() {
 	for _, other := range t.kernel.liveTasks() {
 		if other.options.Role == StrandRole && other.options.origin.Owner == t {

@@ -81,6 +81,9 @@ func (c *conn) appendRefusal(problem *refusal, then ending) int64 {
 func (c *conn) refuse(problem *refusal, then ending) {
 	size := c.appendRefusal(problem, then)
 	if len(c.server.observers) > 0 {
+		if c.proxied && c.x.stage != complete {
+			_ = c.server.config.Proxies.believe(&c.x.message) // for the log, if its headers have come
+		}
 		record := c.record() // while the request is still there
 		record.Status, record.Bytes = problem.status, size
 		defer c.server.observe(&record)

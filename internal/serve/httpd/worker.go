@@ -180,7 +180,7 @@ func (w *worker) report(problem *refusal) {
 	if w.response.headOnly {
 		record.Bytes = 0
 	}
-	if problem != nil {
+	if problem != nil && !w.released { // a long response mostly ends with its client leaving
 		record.Status = problem.status
 	}
 	record.Overdue = problem == handlerOverdue

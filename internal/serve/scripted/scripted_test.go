@@ -202,8 +202,8 @@ func TestAnOverdueHandlerCleansUpAndKeepsItsVariables(t *testing.T) {
 	export function* handle({ path }) {
 		calls++;
 		if (path === "/") return String(calls);
-		try { yield* all([sleep(1e6), exec(["sleep", "1000"])]) } finally { yield* sleep(1); console.log("cleaned up") }
-	}`, overdueSoon)
+		try { yield* all([sleep(1e6), exec(["sleep", "1000"])]) } finally { yield* sleep(50); console.log("cleaned up") }
+	}`, overdueSoon, func(app *App, _ *httpd.Config) { app.Grace = 2900 * time.Millisecond })
 	s.expect("/slow", 504, "")
 	s.hear("cleaned up")
 	s.expect("/", 200, "2")
@@ -239,24 +239,28 @@ func TestTheResponseDoesNotWaitForSpawnedTasks(t *testing.T) {
 }
 
 func TestARequestLeavesNothingInItsRuntime(t *testing.T) {
-	app, program := newApp(t, `export function* handle() {
-		const ballast = new Uint8Array(1e6), unused = sleep(1);
-		yield* spawn(function* () { const never = sleep(1); yield* sleep(1e6) }, { daemon: true });
-		yield* unused;
-		yield* mutex().lock();
-		return { body: ballast };
+	app, program := newApp(t, `const lock = mutex();
+	export async function handle() {
+		const unused = sleep(0);
+		await spawn(function* () { const never = sleep(1); yield* sleep(1e6) }, { daemon: true });
+		await Promise.all([unused, mutex().lock(), lock.with(async () => {}), all([sleep(0)])]);
+		clearTimeout(setTimeout(() => {}, 1e6));
+		return "fine";
 	}`, nil)
 	must(t, app.Load(program))
-	handler := app.NewHandler().(*worker)
-	defer handler.Close()
-	for range 100 {
-		handler.ServeHTTP(httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, "/", nil))
+	handler := app.NewHandler()
+	aliveAfter := func(requests int) int64 {
+		for range requests {
+			handler.ServeHTTP(httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, "/", nil))
+		}
+		var memory goruntime.MemStats
+		goruntime.GC()
+		goruntime.ReadMemStats(&memory)
+		return int64(memory.HeapAlloc)
 	}
-	var memory goruntime.MemStats
-	goruntime.GC()
-	goruntime.ReadMemStats(&memory)
-	if memory.HeapAlloc > 50e6 {
-		t.Errorf("%d bytes are alive", memory.HeapAlloc)
+	before := aliveAfter(500)
+	if grown := aliveAfter(5000) - before; grown > 200_000 {
+		t.Errorf("5,000 requests have left %d bytes", grown)
 	}
 }
 

@@ -124,3 +124,22 @@ func TestAFailedTaskThatNobodyJoinsIsLogged(t *testing.T) {
 	s.expect("/", 200, "sent")
 	s.hear("no mail")
 }
+
+func TestBusyRequestsDoNotHoldUpTimersOneByOne(t *testing.T) {
+	s := serve(t, `export function* handle() {
+		const seen = [];
+		let rounds = 0;
+		for (let i = 0; i < 100; i++) setTimeout(() => seen.push([i, rounds]), 5);
+		for (; seen.length < 100; rounds++) yield;
+		return String(seen[99][1] - seen[0][1] < 5 && seen.every(([i], at) => i === at));
+	}`)
+	s.expect("/", 200, "true")
+}
+
+func TestAnIntervalOutlastsItsError(t *testing.T) {
+	s := serve(t, `let ticks = 0;
+	const timer = setInterval(() => { if (++ticks === 2) clearInterval(timer); throw new Error("tick " + ticks) }, 1);
+	export const handle = () => String(ticks)`)
+	s.hear("tick 2")
+	s.expect("/", 200, "2")
+}

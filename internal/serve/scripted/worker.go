@@ -182,7 +182,7 @@ func (e *exchange) follow() (retry bool) {
 				return false
 			}
 		case <-e.stopping:
-			e.stopping, e.cutOff = nil, e.lastCall()
+			e.stopping, e.cutOff = nil, e.streamDeadline()
 		case <-e.cutOff:
 			e.cancel()
 			return false
@@ -258,8 +258,8 @@ func (e *exchange) passStream(n news) (done bool) {
 	return true
 }
 
-// lastCall bounds a stream once the server is stopping. Events have no end to wait for, and their client comes back.
-func (e *exchange) lastCall() <-chan time.Time {
+// streamDeadline bounds a stream once the server is stopping. Events have no end to wait for, and their client comes back.
+func (e *exchange) streamDeadline() <-chan time.Time {
 	app := e.worker.app
 	if strings.HasPrefix(e.writer.Header().Get("Content-Type"), "text/event-stream") {
 		return time.After(app.Grace)

@@ -107,9 +107,10 @@ func (e *Exchange) answered(t *kernel.Task) {
 	result, err := t.Result()
 	forgotten := e.handler.ForgottenBy(t)
 	switch {
-	case e.responded, t.Cancelled() && errors.Is(err, errCancelled):
+	case t.Cancelled() && errors.Is(err, errCancelled):
 	case err != nil:
 		e.fail(uncaught(err))
+	case e.responded:
 	case forgotten != nil:
 		problem := forgotten.Problem()
 		forgotten.Use()
@@ -203,12 +204,13 @@ func (e *Exchange) Cancel(grace time.Duration) {
 	for _, t := range e.tasks {
 		t.Cancel()
 	}
-	e.handler.Kernel.After(grace, func() {
+	// Between turns the kernel's clock may be long out of date, so a task does the waiting.
+	e.handler.Kernel.Spawn(kernel.Sleep(grace), kernel.TaskOptions{Name: "the grace", Daemon: true, OnEnd: func(*kernel.Task) {
 		if slices.ContainsFunc(e.tasks, func(t *kernel.Task) bool { return !t.Awaits() }) {
 			e.Client.Fail(errSlowCleanUp)
 		}
 		for _, t := range e.tasks {
 			t.Abandon()
 		}
-	})
+	}})
 }

@@ -65,7 +65,6 @@ app.post("/items", csrf(), (c) => c.text(`${items.push(c.req.url)} ${c.req.url}`
 
 app.get("/events", (c) =>
   streamSSE(c, async (stream) => {
-    stream.onAbort(() => console.error("the listener has left"));
     while (!stream.aborted) {
       await stream.writeSSE({ data: String(items.length) });
       await stream.sleep(10);

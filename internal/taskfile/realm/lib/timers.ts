@@ -21,8 +21,11 @@ class Timeout {
     const call = checked(name, job);
     this.#callback = setCallback(name, delay, () => {
       if (name !== "setInterval") numbered.delete(this.#number);
-      call.apply(this, args);
-      if (name === "setInterval") this.refresh();
+      try {
+        call.apply(this, args);
+      } finally {
+        if (name === "setInterval") this.refresh(); // a server outlasts an error
+      }
     });
   }
 

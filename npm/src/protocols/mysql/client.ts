@@ -6,6 +6,8 @@ import { cannotOpen, fileParameter, patience, type Target } from "../opening.ts"
 export interface Client {
   /** Gives each row as a list of its values in text. NULL is "". */
   ask(sql: string, ...values: unknown[]): Promise<string[][]>;
+  /** InnoDB's status report, which is live. */
+  innodbStatus(): Promise<string>;
   close(): Promise<void>;
 }
 
@@ -29,11 +31,13 @@ export async function connect(target: Target): Promise<Client> {
   });
   // A connection that is lost makes the next question fail.
   connection.on("error", () => {});
+  const ask: Client["ask"] = async (sql, ...values) => {
+    const [rows] = await connection.query(sql, values);
+    return Array.isArray(rows) ? (rows as unknown[][]).map((row) => row.map((value) => String(value ?? ""))) : [];
+  };
   return {
-    async ask(sql, ...values) {
-      const [rows] = await connection.query(sql, values);
-      return Array.isArray(rows) ? (rows as unknown[][]).map((row) => row.map((value) => String(value ?? ""))) : [];
-    },
+    ask,
+    innodbStatus: async () => (await ask("show engine innodb status"))[0]?.[2] ?? "",
     close: () => connection.end().catch(() => connection.destroy()),
   };
 }

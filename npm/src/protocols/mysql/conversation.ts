@@ -11,11 +11,13 @@ import { Answer, type Expected, type Prepared } from "./answer.ts";
 import type { MySQLCatalog } from "./catalog.ts";
 import { answers, hasAttributes, readParameters, readQuery } from "./commands.ts";
 import { capabilities, commandPacket, commands, type Packet, statuses, takePacket } from "./packets.ts";
+import type { Purge } from "./purge.ts";
 
 /** What the connections to one server share. */
 export interface Shared {
   readonly password: string;
   readonly catalog: MySQLCatalog;
+  readonly purge: Purge;
   /** The statements of a schedule that are sent and not answered. */
   readonly running: Map<MySQLConversation, { touches: readonly Touch[]; statements: readonly Bound[] }>;
 }
@@ -183,7 +185,8 @@ export class MySQLConversation implements Conversation {
     return this.pieces.splice(0);
   }
 
-  prepare(): Promise<void> | undefined {
+  prepare(request: Request): Promise<void> | undefined {
+    if (request.plumbing) return undefined;
     const free = !this.awaits && !this.shared.running.has(this);
     if (!free || this.database !== undefined) return this.shared.catalog.learn();
     return this.learnSession().then(() => this.shared.catalog.learn());
@@ -226,11 +229,12 @@ export class MySQLConversation implements Conversation {
     if (command === commands.prepare && this.hasEOF === undefined) {
       return this.learnSession().then(() => this.send(request, clock));
     }
-    const { catalog, running } = this.shared;
+    const { catalog, purge, running } = this.shared;
     const bound = statements();
     const touches = this.transaction.run(bound, clock && catalog.of(this.database));
     if (clock && !request.plumbing) running.set(this, { touches, statements: bound });
     for (const { statement } of bound) {
+      if (clock) purge.note(statement, this.transaction.open);
       if (statement.kind === "definition" && clock) catalog.distrust();
       if (statement.verb === "use") this.database = undefined;
       if (/^(lock|unlock|begin|start|reset)$/.test(statement.verb)) this.locksTables = statement.verb === "lock";

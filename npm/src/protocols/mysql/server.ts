@@ -5,7 +5,8 @@ import type { Server } from "../protocol.ts";
 import { MySQLCatalog } from "./catalog.ts";
 import { type Client, connect } from "./client.ts";
 import { MySQLConversation, type Shared } from "./conversation.ts";
-import { innodbStatus, lockWaits, Waits } from "./waits.ts";
+import { Purge } from "./purge.ts";
+import { lockWaits, Waits } from "./waits.ts";
 
 export async function open(target: Target): Promise<Server> {
   const client = await connect(target);
@@ -14,12 +15,17 @@ export async function open(target: Target): Promise<Server> {
     throw new Error(`cannot search on ${target.shown}: ${error.message}`);
   });
   const catalog = new MySQLCatalog(client, target.database);
-  const shared: Shared = { password: target.password, catalog, running: new Map() };
+  const purge = new Purge(client);
+  const shared: Shared = { password: target.password, catalog, purge, running: new Map() };
   const waits = new Waits(client, shared, isMariaDB);
   return {
     multiplexed: false,
     follow: (link) => new MySQLConversation(link, shared),
-    begin: () => void catalog.expire(),
+    begin() {
+      catalog.expire();
+      return purge.begin();
+    },
+    end: () => purge.end(),
     waits: (busy, all) => waits.find(busy as MySQLConversation[], all as MySQLConversation[]),
     async cancel(conversation) {
       // The statement may have ended with its connection.
@@ -32,17 +38,17 @@ export async function open(target: Target): Promise<Server> {
 async function check(client: Client): Promise<{ isMariaDB: boolean }> {
   const [facts = []] = await client.ask("select version(), current_user(), @@performance_schema");
   const [version = "", account = "", hasPerformanceSchema] = facts;
-  const need = (question: string, privilege: string) =>
-    client.ask(question).catch(() => {
+  const need = (answer: Promise<unknown>, privilege: string) =>
+    answer.catch(() => {
       const user = account.replace(/^(.*)@(.*)$/, "'$1'@'$2'");
       throw new Error(`the user may not ask who waits for a lock; run GRANT ${privilege} TO ${user}`);
     });
   const isMariaDB = version.includes("MariaDB");
   if (Number.parseInt(version, 10) < 8) throw new Error("Hocket needs MySQL 8 or later, or MariaDB");
-  await need(innodbStatus, "PROCESS ON *.*");
+  await need(client.innodbStatus(), "PROCESS ON *.*");
   if (isMariaDB) return { isMariaDB };
   if (hasPerformanceSchema !== "1")
     throw new Error("start the server with performance_schema on, which shows lock waits");
-  await need(lockWaits, "SELECT ON performance_schema.*");
+  await need(client.ask(lockWaits), "SELECT ON performance_schema.*");
   return { isMariaDB };
 }

@@ -13,7 +13,6 @@ import type { MySQLConversation as Connection, Shared } from "./conversation.ts"
 
 type Holders = Map<Connection, Connection[]>;
 
-export const innodbStatus = "show engine innodb status";
 export const lockWaits = `select requesting_engine_transaction_id, blocking_engine_transaction_id
   from performance_schema.data_lock_waits`;
 
@@ -48,7 +47,7 @@ export class Waits {
   }
 
   private async transactions(): Promise<InnoDBTransaction[]> {
-    const report = (await this.client.ask(innodbStatus))[0]?.[2] ?? "";
+    const report = await this.client.innodbStatus();
     const [, ...entries] = report.slice(report.indexOf("\nLIST OF TRANSACTIONS")).split("\n---TRANSACTION ");
     return entries.map((entry) => ({
       id: entry.slice(0, entry.indexOf(",")),

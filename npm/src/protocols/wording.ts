@@ -1,7 +1,7 @@
 // Statements and replies as a story shows them, without secrets.
 
 import { inspect } from "node:util";
-import { clip } from "../text/words.ts";
+import { clip, withoutPasswords } from "../text/words.ts";
 
 export const mask = "***";
 
@@ -13,8 +13,7 @@ export const isSecret = (name: string) =>
 
 /** Masks the given secrets, the passwords of URLs, and the secret fields of JSON and of query strings. */
 export function hide(text: string, secrets: readonly string[] = []): string {
-  let hidden = text
-    .replace(/(:\/\/[^\s:/@]*:)[^\s/]+@/g, `$1${mask}@`)
+  let hidden = withoutPasswords(text)
     .replace(/"([\w-]{1,64})"\s*:\s*"(?:[^"\\]|\\.)*"?/g, (all, name) => (isSecret(name) ? `"${name}":"${mask}"` : all))
     .replace(/\b([\w-]{1,64})=[^\s&;'"]+/g, (all, name) => (isSecret(name) ? `${name}=${mask}` : all));
   for (const secret of secrets.filter(Boolean)) {

@@ -4,6 +4,7 @@ import { readFileSync } from "node:fs";
 import { findSourceMap } from "node:module";
 import { relative, sep } from "node:path";
 import { fileURLToPath } from "node:url";
+import { withoutPasswords } from "./words.ts";
 
 export type Site = NodeJS.CallSite;
 
@@ -105,7 +106,7 @@ export function linesOf(file: string): string[] {
 }
 
 export const sourceLine = (place?: { file: string; line: number }) =>
-  (place && linesOf(place.file)[place.line - 1]) ?? "";
+  withoutPasswords((place && linesOf(place.file)[place.line - 1]) ?? "");
 
 /** Puts the place before a message. */
 export const placed = (place: Place | undefined, message: string) =>

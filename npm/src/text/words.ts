@@ -4,6 +4,9 @@ import { inspect, stripVTControlCharacters, types } from "node:util";
 
 export const clip = (text: string, most: number) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
 
+/** Masks the passwords in a text's URLs. */
+export const withoutPasswords = (text: string) => text.replace(/(:\/\/[^\s:/@]*:)[^\s/]+@/g, "$1***@");
+
 export const isError = (value: unknown): value is Error => types.isNativeError(value) || value instanceof Error;
 
 /** Words a value briefly. It runs none of the program's code, so that tracing cannot change a run. */

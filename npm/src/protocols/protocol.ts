@@ -58,6 +58,8 @@ export interface Piece {
 export interface Link {
   /** It was open before the search, so its handshake was not seen. It is idle, unless it waits in a blocking read. */
   readonly adopted: boolean;
+  /** The client's port, if it is adopted and over TCP. */
+  readonly port: number | undefined;
   /** Writes to the server, at once. The conversation keeps the answers to its own questions out of its pieces. */
   write(bytes: Buffer): void;
 }

@@ -78,7 +78,8 @@ export class Connection {
     this.site = site;
     this.around = around;
     this.tap = new Tap(socket, this.receive);
-    this.conversation = asHocket(() => site.server.follow({ adopted, write: (bytes) => this.tap.write(bytes) }));
+    const link = { adopted, port: socket.localPort, write: (bytes: Buffer) => this.tap.write(bytes) };
+    this.conversation = asHocket(() => site.server.follow(link));
   }
 
   /** Goes on over another socket, as after an upgrade to TLS. */
@@ -101,6 +102,11 @@ export class Connection {
     const [head] = this.queue;
     const plumbing = head !== undefined && head.state === "sent" && !head.isCall;
     return Boolean(opening) || this.working || plumbing || (this.conversation.expectsServer && !this.ended);
+  }
+
+  /** Says whether bytes would be lost if the driver got its socket back now. */
+  get midway(): boolean {
+    return !this.closed && !this.ended && (this.working || this.queue.length > 0 || this.tap.hasUnsent);
   }
 
   /** Takes what the driver wrote. */

@@ -3,6 +3,7 @@
 import { createHook, executionAsyncResource } from "node:async_hooks";
 import { Cleaning } from "../engine/engine.ts";
 import { Patches } from "../node/patches.ts";
+import { setTimeout } from "../node/timers.ts";
 import { isAtomic } from "../node/trips.ts";
 import type { Steps } from "../node/waiting.ts";
 import { owner } from "../run/context.ts";
@@ -24,6 +25,8 @@ import { Threads } from "./threads.ts";
 const patched = /^(TCP|PIPE|TLSWRAP|HTTP(CLIENT|INCOMING)|WRITEWRAP|SHUTDOWNWRAP|FSREQ|FILEHANDLE)/;
 /** More immediates than this in one turn are a loop that polls. */
 const maxImmediates = 200;
+/** How long the end of a search waits for connections that others are using, in milliseconds. */
+const lastFlush = 1000;
 const realNow = Date.now;
 
 export class Services {
@@ -90,6 +93,10 @@ export class Services {
   async close(): Promise<void> {
     this.stopScheduling();
     turn.heir = undefined;
+    const giveUp = realNow() + lastFlush;
+    while ([...this.sockets.connections].some((connection) => connection.midway) && realNow() < giveUp) {
+      await asHocket(() => new Promise((resolve) => setTimeout(resolve, 1)));
+    }
     for (const connection of this.sockets.connections) connection.tap.remove();
     this.patches.restore();
     this.hook.disable();

@@ -11,7 +11,7 @@ import { Connection, type Site, type Surroundings } from "./connection.ts";
 import { adopt, branch, isHockets } from "./lineage.ts";
 import type { Schedule, Searched } from "./schedule.ts";
 import { activeHandles, type Sites } from "./sites.ts";
-import { bytesOf, type Internals, type WriteCallback } from "./tap.ts";
+import { bytesOf, type Internals, outermost, type WriteCallback } from "./tap.ts";
 
 export interface SocketSurroundings extends Surroundings {
   readonly searched: Searched;
@@ -79,7 +79,9 @@ export class Sockets {
   /** Follows the connections that are older than the search, since one that only listens would never be noticed. */
   adoptOlder(): void {
     for (const handle of activeHandles()) {
-      if (handle instanceof Socket && !handle.connecting && handle.remotePort) this.connectionOf(handle as Internals);
+      const socket =
+        handle instanceof Socket && !handle.connecting && handle.remotePort && outermost(handle as Internals);
+      if (socket) this.connectionOf(socket);
     }
   }
 

@@ -1,6 +1,8 @@
 // Stands between a socket and its driver, above TLS.
 
 import { Socket } from "node:net";
+import { TLSSocket } from "node:tls";
+import { Patches } from "../node/patches.ts";
 import { asHocket } from "./lineage.ts";
 
 export type WriteCallback = (error?: Error | null) => void;
@@ -23,6 +25,21 @@ export function bytesOf(many: boolean, data: unknown, encoding: string): Buffer 
     typeof chunk === "string" ? Buffer.from(chunk, encoding as BufferEncoding) : Buffer.from(chunk as Uint8Array);
   if (!many) return one(data, encoding);
   return Buffer.concat((data as { chunk: unknown; encoding: string }[]).map((part) => one(part.chunk, part.encoding)));
+}
+
+/** Of a socket that was upgraded to TLS, Node lists the plain one. This finds the one that its driver uses. */
+export function outermost(socket: Internals): Internals | undefined {
+  if (socket.encrypted || !Object.getOwnPropertyDescriptor(socket._handle ?? {}, "reading")?.get) return socket;
+  // Only the listener that passes errors up knows it.
+  const passUp = socket.listeners("error").find((listener) => String(listener).includes("this._emitTLSError"));
+  const patches = new Patches();
+  let secure: Internals | undefined;
+  patches.set(TLSSocket.prototype, "_emitTLSError", function (this: Internals) {
+    secure = this;
+  });
+  passUp?.();
+  patches.restore();
+  return secure;
 }
 
 type OnRead = (length: number, buffer: Buffer) => unknown;

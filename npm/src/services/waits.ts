@@ -2,7 +2,7 @@
 
 import { clearTimeout, setTimeout } from "../node/timers.ts";
 import type { Conversation, Wait } from "../protocols/protocol.ts";
-import type { Connection, Site } from "./connection.ts";
+import type { Connection } from "./connection.ts";
 
 /** The longest pause between two questions to a server, in milliseconds. */
 const longestPause = 50;
@@ -55,7 +55,8 @@ export class Waits {
   private async ask(running: Connection[]): Promise<void> {
     const found = new Map<Connection, Connection[]>();
     for (const server of new Set(running.map(({ site }) => site.server))) {
-      const isAt = ({ site, closed }: { site: Site; closed: boolean }) => site.server === server && !closed;
+      // A connection that the schedule has not used is an outsider, such as another test's.
+      const isAt = ({ site, closed, cause }: Connection) => site.server === server && !closed && cause !== undefined;
       const all = new Map(
         [...this.connections].filter(isAt).map((connection) => [connection.conversation, connection]),
       );

@@ -47,6 +47,8 @@ export class PostgresConversation implements Conversation {
   /** Nothing has run that could change what `aboutSession` gave. */
   private sessionKnown = false;
   private listens = false;
+  /** It is older than the search, and has not been used or asked about since. */
+  private mayListen: boolean;
   /** The server is within a batch or a COPY, where no statement of Hocket's may come. */
   private midway = false;
   /** The step that the rows of a COPY answer to. */
@@ -58,6 +60,7 @@ export class PostgresConversation implements Conversation {
   constructor(link: Link, shared: Shared) {
     this.shared = shared;
     this.channel = new Channel(link, shared.password);
+    this.mayListen = link.adopted;
     this.cutter = new BatchCutter(link.adopted);
   }
 
@@ -70,6 +73,7 @@ export class PostgresConversation implements Conversation {
   }
 
   cutRequests(bytes: Buffer): Request[] {
+    this.mayListen = false;
     return this.cutter.cut(bytes).map((batch) => this.requestOf(batch));
   }
 
@@ -103,6 +107,7 @@ export class PostgresConversation implements Conversation {
 
   prepare(request: Request): Promise<void> | undefined {
     const { batch } = request as PostgresRequest;
+    if (request.plumbing && this.pid !== undefined) return undefined;
     const learnTables = () => this.shared.catalog.learn(batch.statements);
     const free = !this.midway && !this.shared.running.has(this) && !batch.has(startup, encryption, cancellation, "p");
     // Within a transaction, the question would take the snapshot.
@@ -211,6 +216,10 @@ export class PostgresConversation implements Conversation {
   }
 
   catchUp(): Promise<void> | undefined {
+    if (this.mayListen) {
+      this.mayListen = false;
+      return this.learnSession();
+    }
     // The server sends notifications only between transactions, and before it says that it is ready.
     if (!this.listens || this.midway || this.inTransaction || this.shared.running.has(this)) return undefined;
     return this.channel.ask("select").then(() => {});

@@ -91,8 +91,9 @@ export class Running {
         done(answer),
       );
     } else {
-      this.channel.run(this.hastened ? ["set local deadlock_timeout to default", release] : [release]);
-      done(answer);
+      this.channel.run(this.hastened ? ["set local deadlock_timeout to default", release] : [release], () =>
+        done(answer),
+      );
     }
   }
 }

@@ -67,6 +67,8 @@ export class RedisConversation implements Conversation {
   /** Under RESP2, the server then sends messages as plain arrays. */
   private subscribed = false;
   private listens = false;
+  /** It is older than the search, and nobody has looked whether it listens. */
+  private mayListen: boolean;
   /** What the client has written since MULTI. */
   private queue: Command[] | undefined;
   /** For each command that the server has queued, whether its reply is the client's. */
@@ -76,6 +78,7 @@ export class RedisConversation implements Conversation {
   constructor(link: Link, shared: Shared) {
     this.link = link;
     this.shared = shared;
+    this.mayListen = link.adopted;
   }
 
   cutRequests(bytes: Buffer): Request[] {
@@ -168,7 +171,8 @@ export class RedisConversation implements Conversation {
   private async learnConnection(): Promise<void> {
     this.asked = true;
     // A connection that is older than the search may first get a message, or the end of a blocking read.
-    const reply = await this.ask(["client", "info"], (frame) => frame.text !== null);
+    const isReply = (frame: Frame) => isError(frame) || /^(id=\d+ |QUEUED$)/.test(frame.text ?? "");
+    const reply = await this.ask(["client", "info"], isReply);
     const info = reply.text ?? "";
     if (info === "QUEUED")
       throw new Error("a connection to Redis was within MULTI when the search began; end it first");
@@ -282,7 +286,18 @@ export class RedisConversation implements Conversation {
 
   catchUp(): Promise<void> | undefined {
     if (this.inTransaction || this.exchanges.length > 0) return undefined;
+    if (this.mayListen && !this.asked) return this.learnUnlessBlocked();
     return this.listens ? this.ask(["ping"]).then(() => {}) : undefined;
+  }
+
+  /** A connection that has been in a blocking read since before the search would leave the question unread. */
+  private async learnUnlessBlocked(): Promise<void> {
+    this.mayListen = false;
+    const clients = (await this.shared.client.ask(["client", "list"])).text?.split("\n") ?? [];
+    const own = clients.filter((client) => client.includes(`:${this.link.port} laddr=`));
+    // Behind a proxy, or on a Unix socket, it could be any of them.
+    const blocked = (own.length > 0 ? own : clients).some((client) => / flags=\w*b/.test(client));
+    if (!blocked && !this.asked && this.exchanges.length === 0) await this.learnConnection();
   }
 
   closed(): void {

@@ -40,8 +40,9 @@ export function shapeOf(tokens: readonly Token[]): Shape | undefined {
     const end = tokens.findIndex((token, at) => at > start && token.depth === 0 && is(token, ...ends));
     return start < 0 ? [] : tokens.slice(start + 1, end < 0 ? undefined : end);
   };
-  const assignments = action === "update" ? split(clause(next, ["where", "returning"]), ",", 0) : [];
-  const pinned = new Map(equalities(clause(find("where"), afterWhere)));
+  const assignments = action === "update" ? split(clause(next, ["where"]), ",", 0) : [];
+  // A column may have the name of a clause, and so hide the rest of the condition.
+  const pinned = new Map(find("or", "xor") < 0 ? equalities(clause(find("where"), afterWhere)) : []);
   return { action, table: table.name, pinned, assigned: assignments.flatMap(namesAssigned) };
 }
 

@@ -19,8 +19,6 @@ export interface SocketSurroundings extends Surroundings {
   schedule(): Schedule | undefined;
 }
 
-/** How long a new HTTP connection may take over its first request. fetch compiles its parser first. */
-const firstRequestTime = 2000;
 const realNow = performance.now.bind(performance);
 
 export class Sockets {
@@ -118,7 +116,8 @@ export class Sockets {
     connection.cause = run && branch(run);
     connection.openedBy = run;
     if (run && site.service.protocol === "http") {
-      const deadline = realNow() + firstRequestTime;
+      // fetch compiles its parser first, and some clients open a connection that they never use.
+      const deadline = realNow() + (run.session.options.ioTimeout ?? 4000) / 2;
       const used = () => connection.closed || connection.queue.length > 0 || realNow() > deadline;
       this.around.searched()?.plumbing.until("a new connection's first request", used);
     }

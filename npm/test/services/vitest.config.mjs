@@ -1,0 +1,1 @@
+export default { test: { include: ["runners/vitest.mjs"], testTimeout: 120_000 } };

@@ -33,7 +33,12 @@ func (h *Handler) lookUp(name string, arrived time.Time) (*file, error) {
 		age = time.Since(cached.loaded)
 	}
 	var stat unix.Stat_t
-	err := unix.Stat(h.root+name, &stat)
+	var err error
+	if cached != nil && cached.localPath != nil && age < cacheTime {
+		err = restat(cached.localPath, &stat)
+	} else {
+		err = unix.Stat(h.root+name, &stat)
+	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}

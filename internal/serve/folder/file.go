@@ -44,6 +44,9 @@ type file struct {
 	// whole and unchanged are the answers 200 and 304.
 	whole, unchanged *httpd.Prepared
 
+	// localPath ends in a zero byte. It is nil unless the file is on a local disk.
+	localPath []byte
+
 	loaded time.Time
 	// These are how long after loading the file was last seen unchanged, and seen to lack each of its
 	// compressed siblings; or 0.
@@ -113,6 +116,9 @@ func (h *Handler) load(name string) (source, error) {
 		return source{}, err
 	}
 	f, err := describe(opened, name, loaded)
+	if err == nil && isLocal(int(opened.Fd())) {
+		f.localPath = []byte(h.root + name + "\x00")
+	}
 	if err != nil || !f.isBig() {
 		opened.Close()
 		opened = nil

@@ -34,8 +34,7 @@ func (b *bell) ring() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if !b.rung && !b.closed {
-		_, err := unix.Write(b.writeFD, []byte{0})
-		b.rung = err == nil
+		b.rung = writeByte(b.writeFD)
 	}
 }
 
@@ -43,8 +42,7 @@ func (b *bell) silence() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.rung {
-		_, err := unix.Read(b.fd, make([]byte, 1))
-		b.rung = err != nil
+		b.rung = !readByte(b.fd)
 	}
 }
 

@@ -86,10 +86,14 @@ func (p *epoll) Wait(events []Event, deadline time.Time) (int, error) {
 		p.buffer = make([]unix.EpollEvent, len(events))
 	}
 	p.buffer = p.buffer[:len(events)]
-	if !p.collectReady(0) && (deadline.IsZero() || time.Until(deadline) > 0) {
-		if err := p.park(deadline); err != nil {
+	p.count, p.errno = 0, 0
+	if deadline.IsZero() || time.Until(deadline) > 0 {
+		if err := p.park(deadline); err != nil { // which looks before it sleeps
 			return 0, err
 		}
+	}
+	if p.count == 0 {
+		p.collectReady(0)
 	}
 	if p.errno != 0 {
 		return 0, os.NewSyscallError("epoll_wait", p.errno)

@@ -95,7 +95,7 @@ func (p *Program) observable(chooser kernel.Chooser) *Program {
 func (p *Program) Explore(ctx context.Context, options taskfile.Options, how search.Options) (search.Report, *kernel.Failure) {
 	options.Pulse = how.Pulse
 	probe := p.Start(options)
-	defer probe.Close()
+	probe.Close()
 	if failure := probe.Failure(); failure != nil && failure.Kind == taskfile.Usage {
 		return search.Report{}, failure
 	}
@@ -108,8 +108,11 @@ func (p *Program) Explore(ctx context.Context, options taskfile.Options, how sea
 	maps.DeleteFunc(late, func(name string, _ any) bool { return !p.ParamNames[name] })
 	maps.Copy(how.Inputs.Params, late)
 
-	how.Tracks = true
-	report := search.Run(ctx, func(attempt search.Attempt) search.Ending {
+	run := search.OnServices
+	if options.ScratchServer == nil {
+		run, how.Tracks = search.Run, true
+	}
+	report := run(ctx, func(attempt search.Attempt) search.Ending {
 		options := options
 		options.Chooser, options.MaxTurns, options.Trace, options.Pulse = attempt.Chooser, attempt.MaxTurns, attempt.Trace, attempt.Pulse
 		options.Seed = attempt.Seed

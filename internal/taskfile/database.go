@@ -66,6 +66,31 @@ type Scratch interface {
 	Close()
 }
 
+// ScratchServer is a database on a server, for one simulated run after another. Its transactions
+// overlap, and its statements may wait for each other's locks. One goroutine uses it.
+type ScratchServer interface {
+	// Protocol names the make of server.
+	Protocol() string
+	// BeginRun empties the database.
+	BeginRun() error
+	// Start makes a call on a goroutine: on the connection of tx, where it cancels any other, or on a
+	// free one if tx is nil or over.
+	Start(tx Transaction, call func(context.Context, Database) (any, error)) (*Started, error)
+	// Settle returns when each call is done or, by the server's own word, waits for a lock.
+	Settle() error
+	// EndRun cancels the calls that are left, and rolls back every transaction.
+	EndRun()
+}
+
+// Started is a call of a [ScratchServer], as it stood at the latest Settle.
+type Started struct {
+	Done  bool
+	Value any
+	Err   error
+	// WaitsFor is the latest call on the connection that holds the lock.
+	WaitsFor *Started
+}
+
 // CodedError is an error that has a code for programs to match, which JavaScript sees as its `code`.
 type CodedError struct {
 	Code string

@@ -26,6 +26,8 @@ type Options struct {
 	Real *Outside
 	// Scratch, if set, makes the database of a simulated run.
 	Scratch func() (Scratch, error)
+	// ScratchServer, if set, is that database instead. Only one run at a time may use it.
+	ScratchServer ScratchServer
 	// Env is the program's process.env.
 	Env map[string]string
 	// Epoch and OldClock are as in [kernel.Options].

@@ -11,6 +11,12 @@ import (
 	"github.com/hocket-dev/hocket/internal/engine/units"
 )
 
+// The usual limits of [OnServices]. A schedule takes a hundred times as long as one on mocks, so there are few.
+var (
+	EnoughOnServices = Effort{Schedules: 150, Turns: 5000}
+	MostOnServices   = Effort{Schedules: 5000, Turns: 400_000}
+)
+
 // How many random runs follow, if the orders of statements were too many or the program draws numbers.
 const serviceSamples = 40
 

@@ -18,12 +18,6 @@ var (
 	mostIfAsked = search.Effort{Schedules: 200_000, Turns: 4_000_000}
 )
 
-// A schedule on real services takes a hundred times as long as one on mocks, so there are fewer.
-var (
-	enoughOnServices = search.Effort{Schedules: 150, Turns: 5000}
-	mostOnServices   = search.Effort{Schedules: 5000, Turns: 400_000}
-)
-
 const turnLimitOnServices = 5000
 
 // Options are those of explore(). With neither Schedules nor Budget, counts limit the search.
@@ -82,7 +76,7 @@ func (o Options) searchOptions() search.Options {
 	case o.Exhaustive || o.Preemptions != nil:
 		how.Most = mostIfAsked
 	case o.Services:
-		how.Enough, how.Most = enoughOnServices, mostOnServices
+		how.Enough, how.Most = search.EnoughOnServices, search.MostOnServices
 	default:
 		how.Enough, how.Most = enough, most
 	}

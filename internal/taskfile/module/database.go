@@ -31,6 +31,12 @@ type database interface {
 func (r *Run) database() database {
 	switch real := r.Options.Real; {
 	case r.db != nil:
+	case r.Options.ScratchServer != nil:
+		db, err := newServerDatabase(r.Kernel, r.Options.ScratchServer)
+		if err != nil {
+			r.Kernel.Fail(&kernel.Failure{Kind: taskfile.Usage, Message: "the scratch database cannot be emptied: " + err.Error()})
+		}
+		r.db = db
 	case r.Options.Scratch != nil:
 		scratch, err := r.Options.Scratch()
 		if err != nil {

@@ -19,6 +19,8 @@ type transaction struct {
 	// connection lets the statements run one at a time, in the order they were made.
 	connection fifoLock
 	over       bool
+	// began is the id of its BEGIN, in a search on a server.
+	began int
 }
 
 func transact(r *Run, c realm.Call) goja.Value {

@@ -1,12 +1,14 @@
 package base
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"mvdan.cc/sh/v3/syntax"
@@ -48,40 +50,58 @@ type WorldFlags struct {
 	db  scratchFlag
 }
 
-// scratchFlag is --db where every run needs a fresh database.
-type scratchFlag bool
+// scratchFlag is --db where every run needs a fresh database. Its zero value is none.
+type scratchFlag struct {
+	url database.URL
+	// text is read in Apply, since cobra's errors would quote a password.
+	text string
+}
 
 const scratchURL = "sqlite::memory:"
 
-func (s *scratchFlag) Set(text string) error {
-	*s = text == scratchURL
-	if !*s {
-		return errors.New("each run needs a fresh database, so write --db " + scratchURL + ", and let the file make its tables")
-	}
-	return nil
-}
-
-func (scratchFlag) String() string { return "" }
-func (scratchFlag) Type() string   { return "URL" }
-
 func AddWorldFlags(command *cobra.Command) *WorldFlags {
 	f := &WorldFlags{env: AddEnvFlag(command)}
-	command.Flags().Var(&f.db, "db", "answer queries from a fresh, real database in each run: "+scratchURL)
+	command.Flags().StringVar(&f.db.text, "db", "", "answer queries from a fresh, real database in each run: "+scratchURL+", or a scratch schema at the `URL` of PostgreSQL or MySQL")
 	return f
 }
 
-func (f *WorldFlags) Apply(options taskfile.Options) taskfile.Options {
+// Apply gives options the environment and the database. Call done afterwards, which drops a scratch schema.
+func (f *WorldFlags) Apply(options *taskfile.Options) (done func(), err error) {
 	options.Env = f.env
-	if f.db {
-		options.Scratch = database.NewScratch
+	if f.db.text == "" {
+		return func() {}, nil
 	}
-	return options
+	f.db.url, err = database.ParseURL(f.db.text)
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("--db: %w", err)
+	case f.db.url.InMemory():
+		options.Scratch = database.NewScratch
+		return func() {}, nil
+	case f.db.url.Kind == database.SQLite:
+		return nil, errors.New("each run needs a fresh database, so write --db " + scratchURL + ", and let the file make its tables")
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), connectTime)
+	defer cancel()
+	server, err := database.OpenScratchServer(ctx, f.db.url)
+	if err != nil {
+		return nil, err
+	}
+	options.ScratchServer = server
+	return func() {
+		if err := server.Close(); err != nil {
+			fmt.Fprintln(os.Stderr, "hocket:", err)
+		}
+	}, nil
 }
 
-// Words gives the flags again, for a command that repeats a run. It shows no value from the environment.
+const connectTime = 10 * time.Second
+
+// Words gives the flags again, for a command that repeats a run. It shows no password, and no value from the environment.
 func (f *WorldFlags) Words() (text string) {
-	if f.db {
-		text = " --db " + scratchURL
+	if f.db.text != "" {
+		word, _ := syntax.Quote(f.db.url.String(), syntax.LangBash)
+		text = " --db " + word
 	}
 	for _, name := range slices.Sorted(maps.Keys(f.env)) {
 		if value, set := os.LookupEnv(name); !set || value != f.env[name] {

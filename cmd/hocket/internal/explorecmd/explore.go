@@ -37,6 +37,8 @@ type exploreFlags struct {
 	maxTurns    int
 	schedules   int
 	preemptions int
+	// limited says that a flag limits the search.
+	limited bool
 }
 
 func Command() *cobra.Command {
@@ -64,6 +66,7 @@ file that does not compile; 3 the budget ran out first, which proves nothing.`,
 			if err != nil {
 				return err
 			}
+			f.limited = slices.ContainsFunc([]string{"budget", "schedules", "preemptions"}, command.Flags().Changed)
 			return exploreTaskFile(args[0], f, how)
 		},
 	}
@@ -119,6 +122,15 @@ func exploreTaskFile(path string, f exploreFlags, how search.Options) error {
 	if f.challenge != "" {
 		return judgeFix(ctx, program, path, f)
 	}
+	options := taskfile.Options{Seed: f.seed, Params: f.params, MaxTurns: f.maxTurns, EarlyTimers: bool(f.timers), Epoch: f.epoch.Time}
+	done, err := f.world.Apply(&options)
+	if err != nil {
+		return err
+	}
+	defer done()
+	if options.ScratchServer != nil && !f.limited {
+		how.Budget, how.Enough, how.Most = 0, search.EnoughOnServices, search.MostOnServices
+	}
 	var latest atomic.Pointer[search.Report]
 	latest.Store(new(search.Report))
 	began := time.Now()
@@ -135,7 +147,6 @@ func exploreTaskFile(path string, f exploreFlags, how search.Options) error {
 		return console.Status{Text: "searching, " + spent + ": " + text}
 	})
 	how.Progress = func(report search.Report) { latest.Store(&report) }
-	options := f.world.Apply(taskfile.Options{Seed: f.seed, Params: f.params, MaxTurns: f.maxTurns, EarlyTimers: bool(f.timers), Epoch: f.epoch.Time})
 	report, misuse := program.Explore(ctx, options, how)
 	progress.Stop()
 	if misuse != nil {

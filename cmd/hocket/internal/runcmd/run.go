@@ -22,6 +22,7 @@ import (
 
 type runFlags struct {
 	params   base.ParamFlag
+	world    *base.WorldFlags
 	seed     uint64
 	seeded   bool
 	policy   string
@@ -57,11 +58,14 @@ Exit status: 0 fine; 1 the program failed; 2 bad usage, or a file that does not 
 					return fmt.Errorf("a replay token fixes the whole run, so --%s cannot go with it; leave one out", other)
 				}
 			}
+			if f.real && command.Flags().Changed("db") {
+				return errors.New("--db gives a simulated run a fresh database, so it cannot go with --real")
+			}
 			f.seeded = command.Flags().Changed("seed")
 			return runTaskFile(args[0], f)
 		},
 	}
-	f.params = base.AddParamFlag(command)
+	f.params, f.world = base.AddParamFlag(command), base.AddWorldFlags(command)
 	flags := command.Flags()
 	flags.Uint64Var(&f.seed, "seed", 1, "start random() and the random policy from `N`")
 	flags.StringVar(&f.policy, "policy", "fifo", "which ready task goes next: `fifo|random`")
@@ -102,6 +106,11 @@ func runTaskFile(path string, f runFlags) error {
 	if err != nil {
 		return err
 	}
+	done, err := f.world.Apply(&options)
+	if err != nil {
+		return err
+	}
+	defer done()
 	if f.real && !f.seeded {
 		options.Seed = rand.Uint64()
 	}

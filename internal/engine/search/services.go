@@ -22,7 +22,7 @@ const serviceSamples = 40
 
 // OnServices is [Run] for a program whose calls are statements on real services. Those declare what
 // they touch, and each run is dear. It makes one run at a time, and needs only Inputs, Budget,
-// Schedules, FirstTurnLimit, Preemptions, Enough, Most and Pulse of the options.
+// Schedules, FirstTurnLimit, Preemptions, Enough, Most, Progress and Pulse of the options.
 //
 // It covers two sets of schedules. One has every order of the statements that can affect each other,
 // with each reply on time. The other has every schedule up to a number of steps out of order, and so
@@ -30,6 +30,7 @@ const serviceSamples = 40
 func OnServices(ctx context.Context, program Program, options Options) Report {
 	s := &serviceSearch{search: &search{ctx: ctx, program: program, options: options}, outOfOrder: newDeviations()}
 	s.changed.L = &s.lock
+	s.progress, s.options.Progress = options.Progress, nil
 	s.allow(options.Budget)
 	s.scale.maxTurns = cmp.Or(options.Inputs.MaxTurns, options.FirstTurnLimit, firstTurnLimit)
 	if options.Preemptions != nil {
@@ -55,6 +56,7 @@ type serviceSearch struct {
 	outOfOrder *deviations
 	orders     orders
 	unsteady   bool
+	progress   func(Report) // or nil; it is told of each run
 }
 
 // try makes one run, and says whether the search goes on.
@@ -73,6 +75,9 @@ func (s *serviceSearch) try(w *lineUp, seed int, distinct bool) bool {
 	s.seen.add(r)
 	s.spent = Effort{s.spent.Schedules + 1, s.spent.Turns + r.turns}
 	s.unsteady = w.strayed
+	if s.progress != nil {
+		s.progress(Report{Verdict: Inconclusive, Schedules: s.spent.Schedules})
+	}
 	if r.Failure != nil {
 		s.failed = r
 	}

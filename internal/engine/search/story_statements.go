@@ -2,6 +2,7 @@ package search
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/hocket-dev/hocket/core/trace"
 	"github.com/hocket-dev/hocket/internal/engine/kernel"
@@ -15,10 +16,13 @@ type statements struct {
 	waited map[int]bool
 	// requests are the calls of a server in the same process whose handlers made calls of their own.
 	requests []int
+	// within has the statement that began the transaction, for each that is known by its transaction.
+	within       map[int]int
+	transactions []int
 }
 
 func newStatements() statements {
-	return statements{protocols: map[int]string{}, replies: map[int]trace.Event{}, waited: map[int]bool{}}
+	return statements{protocols: map[int]string{}, replies: map[int]trace.Event{}, waited: map[int]bool{}, within: map[int]int{}}
 }
 
 func (n *Names) addStatement(e trace.Event) {
@@ -30,6 +34,11 @@ func (n *Names) addStatement(e trace.Event) {
 		if !known {
 			n.requests = slices.Insert(n.requests, at, e.By)
 		}
+	case e.Kind == trace.Note && e.Op == "within":
+		n.within[e.Task] = e.By
+		if e.Task == e.By {
+			n.transactions = append(n.transactions, e.By)
+		}
 	case e.Kind == trace.Reply && n.isStatement(e.Task):
 		n.replies[e.Task] = e
 	case e.Kind == trace.Wait && e.Op == kernel.Await.Name && n.isStatement(e.Task):
@@ -39,6 +48,27 @@ func (n *Names) addStatement(e trace.Event) {
 
 func (n *Names) isStatement(task int) bool {
 	return n.Role(task) == kernel.CallRole && n.protocols[n.tasks[task].Object] != ""
+}
+
+// sender names who sent a statement.
+func (n *Names) sender(statement int) string {
+	if began, ok := n.within[statement]; ok {
+		return "the " + ordinal(slices.Index(n.transactions, began)+1) + " transaction"
+	}
+	return n.Caller(statement)
+}
+
+// isWaitForStatement says whether e only tells that a task waits for its statement, or for its
+// transaction's body, or that such a body is over.
+func (n *Names) isWaitForStatement(e trace.Event) bool {
+	isBody := func(task int) bool { return strings.HasPrefix(n.tasks[task].Name, "transaction ") }
+	switch {
+	case len(n.protocols) == 0:
+		return false
+	case e.Kind == trace.Wait:
+		return e.Op == "query" || slices.ContainsFunc(e.Tasks, isBody)
+	}
+	return e.Kind == trace.End && e.Op == "done" && isBody(e.Task)
 }
 
 // request names the request whose handler a task's flow is part of, if there is one.
@@ -64,10 +94,12 @@ func (n *narrator) addStatement(e trace.Event) bool {
 		if e.Kind == trace.Turn {
 			n.told = 0
 		}
-		return false
+		waits := names.isWaitForStatement(e)
+		n.canGoOn = n.canGoOn && !waits
+		return waits
 	}
 	request, isRequest := names.request(e.Task, 0)
-	sender, text := names.Caller(e.Task), "`"+names.Call(e.Task)+"`"
+	sender, text := names.sender(e.Task), "`"+names.Call(e.Task)+"`"
 	sent := names.tasks[e.Task]
 	switch {
 	case e.Kind == trace.Turn && (e.Task == n.told || isRequest && n.told != 0 && names.Caller(n.told) == request):
@@ -88,7 +120,7 @@ func (n *narrator) addStatement(e trace.Event) bool {
 		n.sayOf(sender, "runs "+text+resultWords(names.replies[e.Task]), sent)
 	case e.Kind == trace.Wait && e.Op == kernel.Await.Name && len(e.Tasks) > 0:
 		n.canGoOn = false
-		n.sayOf(sender, "waits for a lock that "+names.Caller(e.Tasks[0])+" holds", trace.Event{})
+		n.sayOf(sender, "waits for a lock that "+names.sender(e.Tasks[0])+" holds", trace.Event{})
 	case e.Kind == trace.Reply:
 		n.passTo(e.At)
 		n.answered(e.Task)

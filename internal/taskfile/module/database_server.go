@@ -1,6 +1,7 @@
 package module
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -23,6 +24,13 @@ type serverDatabase struct {
 	sent     map[*taskfile.Started]*kernel.RemoteCall
 	underWay []*taskfile.Started
 }
+
+// done is the result of a statement that has none.
+var done = acknowledgement{}
+
+type acknowledgement struct{}
+
+func (acknowledgement) String() string { return "ok" }
 
 type serverCall = func(context.Context, taskfile.Database) (any, error)
 
@@ -53,20 +61,26 @@ func (d *serverDatabase) send(tx *transaction, text string, call serverCall) *ke
 		if text != "BEGIN" {
 			sent.Declare(kernel.Access{Key: kernel.DataKey(0), Mode: kernel.Write})
 		}
-		if tx != nil && (text == "BEGIN" || text == "COMMIT" || text == "ROLLBACK") {
-			tx.mark(sent.Task())
+		if tx != nil {
+			tx.mark(sent.Task(), text)
 		}
 		t.Wait(kernel.Wait{For: "the database", Abort: func() { statement.caller = nil }})
 	}}
 }
 
-// mark tells the trace of the statement that begins the transaction, or ends it.
-func (tx *transaction) mark(statement *kernel.Task) {
-	event := trace.Event{Kind: trace.Note, Op: "end", Task: statement.ID(), By: tx.began}
-	if tx.began == 0 {
-		tx.began, event.Op, event.By = statement.ID(), "begin", statement.ID()
+// mark tells the trace of a statement of the transaction.
+func (tx *transaction) mark(statement *kernel.Task, text string) {
+	tx.began = cmp.Or(tx.began, statement.ID())
+	note := func(op string) {
+		statement.Kernel().Emit(trace.Event{Kind: trace.Note, Op: op, Task: statement.ID(), By: tx.began})
 	}
-	statement.Kernel().Emit(event)
+	note("within")
+	switch text {
+	case "BEGIN":
+		note("begin")
+	case "COMMIT", "ROLLBACK":
+		note("end")
+	}
 }
 
 func (s *serverStatement) Arrive(c *kernel.RemoteCall) {
@@ -112,15 +126,15 @@ func (d *serverDatabase) within(tx *transaction, body *kernel.Op) *kernel.Op {
 		if !ended {
 			tx.open, err = db.Begin(ctx)
 		}
-		return "ok", err
+		return done, err
 	})
-	commit := d.send(tx, "COMMIT", func(ctx context.Context, _ taskfile.Database) (any, error) { return "ok", tx.open.Commit(ctx) })
+	commit := d.send(tx, "COMMIT", func(ctx context.Context, _ taskfile.Database) (any, error) { return done, tx.open.Commit(ctx) })
 	rollBack := d.send(tx, "ROLLBACK", func(context.Context, taskfile.Database) (any, error) {
 		ended = true
 		if tx.open != nil {
 			tx.open.Rollback()
 		}
-		return "ok", nil
+		return done, nil
 	})
 	whole := kernel.AndThen(begin, func(*kernel.Task, any) *kernel.Op {
 		return kernel.AndThen(body, func(_ *kernel.Task, value any) *kernel.Op {

@@ -29,9 +29,7 @@ func TestASearchOnAServerFindsWhatSQLiteHides(t *testing.T) {
 				}
 				return found
 			}
-			found := shows(1, `(?s).*runs .select coins.*a coin was lost.*--replay (\S+)`, "explore", file)
-			t.Log(found[0])
-			token := found[1]
+			token := shows(1, `(?s)the second transaction runs .select coins.*a coin was lost.*--replay (\S+)`, "explore", file)[1]
 			shows(1, "a coin was lost", "run", file, "--replay", token)
 			shows(0, "bounded: none of", "explore", file, "--param", "lock=true", "--preemptions", "2")
 			shows(1, `(?s)waits for a lock.*[Dd]eadlock`, "explore", file, "--param", "lock=true", "--param", "crossing=true")

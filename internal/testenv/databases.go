@@ -109,7 +109,7 @@ func MySQL(t testing.TB) *Database {
 	d.must(err)
 	settings := []string{
 		"--no-defaults", "--user=" + me.Username, "--datadir=" + filepath.Join(d.folder, "data"), "--tmpdir=" + d.folder,
-		"--skip-name-resolve", "--skip-log-bin", "--performance-schema=off", "--innodb-redo-log-capacity=16M",
+		"--skip-name-resolve", "--skip-log-bin", "--innodb-redo-log-capacity=16M",
 		"--innodb-flush-method=nosync", "--innodb-doublewrite=off",
 	}
 	d.setUp(mysqld, append(settings, "--initialize-insecure")...)

@@ -2,6 +2,7 @@ package database
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -19,7 +20,7 @@ func watchLocks(ctx context.Context, kind Kind, admin conn) (lockWatcher, error)
 	if kind == PostgreSQL {
 		return postgresLocks{admin}, nil
 	}
-	version, err := admin.run(ctx, Statement{Text: "SELECT VERSION()"})
+	version, err := admin.run(ctx, Statement{Text: "SELECT VERSION(), @@performance_schema"})
 	if err != nil {
 		return nil, err
 	}
@@ -28,6 +29,9 @@ func watchLocks(ctx context.Context, kind Kind, admin conn) (lockWatcher, error)
 		return nil, fmt.Errorf("the user needs the privilege PROCESS, to ask who waits for a lock: %w", err)
 	}
 	if !locks.isMariaDB {
+		if fmt.Sprint(version.Values[0][1]) != "1" {
+			return nil, errors.New("start the server with performance_schema on, which shows who waits for a lock")
+		}
 		if _, err := admin.run(ctx, Statement{Text: askLockWaits}); err != nil {
 			return nil, fmt.Errorf("the user needs SELECT on performance_schema, to ask who waits for a lock: %w", err)
 		}

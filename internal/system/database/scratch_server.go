@@ -259,8 +259,8 @@ func (s *ScratchServer) Settle() error {
 			}
 		}
 		// An answer that came while the server was asked may have freed a lock since.
-		waits, err := s.locks.waits(ctx, s.sessions)
-		if err != nil && ctx.Err() == nil {
+		waits, err := s.askWaits()
+		if err != nil {
 			return err
 		}
 		stale := s.collect()
@@ -279,6 +279,13 @@ func (s *ScratchServer) Settle() error {
 		}
 	}
 	return errEndless
+}
+
+// askWaits has time of its own, since a question that is cut off costs the connection.
+func (s *ScratchServer) askWaits() (map[*session][]*session, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), statementTime)
+	defer cancel()
+	return s.locks.waits(ctx, s.sessions)
 }
 
 func (s *session) busy() bool { return s.job != nil }

@@ -29,8 +29,9 @@ func newRoot() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "hocket",
 		Short: "See, test and run concurrent work",
-		Long: `Hocket runs tasks written as JavaScript or TypeScript generators. Watch them take turns,
-search their schedules for races, size their pools, then run the same file for real.`,
+		Long: `Hocket runs concurrent JavaScript and TypeScript: async code as it is, or generators that stand
+for threads. Watch it run, search its schedules for races, size its pools, then run it for real.
+To search an application on its own database from its tests, use Hocket's npm package.`,
 		Example: `  hocket examples lost-update > race.ts
   hocket run race.ts --lanes
   hocket explore race.ts

@@ -13,7 +13,7 @@ function passes({ status, output }, count) {
 }
 
 function assertManualShows(page, output) {
-  const shown = readFileSync(`${checkout}/docs/${page}`, "utf8").match(/```text\n(ExploreError.*?)```/s)[1];
+  const shown = readFileSync(`${checkout}/${page}`, "utf8").match(/```text\n(ExploreError.*?)```/s)[1];
   for (const line of shown.split("\n")) assert.ok(output.includes(line), `${line}\nis not in\n${output}`);
 }
 
@@ -52,7 +52,7 @@ test("the sample project finds its race, replays it, and passes once it is fixed
   const found = vitest([], { cwd });
   assert.match(found.output, /1 failed \| 1 passed/);
 
-  assertManualShows("npm.md", found.output);
+  assertManualShows("docs/npm.md", found.output);
 
   const [, HOCKET_REPLAY] = found.output.match(/HOCKET_REPLAY=(\S+)/);
   assert.match(vitest([], { cwd, env: { HOCKET_REPLAY } }).output, /the token's schedule ends in a failed check/);
@@ -66,7 +66,8 @@ test("the shop spends its voucher twice, and not once its select locks the row",
   const run = () => vitest(["--testTimeout=120000"], { cwd });
   const found = run();
   assert.match(found.output, /1 failed \| 1 passed/);
-  assertManualShows("services.md", found.output);
+  assertManualShows("docs/services.md", found.output);
+  assertManualShows("README.md", found.output);
 
   const source = readFileSync(`${cwd}/src/shop.ts`, "utf8");
   writeFileSync(`${cwd}/src/shop.ts`, source.replace("select spent from vouchers where code = $1", "$& for update"));

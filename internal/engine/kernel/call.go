@@ -92,8 +92,7 @@ func (s *Service) Send(request Request) *RemoteCall {
 		k.ready.push(t)
 	}
 	if s.options.Ordered {
-		s.Touch()
-		s.arrivals.push(c)
+		s.arrivals.join(c)
 	}
 	s.setDeadline(t)
 	return c
@@ -208,7 +207,7 @@ func (c *RemoteCall) arrive(t *Task) (next *Op, more bool) {
 	return blocking, true
 }
 
-func (c *RemoteCall) beginEvent(t *Task, line *queue[*RemoteCall]) {
+func (c *RemoteCall) beginEvent(t *Task, line *line) {
 	t.isEvent = false
 	if !c.declared {
 		t.kernel.touchCode()
@@ -232,8 +231,7 @@ func (c *RemoteCall) queueReply(t *Task) {
 		s.setDeadline(t)
 	}
 	if s.options.Ordered {
-		s.Touch()
-		s.replies.push(c)
+		s.replies.join(c)
 	}
 	c.held = k.behindImmediate(c) && k.newClock()
 	if c.held {

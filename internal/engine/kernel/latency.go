@@ -138,9 +138,11 @@ func (k *Kernel) passRoundTrip(sent time.Duration) {
 	if l.read {
 		until += tick
 	}
-	if l.hops > quickHops && (l.read || len(k.timers) > 0) {
-		k.Touch(Everything)
-		until = max(until, sent+roundTrip)
+	if l.hops >= quickHops && (l.read || len(k.timers) > 0) {
+		k.Touch(Everything) // it matters which reply is the last quick one
+		if l.hops > quickHops {
+			until = max(until, sent+roundTrip)
+		}
 	}
 	k.pass(until)
 }

@@ -1,5 +1,7 @@
 package kernel
 
+import "math"
+
 // Memory is a driver's account of the program's own variables and objects. With one, no turn of async
 // code needs to touch [Everything].
 type Memory interface {
@@ -67,12 +69,12 @@ func Mix(a, b uint64) uint64 {
 // NewName gives a hash to call something new by, in an observed run. It depends on the task and on how
 // far that has got, and not on what other tasks have done meanwhile.
 func (k *Kernel) NewName() uint64 {
-	last := &k.lastName
 	if k.current == nil {
-		last = &k.lastOuterName
+		k.lastOuterName = Mix(k.lastOuterName, math.MaxUint32)
+		return k.lastOuterName
 	}
-	*last = Mix(*last, 0)
-	return *last
+	k.lastName = Mix(k.lastName, 0)
+	return k.lastName
 }
 
 // Orders is what a reduced search has learnt of the keys that are used with [Append].

@@ -24,13 +24,30 @@ type ServiceOptions struct {
 type Service struct {
 	*Object
 	options           ServiceOptions
-	arrivals, replies queue[*RemoteCall] // of an ordered service; only the first of each is ready
+	arrivals, replies line // of an ordered service
+}
+
+// line has events that happen in order. Only the first is ready.
+type line struct {
+	queue[*RemoteCall]
+	// key is for joining the line. Leaving it commutes with that, as an [Edge] has it.
+	key Key
+	// lastLeft is the step of the last event that has happened.
+	lastLeft int
+}
+
+func (l *line) join(c *RemoteCall) {
+	k := c.task.kernel
+	k.touch(l.key, Write)
+	k.follow(c.task, l.lastLeft)
+	l.push(c)
 }
 
 // NewService returns a service with no calls.
 func (k *Kernel) NewService(name string, options ServiceOptions) *Service {
 	s := k.spare.services.get()
 	*s = Service{Object: k.newObject("service", name), options: options}
+	s.arrivals.key, s.replies.key = s.key, s.key+1
 	if k.Tracing() {
 		event := s.announcement()
 		event.Value, event.Text = float64(min(options.Fails, math.MaxInt32)), options.Protocol
@@ -40,14 +57,14 @@ func (k *Kernel) NewService(name string, options ServiceOptions) *Service {
 }
 
 // letNextGo takes the event that is happening off an ordered service's line.
-func (s *Service) letNextGo(line *queue[*RemoteCall]) {
+func (s *Service) letNextGo(line *line) {
 	if !s.options.Ordered {
 		return
 	}
-	s.Touch()
 	line.pop()
+	line.lastLeft = s.kernel.step.Turn
 	if line.len() > 0 && !line.first.value.held {
-		line.first.value.task.Return(nil, nil)
+		line.first.value.task.hand(nil, nil)
 	}
 }
 
@@ -73,9 +90,14 @@ type deadline struct {
 }
 
 func (s *Service) setDeadline(call *Task) {
-	if k := s.kernel; s.options.Within != Never {
-		k.deadlines = append(k.deadlines, deadline{call, k.after(s.options.Within), k.latency.slack, k.overtaken})
+	k := s.kernel
+	if s.options.Within == Never {
+		return
 	}
+	if k.latency.read {
+		k.touch(clockKey, Read) // replies now move the clock
+	}
+	k.deadlines = append(k.deadlines, deadline{call, k.after(s.options.Within), k.latency.slack, k.overtaken})
 }
 
 func (k *Kernel) dropDeadline(call *Task) {

@@ -23,6 +23,11 @@ func TestClientsThatShareNothingTakeOneSchedule(t *testing.T) {
 			outcome(() => check.deepEqual(rows, new Map(keys.map((key) => [key, 0]))));`,
 		"fetch": store + `mockFetch(async (request) => Response.json(rows.set(new URL(request.url).pathname, await request.json()) && 1));
 			await Promise.all(keys.map(async (key) => assert(await (await fetch("http://a/" + key, { method: "PUT", body: "2" })).json())));`,
+		"an ordered service": `const rows = {}, add = remote((key) => (rows[key] = 1), { ordered: true });
+			await Promise.all([..."abcdefgh"].map(async (key) => { await add(key); await add(key); }));`,
+		"entities": `class Row { #n = 0; get n() { return this.#n; } add() { this.#n++; } }
+			const rows = new Map([..."abcdefgh"].map((key) => [key, new Row()])), db = remote({ get: (key) => rows.get(key), put: (key, row) => void rows.set(key, row) });
+			await Promise.all([..."abcdefgh"].map(async (key) => { const row = await db.get(key); row.add(); await db.put(key, row); }));`,
 		"generators": `const counts = new Int32Array(8);
 			for (let i = 0; i < 8; i++) task(function* () { const seen = counts[i]; yield; counts[i] = seen + 1; });`,
 	} {

@@ -16,18 +16,15 @@ func (w *rewriter) followsFlows(at file.Idx) bool {
 //	begin(); try { body } catch (error) { threw(error); throw error } finally { end() }
 func (w *rewriter) followFlow(body *ast.BlockStatement, begin ast.Expression) {
 	at := body.RightBrace
-	block := func(statements ...ast.Statement) *ast.BlockStatement {
-		return &ast.BlockStatement{LeftBrace: at, RightBrace: at, List: statements}
-	}
 	thrown, noSite := &ast.Identifier{Name: own + "$error", Idx: at}, &ast.NullLiteral{Idx: at}
 	body.List = []ast.Statement{
 		&ast.ExpressionStatement{Expression: begin},
 		&ast.TryStatement{
-			Try: at, Body: block(body.List...),
+			Try: at, Body: block(at, body.List...),
 			Catch: &ast.CatchStatement{
-				Catch: at, Parameter: thrown, Body: block(&ast.ThrowStatement{Throw: at, Argument: callOf(hookThrew, at, noSite, thrown)}),
+				Catch: at, Parameter: thrown, Body: block(at, &ast.ThrowStatement{Throw: at, Argument: callOf(hookThrew, at, noSite, thrown)}),
 			},
-			Finally: block(&ast.ExpressionStatement{Expression: callOf(hookEnd, at)}),
+			Finally: block(at, &ast.ExpressionStatement{Expression: callOf(hookEnd, at)}),
 		},
 	}
 }

@@ -167,9 +167,7 @@ func without[T comparable](items []T, item T) []T {
 // cancel rejects all that the scope's code waits for. waits says that its task itself had an operation.
 func (s *scope) cancel(waits bool) {
 	calls, strands := s.calls, s.strands
-	if s.used {
-		s.memory.unknown() // what its async code does from now on depends on this
-	}
+	s.memory.unknown() // what its async code does from now on depends on this
 	if len(calls) > 1 || len(strands) > 1 {
 		s.Kernel.Scanned(s.order)
 	}

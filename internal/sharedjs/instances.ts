@@ -27,6 +27,7 @@ const inheritances = new WeakMap<object, Inheritance>();
 const nothing: Inheritance = { classes: [], methods: new Map() };
 
 function inheritanceOf(value: object): Inheritance {
+  "use memo";
   const prototype: object | null = Object.getPrototypeOf(value);
   if (prototype === null || prototype === Object.prototype) return nothing;
   let known = inheritances.get(prototype);

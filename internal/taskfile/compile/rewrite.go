@@ -127,7 +127,7 @@ func (p *Program) rewrite(b bundle) []taskfile.Problem {
 	p.sharedInHandler = w.checkHandler(top.Body)
 	top.Async = p.Awaits
 	if p.Options.tracked {
-		track(tree, w.helpers[helperName], true)
+		track(tree, true)
 	}
 	p.Code, err = goja.CompileAST(tree, true)
 	if syntax, ok := errors.AsType[*goja.CompilerSyntaxError](err); ok && syntax.File != nil {

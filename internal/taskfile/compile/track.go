@@ -12,8 +12,7 @@ import (
 // tracker adds the calls of [TrackHooks] to a syntax tree.
 type tracker struct {
 	*resolver
-	// naming is esbuild's helper that names a function, and foreign says that the code is not the realm's.
-	naming  unistring.String
+	// foreign says that the code is not the realm's.
 	foreign bool
 	// identities has the constant that tells one execution of a block from another, by the block.
 	identities map[any]unistring.String
@@ -26,10 +25,10 @@ type tracker struct {
 }
 
 // track rewrites a script whose last statement is a function.
-func track(tree *ast.Program, naming unistring.String, foreign bool) {
+func track(tree *ast.Program, foreign bool) {
 	last := tree.Body[len(tree.Body)-1].(*ast.ExpressionStatement)
 	t := &tracker{
-		resolver: resolve(last.Expression), naming: naming, foreign: foreign,
+		resolver: resolve(last.Expression), foreign: foreign,
 		identities: map[any]unistring.String{}, thenables: map[any]bool{}, setters: map[any]bool{},
 	}
 	for _, v := range t.variables {
@@ -149,6 +148,7 @@ func (t *tracker) structure(node any, descend func()) any {
 		}
 	case *ast.BlockStatement:
 		descend()
+		nameDeclared(n)
 		t.identify(n, n)
 	case *ast.Binding:
 		t.binding(n)
@@ -164,6 +164,18 @@ func (t *tracker) structure(node any, descend func()) any {
 		descend()
 	}
 	return node
+}
+
+// nameDeclared tells of the functions that a block makes as it begins.
+func nameDeclared(body *ast.BlockStatement) {
+	var notes []ast.Statement
+	for _, statement := range body.List {
+		if declared, ok := statement.(*ast.FunctionDeclaration); ok {
+			name := declared.Function.Name
+			notes = append(notes, &ast.ExpressionStatement{Expression: callOf(trackFresh, name.Idx, identifier(name.Name, name.Idx))})
+		}
+	}
+	prepend(body, notes...)
 }
 
 // identify begins a block with the identity of the shared variables that owner declares, if it has any.
@@ -219,8 +231,10 @@ func (t *tracker) call(n *ast.CallExpression) ast.Expression {
 		if isHook(callee) {
 			return n
 		}
-		if callee.Name == t.naming && isFunction(n.ArgumentList[0]) {
-			n.ArgumentList[0] = callOf(trackFresh, at, n.ArgumentList[0])
+	}
+	for i, argument := range n.ArgumentList {
+		if isFunction(argument) {
+			n.ArgumentList[i] = callOf(trackFresh, at, argument)
 		}
 	}
 	return callOf(trackResult, at, n)

@@ -15,6 +15,8 @@ func (t *tracker) binding(n *ast.Binding) {
 	switch {
 	case !isName:
 		n.Initializer = t.destructure(n.Target, n.Initializer)
+	case isFunction(n.Initializer):
+		n.Initializer = t.store(name, callOf(trackFresh, name.Idx, keepName(name, n.Initializer)))
 	case n.Initializer != nil:
 		n.Initializer = t.store(name, n.Initializer)
 	case t.variables[name].shared() && t.variables[name].lexical:

@@ -66,7 +66,7 @@ func TrackedScript(name, function string) *goja.Program {
 	if err != nil {
 		panic(err)
 	}
-	track(tree, "", false)
+	track(tree, false)
 	program, err := goja.CompileAST(tree, true)
 	if err != nil {
 		panic(err)

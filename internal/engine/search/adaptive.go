@@ -10,7 +10,7 @@ import (
 
 const (
 	// After probeAfter runs, so many probes estimate how many schedules there are.
-	probeAfter, probes = 256, 32
+	probeAfter, probes = 128, 16
 	// No search enumerates more than so many on its own. A schedule of async code costs several times as much.
 	maxEnumerated, maxEnumeratedAsync = 100_000, 30_000
 	// Beside reduction, every fifth planned run enumerates, and a larger share after each patientRuns.
@@ -27,8 +27,8 @@ type adaptive struct {
 	budget time.Duration
 	began  time.Time
 
-	runs, probed, reducedRuns int
-	estimate                  float64
+	runs, probed, weighed, reducedRuns int
+	estimate                           float64
 	// credit is how many runs may enumerate before the next reduced one, in quarters.
 	credit int
 }
@@ -58,6 +58,8 @@ func (a *adaptive) next() *trial {
 		return a.nextOfBoth()
 	case a.runs >= probeAfter && a.probed < probes:
 		return a.probe()
+	case a.weighed < a.probed:
+		return nil
 	}
 	t := a.systematic.next()
 	if t != nil {
@@ -83,7 +85,7 @@ func (a *adaptive) isTooLarge() bool {
 func (a *adaptive) probe() *trial {
 	a.probed++
 	chooser := &evenChooser{fairness: a.scale.fairness(0), random: rand.New(rand.NewPCG(uint64(a.probed), 0)), paths: 1}
-	return &trial{chooser: chooser, probed: func() { a.estimate += chooser.paths / probes }}
+	return &trial{chooser: chooser, probed: func() { a.estimate, a.weighed = a.estimate+chooser.paths/probes, a.weighed+1 }}
 }
 
 type evenChooser struct {

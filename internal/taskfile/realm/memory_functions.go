@@ -33,7 +33,7 @@ var accounts = func() map[string]account {
 		log info debug error warn write inspect format widthOf captureStackTrace
 		work starter setCallback nextTick uncaught isProxy checkLength checkItems checkPattern checkFetch checkHeader parseDate parseURL
 		caller callback callCount isAwaited checkBegins checkFailed excuseCheck abandonCheck libraryCallers consoleAssert then ran`)
-	add(computes, "encodeText decodeText parseQuery parseMultipart digest hmac sameBytes environment")
+	add(computes, "encodeText decodeText parseQuery parseMultipart digest hmac sameBytes environment plainHeaders")
 	add(readsInstance, "URL.get")
 	add(writesInstance, "URL.set")
 	return all
@@ -49,7 +49,9 @@ func (m *memory) callGo(class string, instance kernel.Key, function func(Call) g
 	case touchesUnknown:
 		m.unknown()
 	case computes:
-		m.readArguments(goja.FunctionCall{Arguments: c.arguments})
+		for _, argument := range c.arguments {
+			m.scan(argument)
+		}
 		result := function(c)
 		m.freshTo(result, 3)
 		return result

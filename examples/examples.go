@@ -12,7 +12,7 @@ import (
 	"strings"
 )
 
-//go:embed */*.ts */order.txt
+//go:embed */*.ts */order.txt database/*.mjs database/*.trace
 var files embed.FS
 
 var groups = []string{"async", "basics", "races", "processor", "challenges", "pools", "real", "mapreduce"}
@@ -40,14 +40,29 @@ func All() []Example {
 			}
 		}
 		for _, name := range names {
-			all = append(all, read(group, name))
+			all = append(all, read(group, name, ".ts"))
 		}
 	}
 	return all
 }
 
-func read(group, name string) Example {
-	source, err := files.ReadFile(group + "/" + name + ".ts")
+// Recorded returns the races on real databases, which only the npm package can run. The traces are by
+// name: NAME for each race, and NAME-fixed for its fix.
+func Recorded() (races []Example, traces map[string]string) {
+	order, _ := files.ReadFile("database/order.txt")
+	traces = map[string]string{}
+	for name := range strings.FieldsSeq(string(order)) {
+		races = append(races, read("database", name, ".mjs"))
+		for _, recording := range []string{name, name + "-fixed"} {
+			trace, _ := files.ReadFile("database/" + recording + ".trace") // the page's tests open each
+			traces[recording] = string(trace)
+		}
+	}
+	return races, traces
+}
+
+func read(group, name, ending string) Example {
+	source, err := files.ReadFile(group + "/" + name + ending)
 	if err != nil {
 		panic(err)
 	}
@@ -60,5 +75,5 @@ func read(group, name string) Example {
 		comment = append(comment, strings.TrimSpace(text))
 	}
 	about := strings.TrimSpace(strings.Join(comment[1:], " "))
-	return Example{Name: name, File: name + ".ts", Group: group, Title: comment[0], About: about, Source: string(source)}
+	return Example{Name: name, File: name + ending, Group: group, Title: comment[0], About: about, Source: string(source)}
 }

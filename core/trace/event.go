@@ -125,7 +125,8 @@ const (
 	// its holders. Text is the task's line of the report.
 	Stuck Kind = "stuck"
 	// Verdict is the last event. Op is "ok", "deadlock", "assert", "error", "limit" or
-	// "interrupted"; Text says it in words, the first line being a sentence of its own.
+	// "interrupted"; Text says it in words, the first line being a sentence of its own. In the trace
+	// of a search, Data has the "story", as in the search's report.
 	Verdict Kind = "verdict"
 )
 

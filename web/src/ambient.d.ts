@@ -3,9 +3,17 @@ declare module "*.css";
 /** What the bundler collects from the rest of the project. */
 declare module "#collected" {
   export const examples: import("./documents/document.ts").Example[];
+  /** The gallery's races on real databases, without their sources. */
+  export const recordedRaces: import("./documents/document.ts").Example[];
   /** The text of the `hocket` module's type declarations. */
   export const declarations: string;
   export const panels: import("./panel.ts").Panel[];
+}
+
+/** The traces of those races, under NAME and NAME-fixed. */
+declare module "#recordings" {
+  const traces: Record<string, string>;
+  export default traces;
 }
 
 /** CodeMirror, or a text area in a build without npm packages. */

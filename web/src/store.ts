@@ -30,6 +30,8 @@ export interface State extends Inputs {
   replay: string;
   /** The name of the example that the document began as, or "". */
   example: string;
+  /** The document is the source of a trace from real services. It can be neither edited nor run. */
+  recorded: boolean;
   /** The names of input files that the document was run with, and that are not here. */
   lacks: string[];
   /** How the file was written. The editor has neither CR nor a byte-order mark, and saving puts them back. */
@@ -107,6 +109,7 @@ export class Store {
     policy: "fifo",
     replay: "",
     example: "",
+    recorded: false,
     lacks: [],
     lineEnd: "\n",
     byteOrderMark: false,

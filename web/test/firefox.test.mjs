@@ -109,3 +109,9 @@ test("a challenge's judge refuses its unchanged code under a weaker check", asyn
   await press("Check my fix");
   assert.match(await settled(), /The judge refuses it/);
 });
+
+test("a recorded race shows its statements", async () => {
+  await page.goto(`${host.url}#example=lock-order`);
+  await page.waitForSelector(".statements .failed");
+  assert.match(await textOf(".statements .failed"), /deadlock detected/);
+});

@@ -1,8 +1,9 @@
 // The browser and the command line give the same trace, byte for byte.
 
 import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
 import { readdir, readFile, writeFile } from "node:fs/promises";
-import { basename, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { test } from "node:test";
 import { hocket, openFile, save, scratch, visit } from "./browser.mjs";
 import { root } from "./host.mjs";
@@ -19,12 +20,12 @@ async function compare(name, source) {
 }
 
 const examples = (await readdir(join(root, "examples"), { recursive: true })).filter(
-  (path) => !path.includes("judges") && /^[^/]+\/[^/]+\.ts$/.test(path),
+  (path) => /^[^/]+\/[^/]+\.ts$/.test(path) && existsSync(join(root, "examples", dirname(path), "order.txt")),
 );
 
 test("the gallery has every example", async () => {
   await page.getByRole("button", { name: "Examples" }).click();
-  assert.equal(await page.locator("[data-example]").count(), examples.length);
+  assert.equal(await page.locator(".tile:not(:has(.badge)) [data-example]").count(), examples.length);
   await page.keyboard.press("Escape");
 });
 

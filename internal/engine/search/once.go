@@ -33,6 +33,7 @@ func Once(program Program, token Token) (Report, error) {
 	if r.Failure == nil {
 		report.Message = "inconclusive: the token's schedule does not fail, and no other was tried"
 		report.Outcomes = append(report.Outcomes, Outcome{Value: []byte(r.Outcome), Count: 1, Replay: token.String()})
+		report.Story = s.tell(r)
 		return report, nil
 	}
 	report.Verdict, report.Failure = Failed, s.describe(r, true)

@@ -31,6 +31,8 @@ type Report struct {
 	Failure   *Failure  `json:"failure,omitempty"`
 	// Bound, in a search that neither passed nor failed, is the cost up to which all schedules were covered.
 	Bound *int `json:"bound,omitempty"`
+	// Story is that of a schedule which does not fail, such as the one of [Once].
+	Story []Step `json:"-"`
 }
 
 // Outcome is a value that runs ended with, and the simplest schedule found for it.

@@ -288,6 +288,10 @@ func (n *narrator) endStep() {
 }
 
 func (n *narrator) finish(failure *kernel.Failure) {
+	if failure == nil {
+		n.endStep()
+		return
+	}
 	subject, place := n.names.Subject(n.lastOwner, n.lastFlow), failure.Place.Mark(trace.Event{})
 	switch thrown := failure.Kind == kernel.Uncaught && failure.Cause != nil && !failure.Hung; {
 	case failure.Kind == kernel.Assert && (n.step.Turn == 0 || failure.Task == n.step.Task || failure.Task == n.acting):

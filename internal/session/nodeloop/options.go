@@ -30,6 +30,8 @@ type Options struct {
 	Replay   string
 	// KeepTrace is needed for [Search.Trace].
 	KeepTrace bool
+	// TracePass has a search that finds no failure trace the schedule in which the calls take turns.
+	TracePass bool
 }
 
 // Set sets the option that the host calls name. A flag is 0 or 1, and a time is in milliseconds.
@@ -58,6 +60,8 @@ func (o *Options) Set(name string, value float64) {
 		o.Services = value != 0
 	case "keepTrace":
 		o.KeepTrace = value != 0
+	case "tracePass":
+		o.TracePass = value != 0
 	default:
 		panic("nodeloop: there is no option " + name)
 	}

@@ -12,7 +12,10 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
+	"math"
+	"slices"
 	"iter"
 
 	"github.com/hocket-dev/hocket/core/trace"
@@ -127,17 +130,21 @@ func (s *Search) record(listen func(trace.Event)) func(trace.Event) {
 	}
 }
 
-// Trace gives the trace file of the failure. The host adds the sources to its header.
+// Trace gives the trace file of the failure, or else of the schedule that was traced. The host adds the sources to its header.
 func (s *Search) Trace() []byte {
 	var file bytes.Buffer
 	writer := trace.NewWriter(&file, trace.Header{})
 	for _, event := range s.traced.events {
 		writer.Write(event)
 	}
-	failure := s.Result.Report.Failure
-	writer.Write(failure.Cause.Place.Mark(trace.Event{
-		Kind: trace.Verdict, At: s.traced.end, Op: string(failure.Kind), Text: failure.Message, Task: failure.Cause.Task,
-	}))
+	verdict := trace.Event{Kind: trace.Verdict, At: s.traced.end, Op: "ok", Text: s.Result.Report.Message}
+	story := s.Result.Report.Story
+	if failure := s.Result.Report.Failure; failure != nil {
+		verdict.Op, verdict.Text, verdict.Task = string(failure.Kind), failure.Message, failure.Cause.Task
+		verdict, story = failure.Cause.Place.Mark(verdict), failure.Story
+	}
+	verdict.Data, _ = json.Marshal(map[string]any{"story": story}) // it holds numbers and text
+	writer.Write(verdict)
 	_ = writer.Flush() // a buffer takes everything
 	return file.Bytes()
 }
@@ -160,8 +167,28 @@ func (s *Search) search() (search.Report, error) {
 		// If the schedules so far have changed what the first one does, the verdict may be their doing.
 		s.repeating = true
 		s.attempt(search.Attempt{Chooser: first, Seed: how.Inputs.Seed, MaxTurns: max(how.Inputs.MaxTurns, how.FirstTurnLimit), Pulse: how.Pulse})
+		s.repeating = false
+	}
+	if s.options.TracePass && report.Failure == nil && s.abandoned == nil {
+		report.Story = s.traceRoundRobin(how)
 	}
 	return report, s.abandoned
+}
+
+// promptReplies is first in, first out, except that a reply goes as soon as there is one.
+type promptReplies struct{}
+
+func (promptReplies) Choose(choice kernel.Choice) int {
+	isReply := func(t *kernel.Task) bool { return t.Call() != nil && t.Call().State() == kernel.Answered }
+	return max(0, slices.IndexFunc(choice.Ready, isReply))
+}
+
+// traceRoundRobin gives the story of the schedule in which the calls take turns.
+func (s *Search) traceRoundRobin(how search.Options) []search.Step {
+	recorder := search.Record(promptReplies{}, math.MaxInt)
+	s.attempt(search.Attempt{Chooser: recorder, Seed: how.Inputs.Seed, MaxTurns: max(how.Inputs.MaxTurns, how.FirstTurnLimit), Pulse: how.Pulse})
+	told, _ := search.Once(s.attempt, recorder.Token(how.Inputs)) // a body that goes another way has no story
+	return told.Story
 }
 
 var errNothingToSearch = errors.New("there is nothing to search: the body made no remote call and set no timer\n" +

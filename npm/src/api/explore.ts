@@ -147,20 +147,24 @@ function engineOptions(options: Options, replay: string | undefined): EngineOpti
     epoch,
     replay,
     keepTrace,
+    tracePass: keepTrace && Boolean(process.env.HOCKET_TRACE_ALL),
   };
 }
 
 /** Gives the report if the test is green, and otherwise throws. */
 function judge({ options, place, refuse }: Request, session: Session, result: Result, replayed: boolean): api.Report {
   const { report, thrown } = result;
+  const folder = process.env.HOCKET_TRACE;
   if (report.failure) {
-    const folder = process.env.HOCKET_TRACE;
     const trace = folder ? `\nits trace is in ${writeTrace(session.engine, folder)}` : "";
     const cause = thrown ? { cause: session.thrown[thrown - 1] } : {};
     if (report.failure.kind === "deadlock" && session.hint) report.failure.message += `\n${session.hint}`;
     throw refuse(tell(report, report.failure, place?.file ?? "") + trace, { report, ...cause });
   }
   if (session.doubt) throw refuse(session.doubt);
+  if (folder && process.env.HOCKET_TRACE_ALL) {
+    report.message += `\nthe trace of one schedule is in ${writeTrace(session.engine, folder)}`;
+  }
   report.message = [report.message, ...session.caveats].join("\n");
   if (session.caveats.size > 0 && report.verdict === "pass") report.verdict = "bounded";
   if (report.schedules === 0) throw refuse(report.message, { report });

@@ -51,16 +51,19 @@ type head struct {
 
 // NewPage bundles the page's scripts and styles.
 func NewPage(options Options) (*Page, error) {
-	collected, err := collect(options)
+	races, traces := examples.Recorded()
+	collected, err := collect(options, races)
 	if err != nil {
 		return nil, err
 	}
+	recordings, _ := json.Marshal(traces) // it holds only text
 	editor := "codemirror"
 	if options.Packages == "" {
 		editor = "textarea"
 	}
 	page := &Page{compiler: compiler{options.Sources, options.Packages, map[string]string{
 		"#collected": collected,
+		"#recordings": "export default " + string(recordings),
 		"#editor":    fmt.Sprintf(`export * from "./src/editor/%s.ts"`, editor),
 	}}}
 	out, err := page.compiler.compile("src/main.ts", "page", func(o *api.BuildOptions) {
@@ -84,8 +87,11 @@ func NewPage(options Options) (*Page, error) {
 }
 
 // collect writes the module "#collected": the gallery, the declarations, and every src/*/panel.ts.
-func collect(options Options) (string, error) {
-	data, err := json.Marshal([]any{examples.All(), options.Declarations})
+func collect(options Options, races []examples.Example) (string, error) {
+	for i := range races {
+		races[i].Source = "" // it is in the trace
+	}
+	data, err := json.Marshal([]any{examples.All(), races, options.Declarations})
 	if err != nil {
 		return "", err
 	}
@@ -95,7 +101,7 @@ func collect(options Options) (string, error) {
 		fmt.Fprintf(&imports, "import panel%d from %q;\n", i, "./"+panel)
 		fmt.Fprintf(&list, "panel%d,", i)
 	}
-	return fmt.Sprintf("%sexport const panels = [%s], [examples, declarations] = %s;", &imports, &list, data), err
+	return fmt.Sprintf("%sexport const panels = [%s], [examples, recordedRaces, declarations] = %s;", &imports, &list, data), err
 }
 
 func staticImports(metafile, script string) ([]string, error) {

@@ -89,6 +89,11 @@ export class Keeper {
     return !this.refused.draft;
   }
 
+  /** The visitor has agreed to lose the edits that could not be stored. */
+  giveUpDraft(): void {
+    this.refused.draft = false;
+  }
+
   /** A run has taken the place of the opened trace. */
   dropTrace(): void {
     this.provenance.trace = undefined;

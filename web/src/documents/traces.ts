@@ -8,6 +8,7 @@ import { tallyOf, troublesOf } from "../trace/failures.ts";
 import { TraceReader } from "../trace/reader.ts";
 import type { Trace } from "../trace/trace.ts";
 import { type TaskDocument, toDocument } from "./document.ts";
+import { recordingNamed } from "./recordings.ts";
 
 const largestTrace = 500 * 2 ** 20;
 
@@ -20,9 +21,9 @@ export async function readTrace(file: File): Promise<{ trace: Trace; damage: unk
   return { trace: reader.trace, damage };
 }
 
-export function documentOfTrace({ header: { file, source } }: Trace): TaskDocument {
+export function documentOfTrace({ header: { file, source, imports } }: Trace): TaskDocument {
   const standIn = { file: "no-source.ts", source: "// This trace was not made by a task file, so it has no source.\n" };
-  return toDocument(source ? { file, source } : standIn);
+  return toDocument(source ? { file, source, imports } : standIn);
 }
 
 export function statusOfTrace(name: string, trace: Trace, damage: unknown): Status {
@@ -31,11 +32,12 @@ export function statusOfTrace(name: string, trace: Trace, damage: unknown): Stat
     return { tone: "plain", text: `Opened ${name}: ${plural(trace.length, "event")}, and no verdict.` };
   }
   const troubles = troublesOf(trace);
-  const incomplete = troubles.some(({ fate }) => fate !== "retried");
-  const status = statusOf({ verdict: verdict.op, message: `${name}: ${verdict.text}` });
+  const incomplete = verdict.text.startsWith("inconclusive") || troubles.some(({ fate }) => fate !== "retried");
+  const told = verdict.text.replace(/^(bounded: [^;\n]*); /, "$1\n");
+  const status = statusOf({ verdict: verdict.op, message: recordingNamed(name) ? told : `${name}: ${told}` });
   const remarks = [
     troubles.length > 0 && `The Failures tab lists ${tallyOf(troubles)}.`,
-    trace.header.source && "Run replaces this trace by a simulation, with the default parameters",
+    trace.header.source && !trace.onServices && "Run replaces this trace by a simulation, with the default parameters",
   ];
   return {
     tone: incomplete && status.tone === "good" ? "unsure" : status.tone,

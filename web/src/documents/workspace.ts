@@ -11,6 +11,7 @@ import { blank, type Example, type TaskDocument, toDocument } from "./document.t
 import { type Draft, deleteDraft, loadDraft, type Stored } from "./drafts.ts";
 import { Keeper, lastVisit, type Place, type Provenance } from "./keeper.ts";
 import { decodeLink, isLink } from "./link.ts";
+import { fetchRecording, recordingNamed } from "./recordings.ts";
 import { load } from "./storage.ts";
 import { documentOfTrace, readTrace, statusOfTrace } from "./traces.ts";
 
@@ -109,13 +110,35 @@ export class Workspace {
     if (!this.mayLeave()) return;
     const document = documentOfTrace(trace);
     setFragment("");
-    this.show(document, { ...known, origin: document.source }, known.given || known.trace ? undefined : file);
-    this.openedTrace = trace;
-    const inputs = runInputsOf(this.store.state);
-    const status = { ...statusOfTrace(file.name, trace, damage), inputs };
-    this.store.set({ ...shown(trace, inputs), status, wide: !trace.header.source });
+    const unkept = known.given || known.trace ? undefined : file;
+    this.showTrace(trace, file.name, document, { ...known, origin: document.source }, unkept, damage);
     if (cursor !== undefined) this.store.seek(cursor);
     if (damage) throw damage;
+  }
+
+  /** Opens one of the gallery's traces from real databases. */
+  async openRecording(name: string, cursor?: number): Promise<void> {
+    const { trace } = await readTrace(await fetchRecording(name));
+    if (!this.mayLeave()) return;
+    const document = { ...documentOfTrace(trace), example: name };
+    setFragment(`#example=${name}`);
+    this.showTrace(trace, name, document, { origin: document.source, borrowed: true });
+    if (cursor !== undefined) this.store.seek(cursor);
+  }
+
+  private showTrace(
+    trace: Trace,
+    name: string,
+    document: TaskDocument,
+    provenance: Provenance,
+    file?: File,
+    damage?: unknown,
+  ): void {
+    this.show(document, provenance, file, trace.onServices);
+    this.openedTrace = trace;
+    const inputs = runInputsOf(this.store.state);
+    const status = { ...statusOfTrace(name, trace, damage), inputs };
+    this.store.set({ ...shown(trace, inputs), status, wide: !trace.header.source });
   }
 
   /** Takes over a newer text of the given file, and keeps the settings. */
@@ -135,7 +158,9 @@ export class Workspace {
   /** Asks before edits are dropped that the browser would not store. */
   private mayLeave(): boolean {
     const question = `This browser cannot keep your edits of ${this.store.state.file}. Discard them?`;
-    return this.keeper.isSafe() || confirm(question);
+    const agreed = this.keeper.isSafe() || confirm(question);
+    if (agreed) this.keeper.giveUpDraft();
+    return agreed;
   }
 
   /**
@@ -166,6 +191,7 @@ export class Workspace {
         ? !provenance.draft
         : onDisk && onDisk.source !== provenance.origin && (!edited || onDisk.source === document.source);
     if (provenance.given && overtaken) return;
+    if (recordingNamed(document.example)) return this.openRecording(document.example, cursor);
     if (provenance.trace) {
       const file = await loadAttachment<File>(provenance.trace);
       if (!file) throw new Error("The browser no longer has the trace that was open. Open its file again.");
@@ -175,7 +201,10 @@ export class Workspace {
   }
 
   private async openFragment(fragment: string): Promise<void> {
-    const example = exampleNamed(new URLSearchParams(fragment).get("example"));
+    const fields = new URLSearchParams(fragment);
+    const name = fields.get("example") ?? "";
+    if (recordingNamed(name)) return this.openRecording(name, Number(fields.get("turn")) || undefined);
+    const example = exampleNamed(name);
     if (!example && !isLink(fragment))
       throw new Error("This link is damaged, or names an example that this page does not have.");
     const { document, cursor } = example ? { document: documentFor(example) } : await decodeLink(fragment);
@@ -187,7 +216,7 @@ export class Workspace {
     void this.runner.run({ cursor });
   }
 
-  private show(document: TaskDocument, provenance: Provenance, trace?: File): void {
+  private show(document: TaskDocument, provenance: Provenance, trace?: File, recorded = false): void {
     this.runner.stop();
     this.searcher.forget();
     dismissNotice();
@@ -195,6 +224,7 @@ export class Workspace {
     this.opening = true;
     this.store.set({
       ...document,
+      recorded,
       opened: this.store.state.opened + 1,
       status: { tone: "busy", text: "Starting…" },
       declared: [],

@@ -53,9 +53,15 @@ export const createEditor: CreateEditor = (parent, onEdit) => {
   });
   const view = new EditorView({ parent });
   return {
-    open(doc, about) {
+    open(doc, about, readOnly) {
       const selection = { anchor: afterIntro(doc) };
-      view.setState(EditorState.create({ doc, selection, extensions: [extensions, intro(doc, about), listener] }));
+      view.setState(
+        EditorState.create({
+          doc,
+          selection,
+          extensions: [extensions, intro(doc, about), EditorState.readOnly.of(readOnly), listener],
+        }),
+      );
       view.scrollDOM.scrollTo(0, 0);
     },
     replace(insert) {

@@ -13,7 +13,7 @@ export interface TaskMark {
 
 export interface Editor {
   /** Shows another document, with an empty undo history. `about`, if any, is its opening comment as prose. */
-  open(source: string, about: string): void;
+  open(source: string, about: string, readOnly: boolean): void;
   /** Shows a newer text of the same document, where the reader is. */
   replace(source: string): void;
   showProblems(problems: Problem[]): void;

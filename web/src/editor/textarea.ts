@@ -39,7 +39,10 @@ export const createEditor: CreateEditor = (parent, onEdit) => {
   }
 
   return {
-    open: show,
+    open(source, _, readOnly) {
+      area.readOnly = readOnly;
+      show(source);
+    },
     replace: show,
     showProblems: (problems) => mark("problem", problems),
     showTasks: (marks) =>

@@ -5,6 +5,6 @@ export default {
   id: "search",
   title: "Search",
   ownResults: true,
-  wanted: () => true,
+  wanted: ({ recorded }) => !recorded,
   load: async () => ({ mount }),
 } satisfies Panel;

@@ -1,13 +1,12 @@
 import type { Failure, Judgement, Outcome } from "../api.ts";
-import { taskStyle } from "../colors.ts";
 import { type Child, fill, h, prose, refill } from "../dom.ts";
 import { clip, count, plural } from "../format.ts";
 import { coverageKeys, coverageOf, fade } from "../inputs.ts";
 import type { PanelContext } from "../panel.ts";
 import { deadlockCard } from "../state/deadlock.ts";
 import type { State } from "../store.ts";
+import { storyList } from "../story/view.ts";
 import { placeName } from "../trace/describe.ts";
-import { describeStop, firstStopOf } from "../trace/stops.ts";
 import { explained } from "../views/glossary.ts";
 import { andMore, card } from "../views/parts.ts";
 import "./search.css";
@@ -90,42 +89,18 @@ function options({ store }: PanelContext): Child[] {
 }
 
 function story(failure: Failure, state: State, { runner, store }: PanelContext): HTMLElement {
-  const steps = failure.story ?? [];
   const replaying = state.replay === failure.replay;
-  const current = replaying ? steps.find((step) => step.turn >= state.cursor) : undefined;
   const { trace } = state;
-  const tintOf = ({ task, turn }: { task: number; turn: number }) =>
-    replaying && trace.isAsync && turn <= trace.turns
-      ? (describeStop(trace, firstStopOf(trace, turn)).actor?.tint ?? 0)
-      : task;
-  const items = steps.map((step, place) => {
-    const onclick = () =>
-      replaying ? store.seek(step.turn) : void runner.replay(failure.replay, { cursor: step.turn });
-    return h(
-      "li",
-      { style: taskStyle(tintOf(step)) },
-      h(
-        "button",
-        {
-          type: "button",
-          class: "entry",
-          "data-key": `step ${place}`,
-          "aria-current": step === current && "step",
-          onclick,
-        },
-        h("span", {}, ...prose(step.text)),
-        step.line ? h("span", { class: "hint" }, placeName(step)) : false,
-      ),
-    );
-  });
+  const go = (turn: number) => (replaying ? store.seek(turn) : void runner.replay(failure.replay, { cursor: turn }));
+  const list = storyList(failure.story ?? [], replaying ? state : undefined, go);
   const cost = trace.isAsync
     ? `${count(failure.preemptions)} out of order or lost`
     : plural(failure.preemptions, "preemption");
   const size = `${plural(failure.turns, "turn")}, ${cost}`;
-  if (failure.turns === 0) items.push(h("li", {}, h("span", { class: "entry" }, ...prose(failure.message))));
+  if (failure.turns === 0) list.append(h("li", {}, h("span", { class: "entry" }, ...prose(failure.message))));
   const title =
     failure.turns === 0 ? "It fails at the top level, before any task takes a turn" : `How it fails: ${size}`;
-  return card(title, h("ol", { class: "story" }, ...items), ...race(failure));
+  return card(title, list, ...race(failure));
 }
 
 function race({ race }: Failure): HTMLElement[] {
@@ -137,19 +112,7 @@ function race({ race }: Failure): HTMLElement[] {
 /** The judge's tasks are not the page's program, so its steps lead nowhere. */
 function judgeStory({ reason, story }: Judgement): HTMLElement {
   if (!story?.length) return h("p", { class: "empty" }, ...prose(reason));
-  const items = story.map((step) =>
-    h(
-      "li",
-      { style: taskStyle(step.task) },
-      h(
-        "span",
-        { class: "entry" },
-        h("span", {}, ...prose(step.text)),
-        step.line ? h("span", { class: "hint" }, placeName(step)) : false,
-      ),
-    ),
-  );
-  return card("How the judge's tasks break it", h("ol", { class: "story" }, ...items));
+  return card("How the judge's tasks break it", storyList(story));
 }
 
 function histogram(

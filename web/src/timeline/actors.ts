@@ -2,25 +2,20 @@
 
 import { type Actor, actorsOf, deedsFrom } from "../trace/actors.ts";
 import { partition } from "../trace/column.ts";
+import { statementAt } from "../trace/statements.ts";
 import { pixelsPerArrow } from "./arrows.ts";
 import { bar, barHeight, drawEnd, label, type Scene } from "./lanes.ts";
 import type { Layout } from "./layout.ts";
-
-/** The left and right edge of the turn in which an event happened. */
-function edges(layout: Layout, index: number): [number, number] {
-  if (layout.axis === "time") return [layout.eventX(index) - 1, layout.eventX(index) + 1.5];
-  const right = layout.x(layout.cursorPosition(layout.trace.stepOf(index)));
-  return [right - layout.scale, right];
-}
+import { drawStatements, drawTransactions } from "./statements.ts";
 
 /** The place in `marks` of the first one that reaches past `x`. */
 export function markFrom(layout: Layout, marks: number[], x: number, from = 0): number {
-  return partition(marks.length, (place) => edges(layout, marks[place] ?? 0)[1] < x, from);
+  return partition(marks.length, (place) => layout.edges(marks[place] ?? 0)[1] < x, from);
 }
 
 export function markAt(layout: Layout, { marks }: Actor, x: number): number | undefined {
   const mark = marks[markFrom(layout, marks, x - 2)];
-  return mark !== undefined && edges(layout, mark)[0] <= x + 2 ? mark : undefined;
+  return mark !== undefined && layout.edges(mark)[0] <= x + 2 ? mark : undefined;
 }
 
 function linesOf(layout: Layout, mark: number): string[][] {
@@ -41,22 +36,28 @@ export function drawActor(scene: Scene, actor: Actor, y: number): void {
   const { marks, tint, ended } = actor;
   const color = palette.task(tint);
   const [verdict] = trace.events("verdict");
-  const [start, finish] = [edges(layout, marks[0] ?? 0)[1], edges(layout, marks.at(-1) ?? 0)[1]];
+  const [start, finish] = [layout.edges(marks[0] ?? 0)[1], layout.edges(marks.at(-1) ?? 0)[1]];
   const stuck = verdict?.op === "deadlock" && tint > 0 && ended < 0 && actor.name !== "top level";
   const waitsUntil = ended < 0 && (stuck || actor.task) ? layout.x(layout.end) + (stuck ? 18 : 0) : finish;
   if (tint && waitsUntil > start) {
     const path = `M${Math.max(start, -8)} ${y}H${Math.min(waitsUntil, layout.width + 8)}`;
     pen.line(path, { color: stuck ? palette.bad : color, width: 2, dash: [2, 3] });
   }
+  if (trace.onServices) {
+    drawTransactions(scene, actor, y);
+    drawStatements(scene, actor, y);
+  }
   const culprit = verdict && verdict.op !== "ok" && verdict.op !== "deadlock" && actorsOf(trace).last === actor;
   for (let place = markFrom(layout, marks, layout.left); place < marks.length; ) {
     const mark = marks[place] ?? 0;
-    const [from, to] = edges(layout, mark);
+    const [from, to] = layout.edges(mark);
     if (from > layout.width) break;
     const bad = trace.op.get(mark) === "lost" || (culprit && place === marks.length - 1);
     const paint = bad ? palette.bad : color;
-    bar(scene, from, to, y, paint);
-    label(scene, { from, to, y, color: palette.on(paint) }, () => linesOf(layout, mark));
+    if (statementAt(trace, mark)?.sender !== actor) {
+      bar(scene, from, to, y, paint);
+      label(scene, { from, to, y, color: palette.on(paint) }, () => linesOf(layout, mark));
+    }
     place = markFrom(layout, marks, Math.floor(to) + 1, place + 1);
   }
   if (culprit) drawEnd(scene, "failed", finish + 9, y, color);
@@ -66,8 +67,8 @@ export function drawActor(scene: Scene, actor: Actor, y: number): void {
 export function drawLegs({ pen, layout, palette }: Scene): void {
   const actors = actorsOf(layout.trace);
   const { legs } = actors;
-  const first = partition(legs.length, (place) => edges(layout, legs[place]?.to ?? 0)[1] < layout.left);
-  const last = partition(legs.length, (place) => edges(layout, legs[place]?.to ?? 0)[0] < 2 * layout.width);
+  const first = partition(legs.length, (place) => layout.edges(legs[place]?.to ?? 0)[1] < layout.left);
+  const last = partition(legs.length, (place) => layout.edges(legs[place]?.to ?? 0)[0] < 2 * layout.width);
   if (last - first > (2 * layout.width) / pixelsPerArrow) return;
   for (const { from, to, lost } of legs.slice(first, last)) {
     const [sender, receiver] = [actors.at(from), actors.at(to)];
@@ -76,7 +77,7 @@ export function drawLegs({ pen, layout, palette }: Scene): void {
     const [direction, inset] = [Math.sign(y2 - y1), Math.min(layout.scale / 4, 14)];
     const edge = (direction * barHeight(layout)) / 2;
     const along = layout.axis === "turns" ? inset : 0;
-    const [x1, x2] = [Math.max(-layout.width, edges(layout, from)[1] - along), edges(layout, to)[0] + along];
+    const [x1, x2] = [Math.max(-layout.width, layout.edges(from)[1] - along), layout.edges(to)[0] + along];
     const [tip, neck] = [y2 - edge, y2 - edge - direction * 5];
     const color = lost ? palette.bad : palette.task(sender?.tint || receiver?.tint || 0);
     const path = `M${x1} ${y1 + edge}C${x1} ${neck - direction * 4} ${x2} ${y1 + edge + direction * 4} ${x2} ${neck}`;

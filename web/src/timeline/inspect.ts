@@ -4,6 +4,7 @@ import { count, duration } from "../format.ts";
 import { deedsFrom } from "../trace/actors.ts";
 import { partition } from "../trace/column.ts";
 import { describeStep, describeWait, occupant, placeOf } from "../trace/describe.ts";
+import { describeLockWait, statementAt } from "../trace/statements.ts";
 import type { Trace } from "../trace/trace.ts";
 import { markAt } from "./actors.ts";
 import { axisHeight, type Layout } from "./layout.ts";
@@ -40,6 +41,10 @@ export function stepAt(layout: Layout, x: number, y: number): number {
 
 function describeMark(trace: Trace, name: string, mark: number | undefined): [string, string] | undefined {
   if (mark === undefined) return undefined;
+  const statement = statementAt(trace, mark);
+  if (statement?.sender?.name === name) {
+    return [`${name}: ${statement.text}`, [...statement.waits.map(describeLockWait), statement.result].join(", then ")];
+  }
   const deeds = deedsFrom(trace, mark).map((deed) => deed.join(" ").trim());
   const when = trace.stepOf(mark) ? `turn ${count(trace.stepOf(mark))}` : "the top level";
   const details = [when, `at ${duration(trace.at.get(mark))}`, placeOf(trace, mark)];

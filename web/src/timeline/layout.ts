@@ -101,6 +101,13 @@ export class Layout {
     return this.x(this.position(index));
   }
 
+  /** The left and right edge of the turn in which an event happened. */
+  edges(index: number): [number, number] {
+    if (this.axis === "time") return [this.eventX(index) - 1, this.eventX(index) + 1.5];
+    const right = this.x(this.cursorPosition(this.trace.stepOf(index)));
+    return [right - this.scale, right];
+  }
+
   positionAt(x: number): number {
     return this.start + (x - this.left - 4) / this.scale;
   }

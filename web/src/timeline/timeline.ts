@@ -188,6 +188,7 @@ export class Timeline {
  */
 export function axisOf({ axis, trace }: State): Axis {
   if (trace.turns === 0 && trace.duration > 0) return "time";
+  if (trace.onServices) return axis ?? "turns";
   const readable = trace.turns <= readableTurns;
   const workers = [...trace.objects.values()].some(
     ({ lanes, type }) => lanes.size > 0 && !(readable && type === "pool"),

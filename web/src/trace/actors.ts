@@ -35,13 +35,15 @@ export class Actors {
   last: Actor | undefined;
   private readonly byKey = new Map<string, Actor>();
   private readonly byFlow = new Map<number, Actor>();
+  /** The calls of a server in the same process. Each has a lane, on which its handler runs. */
+  private readonly requests = new Map<number, Actor>();
   /** The flows whose end leaves their lane empty. */
   private readonly outermost = new Set<number>();
   /** The tasks that run async code. The others are drawn as in any trace. */
   private readonly involved = new Set([0]);
 
   constructor(private readonly trace: Trace) {
-    for (const kind of ["begin", "continue"] as const) {
+    for (const kind of ["begin", "continue", "await"] as const) {
       for (const index of trace.indexes(kind)) this.involved.add(trace.task.get(index));
     }
     this.sortFlows();
@@ -57,6 +59,11 @@ export class Actors {
     return this.involved.has(task) || loopTasks.has(this.trace.roleOf(task));
   }
 
+  /** Whether a task is a call of a real service outside the process. It is drawn on its sender's lane. */
+  isStatement(task: number): boolean {
+    return this.trace.onServices && this.trace.protocolOf(task) !== "" && !this.requests.has(task);
+  }
+
   /** Whose code a flow of a task is. */
   of(task: number, flow = 0): Actor | undefined {
     const { trace } = this;
@@ -65,6 +72,7 @@ export class Actors {
     if (role === "strand") return this.callerOf(task);
     if (role === "timer") return this.named("timers", "timers", 0);
     if (role === "call") {
+      if (trace.protocolOf(task)) return this.requests.get(task) ?? this.callerOf(task);
       const service = trace.object.get(trace.spawnOf(task));
       return this.named(`service ${service}`, trace.objectName(service), 0);
     }
@@ -84,6 +92,7 @@ export class Actors {
     const role = trace.roleOf(task);
     switch (kind) {
       case "spawn":
+        if (this.isStatement(task)) return undefined;
         return role === "call" || role === "timer" ? this.callerOf(task) : undefined;
       case "reply":
         return this.callerOf(task);
@@ -93,6 +102,7 @@ export class Actors {
         return role === "strand" || role === "call" ? undefined : this.of(task);
       case "yield":
       case "wait":
+        if (this.isStatement(task)) return undefined;
         if (trace.op.get(index) === "reply") return this.of(task);
         return ownSteps.has(trace.op.get(index)) ? undefined : this.of(task, flow);
       case "end":
@@ -124,7 +134,12 @@ export class Actors {
       const name = flowName(trace, index);
       const lane = (key: string, title: string) => this.named(key, title, this.byKey.get(key)?.tint ?? ++lanes + 1);
       let actor = this.byFlow.get(caller);
-      if (overlapping.has(flow) && lanes < mostOwnLanes) {
+      if (!actor && trace.protocolOf(task)) {
+        const title = trace.text.get(trace.spawnOf(task));
+        actor = lane(`request ${task}`, title);
+        if (!this.requests.has(task)) namesakes.set(title, [...(namesakes.get(title) ?? []), actor]);
+        this.requests.set(task, actor);
+      } else if (overlapping.has(flow) && lanes < mostOwnLanes) {
         actor = lane(`flow ${flow}`, name);
         namesakes.set(name, [...(namesakes.get(name) ?? []), actor]);
       } else if (overlapping.has(flow)) actor = lane(`rest ${name}`, `more ${name}`);
@@ -147,7 +162,7 @@ export class Actors {
     if (last === undefined || trace.turn.get(last) !== trace.turn.get(index)) actor.marks.push(index);
     actor.ended = kind === "end" || (kind === "finish" && this.outermost.has(trace.flow.get(index))) ? index : -1;
     if (kind !== "finish" && kind !== "end") this.last = actor;
-    if (kind === "arrive" || kind === "reply") {
+    if ((kind === "arrive" || kind === "reply") && !this.isStatement(task)) {
       this.legs.push({ from: latest.get(task) ?? index, to: index, lost: trace.op.get(index) === "lost" });
     }
     if (trace.roleOf(task) === "call") latest.set(task, index);
@@ -172,7 +187,7 @@ export function flowName(trace: Trace, begin: number): string {
 /** A remote call as its source might have it, or a timer by its delay. */
 export function eventName(trace: Trace, task: number): string {
   const { op, name, text, value } = trace.event(trace.spawnOf(task));
-  if (op === "call") return `${name}(${text})`;
+  if (op === "call") return trace.protocolOf(task) ? text : `${name}(${text})`;
   return op === "timer" && value ? `${duration(value)} timer` : trace.taskName(task);
 }
 

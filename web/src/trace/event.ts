@@ -65,5 +65,7 @@ export type WrittenEvent = Partial<TraceEvent>;
 export interface Header {
   file?: string;
   source?: string;
+  /** The other files that its events have lines of, by path. */
+  imports?: unknown;
   real?: boolean;
 }

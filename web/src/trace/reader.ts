@@ -75,5 +75,6 @@ function open(first: Line | undefined): Trace {
   if (Number(first.version) > version) {
     throw new Error(`The trace has version ${first.version}, and this page reads up to ${version}. Reload the page.`);
   }
-  return new Trace({ file: String(first.file ?? ""), source: String(first.source ?? ""), real: Boolean(first.real) });
+  const { file, source, imports, real } = first;
+  return new Trace({ file: String(file ?? ""), source: String(source ?? ""), imports, real: Boolean(real) });
 }

@@ -49,6 +49,8 @@ export class Trace extends EventTable {
   readonly links: number[] = [];
   /** Async code ran, so the top level is a step too: that before the first turn. */
   isAsync = false;
+  /** It is of a search on real services, which the page cannot run. */
+  onServices = false;
   /** Where the top level, each turn and each microtask begins. */
   readonly stops = [0];
   private readonly byKind = Object.fromEntries(kinds.map((kind) => [kind, [] as number[]])) as Record<Kind, number[]>;
@@ -111,6 +113,12 @@ export class Trace extends EventTable {
     return this.op.get(this.spawnOf(task));
   }
 
+  /** Such as "postgres" if a task is a statement, which is a call of a real service; otherwise "". */
+  protocolOf(task: number): string {
+    const service = this.objects.get(this.object.get(this.spawnOf(task)));
+    return service?.type === "service" ? this.text.get(service.values[0] ?? -1) : "";
+  }
+
   objectName(id: number): string {
     return this.objects.get(id)?.name ?? "";
   }
@@ -124,6 +132,7 @@ export class Trace extends EventTable {
     this.duration = Math.max(this.duration, this.at.get(index));
     if (kind === "turn" || kind === "microtask") this.stops.push(index);
     this.isAsync ||= kind === "begin" || kind === "microtask" || (kind === "spawn" && loopRoles.has(event.op));
+    this.onServices ||= kind === "object" && event.op === "service" && Boolean(event.text);
     this.indexTask(kind, index);
     if (aboutObjects.has(kind)) this.indexObject(kind, index);
   }

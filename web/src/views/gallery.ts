@@ -1,16 +1,27 @@
-import { examples } from "#collected";
+import { examples, recordedRaces } from "#collected";
 import type { App } from "../app.ts";
 import type { Example } from "../documents/document.ts";
 import { allDrafts, type Draft } from "../documents/drafts.ts";
 import { exampleNamed } from "../documents/workspace.ts";
 import { type Child, fill, h, prose } from "../dom.ts";
-import { clip, plural } from "../format.ts";
+import { clip, messageOf, plural } from "../format.ts";
 import { sizeLogs } from "../size/open.ts";
 import { progressOf } from "./challenge.ts";
 import { openDialog } from "./dialog.ts";
 import { icon, iconButton } from "./icons.ts";
+import { notify } from "./notice.ts";
 
-const groupTitles: Record<string, string> = { async: "Async code", real: "For real", mapreduce: "Map/reduce" };
+const groupTitles: Record<string, string> = {
+  async: "Async code",
+  database: "Database races",
+  real: "For real",
+  mapreduce: "Map/reduce",
+};
+const inOrder = examples.toSpliced(
+  examples.findIndex(({ group }) => group !== "async"),
+  0,
+  ...recordedRaces,
+);
 const logTitle = "Size a pool from a log";
 const logAbout = "A sample with bursts needs far more workers than its mean rate says. Then drop a log of your own.";
 const when = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
@@ -47,10 +58,16 @@ export function openGallery({ store, workspace, transport }: App, only?: "drafts
 
   function exampleTile(example: Example): HTMLElement {
     const current = example.name === store.state.example && "true";
-    const item = tile(example.title, prose(example.about), () => workspace.openExample(example), {
+    const recorded = recordedRaces.includes(example);
+    const open = () =>
+      recorded
+        ? workspace.openRecording(example.name).catch((error) => notify(messageOf(error)))
+        : workspace.openExample(example);
+    const item = tile(example.title, prose(example.about), open, {
       "aria-current": current,
       "data-example": example.name,
     });
+    if (recorded) item.append(h("span", { class: "badge" }, "recorded"));
     const { broken, fixed } = progressOf(example.name);
     if (broken || fixed)
       item.append(h("span", { class: fixed ? "badge good" : "badge" }, icon("check"), fixed ? "fixed" : "broken"));
@@ -86,7 +103,7 @@ export function openGallery({ store, workspace, transport }: App, only?: "drafts
       fill(list, drafts.length > 0 ? section("Your drafts", drafts.map(draftTile)) : h("p", { class: "empty" }, none));
       return;
     }
-    const found = examples.filter(({ name, group, source }) => matches(name, group, source));
+    const found = inOrder.filter(({ name, group, title, about, source }) => matches(name, group, title, about, source));
     const groups = [...Map.groupBy(found, (example) => example.group)];
     const sections = groups.map(([group, members]) => section(groupTitles[group] ?? group, members.map(exampleTile)));
     if (matches(logTitle, logAbout)) {

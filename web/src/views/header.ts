@@ -34,7 +34,7 @@ export function header(app: App, timeline: Timeline, manual: string | undefined)
   addEventListener("keydown", (event) => {
     if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
     event.preventDefault();
-    if (commitField()) (event.shiftKey ? findBugs : run)();
+    if (!store.state.recorded && commitField()) (event.shiftKey ? findBugs : run)();
   });
 
   const stop = action("stop", "Stop", "", () => {
@@ -47,12 +47,13 @@ export function header(app: App, timeline: Timeline, manual: string | undefined)
   const runButton = action("play", "Run", "", run, `${modifier}+Enter`);
   const searchButton = action("bug", "Find bugs", "", findBugs, `${modifier}+Shift+Enter`);
   // A program runs by itself, so the button to press is Find bugs, unless it is a model of load or did not finish.
-  store.watch(["running", "trace"], ({ running, trace, result }) => {
+  store.watch(["running", "trace", "recorded"], ({ running, trace, result, recorded }) => {
+    runButton.disabled = searchButton.disabled = recorded;
     if (running) return;
     const isModel = [...trace.objects.values()].some(({ lanes }) => lanes.size > 0);
     const searchable = result !== undefined && !isModel;
     searchButton.classList.toggle("primary", searchable);
-    runButton.classList.toggle("primary", !searchable);
+    runButton.classList.toggle("primary", !searchable && !recorded);
   });
   const actions = h("div", { class: "actions" }, searchButton, runButton, stop);
 

@@ -41,6 +41,9 @@ export function layOut(app: App, manual: string | undefined): HTMLElement[] {
   });
   store.watch(["wide"], ({ wide }) => main.classList.toggle("wide", wide));
   store.watch(["trace"], ({ trace }) => main.classList.toggle("sourceless", !trace.header.source));
+  store.watch(["recorded", "trace"], ({ recorded, trace }) =>
+    main.classList.toggle("silent", recorded && trace.indexes("print").length === 0),
+  );
   // Tests and benchmarks wait on these.
   store.watch(["running", "search", "status"], ({ running, search, status, opened }) => {
     main.toggleAttribute("data-idle", !running && !search?.running && status.tone !== "busy");

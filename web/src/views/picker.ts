@@ -119,10 +119,13 @@ function narration({ trace, cursor, stop, selected }: State): Child[] {
   return told(task > 0 && chip(trace, task), action, place);
 }
 
-function legend({ turns, isAsync }: Trace): Child {
+function legend({ turns, isAsync, onServices }: Trace): Child {
   const keys = isAsync
     ? { running: "runs", waiting: "waits", sends: "call", wakes: "reply" }
     : { running: "running", ready: "ready", waiting: "waiting", starts: "starts", wakes: "wakes", sends: "sends" };
-  const entries = Object.entries(keys).map(([key, word]) => h("span", { class: key }, word));
+  const statementKeys = { running: "statement", transaction: "transaction", blocked: "waits for a lock" };
+  const entries = Object.entries(onServices ? statementKeys : keys).map(([key, word]) =>
+    h("span", { class: key }, word),
+  );
   return turns > 0 && h("span", { class: "legend" }, ...entries);
 }

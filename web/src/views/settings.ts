@@ -24,12 +24,14 @@ export function settings({ store }: App): HTMLElement {
     for (const [place, { value }] of declared.entries()) controls[place]?.show(value);
   });
   yieldToEditedDefaults(store);
-  return h(
+  const element = h(
     "div",
     { class: "settings" },
     params,
     h("div", { class: "row" }, explained("Schedule", schedule(store)), explained("Seed", seed(store)), reset(store)),
   );
+  store.watch(["recorded"], ({ recorded }) => Object.assign(element, { hidden: recorded }));
+  return element;
 }
 
 /** The way back from any value, also one that keeps the program from saying which parameters it has. */

@@ -4,6 +4,7 @@ import { baseName, saveSource } from "../documents/files.ts";
 import { folderOf } from "../documents/folder.ts";
 import { importsOf } from "../documents/imports.ts";
 import { encodeLink } from "../documents/link.ts";
+import { recordingNamed } from "../documents/recordings.ts";
 import { download, h } from "../dom.ts";
 import { messageOf } from "../format.ts";
 import type { State } from "../store.ts";
@@ -13,8 +14,11 @@ import { notify } from "./notice.ts";
 /** A link to the program, its schedule and the debugger's position. */
 export async function linkTo(state: State): Promise<{ link: string; lacks: string[] }> {
   const cursor = state.selected && !state.stale ? state.cursor : undefined;
+  const site = location.origin + location.pathname;
+  if (recordingNamed(state.example))
+    return { link: `${site}#example=${state.example}${cursor ? `&turn=${cursor}` : ""}`, lacks: [] };
   const { fragment, lacks } = await encodeLink({ document: documentOf(state), cursor });
-  return { link: `${location.origin}${location.pathname}#${fragment}`, lacks };
+  return { link: `${site}#${fragment}`, lacks };
 }
 
 export async function openShare(app: App): Promise<void> {
@@ -31,7 +35,9 @@ export async function openShare(app: App): Promise<void> {
     const imported = Object.keys(state.imports).length > 0 ? " with its imports" : "";
     const held = isRun
       ? `${input}the source${imported}, parameters, seed and schedule`
-      : "the source, but not this timeline";
+      : recordingNamed(state.example)
+        ? "this recording's name and turn"
+        : "the source, but not this timeline";
     const left = `${lacks.join(", ")} is not in this link, so it opens with other results, and says so. Send the file too.`;
     const dialog = openDialog(
       "Share",

@@ -1,5 +1,6 @@
 import { createEditor } from "#editor";
 import type { App } from "../app.ts";
+import { recordingNamed } from "../documents/recordings.ts";
 import { exampleNamed } from "../documents/workspace.ts";
 import { fill, h } from "../dom.ts";
 import type { Editor, TaskMark } from "../editor/editor.ts";
@@ -10,6 +11,7 @@ import { snapshotAt, snapshotUpTo } from "../trace/snapshot.ts";
 import { describeStop, endAt, firstStopOf } from "../trace/stops.ts";
 import { notesView } from "./notes.ts";
 import { firstOf } from "./parts.ts";
+import { recordingBar } from "./recording.ts";
 import { settings } from "./settings.ts";
 
 const mostMarks = 200;
@@ -27,10 +29,11 @@ export function sourceView(app: App): { element: HTMLElement; editor: Editor } {
   });
   const hint = h("p", { id: "editor-hint", class: "visually-hidden" }, "Press Escape, then Tab, to leave the editor.");
 
-  store.watch(["opened"], ({ source, example: name }) => {
+  store.watch(["opened"], ({ source, example: name, recorded }) => {
     const example = exampleNamed(name);
     shown = source;
-    editor.open(source, example?.source === source ? example.about : "");
+    const about = example?.source === source ? example.about : recordingNamed(name)?.race.about;
+    editor.open(source, about ?? "", recorded);
   });
   store.watch(["source"], ({ source }) => {
     if (source === shown) return;
@@ -51,7 +54,7 @@ export function sourceView(app: App): { element: HTMLElement; editor: Editor } {
     const onclick = () => example && workspace.openExample(example);
     fill(
       title,
-      h("h2", {}, example?.title ?? file),
+      h("h2", {}, (example ?? recordingNamed(name)?.race)?.title ?? file),
       example && h("span", { class: "file-name" }, source === example.source ? file : `${file}, edited`),
       example &&
         source !== example.source &&
@@ -72,6 +75,7 @@ export function sourceView(app: App): { element: HTMLElement; editor: Editor } {
       host,
       hint,
       settings(app),
+      recordingBar(app),
     ),
   };
 }

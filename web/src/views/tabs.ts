@@ -77,7 +77,7 @@ export function tabsView(app: App): HTMLElement {
     for (const tab of tabs) tab.button.hidden = !tab.panel.wanted(state);
     const fresh = before.length ? offered().find((tab) => !before.includes(tab)) : undefined;
     const kept = offered().find(({ panel }) => panel.id === state.panel);
-    const front = fresh ?? kept ?? tabs[0];
+    const front = fresh ?? kept ?? offered()[0];
     if (front !== kept) store.set({ panel: front?.panel.id ?? "" });
   });
   store.watch(["stale"], ({ stale }) => {

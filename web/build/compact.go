@@ -15,7 +15,7 @@ const (
 
 var errLayout = errors.New("the WebAssembly is not laid out as Go's linker used to do it")
 
-// compact rewrites the data of a WebAssembly module as a few large segments, with the same memory as a result.
+// compact rewrites the data of a WebAssembly module as a few large segments, without line numbers.
 // Go's linker cuts it into 100,000 at short runs of zeros, whose headers compress far worse than the zeros
 // would, and then writes megabytes of zeros into the last.
 func compact(module []byte) ([]byte, error) {
@@ -29,6 +29,7 @@ func compact(module []byte) ([]byte, error) {
 			if err != nil {
 				return nil, err
 			}
+			dropLineNumbers(memory)
 			content = segmentsOf(memory)
 		}
 		result = binary.AppendUvarint(append(result, id), uint64(len(content)))

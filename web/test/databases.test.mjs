@@ -10,14 +10,18 @@ import { root } from "./host.mjs";
 const page = await visit();
 const gallery = join(root, "examples/database");
 const tone = (wanted) => page.locator(`.status[data-tone=${wanted}]`).waitFor();
-const rows = async () => (await page.locator(".statements .entry").allInnerTexts()).map((text) => text.replaceAll("\n", " "));
+const rows = async () =>
+  (await page.locator(".statements .entry").allInnerTexts()).map((text) => text.replaceAll("\n", " "));
 
 test("each race is labelled as recorded, fails, and has a fix that holds", async () => {
   for (const name of (await readFile(join(gallery, "order.txt"), "utf8")).trim().split("\n")) {
     await press(page, "Examples");
     await page.locator(`[data-example="${name}"]`).click();
     await tone("bad");
-    assert.match(await page.getByRole("group", { name: "Recording" }).innerText(), /^recorded\s+A trace from PostgreSQL/);
+    assert.match(
+      await page.getByRole("group", { name: "Recording" }).innerText(),
+      /^recorded\s+A trace from PostgreSQL/,
+    );
     assert.ok(await page.getByRole("button", { name: "Run", exact: true }).isDisabled());
     await press(page, "Show the fix");
     await tone("good");
@@ -37,7 +41,8 @@ test("a trace has a lane for each request, statements with their rows, transacti
   assert.equal(await page.locator("td.in-transaction .entry").count(), 9);
   assert.equal(await page.locator("td:not(.in-transaction) .entry").count(), 1);
   const picture = await save(page, "Export timeline as SVG");
-  for (const text of ["main", "POST /withdraw 1", "POST /withdraw 2", "waits"]) assert.ok(picture.includes(`>${text}`), text);
+  for (const text of ["main", "POST /withdraw 1", "POST /withdraw 2", "waits"])
+    assert.ok(picture.includes(`>${text}`), text);
   await expectAccessible(page);
 });
 

@@ -16,9 +16,14 @@ async function record(file, variables) {
   const urls = { DATABASE_URL: await database("postgres"), REDIS_URL: await database("redis") };
   const env = { ...urls, ...variables, HOCKET_TRACE: traces, HOCKET_TRACE_ALL: "1" };
   const script = `import("./${file}").catch((error) => error).then((end) => console.log(JSON.stringify(end.report ?? end.stack)))`;
-  const output = await new Promise((done) => execFile(process.execPath, ["-e", script], { env }, (_, text) => done(text)));
+  const output = await new Promise((done) =>
+    execFile(process.execPath, ["-e", script], { env }, (_, text) => done(text)),
+  );
   const [trace = ""] = readdirSync(traces).map((name) => readFileSync(join(traces, name), "utf8"));
-  return { report: JSON.parse(output), trace: trace.replace(/"name":"(postgres|redis):[^"]*"/g, '"name":"$1://localhost"') };
+  return {
+    report: JSON.parse(output),
+    trace: trace.replace(/"name":"(postgres|redis):[^"]*"/g, '"name":"$1://localhost"'),
+  };
 }
 
 function expectRecorded(name, trace) {

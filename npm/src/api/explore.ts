@@ -123,7 +123,11 @@ async function perform(request: Request, replay: string | undefined): Promise<ap
   try {
     const result = await search(session, { ...request, showPrints: Boolean(replay) });
     if (!result.mistake) return judge(request, session, result as Result, Boolean(replay));
-    throw refuse(result.mistake, session.thrown.length > 0 ? { cause: session.thrown[0] } : {});
+    const mayBeDate = options.services && options.epoch === undefined && result.mistake.includes("another way");
+    throw refuse(
+      mayBeDate ? `${result.mistake}\n${mistakes.realDate}` : result.mistake,
+      session.thrown.length > 0 ? { cause: session.thrown[0] } : {},
+    );
   } finally {
     engine.close();
     active.session = undefined;

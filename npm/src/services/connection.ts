@@ -109,15 +109,18 @@ export class Connection {
     return !this.closed && !this.ended && (this.working || this.queue.length > 0 || this.tap.hasUnsent);
   }
 
-  /** Takes what the driver wrote. */
-  write(bytes: Buffer, cause: Lineage | undefined): void {
+  /** Takes what the driver wrote, and gives the requests that are now whole. */
+  write(bytes: Buffer, cause: Lineage | undefined): Request[] {
+    let requests: Request[] = [];
     this.cause = cause ?? (this.queue.length + this.inbox.length > 0 ? this.cause : undefined);
     this.guarded(() => {
-      for (const request of this.conversation.cutRequests(bytes)) {
+      requests = this.conversation.cutRequests(bytes);
+      for (const request of requests) {
         this.queue.push({ request, cause, state: cause ? "new" : "prepared", held: false, isCall: false });
       }
       this.advance();
     });
+    return requests;
   }
 
   /** Lets a call arrive. */

@@ -5,6 +5,7 @@ import { Server, Socket } from "node:net";
 import { TLSSocket } from "node:tls";
 import type { Method, Patches } from "../node/patches.ts";
 import type { Address } from "../protocols/protocol.ts";
+import { currentScope } from "../run/scope.ts";
 import * as mistakes from "../text/mistakes.ts";
 import { here } from "../text/places.ts";
 import { Connection, type Site, type Surroundings } from "./connection.ts";
@@ -136,7 +137,10 @@ export class Sockets {
     const connection = this.connectionOf(socket);
     const run = this.around.searched()?.run;
     if (connection) {
-      connection.write(bytesOf(many, data, encoding), run && branch(run));
+      const requests = connection.write(bytesOf(many, data, encoding), run && branch(run));
+      // Neither the schedule's code nor an atomic call of its own has sent them.
+      const beside = !run && !currentScope()?.call && requests.some((request) => !request.plumbing);
+      if (beside) this.around.schedule()?.run.session.caveats.add(mistakes.unsearched(connection.site.service.name));
       return done();
     }
     if (!run || !isClient(socket) || this.ignored.has(socket)) return proceed();

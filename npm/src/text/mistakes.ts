@@ -98,3 +98,9 @@ export const heldConnections = (count: number, name: string) =>
 
 export const serverClock = (statement: string) =>
   `the server's own clock is real, and no schedule moves it, so \`${statement}\` was not tried at a later time`;
+
+export const unsearched = (name: string) =>
+  `code from before the search sent statements to ${name} by itself, and those were not searched; start it in the body`;
+
+export const realDate =
+  "Date starts each schedule at the real time; if the body depends on that, give the option `epoch`";

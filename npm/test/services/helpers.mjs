@@ -16,7 +16,7 @@ export function needs(...names) {
 
 /** Test files run side by side, so each has databases of its own. */
 const file = basename(process.argv[1]).replace(/\W.*/, "");
-const redisDatabases = ["cases", "drivers", "redis", "property", "refusals", "transport", "runners"];
+const redisDatabases = ["cases", "drivers", "redis", "property", "refusals", "transport", "runners", "cleanup"];
 
 /** Gives the URL of an empty database. */
 export async function database(server, name = file) {

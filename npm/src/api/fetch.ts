@@ -23,6 +23,18 @@ function asFetched(response: Response, url: string, redirected: boolean): Respon
   });
 }
 
+/** What is left of each body that has been sent, since a handler may give the same response again. */
+const rests = new WeakMap<Response, ReadableStream>();
+
+/** In early releases of Node 20, clone() sends the body through a MessagePort, which is real I/O. */
+function bodyOf(response: Response): ReadableStream | null {
+  const whole = rests.get(response) ?? response.body;
+  if (!whole) return null;
+  const [sent, rest] = whole.tee();
+  rests.set(response, rest);
+  return sent;
+}
+
 const platform: Platform<{ request: Request; response: Response; content: ArrayBuffer }> = {
   URL,
   copyHeaders: (headers) => new Headers(headers),
@@ -31,7 +43,7 @@ const platform: Platform<{ request: Request; response: Response; content: ArrayB
     new Request(url, { method, headers, body: content, signal }),
   isResponse: (value) => value instanceof Response,
   received: (response, { url, redirected, hasBody }) =>
-    asFetched(hasBody ? response.clone() : new Response(null, response), url, redirected),
+    asFetched(new Response(hasBody ? bodyOf(response) : null, response), url, redirected),
   show,
 };
 

@@ -17,6 +17,7 @@ task(() => {});
 
 declare class Pool {
   private idle: number;
+  // biome-ignore lint/correctness/noUnusedPrivateClassMembers: it makes the class nominal
   #size: number;
   readonly options: { log?: (text: string) => void };
   connect(): Promise<{ release(): void }>;

@@ -21,10 +21,6 @@ import (
 // A job's row is written before its entry in the log. So a full disk or a kill can leave one last
 // row, whole or cut off, whose job runs again. That row is removed.
 func (t *table) resume(log *joblog.Log) error {
-	logged, err := log.Count()
-	if err != nil {
-		return err
-	}
 	file, err := os.Open(t.name)
 	if err != nil {
 		return err
@@ -42,16 +38,32 @@ func (t *table) resume(log *joblog.Log) error {
 	if err := t.adoptHeader(header); err != nil {
 		return err
 	}
-	jobs := shape.rows - 1
+	if shape.rows == 1 {
+		return nil
+	}
+	seq, started := t.jobOfRow(file, shape.lastStart)
+	isLogged, logged, err := log.Find(seq, started)
 	switch {
-	case jobs == 0:
-	case logged >= 0 && jobs == logged+1, !shape.ended && (shape.quoted || jobs != logged):
+	case err != nil:
+	// A whole row stays unless the log has an entry for each of the others: it may be another log.
+	case shape.quoted, !isLogged && (!shape.ended || logged == shape.rows-2):
 		t.warn("the last row of " + t.name + " was cut off or not logged, and has been removed")
 		return t.file.Truncate(shape.lastStart)
 	case !shape.ended: // an editor has dropped the line end
 		_, err = t.file.WriteString("\n")
 	}
 	return err
+}
+
+// jobOfRow reads Seq and Starttime from the row at offset. They are empty if it stops before their end.
+func (t *table) jobOfRow(file io.ReaderAt, offset int64) (seq, started string) {
+	var start [400]byte
+	n, _ := file.ReadAt(start[:], offset) // the file may end sooner
+	cells := strings.SplitN(strings.ReplaceAll(string(start[:n]), `"`, ""), string(t.separator), 4)
+	if len(cells) < 4 {
+		return "", ""
+	}
+	return cells[0], cells[2]
 }
 
 // adoptHeader makes new rows fit the columns that the table has.

@@ -10,8 +10,10 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/hocket-dev/hocket/internal/parallel/joblog"
+	"github.com/hocket-dev/hocket/internal/system/proc"
 )
 
 type tableRun struct {
@@ -34,7 +36,7 @@ func (r tableRun) resume(jobs int) error {
 	}}
 	execute := func(_ context.Context, job Job, _ int, stdout, _ io.Writer) (Outcome, error) {
 		_, err := fmt.Fprintf(stdout, "\"%d\",\nmore\n", job.Seq)
-		return Outcome{}, err
+		return Outcome{Result: proc.Result{Started: time.Now()}}, err
 	}
 	_, err := Run(r.Context(), work, Options{
 		Execute: execute, Workers: 1, Table: r.table, JobLog: r.log, Resume: true, Stdout: io.Discard, Stderr: io.Discard,
@@ -87,6 +89,19 @@ func TestAResumedTableIsWholeWhereverTheDiskFilledUp(t *testing.T) {
 	}
 	saved := "\ufeff" + strings.ReplaceAll(strings.TrimSuffix(tables[2], "\n"), "\n", "\r\n")
 	r.expectWhole(saved, logs[2])
+}
+
+func TestTakingAJobOutOfTheLogCostsTheTableNoRow(t *testing.T) {
+	r := newTableRun(t)
+	if err := r.resume(3); err != nil {
+		t.Fatal(err)
+	}
+	before := r.read(r.table)
+	r.write(r.log, strings.Join(slices.Delete(strings.SplitAfter(r.read(r.log), "\n"), 1, 2), ""))
+	err := r.resume(3)
+	if added, kept := strings.CutPrefix(r.read(r.table), before); err != nil || !kept || !strings.HasPrefix(added, "1,") {
+		t.Errorf("the table became %q: %v", r.read(r.table), err)
+	}
 }
 
 func TestAnotherKindOfTableIsNotAddedTo(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 	"strconv"
 	"strings"
@@ -65,16 +66,25 @@ func Open(path string) (*Log, error) {
 	return l, nil
 }
 
-// Count returns the number of entries, or -1 if no run has begun this log.
-func (l *Log) Count() (count int, err error) {
+// Find tells whether an entry has that Seq and Starttime, which a spreadsheet may have rounded. It
+// also counts the entries, or gives -1 if no run has begun this log.
+func (l *Log) Find(seq, started string) (found bool, count int, err error) {
 	if !l.regular {
-		return -1, nil
+		return false, -1, nil
 	}
-	size, err := scan(l.name, func(line) { count++ })
+	_, decimals, _ := strings.Cut(started, ".")
+	wanted, _ := strconv.ParseFloat(started, 64) // no job started at 0
+	size, err := scan(l.name, func(entry line) {
+		count++
+		if strconv.Itoa(entry.seq) == seq {
+			logged, err := strconv.ParseFloat(entry.started, 64)
+			found = found || err == nil && math.Abs(logged-wanted) < 0.6*math.Pow10(-len(decimals))
+		}
+	})
 	if size == 0 {
-		return -1, err
+		count = -1
 	}
-	return count, nil
+	return found, count, err
 }
 
 // Begin readies the log for entries. With keep, the old ones stay, except for a last one that was

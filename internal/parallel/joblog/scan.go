@@ -17,7 +17,7 @@ import (
 // line is what resuming needs of an entry.
 type line struct {
 	seq, code, signal int
-	command           string
+	started, command  string
 }
 
 // scan reads the entries of the log at path, and returns the size of its complete lines. A log that
@@ -74,6 +74,6 @@ func parse(text string) (entry line, ok bool) {
 	entry.seq, errs[0] = strconv.Atoi(columns[0])
 	entry.code, errs[1] = strconv.Atoi(columns[6])
 	entry.signal, errs[2] = strconv.Atoi(columns[7])
-	entry.command = columns[8]
+	entry.started, entry.command = columns[2], columns[8]
 	return entry, errors.Join(errs[:]...) == nil
 }

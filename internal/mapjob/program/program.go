@@ -56,8 +56,9 @@ type Worker struct {
 	// Engine has the worker's stores and memory. Its Job is built from Spec.
 	Engine mr.Worker
 
-	built bool
-	file  *module.JobFile
+	program *session.Program
+	built   bool
+	file    *module.JobFile
 	// epoch is what Date gives in the file.
 	epoch time.Time
 	// checker is nil without a file, and in the checker's own twin.
@@ -157,15 +158,22 @@ func (w *Worker) build(ctx context.Context) (err error) {
 	return nil
 }
 
-func (w *Worker) startTaskFile(ctx context.Context) (mr.Job, error) {
-	s := w.Spec
-	program, err := session.Compile(s.File, []byte(s.Sources[s.File]), compile.Options{Unguarded: true, Read: func(path string) ([]byte, error) {
-		if source, ok := s.Sources[path]; ok {
+func (w *Worker) compile() (err error) {
+	read := func(path string) ([]byte, error) {
+		if source, ok := w.Spec.Sources[path]; ok {
 			return []byte(source), nil
 		}
 		return nil, fs.ErrNotExist
-	}})
-	if err != nil {
+	}
+	if w.program == nil {
+		w.program, err = session.Compile(w.Spec.File, []byte(w.Spec.Sources[w.Spec.File]), compile.Options{Unguarded: true, Read: read})
+	}
+	return err
+}
+
+func (w *Worker) startTaskFile(ctx context.Context) (mr.Job, error) {
+	s := w.Spec
+	if err := w.compile(); err != nil {
 		return mr.Job{}, err
 	}
 	w.epoch = cmp.Or(w.epoch, time.Now())
@@ -174,7 +182,7 @@ func (w *Worker) startTaskFile(ctx context.Context) (mr.Job, error) {
 	for name, text := range s.Params {
 		options.Params[name] = taskfile.Text(text)
 	}
-	file := module.NewJobFile(program.Program, options)
+	file := module.NewJobFile(w.program.Program, options)
 	w.file, log.file = file, file
 	job, err := guard(ctx, w, func() (mr.Job, error) {
 		defer func() { log.to = w.Log }()

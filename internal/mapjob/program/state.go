@@ -26,7 +26,7 @@ func (b *budget) allows() bool { return b.spent < 500*time.Millisecond+time.Sinc
 
 // checked returns job with checks on its functions. log is muted during those.
 func (w *Worker) checked(job mr.Job, log *fileLog) mr.Job {
-	twin := Worker{Spec: w.Spec, Log: io.Discard, epoch: w.epoch, isTwin: true}
+	twin := Worker{Spec: w.Spec, Log: io.Discard, program: w.program, epoch: w.epoch, isTwin: true}
 	c := &checker{file: w.file, job: job, log: log, twin: &twin, budget: budget{began: time.Now()}}
 	w.checker = c
 	for _, source := range w.Spec.Sources {

@@ -119,7 +119,7 @@ func (job *mapreduceJob) prepare(command *cobra.Command, args []string) (err err
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(job.settleStage(command), job.CheckResultFlags(command.Flags())); err != nil {
+	if err := cmp.Or(job.resolveStage(command), job.CheckResultFlags(command.Flags())); err != nil {
 		return err
 	}
 	if command.Flags().Changed("timeout") && job.Spec.Timeout == 0 {
@@ -129,7 +129,7 @@ func (job *mapreduceJob) prepare(command *cobra.Command, args []string) (err err
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(job.settleSizes(command), job.settleFormat()); err != nil {
+	if err := cmp.Or(job.resolveSizes(command), job.resolveFormat()); err != nil {
 		return err
 	}
 	if len(args) == 0 && console.IsTerminal(os.Stdin) {
@@ -141,10 +141,10 @@ func (job *mapreduceJob) prepare(command *cobra.Command, args []string) (err err
 		return errors.New("-o needs the name of a folder")
 	}
 	job.Spec.SortOutput = job.output == ""
-	return job.settleFiles(args)
+	return job.resolveFiles(args)
 }
 
-// takeProgram settles the job's code, and returns the arguments that are inputs.
+// takeProgram resolves the job's code, and returns the arguments that are inputs.
 func (job *mapreduceJob) takeProgram(args []string) ([]string, error) {
 	namesCode := len(args) > 0 && slices.Contains([]string{".ts", ".js", ".mts", ".mjs", ".cts", ".cjs"}, filepath.Ext(args[0]))
 	switch {
@@ -184,7 +184,7 @@ func (job *mapreduceJob) takeProgram(args []string) ([]string, error) {
 	return args[1:], err
 }
 
-func (job *mapreduceJob) settleSizes(command *cobra.Command) error {
+func (job *mapreduceJob) resolveSizes(command *cobra.Command) error {
 	plan := &job.Plan
 	plan.Workers = cmp.Or(plan.Workers, runtime.GOMAXPROCS(0))
 	if !command.Flags().Changed("memory") {
@@ -214,7 +214,7 @@ func (job *mapreduceJob) settleSizes(command *cobra.Command) error {
 	return nil
 }
 
-func (job *mapreduceJob) settleFormat() (err error) {
+func (job *mapreduceJob) resolveFormat() (err error) {
 	noQuotes := job.Input.Format.NoQuotes
 	job.Input.Format, err = record.ParseFormat(job.format, job.separator, job.Input.Format.NoHeader)
 	if err != nil {
@@ -228,10 +228,10 @@ func (job *mapreduceJob) settleFormat() (err error) {
 	return err
 }
 
-// settleStage makes the job a filter for another engine, which does the shuffle and brings the
+// resolveStage makes the job a filter for another engine, which does the shuffle and brings the
 // parallelism. Under combine and reduce it is a whole job on the lines of the stage before, so it
 // does not count on their being sorted.
-func (job *mapreduceJob) settleStage(command *cobra.Command) error {
+func (job *mapreduceJob) resolveStage(command *cobra.Command) error {
 	if !command.Flags().Changed("stage") {
 		return nil
 	}

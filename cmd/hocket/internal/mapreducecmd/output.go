@@ -40,8 +40,8 @@ func (f *ResultFlags) CheckResultFlags(flags *pflag.FlagSet) error {
 	return nil
 }
 
-// settleFiles finds the inputs, and refuses to write over any of them or over the job's code.
-func (job *mapreduceJob) settleFiles(args []string) (err error) {
+// resolveFiles finds the inputs, and refuses to write over any of them or over the job's code.
+func (job *mapreduceJob) resolveFiles(args []string) (err error) {
 	job.Input.Files, err = dataset.Find(args, job.output)
 	if err != nil {
 		return err

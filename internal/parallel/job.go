@@ -102,7 +102,7 @@ func Local(shell string, stop proc.TermSeq, env ...string) Executor {
 			Env:     append([]string{"PARALLEL_SEQ=" + strconv.Itoa(job.Seq), "PARALLEL_JOBSLOT=" + strconv.Itoa(slot), pid}, env...),
 		}
 		temporary := scratch()
-		defer os.RemoveAll(temporary)
+		defer removeIfMade(temporary)
 		command.Env = append(command.Env, "PARALLEL_TMP="+temporary)
 		if job.Open != nil {
 			command.Stdin = job.Open()
@@ -127,6 +127,13 @@ func Local(shell string, stop proc.TermSeq, env ...string) Executor {
 			return refuse(job, err.Error(), stderr)
 		}
 		return Outcome{Result: result}, err
+	}
+}
+
+// removeIfMade takes one system call for the many jobs that make nothing there.
+func removeIfMade(path string) {
+	if err := syscall.Unlink(path); err != nil && !errors.Is(err, syscall.ENOENT) {
+		os.RemoveAll(path)
 	}
 }
 

@@ -21,7 +21,7 @@ type printer struct {
 	table                  *table
 	keepOrder, echo, files bool
 
-	// inOrder is the jobs that have started and not yet had their turn, under KeepOrder.
+	// inOrder is the jobs that have started and not yet been printed, under KeepOrder.
 	inOrder []*task
 	outbox  []func() error
 	queue   chan func() error

@@ -1,4 +1,4 @@
-// Package spool holds output until its turn comes: a little in memory, the rest on disk.
+// Package spool holds output until it can be printed: a little in memory, the rest on disk.
 package spool
 
 import (

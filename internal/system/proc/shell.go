@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
+	"unicode/utf8"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -50,6 +52,36 @@ var parsers = sync.Pool{New: func() any { return syntax.NewParser() }}
 // plainWords returns the words of line if starting them as a program does what a shell would do,
 // and otherwise nil. That saves nearly half the cost of a short command.
 func plainWords(line string, env []string) []string {
+	words := bareWords(line)
+	if words == nil {
+		words = parseWords(line)
+	}
+	if words == nil || shellDiffers(words, env) {
+		return nil
+	}
+	return words
+}
+
+// bareWords spares the parser a line that has only letters, digits and the signs of a path.
+func bareWords(line string) []string {
+	special := func(r rune) bool {
+		return r >= utf8.RuneSelf || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune(" _-./", r)
+	}
+	if strings.ContainsFunc(line, special) {
+		return nil
+	}
+	words := strings.Fields(line)
+	if len(words) == 0 || syntax.IsKeyword(words[0]) || slices.Contains(declarations, words[0]) {
+		return nil
+	}
+	return words
+}
+
+// declarations are the words that the parser takes for syntax, besides the keywords.
+var declarations = strings.Fields("declare elif export let local nameref readonly typeset")
+
+// parseWords returns nil unless line is one command with no expansion or redirection.
+func parseWords(line string) []string {
 	parser := parsers.Get().(*syntax.Parser)
 	defer parsers.Put(parser)
 	file, err := parser.Parse(strings.NewReader(line), "")
@@ -68,9 +100,6 @@ func plainWords(line string, env []string) []string {
 			return nil
 		}
 		words[i] = text
-	}
-	if shellDiffers(words, env) {
-		return nil
 	}
 	return words
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/hocket-dev/hocket/internal/testenv"
 )
 
-var faultScenarios = rigGroup{4, []rigScenario{
+var faultScenarios = rigGroup{3, []rigScenario{
 	{"a job that kills every worker fails alone", poisonJob},
 	{"a map that kills its driver too fails after its attempts", poisonMap},
 	{"a job that kills workers spares another's map", poisonNeighbour},
@@ -148,9 +148,10 @@ func databaseOutage(r *rig) {
 // earlyJob is a heldJob that waits for the file "early".
 const earlyJob = "echo 0 $$ >> starts; until [ -e early ]; do sleep 0.1; done;"
 
-// With no other worker, the retries wait. One job ends while its worker is frozen.
+// With no other worker, the retries wait. One job ends while its worker is frozen, and the worker
+// wakes with slots to take the retries itself.
 func reclaimedJob(r *rig) {
-	frozen := r.worker(2)
+	frozen := r.worker(4)
 	submitter := r.hocket("parallel", "--remote-only", "--lease", "3s", "--max-running", "2", "-k", ":::",
 		heldJob+"echo 1", earlyJob+"echo 2")
 	r.awaitStarts(2)
@@ -268,10 +269,10 @@ func poisonNeighbour(r *rig) {
 	})
 
 	// Either may go first. Once the map runs on its last chance, the command must wait.
-	r.sql("UPDATE hocket_ticket SET due = due + 3600000000 WHERE run = 2")
+	r.sql("UPDATE hocket_ticket SET due = due + 4000000000000000 WHERE run = 2")
 	worker := r.worker(2)
 	r.awaitStarts(2)
-	r.sql("UPDATE hocket_ticket SET due = due - 3600000000 WHERE run = 2")
+	r.sql("UPDATE hocket_ticket SET due = due - 4000000000000000 WHERE run = 2")
 	r.hocket("parallel", "--remote-only", "echo", ":::", "innocent").expect(0, "innocent\n")
 	if r.number("SELECT count(*) FROM hocket_ticket WHERE run = 2 AND worker = ''") != 1 {
 		r.Error("the command runs beside the map")

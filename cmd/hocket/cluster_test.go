@@ -15,7 +15,7 @@ import (
 	"github.com/hocket-dev/hocket/internal/testenv"
 )
 
-var everydayScenarios = rigGroup{2, []rigScenario{
+var everydayScenarios = rigGroup{1, []rigScenario{
 	{"commands give what they give locally", commandsAsLocally},
 	{"map and reduce give what they give locally", mapReduceAsLocally},
 	{"variables and delays reach the workers", variablesAndDelays},

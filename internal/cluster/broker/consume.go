@@ -1,18 +1,13 @@
 package broker
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"maps"
-	"math"
-	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/riverqueue/river"
-
-	"github.com/hocket-dev/hocket/internal/cluster/broker/dialect"
 )
 
 // MostSlots is the most attempts that one worker can make at once.
@@ -27,18 +22,25 @@ type Handler interface {
 	Attempt(Attempt)
 }
 
-// consumer shares a worker's slots among the runs. A [delivery] fills them.
+// consumer shares a worker's slots among the runs. It subscribes to one queue at a time, with the
+// slots that are free, and moves on when another queue waits. Attempts outlast their subscription:
+// it is their tickets that say who has them.
 type consumer struct {
-	broker  *Broker
-	worker  Worker
-	handler Handler
+	broker   *Broker
+	worker   Worker
+	handler  Handler
+	listener listener
 	// changed says that it is worth looking at the queues before the next poll.
 	changed  chan struct{}
 	attempts sync.WaitGroup
-	// previous is the queue that was served last.
+	// previous is the queue of the latest subscription, and said the latest error that was told.
 	previous queue
+	said     atomic.Value
 
-	mutex sync.Mutex
+	// mutex covers what follows, and the counts in a subscription.
+	mutex   sync.Mutex
+	current *subscription
+	pace    pace
 	// busy counts the attempts under way, by run, and total those of all runs.
 	busy  map[int64]int
 	total int
@@ -50,38 +52,100 @@ type consumer struct {
 // ctx bounds only the start. wait returns when taking and all calls of the handler have ended.
 func (b *Broker) Consume(ctx, taking context.Context, worker Worker, handler Handler) (wait func(), err error) {
 	c := &consumer{broker: b, worker: worker, handler: handler, changed: make(chan struct{}, 1), busy: map[int64]int{}}
-	stopped, err := b.delivery.consume(ctx, taking, c)
+	c.listener, err = b.delivery.listen(ctx, c)
 	if err != nil {
 		return nil, err
 	}
+	var polling sync.WaitGroup
+	polling.Go(func() {
+		c.poll(taking)
+		c.stop()
+	})
 	return func() {
-		stopped()
+		polling.Wait()
 		c.attempts.Wait()
 	}, nil
 }
 
-// poll calls look until ctx ends: when something has changed, or after the pause that look returns.
-// With none, the worker is idle, and looks ever less often.
-func (c *consumer) poll(ctx context.Context, look func(context.Context) (pause time.Duration, err error)) {
-	poller, said := c.broker.NewPoller(), ""
+func (c *consumer) poll(ctx context.Context) {
+	poller := c.broker.NewPoller()
 	for ctx.Err() == nil {
-		pause, err := look(ctx)
-		if err != nil && ctx.Err() == nil && !c.broker.noteTrouble(err) && err.Error() != said {
-			said = err.Error()
-			c.broker.say(fmt.Sprint("cannot take jobs: ", c.broker.url.Redact(err)))
-		}
-		if err != nil {
+		err := c.switchQueues(ctx)
+		if err != nil && ctx.Err() == nil {
+			c.report(err)
 			_ = Pause(ctx, retryAfter) // the loop checks ctx
 		}
-		if pause > 0 {
+		interval := poller.Interval()
+		if c.current != nil {
 			poller.News()
+			interval = timeSlice
 		}
 		select {
 		case <-c.changed:
-		case <-time.After(cmp.Or(pause, poller.Interval())):
+		case <-time.After(interval):
 		case <-ctx.Done():
 		}
 	}
+}
+
+// report tells once of each cause that keeps the worker from taking jobs.
+func (c *consumer) report(err error) {
+	if !c.broker.noteTrouble(err) && c.said.Swap(err.Error()) != err.Error() {
+		c.broker.say(fmt.Sprint("cannot take jobs: ", c.broker.url.Redact(err)))
+	}
+}
+
+// stop cannot finish without the database, and then has nothing to lose.
+func (c *consumer) stop() {
+	ctx, cancel := context.WithTimeout(context.Background(), 2*Beat)
+	defer cancel()
+	_ = c.unsubscribe(ctx)
+	c.clearCurrent() // a ticket that comes later is turned away
+	c.listener.close(ctx)
+}
+
+// serve is how a [listener] hands over a ticket of the named queue. It calls claim, unless that
+// queue's subscription has ended. It returns when the attempt or the subscription is over.
+func (c *consumer) serve(queue string, claim func() (Attempt, bool)) {
+	sub := c.receive(queue)
+	if sub == nil {
+		return
+	}
+	defer c.attempts.Done()
+	attempt, claimed := claim()
+	if !claimed {
+		return
+	}
+	if !sub.awaitSlot() {
+		c.unclaim(attempt)
+		return
+	}
+	c.occupy(sub)
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		began := time.Now()
+		c.handler.Attempt(attempt)
+		c.vacate(sub, attempt, time.Since(began))
+	}()
+	select {
+	case <-done:
+	case <-sub.over:
+	}
+}
+
+// receive returns the current subscription, and counts the call among c.attempts. It returns nil if
+// that subscription is not the queue's.
+func (c *consumer) receive(queue string) *subscription {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	sub := c.current
+	if sub == nil || sub.name != queue {
+		return nil
+	}
+	c.attempts.Add(1)
+	sub.delivered = time.Now()
+	return sub
 }
 
 func (c *consumer) wake() {
@@ -97,91 +161,35 @@ func (c *consumer) free() int {
 	return c.worker.Slots - c.total
 }
 
-// room is how many attempts of a queue the worker could start now.
-func (c *consumer) room(q queue) int {
-	if q.final {
-		return min(c.free(), 1)
-	}
-	return c.free()
-}
-
-func (c *consumer) occupy(q queue) {
+func (c *consumer) occupy(sub *subscription) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	c.attempts.Add(1)
-	c.busy[q.run]++
+	c.busy[sub.run]++
 	c.total++
-	if q.final {
-		c.final = q.run
+	sub.busy++
+	if sub.final {
+		c.final = sub.run
+		c.wake()
 	}
 }
 
-func (c *consumer) vacate(q queue) {
+func (c *consumer) vacate(sub *subscription, attempt Attempt, took time.Duration) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	c.attempts.Done()
-	c.busy[q.run]--
-	if c.busy[q.run] == 0 {
-		delete(c.busy, q.run)
+	c.busy[sub.run]--
+	if c.busy[sub.run] == 0 {
+		delete(c.busy, sub.run)
 	}
 	c.total--
-	if q.final {
+	sub.busy--
+	<-sub.taken
+	c.pace.note(attempt, took)
+	if sub.final {
 		c.final = 0
 	}
-}
-
-// queue is one of a run's two.
-type queue struct {
-	run   int64
-	final bool
-	// suspect says that the run has lost a worker.
-	suspect bool
-	folder  string
-}
-
-// place orders the queues.
-func (q queue) place() int64 {
-	if q.final {
-		return 2 * q.run
+	if sub != c.current {
+		c.wake()
 	}
-	return 2*q.run + 1
-}
-
-// queues returns those that have a ticket due, in order: of one run, or with 0 of all.
-func (b *Broker) queues(ctx context.Context, run int64) ([]queue, error) {
-	return query(ctx, b, func(q *queue) []any { return []any{&q.run, &q.final, &q.suspect, &q.folder} },
-		`SELECT run, state = 'last', lost, folder FROM ({queueHeads}) AS head JOIN hocket_run ON id = run
-		WHERE verdict = '' AND due <= {now} ORDER BY run, state`, run, cmp.Or(run, math.MaxInt64))
-}
-
-// eligible returns the queues that this worker may take from now.
-//
-// A job that kills its worker takes its neighbours along. So that they do not fail with it, a last
-// chance shares its worker with no other, nor with any job of another run that has lost a worker.
-func (c *consumer) eligible(ctx context.Context) ([]queue, error) {
-	queues, err := c.broker.queues(ctx, c.worker.Run)
-	c.mutex.Lock()
-	final, held := c.final, slices.Collect(maps.Keys(c.busy))
-	c.mutex.Unlock()
-	var suspects []int64
-	if len(held) > 0 && slices.ContainsFunc(queues, func(q queue) bool { return q.final }) {
-		suspects, err = query(ctx, c.broker, itself[int64],
-			"SELECT id FROM hocket_run WHERE id {inList} AND lost", dialect.List(held))
-	}
-	return slices.DeleteFunc(queues, func(q queue) bool {
-		switch {
-		case !c.handler.Accepts(ctx, q.run, q.folder):
-			return true
-		case q.final:
-			return final != 0 || slices.ContainsFunc(suspects, func(run int64) bool { return run != q.run })
-		}
-		return q.suspect && final != 0 && final != q.run
-	}), err
-}
-
-// next takes the queues round-robin.
-func (c *consumer) next(queues []queue) queue {
-	after := slices.IndexFunc(queues, func(q queue) bool { return q.place() > c.previous.place() })
-	c.previous = queues[max(after, 0)]
-	return c.previous
 }

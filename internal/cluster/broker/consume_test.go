@@ -18,20 +18,17 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// testWorker does each attempt by calling do.
-type testWorker struct {
-	broker *Broker
-	do     func(Attempt) Outcome
-}
+type handlerFunc func(Attempt)
 
-func (testWorker) Accepts(context.Context, int64, string) bool { return true }
+func (handlerFunc) Accepts(context.Context, int64, string) bool { return true }
 
-func (w testWorker) Attempt(attempt Attempt) {
-	must(w.broker.Complete(context.Background(), []Completion{{Attempt: attempt, Outcome: w.do(attempt)}}))
-}
+func (f handlerFunc) Attempt(attempt Attempt) { f(attempt) }
 
 func consume(t *testing.T, b *Broker, slots int, do func(Attempt) Outcome) {
-	t.Cleanup(must(b.Consume(t.Context(), t.Context(), Worker{ID: 1, Slots: slots}, testWorker{b, do})))
+	handler := handlerFunc(func(a Attempt) {
+		must(b.Complete(context.Background(), []Completion{{Attempt: a, Outcome: do(a)}}))
+	})
+	t.Cleanup(must(b.Consume(t.Context(), t.Context(), Worker{ID: 1, Slots: slots}, handler)))
 }
 
 func submit(t *testing.T, b *Broker, retries Retries, count int) Run {
@@ -79,6 +76,35 @@ func TestRiver(t *testing.T) {
 			return Done
 		})
 		left.Wait()
+	})
+
+	t.Run("jobs that were fetched ahead do not wait behind a long one", func(t *testing.T) {
+		const jobs, long = 4 * quickStreak, 3 * quickStreak
+		run := submit(t, b, Retries{Attempts: 1}, jobs)
+		var left sync.WaitGroup
+		left.Add(jobs - 1)
+		stuck := make(chan struct{})
+		complete := make(chan Completion, jobs)
+		quick := handlerFunc(func(a Attempt) {
+			if a.Seq == long {
+				close(stuck)
+				left.Wait()
+			} else {
+				defer left.Done()
+			}
+			complete <- Completion{Attempt: a, Outcome: Done}
+		})
+		t.Cleanup(must(b.Consume(t.Context(), t.Context(), Worker{ID: 1, Slots: 1}, quick)))
+		<-stuck
+		t.Cleanup(must(b.Consume(t.Context(), t.Context(), Worker{ID: 2, Slots: 4}, quick)))
+		completions := make([]Completion, jobs)
+		for i := range completions {
+			completions[i] = <-complete
+		}
+		refused := must(b.Complete(t.Context(), completions))
+		if tally := must(b.Tally(t.Context(), run.ID)); tally.Done != jobs || len(refused) > 0 {
+			t.Errorf("the run has %+v, and %v were refused", tally, refused)
+		}
 	})
 
 	t.Run("a retry comes when it is due", func(t *testing.T) {

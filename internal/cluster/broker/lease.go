@@ -30,24 +30,53 @@ func (b *Broker) Renew(ctx context.Context, attempts []Attempt) (ended map[int64
 	if err != nil {
 		return nil, err
 	}
+	missing := map[int64][]Attempt{}
+	for _, a := range attempts {
+		if _, isKept := slices.BinarySearch(kept, a.ID); !isKept {
+			missing[a.Run] = append(missing[a.Run], a)
+		}
+	}
 	ended = map[int64]Outcome{}
-	for _, attempt := range attempts {
-		if _, isKept := slices.BinarySearch(kept, attempt.ID); isKept {
-			continue
-		}
-		var outcome Outcome
-		err := b.write(ctx, func(s session) (err error) {
-			outcome, err = s.reclaim(attempt)
-			return err
-		})
-		if err != nil {
-			return ended, err
-		}
-		if outcome != "" {
-			ended[attempt.ID] = outcome
+	for _, attempts := range missing {
+		if err := b.reclaimAll(ctx, attempts, ended); err != nil {
+			return nil, err
 		}
 	}
 	return ended, nil
+}
+
+// reclaimAll is for attempts of one run that have no ticket, and adds to ended those that stay so. As
+// a rule their worker has just completed them, which one query shows.
+func (b *Broker) reclaimAll(ctx context.Context, attempts []Attempt, ended map[int64]Outcome) error {
+	seqs := make(dialect.List, len(attempts))
+	for i, a := range attempts {
+		seqs[i] = int64(a.Seq)
+	}
+	records, err := query(ctx, b, func(r *Record) []any { return []any{&r.ID, &r.Outcome} },
+		"SELECT id, outcome FROM hocket_attempt WHERE run = $2 AND seq {inList}", seqs, attempts[0].Run)
+	if err != nil {
+		return err
+	}
+	recorded := map[int64]Outcome{}
+	for _, record := range records {
+		recorded[record.ID] = record.Outcome
+	}
+	for _, a := range attempts {
+		outcome := recorded[a.ID]
+		if outcome == Lost || outcome == "" {
+			err := b.write(ctx, func(s session) (err error) {
+				outcome, err = s.reclaim(a)
+				return err
+			})
+			if err != nil {
+				return err
+			}
+		}
+		if outcome != "" {
+			ended[a.ID] = outcome
+		}
+	}
+	return nil
 }
 
 func idsOf(attempts []Attempt) dialect.List {
@@ -58,7 +87,7 @@ func idsOf(attempts []Attempt) dialect.List {
 	return ids
 }
 
-// reclaim undoes the loss of an attempt whose worker lives after all, if its retry still waits. It
+// reclaim undoes the loss of an attempt whose worker lives after all, unless another has its retry. It
 // returns the outcome that the attempt is left with, or none if it has its ticket again.
 func (s session) reclaim(a Attempt) (Outcome, error) {
 	open, err := lockIfOpen(s, a.Run)
@@ -76,7 +105,7 @@ func (s session) reclaim(a Attempt) (Outcome, error) {
 	if err != nil || !open || successor == 0 {
 		return outcome, err
 	}
-	waited, err := s.exec("DELETE FROM hocket_ticket WHERE id = $1 AND worker = ''", successor)
+	waited, err := s.exec("DELETE FROM hocket_ticket WHERE id = $1 AND worker IN ('', $2)", successor, a.Worker)
 	if err != nil || waited == 0 {
 		return outcome, err
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 	"sync"
-	"time"
 )
 
 // skipLocked is the [delivery] in which the table of tickets is itself the queue. Workers lock the
@@ -29,47 +28,87 @@ func (skipLocked) push(s session, tickets []Ticket) (int64, error) {
 	return s.db.Insert(s.ctx, s.tx, "hocket_ticket", ticketColumns[1:], rows)
 }
 
-func (d skipLocked) consume(_, taking context.Context, c *consumer) (func(), error) {
-	var polling sync.WaitGroup
-	polling.Go(func() {
-		c.poll(taking, func(ctx context.Context) (time.Duration, error) { return d.take(ctx, c) })
-	})
-	return polling.Wait, nil
+func (skipLocked) listen(_ context.Context, c *consumer) (listener, error) {
+	return &tableListener{consumer: c}, nil
 }
 
-// take fills the worker's free slots from the next queue.
-func (skipLocked) take(ctx context.Context, c *consumer) (time.Duration, error) {
-	if c.free() == 0 {
-		return 0, nil
+// tableListener has a goroutine that fetches for the current subscription.
+type tableListener struct {
+	consumer *consumer
+	stop     context.CancelFunc
+	stopped  chan struct{}
+}
+
+func (l *tableListener) subscribe(sub *subscription) error {
+	ctx, stop := context.WithCancel(context.Background())
+	l.stop, l.stopped = stop, make(chan struct{})
+	go func() {
+		defer close(l.stopped)
+		l.fetch(ctx, sub)
+	}()
+	return nil
+}
+
+func (l *tableListener) unsubscribe(ctx context.Context, sub *subscription) error {
+	l.stop()
+	sub.end()
+	select {
+	case <-l.stopped:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
 	}
-	// A claim that was cut short might still commit, and leave its tickets to run out.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), Lease)
+}
+
+func (*tableListener) close(context.Context) {}
+
+func (l *tableListener) fetch(ctx context.Context, sub *subscription) {
+	var serving sync.WaitGroup
+	defer serving.Wait()
+	// held has an element for each call of serve.
+	held := make(chan struct{}, sub.slots+sub.prefetch)
+	for {
+		select {
+		case held <- struct{}{}:
+			<-held
+		case <-ctx.Done():
+		}
+		room := min(cap(held)-len(held), pageSize)
+		if ctx.Err() != nil { // this follows the count, which includes the calls that the end has freed
+			return
+		}
+		attempts, err := l.claim(sub.queue, room)
+		for _, attempt := range attempts {
+			held <- struct{}{}
+			serving.Go(func() {
+				l.consumer.serve(sub.name, func() (Attempt, bool) { return attempt, true })
+				<-held
+			})
+		}
+		pause := sub.cooldown()
+		if err != nil {
+			l.consumer.report(err)
+			pause = retryAfter
+		} else if len(attempts) < room {
+			pause = l.consumer.broker.db.PollEvery
+		}
+		_ = Pause(ctx, pause) // the loop checks ctx
+	}
+}
+
+// claim is not cut short when its subscription ends: it might still commit, and leave its tickets to
+// run out.
+func (l *tableListener) claim(q queue, most int) (attempts []Attempt, err error) {
+	ctx, cancel := context.WithTimeout(context.Background(), Lease)
 	defer cancel()
-	queues, err := c.eligible(ctx)
-	if err != nil || len(queues) == 0 {
-		return 0, err
-	}
-	q := c.next(queues)
-	var attempts []Attempt
-	err = c.broker.transact(ctx, func(s session) (err error) {
-		attempts, err = s.claimFirst(q, min(c.room(q), pageSize), c.worker.Name())
+	err = l.consumer.broker.transact(ctx, func(s session) (err error) {
+		attempts, err = s.claimFirst(q, most, l.consumer.worker.Name())
 		return err
 	})
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
-	for _, attempt := range attempts {
-		c.occupy(q)
-		go func() {
-			c.handler.Attempt(attempt)
-			c.vacate(q)
-			c.wake()
-		}()
-	}
-	if len(attempts) > 0 {
-		c.wake() // more may wait, here or in another queue
-	}
-	return c.broker.db.PollEvery, nil
+	return attempts, nil
 }
 
 func (s session) claimFirst(q queue, most int, worker string) ([]Attempt, error) {

@@ -51,10 +51,12 @@ func (s session) withdraw(which string, arg any, reason string) (found int, err 
 // clearSome reports whether some attempts are left.
 func (s session) clearSome(run int64) (left bool, err error) {
 	// This locks the row, so that processes go one at a time.
-	if clearing, err := s.exec("UPDATE hocket_run SET clearing = true WHERE id = $1 AND clearing", run); err != nil || clearing == 0 {
+	clearing, err := s.exec("UPDATE hocket_run SET clearing = true WHERE id = $1 AND clearing", run)
+	if err != nil || clearing == 0 {
 		return false, err
 	}
-	if found, err := s.withdraw("run = $1", run, "its run was stopped"); err != nil || found >= deletedAtOnce {
+	found, err := s.withdraw("run = $1", run, "its run was stopped")
+	if err != nil || found >= deletedAtOnce {
 		return true, err
 	}
 	// A worker may have queued a retry meanwhile.

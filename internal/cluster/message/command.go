@@ -53,6 +53,7 @@ func (j CommandJob) Job(seq int) parallel.Job {
 	}
 }
 
+// StoreJob gives the stored form of a job. A big input goes to store.
 func StoreJob(ctx context.Context, store shuffle.Store, job parallel.Job) (broker.Job, error) {
 	stored := CommandJob{[]byte(job.Command), []byte(job.Dir), nil, []byte(job.Tag), []byte(job.Results), job.Digest, job.Refusal}
 	if job.Stdin != nil {

@@ -14,7 +14,7 @@ const (
 	MapReduce = "mapreduce"
 )
 
-// The stored forms are plain structs, which always encode.
+// Encode gives the JSON of a stored form. Those are plain structs, which always encode.
 func Encode(value any) []byte {
 	data, err := json.Marshal(value)
 	if err != nil {
@@ -23,6 +23,7 @@ func Encode(value any) []byte {
 	return data
 }
 
+// Decode reads a stored form. No data gives the zero value.
 func Decode[T any](data []byte) (value T, err error) {
 	if len(data) > 0 {
 		err = json.Unmarshal(data, &value)

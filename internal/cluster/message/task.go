@@ -54,6 +54,7 @@ func (r TaskReport) Err() error {
 	return nil
 }
 
+// ReportOfTask is that of an attempt which gave result, or err.
 func ReportOfTask(result mr.Result, err error) TaskReport {
 	if err != nil {
 		return TaskReport{Error: err.Error(), Permanent: IsPermanent(err)}
@@ -67,6 +68,7 @@ func IsPermanent(err error) bool { return mr.IsPermanent(err) || errors.Is(err, 
 // Maps have the Seq of their split, and reduces follow far behind.
 const reduceSeqs = 1 << 30
 
+// SeqOf gives the number under which a task is stored.
 func SeqOf(task tracker.Task) int {
 	if task.Phase == tracker.Reduce {
 		return reduceSeqs + task.Index + 1
@@ -74,6 +76,7 @@ func SeqOf(task tracker.Task) int {
 	return task.Index + 1
 }
 
+// TaskOf is the reverse of [SeqOf].
 func TaskOf(seq int) tracker.Task {
 	if seq > reduceSeqs {
 		return tracker.Task{Phase: tracker.Reduce, Index: seq - reduceSeqs - 1}

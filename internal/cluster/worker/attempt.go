@@ -13,17 +13,18 @@ import (
 // ends first, the outcome is Returned.
 type runner func(ctx context.Context, attempt broker.Attempt, slot int) (broker.Outcome, []byte)
 
-// A job that succeeds within quickJob gives up its slot without waiting for the database. Little is
-// lost if the next one kills the worker first.
-const quickJob = 20 * time.Millisecond
-
 // Attempt implements [broker.Handler]. It holds the lease until the attempt's end is stored.
 func (w *Worker) Attempt(attempt broker.Attempt) {
+	if w.leases.reclaims(w.working, attempt) {
+		return
+	}
 	ctx, release := w.leases.hold(w.working, attempt)
 	slot, began := w.slots.take(), time.Now()
 	defer w.slots.free(slot)
 	completion := w.run(ctx, attempt, slot)
-	quick := completion.Outcome == broker.Done && attempt.Losses == 0 && time.Since(began) < quickJob
+	// A quick job gives up its slot without waiting for the database. Little is lost if the next one
+	// kills the worker first.
+	quick := completion.Outcome == broker.Done && attempt.Losses == 0 && time.Since(began) < broker.QuickAttempt
 	stored := make(chan struct{})
 	w.completer.complete(completion, func(outcome broker.Outcome, err error) {
 		release()

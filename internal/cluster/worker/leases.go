@@ -48,6 +48,27 @@ func (l *leases) hold(parent context.Context, attempt broker.Attempt) (ctx conte
 	}
 }
 
+// reclaims tells whether retry is that of an attempt which this worker is still making, and which
+// goes on in its place. A worker that wakes from a freeze may claim it before its next renewal.
+func (l *leases) reclaims(ctx context.Context, retry broker.Attempt) bool {
+	if retry.Losses == 0 {
+		return false
+	}
+	var earlier []broker.Attempt
+	l.mutex.Lock()
+	for _, held := range l.held {
+		if a := held.attempt; a.Run == retry.Run && a.Seq == retry.Seq && a.Losses+1 == retry.Losses {
+			earlier = append(earlier, a)
+		}
+	}
+	l.mutex.Unlock()
+	if len(earlier) != 1 {
+		return false
+	}
+	ended, err := l.broker.Renew(ctx, earlier)
+	return err == nil && ended[earlier[0].ID] != broker.Lost
+}
+
 func (l *leases) forget(id int64) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()

@@ -1,19 +1,16 @@
 // Notices the checks of assertion libraries that fail, although the program may catch their errors.
 // The kernel decides which of them fail the run.
 
-/** A property that node:assert, Chai (and so Vitest) and Jest each give only the errors of their checks. */
-const marks = ["generatedMessage", "showDiff", "matcherResult"];
-
-/** Gives the setters that tell of such an error while it is being made, for the prototype of errors. */
-export function markSetters(failed: (error: Error, mark: string) => void): Record<string, PropertyDescriptor> {
-  const setter = (mark: string): PropertyDescriptor => ({
-    configurable: true,
-    set(this: Error, value: unknown) {
-      Reflect.defineProperty(this, mark, { value, writable: true, enumerable: true, configurable: true });
-      failed(this, mark);
-    },
-  });
-  return Object.fromEntries(marks.map((mark) => [mark, setter(mark)]));
+/**
+ * Wraps Error.captureStackTrace, which Chai (and so Vitest) and Jest call on the error of a check that fails.
+ * Jest also calls it ahead of time, on an error with no message yet.
+ */
+export function watchingStacks(original: (error: object, top?: unknown) => void, failed: (error: Error) => void) {
+  return function captureStackTrace(error: Error, top: unknown = captureStackTrace): void {
+    original(error, top);
+    const isCheck = error.name === "AssertionError" || Object.hasOwn(error, "matcherResult");
+    if (isCheck && error.message) failed(error);
+  };
 }
 
 /** Says from the names of a library's functions on the stack whether it is waiting for a check to fail. */

@@ -40,6 +40,8 @@ export interface Driver {
   caller(name: string): (callback: () => unknown) => unknown;
   /** Counts the remote calls so far. */
   calls(): number;
+  /** Is false in the replay of a token of version 1 or 2, under whose rules only plain objects are copied. */
+  handsOut(): boolean;
 }
 
 const isPromise = (value: unknown): value is Promise<unknown> => tagOf(value as object) === "Promise";
@@ -49,6 +51,11 @@ const canCross = (value: object) => /^(Object|Array|Map|Set|Date|AsyncGenerator)
 
 /** The method that each stand-in on an entity replaces. */
 const replaced = new WeakMap<object, Method>();
+
+function copyIfPlain(value: object, seen: Seen): unknown {
+  if (builtInClass(value) !== "Object") return value;
+  return copyInstance(value, new Fields(value, () => undefined), copyIfPlain, seen, () => false);
+}
 
 class Crossing implements Handouts {
   private readonly link: Link;
@@ -64,6 +71,7 @@ class Crossing implements Handouts {
   }
 
   toService(value: object, name: string, seen: Seen): unknown {
+    if (!this.driver.handsOut()) return copyIfPlain(value, seen);
     const distant = (value as Distant)[origin];
     if (distant) return (distant.link === this.link && distant.original) || value;
     if (typeof value === "function") return isClass(value) ? value : this.callback(value as Method, name);
@@ -78,6 +86,7 @@ class Crossing implements Handouts {
   }
 
   toCaller(value: object, name: string, seen: Seen): unknown {
+    if (!this.driver.handsOut()) return copyIfPlain(value, seen);
     if ((value as Distant)[origin]) return value;
     if (typeof value === "function") {
       return this.callersOwn.get(value) ?? (isClass(value) ? value : this.handle(value, name));
@@ -117,11 +126,12 @@ class Crossing implements Handouts {
   }
 
   /** Copies an entity, but not its way back to the service. */
-  private copy(value: object, seen: Seen, cross: Cross): object {
+  private copy(value: object, seen: Seen, cross: Cross, depth: "deep" | "shallow" = "deep"): object {
     const methods = this.methodsOf(value);
     const isInstance = builtInClass(value) !== "Object";
     const made = copyInstance(value, this.fields(value), cross, seen, (part, key) => {
       if (typeof part !== "object" || part === null || methods.size === 0) return false;
+      if (depth === "shallow") return true;
       return leadsToStore(String(key), methods) || (isInstance && canCross(part) && this.isHandle(part));
     });
     for (const [name, method] of methods) {
@@ -149,19 +159,22 @@ class Crossing implements Handouts {
     }
   }
 
-  /** A method that may store its whole entity gets a copy, and the fields that it sets come back. */
+  /** A method that may store its whole entity works on a twin, which shares the entity's parts until it has ended. */
   private callEntity(name: string, method: Method, entity: object, args: unknown[]): Promise<unknown> {
-    const self = givesItself(method) ? (toService(this.link, name, entity) as object) : entity;
-    const fields = this.fields(self);
-    const old = fields.read();
     const sent = toService(this.link, name, args) as unknown[];
-    return this.link.send(name, method.bind(self, ...sent), sent, (result) => {
-      if (self !== entity) {
+    const asWritten = (part: object) => replaced.get(part) ?? part;
+    const twin = givesItself(method) ? this.copy(entity, new Map(), asWritten, "shallow") : entity;
+    const fields = this.fields(twin);
+    const old = fields.read();
+    return this.link.send(name, method.bind(twin, ...sent), sent, (result) => {
+      if (twin !== entity) {
         fields.write(entity, fields.read(), (value, key, own, group) =>
           Object.is(value, old[group]?.[key]) ? own : toCaller(this.link, name, value),
         );
+        const apart = toService(this.link, name, twin) as object;
+        fields.write(twin, fields.read(apart), (value, _, own) => (typeof value === "object" ? value : own));
       }
-      return result === self ? entity : toCaller(this.link, name, result);
+      return result === twin ? entity : toCaller(this.link, name, result);
     });
   }
 

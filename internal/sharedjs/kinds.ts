@@ -67,7 +67,8 @@ export const worksOnItself = (name: string, method: Method): boolean =>
   );
 
 /** Says whether a method hands over its whole object, as in `rows.set(id, this)`. */
-export const givesItself = (method: Method): boolean => /\bthis\b(?!\s*[.[])/.test(sourceOf(method));
+export const givesItself = (method: Method): boolean =>
+  /(?<!return |resolve\(|assign\()\bthis\b(?!\s*[.[])/.test(sourceOf(method));
 
 const keywords =
   "async await break case catch const continue default delete do else false finally for function if in instanceof " +

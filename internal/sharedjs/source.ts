@@ -172,9 +172,20 @@ function endOfEndlessLoop({ code, at }: Spot, { start }: Body): number {
   return -1;
 }
 
+const mentions = (code: string, name: string): boolean =>
+  new RegExp(`(^|[^.\\w$]|this\\.)${name.replaceAll("$", "\\$")}\\s*[(,)]`).test(code);
+
+/** Says whether a function is called for a race, which may leave it behind. */
+function isRaced(code: string, name: string): boolean {
+  return [...code.matchAll(/\bPromise\.(race|any)\(/g)].some((race) => {
+    const start = race.index + race[0].length;
+    return mentions(code.slice(start, edge(code, start, 1)).replaceAll(".", " "), name);
+  });
+}
+
 /**
  * Says whether a check has yet to run while code waits at a place, which is an `await` or a call of `then`.
- * The checks of a consumer's loop are not owed, and neither are those of one that calls itself again.
+ * The checks of a consumer's loop are not owed, nor those of one that calls itself again, or of a race's loser.
  */
 export function owesCheck(text: string, line: number, column: number, kind: string): boolean {
   const spot = spotIn(text, line, column);
@@ -189,7 +200,7 @@ export function owesCheck(text: string, line: number, column: number, kind: stri
       ? code.slice(open, edge(code, open + 1, 1) + 1)
       : code.slice(Math.max(loopEnd, statement), body.end);
   const name = /([\w$]+)(\s*[=:]\s*(async)?\s*(function)?)?$/.exec(body.head)?.[1];
-  if (name && !/^(async|function)$/.test(name) && rest.split(/[^\w$]+/).includes(name)) return false;
+  if (name && !/^(async|function)$/.test(name) && (mentions(rest, name) || isRaced(code, name))) return false;
   const ownCall = kind === "then" ? "" : code.slice(at, endOfExpression(code, at));
   return hasCheck(code, rest.replace(ownCall, ""));
 }

@@ -174,6 +174,9 @@ func touch(job, key int32, writes bool) { s.Run.Touch(job, key, writes) }
 //go:wasmexport block
 func block(job, on int32) { s.Run.Block(job, on) }
 
+//go:wasmexport handsOut
+func handsOut() bool { return s.Run.HandsOut() }
+
 //go:wasmexport waitForCaller
 func waitForCaller(job int32) { s.Run.WaitForCaller(job) }
 

@@ -20,14 +20,14 @@ function assertManualShows(page, output) {
 const hasPostgres = existsSync("/usr/lib/postgresql") || !spawnSync("initdb", ["--version"]).error;
 const noPostgres = !hasPostgres && "PostgreSQL is not installed";
 
-test("under node:test", () => passes(node(["--test", "--test-reporter=tap", "runners/node.cjs"]), /# pass 7\n/));
+test("under node:test", () => passes(node(["--test", "--test-reporter=tap", "runners/node.cjs"]), /# pass 9\n/));
 
-test("under Vitest", () => passes(vitest([]), /printed in a replay.* 11 passed/s));
+test("under Vitest", () => passes(vitest([]), /printed in a replay.* 13 passed/s));
 
 test("under Jest", () =>
   passes(
     node(["node_modules/jest/bin/jest.js", "--testRegex", "runners/jest.cjs$", "--testTimeout=60000"]),
-    / 8 passed, 8 total/,
+    / 10 passed, 10 total/,
   ));
 
 test("a test that timed out does no harm to the next, under each runner", () => {

@@ -213,6 +213,9 @@ func (c *RemoteCall) beginEvent(t *Task, line *line) {
 		t.kernel.touchCode()
 	}
 	t.kernel.mayBeLate(t)
+	if c.service.options.Protocol == "" { // the time-outs of a real driver must not fire by themselves
+		t.kernel.noteLateness(t)
+	}
 	c.service.letNextGo(line)
 }
 

@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 )
@@ -89,4 +90,13 @@ func (k *Kernel) CheckNeverRan(place *Place) {
 	failure.Place = place
 	failure.Message += "\nthe check after " + place.Short() + " never ran"
 	k.Fail(failure)
+}
+
+var exited = &Failure{Kind: Interrupted, Message: "the program has exited"}
+
+// Exit ends the run at once, as process.exit does. It passes if failure is nil and nothing has gone wrong so
+// far. Until [Kernel.Run] returns, [Kernel.Failure] is not nil either way, so that all code stops.
+func (k *Kernel) Exit(failure *Failure) {
+	k.Touch(Everything)
+	k.Fail(cmp.Or(k.uncaught(), k.swallowed(), failure, exited))
 }

@@ -73,6 +73,7 @@ func (k *Kernel) setTimer(delay time.Duration, fire func()) *Timer {
 }
 
 func (k *Kernel) schedule(timer *Timer, delay time.Duration) {
+	k.offerLateness(delay)
 	k.lastTimer++
 	timer.kernel, timer.due, timer.order = k, k.after(delay), k.lastTimer
 	timer.slack = k.latency.slack

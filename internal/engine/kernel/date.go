@@ -36,6 +36,10 @@ func (k *Kernel) Uptime() time.Duration {
 // SetEpoch sets [Options.Epoch]. Call it before the first turn.
 func (k *Kernel) SetEpoch(epoch time.Time) { k.options.Epoch = epoch }
 
+// HandsOut says whether what a service hands out is remote too. Under [Options.OldClock] it is not, since
+// the turns of the tokens of that time have no such calls.
+func (k *Kernel) HandsOut() bool { return k.newClock() }
+
 // newClock is asked wherever [Options.OldClock] makes a difference, and notes that the run got there.
 func (k *Kernel) newClock() bool {
 	k.usedNewClock = !k.options.OldClock

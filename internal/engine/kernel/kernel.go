@@ -68,6 +68,7 @@ type Kernel struct {
 	keepsTimers  bool
 	lastTimer    int
 	latency      latency
+	lateness     lateness
 	usedNewClock bool
 	drew         bool // a random number
 
@@ -189,6 +190,8 @@ func (k *Kernel) Run() *Failure {
 	}
 	if k.failure == nil {
 		k.failure = cmp.Or(k.uncaught(), k.swallowed())
+	} else if k.failure == exited {
+		k.failure = nil
 	}
 	return k.failure
 }

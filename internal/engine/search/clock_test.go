@@ -41,8 +41,12 @@ func TestWhatAProgramCanSeeOfTheClock(t *testing.T) {
 		"but only within its limit":       {`const start = Date.now(); await remote(() => {}, { within: 40 })();` + elapsed, "0 1 25 40"},
 		"limits add up":                   {`const f = remote(() => {}, { within: 40 }), start = Date.now(); await f(); await f();` + elapsed, "0 1 25 80"},
 		"a sleep comes on top":            {`const start = Date.now(); await remote(() => {}, { within: 5 })(); await pause(10);` + elapsed, "10 11 15"},
-		"timers are on time":              {sleeps, `"five"`},
-		"unless they may be early":        {`config({ timers: "early" });` + sleeps, `"five" "one"`},
+		"a slow call moves the timers that follow it": {`let order = ""; pause(9).then(() => (order += "9"));
+			await ping(); order += "r"; await pause(4); order += "4"; outcome(() => order);`, `"9r4" "r49" "r94"`},
+		"unless it is quick": {`let order = ""; pause(9).then(() => (order += "9"));
+			await remote(() => {}, { within: 4 })(); order += "r"; await pause(4); order += "4"; outcome(() => order);`, `"r49"`},
+		"timers are on time":       {sleeps, `"five"`},
+		"unless they may be early": {`config({ timers: "early" });` + sleeps, `"five" "one"`},
 	} {
 		report := explore(t, compiled(t, asyncImports+c.source), search.Options{})
 		if got := outcomesOf(report); report.Verdict != search.Pass || got != c.want {

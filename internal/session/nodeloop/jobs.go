@@ -48,6 +48,9 @@ func (r *Run) Deliver(c *kernel.RemoteCall, _ any, err error) {
 	r.order(Lose, int32(c.Tag))
 }
 
+// HandsOut is [kernel.Kernel.HandsOut].
+func (r *Run) HandsOut() bool { return r.kernel.HandsOut() }
+
 // WaitForCaller is [kernel.RemoteCall.WaitForCaller].
 func (r *Run) WaitForCaller(number int32) { r.jobs[number].call.WaitForCaller() }
 

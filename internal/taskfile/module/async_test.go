@@ -109,3 +109,22 @@ func TestADeadlockNamesEachAwaitAndWhereItsPromiseWasMade(t *testing.T) {
 		t.Errorf("%s: %s", verdict, message)
 	}
 }
+
+func TestAProgramMayEndAsAScriptOfNodeDoes(t *testing.T) {
+	const imports = `import check from "node:assert"; import { remote } from "hocket"; const ping = remote(() => {});`
+	for _, c := range []struct{ source, printed, verdict, message string }{
+		{`setInterval(() => {}, 1); await ping(); try { process.exit(); } finally { console.log("never"); }`, "", "ok", ""},
+		{`process.on("exit", (code) => console.log(code)); ping().then(() => process.exit(0)); ping().then(() => console.log(1))`, "0", "ok", ""},
+		{`process.on("unhandledRejection", () => process.exit(1)); process.exit(0)`, "", "ok", ""},
+		{`process.on("unhandledRejection", () => {}); Promise.reject(new Error("lost"))`, "", "error", "lost"},
+		{`process.on("exit", () => check(false, "at the end")); await ping()`, "", "assert", "at the end"},
+		{`await ping(); process.exitCode = 2`, "", "error", "gave up with process.exitCode = 2"},
+		{`ping().then(() => check(false, "the cause")).catch(() => process.exit(1))`, "", "assert", "the cause"},
+		{`ping().then(() => check(false, "the cause")).catch(() => process.exit(0))`, "", "assert", "the cause"},
+	} {
+		printed, verdict, message := runSource(imports+c.source, taskfile.Options{})
+		if printed != c.printed || verdict != c.verdict || !strings.Contains(message, c.message) {
+			t.Errorf("%s\nprinted %q, and gives %s: %s", c.source, printed, verdict, message)
+		}
+	}
+}

@@ -19,6 +19,7 @@ func (r *Run) Finish() taskfile.Result {
 	func() {
 		defer r.RecoverFault()
 		_ = r.Kernel.Run() // the kernel keeps the failure
+		r.RunExitHandlers()
 		r.blameForgotten()
 		r.BlameUnreachedCheck()
 		if r.Failure() == nil {

@@ -127,12 +127,9 @@ func (r *Runtime) BlameUnreachedCheck() {
 	}
 	owing := slices.DeleteFunc(r.thens, func(place *kernel.Place) bool { return place == nil })
 	for place := range r.Kernel.Awaits() {
-		_, _ = r.Try(func() goja.Value {
-			if AskSource[bool](r, "owesCheck", place, "await") {
-				owing = append(owing, place)
-			}
-			return nil
-		})
+		if AskSource[bool](r, "owesCheck", place, "await") {
+			owing = append(owing, place)
+		}
 	}
 	if len(owing) > 0 {
 		r.Kernel.CheckNeverRan(owing[0])

@@ -29,6 +29,7 @@ func init() {
 		"uncaught":    ofLoop((*loop).uncaught),
 		"caller":      ofLoop((*loop).caller),
 		"callCount":   func(r *Runtime, _ Call) goja.Value { return r.Value(r.loop.callCount) },
+		"handsOut":    func(r *Runtime, _ Call) goja.Value { return r.Value(r.Kernel.HandsOut()) },
 		"isAwaited":   (*Runtime).isAwaited,
 
 		"checkBegins":    (*Runtime).checkBegins,
@@ -43,6 +44,8 @@ func init() {
 		"widthOf":     func(r *Runtime, c Call) goja.Value { return r.Value(widthOf(c.arguments[0].String())) },
 		"write":       (*Runtime).write,
 		"indent":      (*Runtime).indent,
+		"exit":        (*Runtime).exit,
+		"judges":      func(r *Runtime, _ Call) goja.Value { return r.Value(r.judges()) },
 		"mistake":     (*Runtime).mistakeHere,
 		"environment": (*Runtime).environment,
 		"fillRandom":  (*Runtime).fillRandom,

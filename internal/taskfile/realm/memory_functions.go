@@ -32,7 +32,7 @@ var accounts = func() map[string]account {
 		Shared Mutex Semaphore Condition Channel Callback Resources Listener Socket Pool.submit Pool.map Pool.drain
 		log info debug error warn write inspect format widthOf captureStackTrace
 		work starter setCallback nextTick uncaught isProxy checkLength checkItems checkPattern checkFetch checkHeader parseDate parseURL
-		caller callback callCount isAwaited checkBegins checkFailed excuseCheck abandonCheck libraryCallers consoleAssert then ran`)
+		caller callback callCount handsOut isAwaited checkBegins checkFailed excuseCheck abandonCheck libraryCallers consoleAssert then ran`)
 	add(computes, "encodeText decodeText parseQuery parseMultipart digest hmac sameBytes environment plainHeaders")
 	add(readsInstance, "URL.get")
 	add(writesInstance, "URL.set")

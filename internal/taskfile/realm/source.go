@@ -14,17 +14,18 @@ type question struct {
 }
 
 // AskSource calls a function of sharedjs/source.ts about a place in the user's own code, once for all runs
-// of the program. Any other place gives the zero value. Call it inside JavaScript.
+// of the program. Any other place gives the zero value. The function has a runtime of its own, so that the
+// run which asks first is like every other.
 func AskSource[T bool | string](r *Runtime, function string, place *kernel.Place, detail string) (answer T) {
 	if place == nil || compile.InDependency(place) {
 		return answer
 	}
-	return r.Program.Remember(question{function, detail, *place}, func() (found any) {
-		text := r.Value(r.Program.Text(place.File))
-		r.memory.quietly(function, func() {
-			found = r.CallLibrary(Shared+"source", function, text, r.Value(place.Line), r.Value(place.Column), r.Value(detail)).Export()
-		})
-		return found
+	return r.Program.Remember(question{function, detail, *place}, func() any {
+		vm := goja.New()
+		load, _ := goja.AssertFunction(r.Must(vm.RunProgram(compileLibrary(Shared+"source", false))))
+		ask := r.Method(r.Must(load(nil)).(*goja.Object), function)
+		text := vm.ToValue(r.Program.Text(place.File))
+		return r.Must(ask(nil, text, vm.ToValue(place.Line), vm.ToValue(place.Column), vm.ToValue(detail))).Export()
 	}).(T)
 }
 

@@ -8,7 +8,7 @@ import { privateFields } from "../node/debugger.ts";
 import { Call } from "../run/call.ts";
 import { capture } from "../run/context.ts";
 import type { Service } from "../run/run.ts";
-import { currentScope, scopeFor } from "../run/scope.ts";
+import { currentRun, currentScope, scopeFor } from "../run/scope.ts";
 import * as mistakes from "../text/mistakes.ts";
 import { directCaller, here, placeIn, stackBelow } from "../text/places.ts";
 import { isAwaited, nameOfService } from "../text/source.ts";
@@ -37,6 +37,7 @@ const driver: Driver = {
   privateFields,
   isAwaited: (method) => isAwaited(directCaller(stackBelow(driver.isAwaited, 4)), method),
   calls: () => calls,
+  handsOut: () => currentRun()?.go.handsOut() !== 0,
   caller(name) {
     const scope = currentScope() ?? null;
     return (callback) => {

@@ -50,6 +50,7 @@ interface Exports {
   block(job: number, on: number): void;
   idle(job: number): void;
   transaction(job: number, began: number): void;
+  handsOut(): number;
   waitForCaller(job: number): void;
   lost(): void;
   sleep(ms: number): number;

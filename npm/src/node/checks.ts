@@ -4,12 +4,12 @@
 import assert from "node:assert";
 import { syncBuiltinESMExports } from "node:module";
 import { format } from "node:util";
-import { isExpected, markSetters, watchingReasons } from "../../../internal/sharedjs/checks.ts";
+import { isExpected, watchingReasons, watchingStacks } from "../../../internal/sharedjs/checks.ts";
 import { mainGlobal } from "../run/context.ts";
 import type { Run } from "../run/run.ts";
 import { currentRun } from "../run/scope.ts";
 import { directCaller, isUsers, type Place, placeIn, type Site, sourceLine, stackBelow } from "../text/places.ts";
-import { clip, isThenable, messageOf } from "../text/words.ts";
+import { clip, isError, messageOf } from "../text/words.ts";
 import { onReaching } from "./debugger.ts";
 import type { Method, Patches } from "./patches.ts";
 
@@ -30,10 +30,22 @@ export class Checks {
 
   constructor(patches: Patches, body: string) {
     this.expectsRejections = /\)\s*\.(rejects\.|(\w+\.)*rejected)/.test(body);
-    const setters = Object.entries(markSetters((error, mark) => this.fail(error, mark)));
-    for (const { prototype } of new Set([Error, mainGlobal.Error])) {
-      for (const [mark, setter] of setters) patches.define(prototype, mark, setter);
-    }
+    patches.wrap(Error, "captureStackTrace", (original) =>
+      watchingStacks(original, (error) => this.fail(error, false)),
+    );
+    // node:assert has its own copy of that function, but only its errors are given this property.
+    const failed = (error: Error) => this.fail(error, true);
+    patches.define(mainGlobal.Error.prototype, "generatedMessage", {
+      set(this: Error, value: unknown) {
+        Reflect.defineProperty(this, "generatedMessage", {
+          value,
+          writable: true,
+          enumerable: true,
+          configurable: true,
+        });
+        failed(this);
+      },
+    });
     patches.wrap(Promise, "allSettled", (original) => watchingReasons(original as never, this.abandon));
     for (const name of ["log", "info", "debug", "warn", "error"]) {
       patches.wrap(console, name, (original) => (...args) => {
@@ -60,13 +72,13 @@ export class Checks {
     this.recent.clear();
   }
 
-  private fail(error: Error, mark: string): void {
+  private fail(error: Error, ofNode: boolean): void {
     const run = currentRun();
     if (!run?.open || this.failed.has(error)) return;
     const sites = stackBelow(stackBelow, 40);
     const others = sites.filter((site) => !isUsers(site.getFileName()) && !site.isAsync());
     if (isExpected(others.flatMap((site) => [site.getFunctionName() ?? "", site.getMethodName() ?? ""]))) return;
-    if (mark === "generatedMessage" && !directCaller(sites)) return; // a package checks itself
+    if (ofNode && !directCaller(sites)) return; // a package checks itself
     const site = sites.find((site) => isUsers(site.getFileName()));
     const place = site && placeIn([site], true);
     if (site && place) this.recent.set(place, site);
@@ -76,6 +88,8 @@ export class Checks {
   }
 
   private readonly abandon = (error: unknown): void => {
+    // The errors of Jest's `resolves` are made ahead of time, and first show here.
+    if (isError(error) && Object.hasOwn(error, "matcherResult")) this.fail(error, false);
     const check = this.failed.get(error as object);
     if (check?.run.open) check.run.go.abandonCheck(report(check, error as Error));
   };
@@ -86,7 +100,7 @@ export class Checks {
       if (check?.run.open) check.run.go.excuseCheck(report(check, error as Error));
     };
     const watch = (result: unknown) => {
-      if (isThenable(result) && result instanceof Promise) result.catch(excuse);
+      if (result instanceof Promise) result.catch(excuse);
       return result;
     };
     return (source, ...rest) => original(typeof source === "function" ? () => watch(source()) : watch(source), ...rest);

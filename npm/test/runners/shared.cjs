@@ -54,6 +54,50 @@ module.exports = ({ test, expect, hocket: { explore, mockFetch, outcome, remote 
     expect((await rejection(() => readFile(__filename))).message).toMatch(/real I\/O \(a file\)/);
   });
 
+  test("sees a failed expect that is caught, unless it is retried or expected", async () => {
+    const ping = remote(() => {});
+    const swallow = () => ping().then(() => expect(1).toBe(2));
+    expect((await rejection(() => swallow().catch(() => {}))).message).toMatch(
+      /a check failed, and its error was caught/,
+    );
+    const report = await explore(async () => {
+      for (let tries = 0; ; tries++) {
+        try {
+          expect(tries).toBe(2);
+          break;
+        } catch {
+          await ping();
+        }
+      }
+      expect(() => require("node:assert")(false)).toThrow();
+    });
+    expect(report.verdict).toBe("pass");
+  });
+
+  test("copies private fields, calls what is handed out, and misses no check that hangs", async () => {
+    class Row {
+      #n = 0;
+      add() {
+        return ++this.#n;
+      }
+    }
+    const { outcomes } = await explore(async () => {
+      const [row, order] = [new Row(), []];
+      row.add();
+      const db = remote({ find: () => row, connect: () => ({ put: (n) => order.push(n) }) });
+      const [copy, client] = [await db.find(), await db.connect()];
+      await Promise.all([client.put(copy.add()), client.put(copy.add())]);
+      outcome(() => `${order} ${row.add()}`);
+    });
+    expect(outcomes.map(({ value }) => value).join()).toBe("2,3 2,3,2 2");
+    async function main() {
+      await remote(() => {})();
+      await new Promise(() => {});
+      expect(1).toBe(1);
+    }
+    expect((await rejection(() => void main())).message).toMatch(/the check after .*shared.cjs:\d+ never ran/);
+  });
+
   test("refuses the runner's fake timers", async () => {
     fakeTimers();
     const error = await rejection(() => {}).finally(realTimers);

@@ -1,5 +1,5 @@
 // The realm's side of what crosses remote() with its methods.
-import { callCount, caller, isAwaited } from "host";
+import { callCount, caller, handsOut, isAwaited } from "host";
 import { handoutsFor as withDriver } from "../../../sharedjs/handouts";
 import type { Class, PrivateFields } from "../../../sharedjs/instances";
 import type { Handouts, Link } from "../../../sharedjs/remote";
@@ -14,4 +14,4 @@ function privateFields(made: Class): PrivateFields | undefined {
 }
 
 export const handoutsFor = (link: Link): Handouts =>
-  withDriver(link, { privateFields, isAwaited, caller, calls: callCount });
+  withDriver(link, { privateFields, isAwaited, caller, calls: callCount, handsOut });

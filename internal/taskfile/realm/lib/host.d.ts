@@ -18,9 +18,10 @@ declare module "host" {
   /** Gives a function that starts the operation, for whoever is running now. */
   export function starter(operation: unknown): () => Promise<unknown>;
 
-  /** These three are those of the `Driver` in sharedjs/handouts.ts. */
+  /** These four are those of the `Driver` in sharedjs/handouts.ts. */
   export function caller(name: string): (callback: () => unknown) => unknown;
   export function callCount(): number;
+  export function handsOut(): boolean;
   export function isAwaited(method: string): boolean;
 
   /** These tell the kernel of checks, and of what becomes of their errors. Any other value is passed over. */
@@ -65,6 +66,10 @@ declare module "host" {
   export function indent(columns: number): void;
   /** Ends the run for a misuse, which no catch can hide. */
   export function mistake(message: string): void;
+  /** Says whether the run is a simulated one of the whole file, which gets a verdict. */
+  export function judges(): boolean;
+  /** Ends such a run, with a failure unless the message is empty. */
+  export function exit(message: string): void;
   /** Prints, and adds no line break. */
   export function write(text: string, isError: boolean): void;
   /** Draws from the seed in a simulated run, and securely in a real one. */

@@ -1,4 +1,4 @@
-import { environment, mistake, write } from "host";
+import { environment, exit, judges, mistake, write } from "host";
 import { nextTick } from "./timers";
 
 function output(isError: boolean) {
@@ -20,12 +20,28 @@ function hrtime([seconds, nanos] = [0, 0]): number[] {
   return [Math.floor(passed / 1e9), passed % 1e9];
 }
 
-/** No signal ever comes. A handler of the other events would change how a run ends, so it is refused. */
-function listen(name: string): unknown {
-  if (/^(exit|beforeExit|uncaughtException|unhandledRejection)$/.test(name)) {
-    mistake(`process has no event "${name}" here; a run ends by itself, and fails on an error that nothing catches`);
-  }
+let exitHandlers: ((code: number) => unknown)[] = [];
+
+export function runExitHandlers(): void {
+  for (const handler of exitHandlers.splice(0)) handler(0);
+}
+
+/** No signal ever comes, and an error that nothing catches fails the run, whatever would handle it. */
+function listen(name: string, handler: (code: number) => unknown): unknown {
+  if (name !== "exit" && name !== "beforeExit") return process;
+  if (!judges()) mistake(`process has an event "${name}" only in a simulated run`);
+  exitHandlers.push(handler);
   return process;
+}
+
+function unlisten(_name: string, handler: unknown): unknown {
+  exitHandlers = exitHandlers.filter((other) => other !== handler);
+  return process;
+}
+
+function end(code: unknown, how: string): void {
+  if (judges()) exit(Number(code) === 0 ? "" : `the program gave up with ${how}`);
+  else mistake(`${how} ends only a simulated run; return, or throw an error to fail`);
 }
 
 export const process = {
@@ -43,10 +59,10 @@ export const process = {
   emitWarning: (warning: unknown): void => write(`${warning instanceof Error ? "" : "Warning: "}${warning}\n`, true),
   on: listen,
   once: listen,
-  off: (): unknown => process,
-  removeListener: (): unknown => process,
-  exit: (code = 0): void => mistake(`process.exit(${code}) cannot end a run; return, or throw an error to fail it`),
+  off: unlisten,
+  removeListener: unlisten,
+  exit: (code: unknown = 0): void => end(code, `process.exit(${code})`),
   set exitCode(code: unknown) {
-    if (code) mistake(`process.exitCode was set to ${code}; throw an error to fail the run`);
+    if (code) end(code, `process.exitCode = ${code}`);
   },
 };

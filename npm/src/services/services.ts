@@ -112,6 +112,8 @@ export class Services {
   claim(type: string, resource: object): boolean {
     const { schedule } = this;
     if (!schedule) return type !== "Timeout"; // the search has given up, and its code is unwinding
+    // Node's HTTP/2 reads and writes its socket natively, where no tap sees it.
+    if (type.startsWith("HTTP2")) schedule.run.session.abandon(mistakes.http2);
     if (type !== "Timeout" && type !== "Immediate")
       return patched.test(type) || this.threads.claim(schedule, type, resource);
     const who = caller(schedule.run);

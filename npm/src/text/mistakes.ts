@@ -76,6 +76,9 @@ export const unknownUnixSocket =
   "the body writes to a Unix socket that was open before the search, and Hocket cannot tell where it leads\n" +
   "list just one Unix socket in `services`, or let the driver connect in `setup`";
 
+export const http2 =
+  "Hocket cannot follow HTTP/2, nor gRPC over it\nuse HTTP/1.1 in tests, or wrap that call in remote()";
+
 export const ofService = (name: string, error: unknown) => `${name}: ${(error as Error | undefined)?.message ?? error}`;
 
 export const neverEnds = (statement: string, name: string, ms: number) =>

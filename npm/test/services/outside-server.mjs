@@ -2,6 +2,7 @@
 
 import { once } from "node:events";
 import http from "node:http";
+import http2 from "node:http2";
 import https from "node:https";
 import { parentPort, workerData } from "node:worker_threads";
 
@@ -19,8 +20,10 @@ async function handle(request, response) {
 
 const [plain, secure] = [http.createServer(handle), https.createServer(workerData, handle)];
 for (const server of [plain, secure]) server.keepAliveTimeout = 600_000; // a loaded machine has long pauses
-await Promise.all([plain, secure].map((server) => once(server.listen(0, "127.0.0.1"), "listening")));
+const binary = http2.createServer(handle);
+await Promise.all([plain, secure, binary].map((server) => once(server.listen(0, "127.0.0.1"), "listening")));
 parentPort.postMessage({
   plain: `http://127.0.0.1:${plain.address().port}`,
+  binary: `http://127.0.0.1:${binary.address().port}`,
   secure: `https://127.0.0.1:${secure.address().port}`,
 });

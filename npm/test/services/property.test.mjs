@@ -156,6 +156,8 @@ for (const [server, programs] of Object.entries({ postgres: 18, mariadb: 5, mysq
     const isBlocked = async (index) => {
       const { id } = clients[index];
       if (isPostgres) return (await admin.sql(`select from unnest(pg_blocking_pids(${id}))`)) > 0;
+      const waits = "performance_schema.data_lock_waits where requesting_thread_id = ps_thread_id(?)";
+      if (server === "mysql") return (await admin.sql(`select 1 from ${waits}`, [id])).length > 0;
       const [{ Status }] = await admin.sql("show engine innodb status");
       return new RegExp(`^LOCK WAIT .*\\n\\w+ thread id ${id},`, "m").test(Status.split("LIST OF TRANSACTIONS")[1]);
     };

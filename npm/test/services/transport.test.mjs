@@ -20,7 +20,7 @@ const ca = readFileSync(servers.cert, "utf8");
 const outside = new Worker("./outside-server.mjs", {
   workerData: { cert: ca, key: readFileSync(servers.key, "utf8") },
 });
-const [{ plain, secure }] = await once(outside, "message");
+const [{ plain, secure, binary }] = await once(outside, "message");
 after(() => outside.terminate());
 
 /** It is found on new connections, and again on those that are then older than the search. */
@@ -132,11 +132,16 @@ test("an HTTP server outside the process", async (t) => {
     assert.match(story, /PUT \/n\?api_key=\*\*\*&page=2/);
     assert.doesNotMatch(story, /hunter2/);
   });
-  await t.test("an upgrade and HTTP/2 are refused by name", async () => {
-    const headers = { connection: "upgrade", upgrade: "websocket" };
-    await refused(/upgrade to websocket/, () => send(plain, { headers }), { services: [plain] });
-    const ignore = () => {};
-    const overHTTP2 = () => once(http2.connect(plain).on("error", ignore).request().on("error", ignore), "response");
-    await refused(/HTTP\/2/, overHTTP2, { services: [plain] });
-  });
+});
+
+test("an upgrade and HTTP/2 are refused by name", async () => {
+  const headers = { connection: "upgrade", upgrade: "websocket" };
+  await refused(/upgrade to websocket/, () => send(plain, { headers }), { services: [plain] });
+  const ignore = () => {};
+  const overHTTP2 = () => once(http2.connect(plain).on("error", ignore).request().on("error", ignore), "response");
+  await refused(/HTTP\/2/, overHTTP2, { services: [plain] });
+  const older = http2.connect(binary);
+  await once(older, "connect");
+  await refused(/HTTP\/2/, () => once(older.request().on("error", ignore), "response"), { services: [binary] });
+  older.destroy();
 });

@@ -1,8 +1,8 @@
 // Asks MySQL or MariaDB who waits for whom.
 //
-// The lock tables of information_schema are a cache that polling keeps from being refreshed. InnoDB's status report
-// is live, and names the waiters. MySQL's performance schema names the holders. MariaDB names none, so there they are
-// told by the touches of the open transactions.
+// The lock tables of information_schema are a cache that polling keeps from being refreshed. MySQL's performance schema
+// is live. On MariaDB only InnoDB's status report is, which names the waiters and not the holders, so those are told by
+// the touches of the open transactions.
 
 import type { Conversation, Wait } from "../protocol.ts";
 import { inCycles } from "../sql/cycles.ts";
@@ -13,8 +13,10 @@ import type { MySQLConversation as Connection, Shared } from "./conversation.ts"
 
 type Holders = Map<Connection, Connection[]>;
 
-export const lockWaits = `select requesting_engine_transaction_id, blocking_engine_transaction_id
-  from performance_schema.data_lock_waits`;
+export const lockWaits = `select waiter.processlist_id, holder.processlist_id, blocking_engine_transaction_id
+  from performance_schema.data_lock_waits
+  join performance_schema.threads waiter on waiter.thread_id = requesting_thread_id
+  left join performance_schema.threads holder on holder.thread_id = blocking_thread_id`;
 
 interface InnoDBTransaction {
   readonly id: string;
@@ -34,14 +36,9 @@ export class Waits {
   }
 
   async find(busy: readonly Connection[], all: readonly Connection[]): Promise<Map<Conversation, Wait>> {
-    const transactions = await this.transactions();
-    const waiting = transactions.filter(({ waitsFor }) => waitsFor);
-    const inInnoDB = busy.filter(({ id }) => waiting.some(({ connection }) => connection === id));
-    const elsewhere = busy.filter((connection) => !inInnoDB.includes(connection));
-    const holders: Holders = new Map([
-      ...(this.isMariaDB ? await this.inferHolders(inInnoDB, waiting, all) : await this.askHolders(transactions, all)),
-      ...(await this.otherWaits(elsewhere, all)),
-    ]);
+    const inInnoDB = this.isMariaDB ? await this.inferHolders(busy, all) : await this.askHolders(all);
+    const elsewhere = busy.filter((connection) => !inInnoDB.has(connection));
+    const holders: Holders = new Map([...inInnoDB, ...(await this.otherWaits(elsewhere, all))]);
     const waits = busy.map((waiter) => [waiter, { holders: holders.get(waiter) ?? [] }] as const);
     return new Map(waits.filter(([, wait]) => wait.holders.length > 0));
   }
@@ -56,12 +53,17 @@ export class Waits {
     }));
   }
 
-  private async askHolders(transactions: InnoDBTransaction[], all: readonly Connection[]): Promise<Holders> {
+  private async askHolders(all: readonly Connection[]): Promise<Holders> {
     const holders: Holders = new Map();
-    if (!transactions.some(({ waitsFor }) => waitsFor)) return holders;
-    const owners = new Map(transactions.map(({ id, connection }) => [id, all.find((one) => one.id === connection)]));
-    for (const [requesting = "", blocking = ""] of await this.client.ask(lockWaits)) {
-      const [waiter, holder] = [owners.get(requesting), owners.get(blocking)];
+    const rows = await this.client.ask(lockWaits);
+    if (rows.length === 0) return holders;
+    // The lock on a new row goes by the thread that first waited for it, so a holder is told by its transaction.
+    // The report leaves out those that have only read.
+    const writers = await this.transactions();
+    const withID = (id: unknown) => all.find((connection) => connection.id === Number(id));
+    for (const [waiting, holding, transaction] of rows) {
+      const waiter = withID(waiting);
+      const holder = withID(writers.find(({ id }) => id === transaction)?.connection ?? holding);
       if (waiter && holder) holders.set(waiter, [...new Set(holders.get(waiter)).add(holder)]);
     }
     // Those in a deadlock are as good as running, since the server is about to end one of them.
@@ -69,11 +71,9 @@ export class Waits {
     return holders;
   }
 
-  private async inferHolders(
-    waiters: Connection[],
-    waiting: InnoDBTransaction[],
-    all: readonly Connection[],
-  ): Promise<Holders> {
+  private async inferHolders(busy: readonly Connection[], all: readonly Connection[]): Promise<Holders> {
+    const waiting = (await this.transactions()).filter(({ waitsFor }) => waitsFor);
+    const waiters = busy.filter(({ id }) => waiting.some(({ connection }) => connection === id));
     if (waiters.length === 0) return new Map();
     // MariaDB reports a wait before it has looked for a deadlock, and counts it only afterwards.
     const counted = Number((await this.client.ask("show global status like 'Innodb_row_lock_current_waits'"))[0]?.[1]);

@@ -17,8 +17,6 @@ task(() => {});
 
 declare class Pool {
   private idle: number;
-  // biome-ignore lint/correctness/noUnusedPrivateClassMembers: it makes the class nominal
-  #size: number;
   readonly options: { log?: (text: string) => void };
   connect(): Promise<{ release(): void }>;
   connect(callback: (error: Error) => void): void;

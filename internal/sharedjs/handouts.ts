@@ -211,8 +211,8 @@ class Crossing implements Handouts {
         if (Object(part) !== part || isFixed || part[origin] || part === Reflect.get(Function, key)) return part;
         const partName = `${name}.${typeof key === "string" ? key : key.description}`;
         if (typeof part !== "function") return hasMethods(part) ? this.handle(part, from, partName) : part;
-        if (key === "constructor" || isClass(part) || this.callersOwn.has(part))
-          return this.callersOwn.get(part) ?? part;
+        if (key === "constructor" || isClass(part)) return part;
+        if (this.callersOwn.has(part)) return this.callersOwn.get(part);
         return (...args: unknown[]) => this.callHandle(partName, String(key), part, original, args);
       },
       set: (_, key, value) => Reflect.set(original, key, value),
@@ -247,11 +247,11 @@ class Crossing implements Handouts {
   private callbackArguments(args: unknown[], name: string): unknown[] {
     const isLent = !listens(name) && args[0] !== null && args[0] !== undefined;
     return args.map((value) => {
-      const isData = typeof value === "object" && value !== null && !(hasMethods(value) && opens(name));
-      if (!isLent || (isData && this.isHandle(value))) return toCaller(this.link, name, value);
-      if (isData) return value;
-      const isConnection = typeof value === "object" && value !== null && !(value as Distant)[origin];
-      return isConnection ? this.handle(value, name) : toCaller(this.link, name, value);
+      if (!isLent || typeof value !== "object" || value === null) return toCaller(this.link, name, value);
+      if ((value as Distant)[origin]) return value;
+      return (opens(name) && hasMethods(value)) || (canCross(value) && this.isHandle(value))
+        ? this.handle(value, name)
+        : value;
     });
   }
 }

@@ -71,9 +71,8 @@ export function copyBuiltIn(value: object, kind: string, cross: Cross, seen: See
     return made;
   };
   if (kind === "Array") {
-    const made = note<unknown[]>([]);
-    made.length = (value as unknown[]).length;
-    for (const key of Object.keys(value)) made[key as never] = copy(value[key as never], cross, seen);
+    const made = note(([] as unknown[]).concat(value));
+    for (const key of Object.keys(value) as never[]) made[key] = copy(value[key], cross, seen);
     return made;
   }
   if (kind === "Map") {
@@ -100,7 +99,13 @@ export const toCaller = (link: Link, name: string, value: unknown): unknown =>
 
 /** Makes a remote call of a method. */
 export function call(link: Link, name: string, method: Method, self: unknown, args: unknown[]): Promise<unknown> {
-  const sent = args.some((value) => Object(value) === value) ? (toService(link, name, args) as unknown[]) : args;
+  let seen: Seen | undefined;
+  const cross: Cross = (part, seen) => link.handouts().toService(part, name, seen);
+  const sent = args.map((value) => {
+    if (Object(value) !== value) return value;
+    seen ??= new Map();
+    return copy(value, cross, seen);
+  });
   return link.send(name, method.bind(self, ...sent), sent, (result) => toCaller(link, name, result));
 }
 

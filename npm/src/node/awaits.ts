@@ -11,9 +11,18 @@ const maxPromises = 20_000;
 
 const isChaining = (site: Site) => !site.getFileName() && /^(then|catch|finally)$/.test(site.getFunctionName() ?? "");
 
+interface Wait {
+  readonly site: Site;
+  readonly kind: "await" | "then";
+}
+
+const owes = ({ site, kind }: Wait) => owesCheck(placeIn([site]), kind);
+
 export class Awaits {
-  /** The awaits and the calls of `then` that have a check ahead, by the promises that V8 makes for them. */
-  private readonly owing = new Map<Promise<unknown>, Place>();
+  /** The awaits and the calls of `then` that have not gone on, by the promises that V8 makes for them. */
+  private readonly pending = new Map<Promise<unknown>, Wait>();
+  /** The calls of `then` whose own promise nothing has awaited directly. */
+  private readonly chains = new Map<Promise<unknown>, Wait>();
   /** The promises of the user's async functions that nothing has awaited yet. */
   private readonly loose = new Set<Promise<unknown>>();
   private readonly wrappers = new WeakMap<Promise<unknown>, Promise<unknown>>();
@@ -28,20 +37,21 @@ export class Awaits {
       const sites = stackBelow(init, 5).filter((site) => site.getFileName() !== "node:internal/promise_hooks");
       this.note(promise, parent, sites);
     };
-    const forget = (promise: Promise<unknown>) => void this.owing.delete(promise);
+    const forget = (promise: Promise<unknown>) => void this.pending.delete(promise);
     this.stopHooks = promiseHooks.createHook({ init, before: forget, settled: forget }) as () => void;
   }
 
   /** Gives where the run that is ending waits before a check, if anywhere. */
   endRun(): Place | undefined {
     if (!this.stopHooks) return undefined;
-    const [place] = this.owing.values();
-    this.needed ||= this.loose.size > 0 || place !== undefined;
-    this.owing.clear();
+    const owing = [...this.pending.values()].find(owes);
+    this.needed ||= owing !== undefined || this.loose.size > 0 || [...this.chains.values()].some(owes);
+    this.pending.clear();
+    this.chains.clear();
     this.loose.clear();
     this.promises = 0;
     if (!this.needed) this.stop();
-    return place;
+    return owing && placeIn([owing.site]);
   }
 
   stop(): void {
@@ -65,9 +75,10 @@ export class Awaits {
     else if (wasLoose && byUser) this.wrappers.set(promise, parent);
     const own = this.wrappers.get(parent);
     if (own) this.loose.add(own);
-    const place = byUser && first < 2 ? placeIn([site]) : undefined;
-    if (!place || !owesCheck(place, chained ? "then" : "await")) return;
-    this.owing.set(promise, place);
-    if (chained && !this.needed) this.loose.add(promise);
+    if (!chained) this.chains.delete(parent);
+    if (!byUser || first > 1) return;
+    const wait: Wait = { site, kind: chained ? "then" : "await" };
+    this.pending.set(promise, wait);
+    if (chained) this.chains.set(promise, wait);
   }
 }

@@ -38,6 +38,11 @@ export interface Driver {
    * of a callback is pending, a call of that name which is being served waits for its caller.
    */
   caller(name: string): (callback: () => unknown) => unknown;
+  /**
+   * Gives a function that later runs code as part of the call that is being served, if that has done real I/O.
+   * So the idle timer that a real `release()` sets stays out of the schedule.
+   */
+  service?(): (work: () => unknown) => unknown;
   /** Counts the remote calls so far. */
   calls(): number;
   /** Is false in the replay of a token of version 1 or 2, under whose rules only plain objects are copied. */
@@ -52,6 +57,9 @@ const canCross = (value: object) => /^(Object|Array|Map|Set|Date|AsyncGenerator)
 /** The method that each stand-in on an entity replaces. */
 const replaced = new WeakMap<object, Method>();
 
+/** The stand-ins for handles. What is inside one is a driver's business, and differs from run to run. */
+export const handles = new WeakSet<object>();
+
 function copyIfPlain(value: object, seen: Seen): unknown {
   if (builtInClass(value) !== "Object") return value;
   return copyInstance(value, new Fields(value, () => undefined), copyIfPlain, seen, () => false);
@@ -61,6 +69,7 @@ class Crossing implements Handouts {
   private readonly link: Link;
   private readonly driver: Driver;
   private readonly handles = new WeakMap<object, object>();
+  private readonly lastServed = new WeakMap<object, (work: () => unknown) => unknown>();
   /** A function crosses as the same one each time, so that a listener can be removed. */
   private readonly callbacks = new WeakMap<object, { standIn: Method; run: Method }>();
   private readonly callersOwn = new WeakMap<object, object>();
@@ -191,8 +200,16 @@ class Crossing implements Handouts {
     if (key === "then") {
       return call(this.link, name, () => self, undefined, []).then(args[0] as Method, args[1] as Method);
     }
-    if (iterates || isAsync(method) || this.driver.isAwaited(key)) return call(this.link, name, method, self, args);
-    const result = method.apply(self, toService(this.link, name, args) as unknown[]);
+    if (iterates || isAsync(method) || this.driver.isAwaited(key)) {
+      const serve = (...sent: unknown[]) => {
+        if (this.driver.service && Object(self) === self) this.lastServed.set(self as object, this.driver.service());
+        return method.apply(self, sent);
+      };
+      return call(this.link, name, serve, undefined, args);
+    }
+    const work = method.bind(self, ...(toService(this.link, name, args) as unknown[]));
+    const asService = this.lastServed.get(self as object);
+    const result = asService ? asService(work) : work();
     return isPromise(result) ? this.replyWith(name, result, args) : toCaller(this.link, name, result);
   }
 
@@ -218,6 +235,7 @@ class Crossing implements Handouts {
       set: (_, key, value) => Reflect.set(original, key, value),
     });
     this.handles.set(original, made);
+    handles.add(made);
     return made;
   }
 

@@ -38,6 +38,10 @@ const driver: Driver = {
   isAwaited: (method) => isAwaited(directCaller(stackBelow(driver.isAwaited, 4)), method),
   calls: () => calls,
   handsOut: () => currentRun()?.go.handsOut() !== 0,
+  service() {
+    const scope = currentScope();
+    return (work) => (scope?.call?.real ? capture(scope).runInAsyncScope(work) : work());
+  },
   caller(name) {
     const scope = currentScope() ?? null;
     return (callback) => {

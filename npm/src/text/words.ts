@@ -1,6 +1,7 @@
 // Values and errors as text.
 
 import { inspect, stripVTControlCharacters, types } from "node:util";
+import { handles } from "../../../internal/sharedjs/handouts.ts";
 
 export const clip = (text: string, most: number) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
 
@@ -11,6 +12,7 @@ export const isError = (value: unknown): value is Error => types.isNativeError(v
 
 /** Words a value briefly. It runs none of the program's code, so that tracing cannot change a run. */
 export function show(value: unknown): string {
+  if (handles.has(value as object)) return `[${Object.getPrototypeOf(value)?.constructor?.name ?? "Object"}]`;
   if (isError(value)) return clip(describeError(value), 200);
   const brief = { depth: 2, maxArrayLength: 12, breakLength: Infinity, compact: true, customInspect: false };
   return clip(inspect(value, brief), 200);

@@ -22,6 +22,9 @@ type aftermath struct {
 	earlier *aftermath
 }
 
+// maxAftermath is how many of those a check looks at, so that a run of very many failures stays quick.
+const maxAftermath = 100
+
 // CheckFailed notes that a check has thrown in this turn.
 func (k *Kernel) CheckFailed(failure *Failure) *FailedCheck {
 	k.Touch(Everything)
@@ -49,11 +52,16 @@ func (k *Kernel) MayRetry() bool { return k.aftermath != nil }
 // CheckBegins excuses the failures on the same line that this turn follows from, since this is their retry.
 // A check of some other caller, which was under way anyway, excuses nothing.
 func (k *Kernel) CheckBegins(place *Place) {
-	for a := k.aftermath; a != nil && place != nil; a = a.earlier {
+	a := k.aftermath
+	for range maxAftermath {
+		if a == nil || place == nil {
+			break
+		}
 		at := a.check.failure.Place
 		if a.check.turn < k.turns && at != nil && at.File == place.File && at.Line == place.Line {
 			a.check.retried = true
 		}
+		a = a.earlier
 	}
 	for k.aftermath != nil && k.aftermath.check.retried {
 		k.aftermath = k.aftermath.earlier

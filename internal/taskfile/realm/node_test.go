@@ -26,7 +26,8 @@ func TestBuiltInsPrintWhatNodesDo(t *testing.T) {
 			}
 			source, _ := os.ReadFile(file)
 			got, verdict, message := runFile("t.mjs", string(source), taskfile.Options{})
-			if verdict != "ok" {
+			// One of the files tries node:assert on values that fail it.
+			if verdict != "ok" && !strings.Contains(message, "its error was caught") {
 				t.Error(message)
 			}
 			if diff := cmp.Diff(strings.Split(string(want), "\n"), strings.Split(got, "\n")); diff != "" {

@@ -20,6 +20,9 @@ const isTimed = ([name, ...words]: Command) =>
   /^(p?expire(at|time)?|p?ttl|p?setex|getex|time)$/.test(name) ||
   (name === "set" && words.slice(2).some((word) => /^[ep]x(at)?$/i.test(word)));
 
+/** A script that sets a time to live has such a word in its text or its arguments. */
+const setsTime = /expire|setex|restore|\b[ep]x(at)?\b/i;
+
 /** A call in Lua whose key is not plainly one of KEYS. */
 const usesUnnamedKey = /\.p?call\b(?!\s*\(\s*["']\w+["']\s*,\s*KEYS\[\w+\]\s*[,)])/;
 
@@ -71,14 +74,15 @@ export class Expiry {
     if (!isEval && !isClosed && !isTimed(command)) return undefined;
     const keys = keysOf(command);
     this.use(database, keys);
-    this.soonest = Math.min(this.soonest, this.now(clock) + 1);
+    const maySetTime = !isEval || command.some((word) => setsTime.test(word));
+    if (maySetTime) this.soonest = Math.min(this.soonest, this.now(clock) + 1);
     if (isClosed) {
       // Code that Hocket cannot change sees real times to live, for as long as it runs.
       const commands = [this.script(restore, keys, [], clock), command, this.script(sweep, keys, ["10"], clock)];
       return { commands, reply: 1 };
     }
     if (!isEval) return { commands: [this.script(runCommand, keys, command, clock)], reply: 0 };
-    if (usesUnnamedKey.test(script)) this.unnamed.add(database);
+    if (usesUnnamedKey.test(script) && this.soonest < Infinity) this.unnamed.add(database);
     const shimmed = this.script(withShim(script), keys, words.slice(keys.length), clock);
     return { commands: [shimmed.with(0, name)], reply: 0 };
   }

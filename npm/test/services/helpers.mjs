@@ -51,8 +51,8 @@ export async function connect(url, options) {
 
 export const connections = (count, url) => Promise.all(Array.from({ length: count }, () => connect(url)));
 
-/** Limits of real time are far off, so that a loaded machine changes no verdict. */
-export const search = (body, options) => explore(body, { budget: 600_000, ioTimeout: 60_000, ...options });
+/** The limit of real time is far off, so that a loaded machine changes no verdict. */
+export const search = (body, options) => explore(body, { ioTimeout: 60_000, ...options });
 
 /** Most tests need only the schedules with up to two steps out of order. */
 export const brief = process.env.HOCKET_THOROUGH ? {} : { preemptions: 2 };

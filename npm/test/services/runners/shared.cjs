@@ -32,7 +32,7 @@ module.exports = (test) => {
         await Promise.all([add(), add()]);
         assert.equal(await read(), 2);
       };
-      const options = { services: [url], setup: () => set(0), budget: 600_000, ioTimeout: 60_000 };
+      const options = { services: [url], setup: () => set(0), ioTimeout: 60_000 };
       const racy = twice(async () => set((await read()) + 1));
       await assert.rejects(explore(racy, options), (error) => error.report?.failure.kind === "assert");
       const atomic = twice(() => set("n + 1"));

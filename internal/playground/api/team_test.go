@@ -73,6 +73,7 @@ task(() => loadTest(() => sleep(random.exp(100)), { perSecond: 20, count: 100, w
 	}{
 		{"explore", `"verdict":"pass"`, explore(counter + "outcome(() => n.peek());")},
 		{"explore", `"verdict":"failure"`, explore(counter + "outcome(() => assert(n.peek() !== 1));")},
+		{"explore", "stood for all", explore(counter + "for (let i = 0; i < 5; i++) task(function* () { yield; yield; });")},
 		{"sweep", `"answers":`, sweep("wait.p95<200")},
 		{"sweep", `"error":`, sweep("wiat.p95<200")},
 	} {

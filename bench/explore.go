@@ -42,6 +42,15 @@ func exploreSuite(r *report) error {
 		}
 		r.atMost("find, shrink and tell the bug in "+name, times[0], 1, "s")
 	}
+	for _, name := range []string{"own-keys", "service-lock"} {
+		times, err := medians(3, func() error {
+			return exec.Command(inRepo("bin/hocket"), "explore", inRepo("cmd/hocket/testdata/cases/"+name+".mjs")).Run()
+		})
+		if err != nil {
+			return err
+		}
+		r.atMost("a pass by reduction for "+name, times[0], 10, "s")
+	}
 	if err := exploreCounts(r); err != nil {
 		return err
 	}

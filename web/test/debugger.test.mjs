@@ -122,7 +122,7 @@ test("each bar of the histogram opens a schedule with that outcome", async () =>
 test("a search shows progress, and a stopped one is inconclusive", async () => {
   await setSource(
     page,
-    `import { task } from "hocket";\nfor (let i = 0; i < 9; i++) task(function* () { for (let k = 0; k < 9; k++) yield; });`,
+    `import { task } from "hocket";\nlet n = 0;\nfor (let i = 0; i < 9; i++) task(function* () { for (let k = 0; k < 9; k++) yield void n++; });`,
   );
   await press(page, "Find bugs");
   await page
@@ -132,6 +132,25 @@ test("a search shows progress, and a stopped one is inconclusive", async () => {
   await press(page, "Stop");
   assert.match(await settled(page), /^Stopped after [1-9]/);
   assert.match(await page.locator(".search-summary").innerText(), /^inconclusive/);
+});
+
+test("a search that cannot finish reduces, and a failure names its race", async () => {
+  const clients = (key) => `import { assert, remote } from "hocket";
+const rows = {};
+const db = remote({
+  get: (key) => rows[key] ?? 0,
+  set: (key, n) => void (rows[key] = n),
+});
+await Promise.all([..."abcdef"].map(async (id) => db.set(${key}, (await db.get(${key})) + 1)));
+assert(Object.is(rows.a, ${key === "id" ? 1 : 6}));`;
+  await setSource(page, clients("id"));
+  await press(page, "Find bugs");
+  assert.match(await settled(page), /^no schedule fails.*stood for all/);
+  await setSource(page, clients('"a"'));
+  await press(page, "Find bugs");
+  await settled(page);
+  await tab("Search");
+  assert.match(await page.getByText(/^The race:/).innerText(), /reads the property a before .*4 and .*5$/);
 });
 
 test("a search of a file that does not compile gives the error", async () => {

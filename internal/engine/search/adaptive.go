@@ -13,8 +13,9 @@ const (
 	probeAfter, probes = 128, 16
 	// No search enumerates more than so many on its own. A schedule of async code costs several times as much.
 	maxEnumerated, maxEnumeratedAsync = 100_000, 30_000
-	// Beside reduction, every fifth planned run enumerates, and a larger share after each patientRuns.
-	patientRuns = 8192
+	// Reduction makes only one run at a time, so its share falls after each patientRuns. Once it has had
+	// trialRuns, it gives way almost wholly if it seems to need more than maxReduced.
+	patientRuns, trialRuns, maxReduced = 1024, 128, 300_000
 )
 
 // adaptive is a systematic search that turns to reduction once it is plain that it cannot finish. It goes on
@@ -28,7 +29,7 @@ type adaptive struct {
 	began  time.Time
 
 	runs, probed, weighed, reducedRuns int
-	estimate                           float64
+	estimate, logSizes                 float64
 	// credit is how many runs may enumerate before the next reduced one, in quarters.
 	credit int
 }
@@ -103,10 +104,14 @@ func (e *evenChooser) Choose(choice kernel.Choice) int {
 }
 
 func (a *adaptive) nextOfBoth() *trial {
-	if t := a.reduction.next(); t != nil {
+	if !a.reduction.busy {
 		a.reducedRuns++
-		a.credit += 1 + 4*(a.reducedRuns/patientRuns)
-		return t
+		a.logSizes += a.reduction.logSize()
+		a.credit += 2 + a.reducedRuns/patientRuns
+		if a.reducedRuns > trialRuns && a.logSizes/float64(a.reducedRuns) > math.Log(maxReduced) {
+			a.credit = 4 * (window - 1)
+		}
+		return a.reduction.next()
 	}
 	if a.credit < 4 {
 		return nil

@@ -8,8 +8,9 @@ import (
 	"github.com/hocket-dev/hocket/internal/engine/kernel"
 )
 
-// The race of a failure is looked for in a run of up to maxRaceTurns, among its first maxSuspects.
-const maxRaceTurns, maxSuspects = 2000, 24
+// The race of a failure is looked for in a run of up to maxRaceTurns, among its first maxSuspects. All
+// those runs together may take maxRacePulses, which bounds their work the same on every machine.
+const maxRaceTurns, maxSuspects, maxRacePulses = 2000, 24, 1000
 
 // Race is two accesses whose order a failure depends on: the other way round, the run does not fail.
 type Race struct {
@@ -134,11 +135,17 @@ func (s *search) findRace(failed *run, story []Step) *Race {
 	if !s.options.Tracks || failed.turns < 2 || failed.turns > maxRaceTurns {
 		return nil
 	}
-	try := func(chooser kernel.Chooser) *kernel.Failure {
-		pulse := s.options.Pulse
-		if pulse == nil {
-			pulse = func() error { return nil }
+	pulses := 0
+	pulse := func() error {
+		pulses++
+		if pulses > maxRacePulses {
+			return errOver
+		} else if s.options.Pulse != nil {
+			return s.options.Pulse()
 		}
+		return nil
+	}
+	try := func(chooser kernel.Chooser) *kernel.Failure {
 		return s.program(Attempt{Chooser: chooser, Seed: failed.seed, MaxTurns: min(failed.maxTurns, 4*maxRaceTurns), Pulse: pulse}).Failure
 	}
 	w := &witness{Chooser: failed.Token(Inputs{}).Replay(), orders: newOrders(), picks: map[int][]int{}}
@@ -148,7 +155,7 @@ func (s *search) findRace(failed *run, story []Step) *Race {
 	h, tried := newHistory(w.turns, map[kernel.Key]bool{}), 0
 	for _, r := range h.races() {
 		pair, found := w.clash(r)
-		if !found || tried == maxSuspects {
+		if !found || tried == maxSuspects || pulses > maxRacePulses {
 			continue
 		}
 		tried++

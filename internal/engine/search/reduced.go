@@ -2,6 +2,7 @@ package search
 
 import (
 	"encoding/binary"
+	"math"
 	"slices"
 
 	"github.com/hocket-dev/hocket/internal/engine/kernel"
@@ -48,6 +49,7 @@ type node struct {
 	// opened holds the choices within a turn whose other options are in the tree.
 	opened map[string]bool
 
+	tries   int
 	plan    *branch // what is being tried, and what is to follow it
 	event   *event  // what came of that
 	options []int32 // for each of the event's picks
@@ -215,9 +217,18 @@ func (d *reduced) begin(n *node, i int) {
 func (n *node) try(plan *branch) {
 	n.plan, n.event, n.options, n.step = plan, &event{task: plan.task}, nil, kernel.Step{}
 	n.appended, n.sequels = nil, nil
+	n.tries++
 	if plan.task < 0 {
 		n.event.touched, n.step.AfterClock = []kernel.Access{exclusion}, true
 	}
+}
+
+// logSize guesses the logarithm of how many runs there are in all, from how the present path branches.
+func (d *reduced) logSize() (size float64) {
+	for _, n := range d.path {
+		size += math.Log(float64(n.tries + len(n.root.next)))
+	}
+	return size
 }
 
 func (d *reduced) progress() coverage {

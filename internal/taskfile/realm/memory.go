@@ -2,9 +2,6 @@ package realm
 
 import (
 	"hash/maphash"
-	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/dop251/goja"
 
@@ -24,11 +21,12 @@ type memory struct {
 	// anything stands for every object, where code reads a property of one that no hook can see.
 	anything *record
 
-	manner
-	outer []manner
+	recording
+	outer []recording
 	// batch counts the flushes.
 	batch int
 	// blind says that code exists which the hooks do not see, so that every turn may touch anything.
+	// Nothing more is recorded then.
 	blind bool
 
 	held      goja.Value
@@ -76,9 +74,6 @@ type access struct {
 	// place is kept only in a run that is to name a race.
 	place *kernel.Place
 }
-
-// protocol lists the properties that the engine looks up by itself. Those that are symbols are too.
-var protocol = strings.Fields("toString valueOf toJSON join then next return throw exec constructor prototype __proto__")
 
 var hashSeed = maphash.MakeSeed()
 
@@ -158,8 +153,8 @@ func (m *memory) note(r *record, p part, key string, mode kernel.Mode) {
 	m.log = append(m.log, a)
 }
 
-// maxLog is where a turn's accesses give way to a conflict with every other turn.
-const maxLog = 1 << 16
+// Past maxLog accesses, a turn conflicts with every other. Past maxRecords, which nothing frees, all later ones do.
+const maxLog, maxRecords = 1 << 16, 1 << 20
 
 // unknown notes that the turn may have touched anything.
 func (m *memory) unknown() {
@@ -195,8 +190,8 @@ const (
 	unordered = "use unordered"
 )
 
-// manner is how the running code counts.
-type manner struct {
+// recording is how the running code's accesses count.
+type recording struct {
 	// log has the accesses since the last flush.
 	log []access
 	// quiet, unless 0, is the last name that was given in [memory.quietly].
@@ -205,7 +200,7 @@ type manner struct {
 }
 
 func (m *memory) enter(directive, label string) {
-	m.outer = append(m.outer, m.manner)
+	m.outer = append(m.outer, m.recording)
 	m.unordered = true
 	if directive == memo {
 		m.log, m.quiet = nil, hashOf(label)|1
@@ -215,7 +210,7 @@ func (m *memory) enter(directive, label string) {
 func (m *memory) leave() {
 	last := len(m.outer) - 1
 	log, quiet := m.log, m.quiet
-	m.manner, m.outer = m.outer[last], m.outer[:last]
+	m.recording, m.outer = m.outer[last], m.outer[:last]
 	if quiet == 0 {
 		m.log = log
 	}
@@ -226,12 +221,13 @@ func (m *memory) newKey() kernel.Key {
 	if m == nil {
 		return 0
 	}
-	return m.christen(new(record)).key(whole, "")
+	return m.giveName(new(record)).key(whole, "")
 }
 
-// christen names a record that has just been made.
-func (m *memory) christen(r *record) *record {
+// giveName names a record that has just been made.
+func (m *memory) giveName(r *record) *record {
 	r.named, r.seen = true, m.batch
+	m.blind = m.blind || len(m.records)+len(m.scopes) > maxRecords
 	if m.quiet == 0 {
 		r.name = m.Kernel.NewName()
 		return r
@@ -284,152 +280,8 @@ func (m *memory) fresh(value goja.Value) goja.Value {
 	}
 	r := m.recordOf(value)
 	if r != nil && !r.named && r.seen == m.batch && r.object == value {
-		m.christen(r)
+		m.giveName(r)
 		m.watchPromise(r)
 	}
 	return value
-}
-
-// keyOf gives the text of a key that is no object.
-func keyOf(key goja.Value) (text string, ok bool) {
-	switch k := key.(type) {
-	case *goja.Object:
-		return "", false
-	case *goja.Symbol:
-		return "@@" + k.String(), true
-	}
-	return key.String(), true
-}
-
-// get notes that a property is read.
-func (m *memory) get(object, key goja.Value) {
-	r := m.recordOf(object)
-	name, ok := keyOf(key)
-	switch {
-	case !ok:
-		m.blind = true // its text could be that of a built-in method, which would then go unseen
-	case r != nil:
-		m.getNamed(r, key, name)
-	case goja.IsString(object):
-		m.adapt(m.strings, key, name)
-	}
-}
-
-func (m *memory) getNamed(r *record, key goja.Value, name string) {
-	if m.touchElement(r, name, kernel.Read) {
-		return
-	}
-	if name == "length" {
-		m.note(r, keys, "", kernel.Read)
-	}
-	for ; r != nil; r = m.prototypeOf(r) {
-		if r.builtIn != nil {
-			m.adapt(r.builtIn, key, name)
-		} else {
-			m.note(r, whole, "", kernel.Read)
-			m.note(r, property, name, kernel.Read)
-		}
-	}
-}
-
-func (m *memory) prototypeOf(r *record) *record {
-	if r.object.ExportType() == proxyType { // it has been revoked
-		return nil
-	}
-	return m.recordOf(r.object.Prototype())
-}
-
-// touchElement notes the bytes of an element, if that is one of a typed array.
-func (m *memory) touchElement(r *record, name string, mode kernel.Mode) bool {
-	if r.width == 0 {
-		return false
-	}
-	index, err := strconv.Atoi(name)
-	if err != nil {
-		return false
-	}
-	m.note(r.buffer, whole, "", kernel.Read)
-	for i := range r.width {
-		m.note(r.buffer, entry, strconv.Itoa(r.offset+index*r.width+i), mode)
-	}
-	if mode == kernel.Write {
-		m.note(r.buffer, values, "", kernel.Add)
-	}
-	return true
-}
-
-// set notes that a property is written, or deleted.
-func (m *memory) set(object, key goja.Value, deletes bool) {
-	r := m.recordOf(object)
-	name, ok := keyOf(key)
-	if r == nil || ok && m.touchElement(r, name, kernel.Write) {
-		return
-	}
-	m.get(object, key) // a prototype may have a setter
-	if r.engineReads || slices.Contains(protocol, name) || strings.HasPrefix(name, "@@Symbol.") {
-		m.note(r, engine, "", kernel.Write)
-	}
-	if !ok || r.named && r.seen == m.batch {
-		return
-	}
-	if name == "length" && r.object.ClassName() == "Array" {
-		m.note(r, whole, "", kernel.Write)
-	}
-	m.note(r, property, name, kernel.Write)
-	m.note(r, values, "", kernel.Add)
-	switch {
-	case !deletes && m.hasOwn(goja.FunctionCall{This: r.object, Arguments: []goja.Value{key}}).ToBoolean():
-	case deletes || isIndex(name): // those are listed by size
-		m.note(r, keys, "", kernel.Add)
-	default:
-		m.note(r, keys, "", kernel.Append)
-	}
-}
-
-// read notes that all that a value holds may be read, but not in the order of its keys.
-func (m *memory) read(value goja.Value) {
-	if m != nil {
-		m.readRecord(m.recordOf(value))
-	}
-}
-
-func (m *memory) readRecord(r *record) {
-	if r == nil {
-		return
-	}
-	m.note(r, whole, "", kernel.Read)
-	m.note(r, values, "", kernel.Read)
-	m.readRecord(r.buffer)
-}
-
-// scan is read for code that also sees the order of the keys.
-func (m *memory) scan(value goja.Value) {
-	if m != nil {
-		m.scanRecord(m.recordOf(value))
-	}
-}
-
-func (m *memory) scanRecord(r *record) {
-	if r == nil {
-		return
-	}
-	m.readRecord(r)
-	if !m.unordered && (!r.named || r.seen != m.batch) {
-		m.Kernel.Scanned(r.key(keys, ""))
-	}
-}
-
-// write notes that all that a value holds may change.
-func (m *memory) write(value goja.Value) {
-	r := m.recordOf(value)
-	if r == nil {
-		return
-	}
-	m.note(r, whole, "", kernel.Write)
-	if r.engineReads {
-		m.note(r, engine, "", kernel.Write)
-	}
-	if r.buffer != nil {
-		m.note(r.buffer, whole, "", kernel.Write)
-	}
 }

@@ -149,7 +149,12 @@ func (m *memory) adaptMethod(b *builtIn, key goja.Value, name string, method *go
 
 func (m *memory) standIn(method *goja.Object, effect effect) *goja.Object {
 	original := method.Export().(native)
-	made := m.VM.ToValue(func(c goja.FunctionCall) goja.Value { return effect(m, original, c) }).(*goja.Object)
+	made := m.VM.ToValue(func(c goja.FunctionCall) goja.Value {
+		if m.blind {
+			return original(c)
+		}
+		return effect(m, original, c)
+	}).(*goja.Object)
 	for _, key := range [...]string{"name", "length"} {
 		_ = made.DefineDataProperty(key, method.Get(key), goja.FLAG_FALSE, goja.FLAG_TRUE, goja.FLAG_FALSE)
 	}

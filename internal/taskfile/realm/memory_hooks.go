@@ -13,14 +13,11 @@ func (m *memory) makeHooks() {
 	}
 	passing := func(note func(first, second goja.Value)) {
 		giving(func(c goja.FunctionCall) goja.Value {
-			note(c.Argument(0), c.Argument(1))
+			if !m.blind {
+				note(c.Argument(0), c.Argument(1))
+			}
+			m.held = c.Argument(1)
 			return c.Argument(0)
-		})
-	}
-	holding := func(note func(first, second goja.Value)) {
-		passing(func(first, second goja.Value) {
-			note(first, second)
-			m.held = second
 		})
 	}
 	giving(m.onScope)
@@ -29,21 +26,21 @@ func (m *memory) makeHooks() {
 		m.variable(c.Arguments[1], c.Arguments[2], kernel.Write)
 		return c.Arguments[0]
 	})
-	holding(m.get)
-	holding(func(object, key goja.Value) { m.set(object, key, false) })
-	holding(func(object, key goja.Value) { m.set(object, key, true) })
-	holding(func(key, object goja.Value) { m.get(object, key) })
+	passing(m.get)
+	passing(func(object, key goja.Value) { m.set(object, key, false) })
+	passing(func(object, key goja.Value) { m.set(object, key, true) })
+	passing(func(key, object goja.Value) { m.get(object, key) })
 	giving(func(goja.FunctionCall) goja.Value { return m.held })
 	passing(func(object, _ goja.Value) { m.scanInherited(object) })
 	passing(func(key, _ goja.Value) { m.getAny(key) })
 	passing(func(object, _ goja.Value) { m.fresh(object) })
 	passing(func(value, _ goja.Value) { m.result(value) })
-	holding(m.construct)
+	passing(m.construct)
 	passing(func(object, _ goja.Value) { m.built(object) })
 	passing(func(value, _ goja.Value) { m.awaited(value) })
 	giving(m.onRest)
 	passing(func(scope, _ goja.Value) { m.started(scope) })
-	giving(func(c goja.FunctionCall) goja.Value { return m.resolver(c.Argument(0), m.christen(new(record))) })
+	giving(func(c goja.FunctionCall) goja.Value { return m.resolver(c.Argument(0), m.giveName(new(record))) })
 	passing(func(_, _ goja.Value) { m.unknown() })
 	passing(func(_, _ goja.Value) { m.blind = true })
 	passing(func(directive, _ goja.Value) { m.enter(directive.String(), memo) })
@@ -60,7 +57,10 @@ func (r *Runtime) run(script *goja.Program) goja.Callable {
 }
 
 func (m *memory) onScope(goja.FunctionCall) goja.Value {
-	m.scopes = append(m.scopes, m.christen(new(record)))
+	if m.blind {
+		return m.VM.ToValue(0)
+	}
+	m.scopes = append(m.scopes, m.giveName(new(record)))
 	return m.VM.ToValue(len(m.scopes) - 1)
 }
 

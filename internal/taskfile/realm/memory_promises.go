@@ -110,7 +110,7 @@ func (m *memory) executor(function goja.Value) goja.Value {
 		return function
 	}
 	return m.VM.ToValue(func(c goja.FunctionCall) goja.Value {
-		shared := m.christen(new(record))
+		shared := m.giveName(new(record))
 		result := call(goja.FunctionCall{Arguments: []goja.Value{m.resolver(c.Argument(0), shared), m.resolver(c.Argument(1), shared)}})
 		m.building, m.viewing = m.records[m.original("Promise")].builtIn, nil
 		return result
@@ -118,7 +118,7 @@ func (m *memory) executor(function goja.Value) goja.Value {
 }
 
 func makesResolvers(m *memory, original native, c goja.FunctionCall) goja.Value {
-	made, shared := m.fresh(original(c)).(*goja.Object), m.christen(new(record))
+	made, shared := m.fresh(original(c)).(*goja.Object), m.giveName(new(record))
 	m.result(made.Get("promise"))
 	for _, name := range []string{"resolve", "reject"} {
 		_ = made.Set(name, m.resolver(made.Get(name), shared))
@@ -129,7 +129,7 @@ func makesResolvers(m *memory, original native, c goja.FunctionCall) goja.Value 
 func combines(kind combination) effect {
 	return func(m *memory, original native, c goja.FunctionCall) goja.Value {
 		all, outer := kind, m.combining
-		all.record = m.christen(new(record))
+		all.record = m.giveName(new(record))
 		// Going through any other list runs the program's code, whose own promises are no members.
 		list := m.recordOf(c.Argument(0))
 		all.joins = all.joins && list != nil && list.object == c.Argument(0) && list.object.ClassName() == "Array"

@@ -3,8 +3,6 @@ package parallel
 import (
 	"cmp"
 	"context"
-	"runtime"
-	"time"
 
 	"github.com/hocket-dev/hocket/core/pool"
 )
@@ -93,10 +91,6 @@ func (l *loop) start(decision pool.Decision[*task]) {
 	}
 }
 
-// A slot that goes from job to job never blocks. After 10 ms of that, Go's monitor thread takes its
-// processor away and then polls every 20 µs, which costs short jobs more than yielding does.
-const yieldEvery = 4 * time.Millisecond
-
 // slot returns the way to the goroutine of a slot. It is kept, since a new one for each job would
 // have to grow its stack again.
 func (l *loop) slot(number int) chan<- func() {
@@ -104,13 +98,8 @@ func (l *loop) slot(number int) chan<- func() {
 		attempts := make(chan func(), 1)
 		l.slots = append(l.slots, attempts)
 		go func() {
-			yielded := time.Now()
 			for attempt := range attempts {
 				attempt()
-				if time.Since(yielded) > yieldEvery {
-					runtime.Gosched()
-					yielded = time.Now()
-				}
 			}
 		}()
 	}

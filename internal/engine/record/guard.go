@@ -24,9 +24,9 @@ func Unguard(cell string) string {
 	return cell
 }
 
-// ownHeader begins the tables of `hocket mapreduce --csv` and `hocket parallel --results`. In any
-// other table an apostrophe is data.
-var ownHeader = regexp.MustCompile(`^(_*key(,|$)|Seq[,\t]Host[,\t]Starttime[,\t])`)
+// ownHeader begins the tables of `hocket mapreduce --csv` and `hocket parallel --results`, also once
+// they have been saved with quotes or another separator. In any other table an apostrophe is data.
+var ownHeader = regexp.MustCompile(`^"?(_*key|Seq\W+Host\W+Starttime)"?([,;\t]|$)`)
 
 // noteGuards is called at the first row of CSV.
 func (r *Reader) noteGuards() {

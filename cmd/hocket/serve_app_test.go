@@ -136,6 +136,11 @@ func TestServeRunsAHonoApplication(t *testing.T) {
 	again.Header.Set("If-None-Match", tagged.Header.Get("Etag"))
 	v.sees(304, "")(v.client.Do(again))
 
+	var crowd sync.WaitGroup
+	for range 20 { // more than a handler's workers
+		crowd.Go(func() { v.sees(200, "20")(v.get("/meet")) })
+	}
+	crowd.Wait()
 	v.sees(200, "ann")(v.get("/token/RS256"))
 	v.sees(200, "ann")(v.get("/token/ES256"))
 	squeezed, err := v.get("/squeezed")

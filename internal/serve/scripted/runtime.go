@@ -40,10 +40,12 @@ type runtime struct {
 
 	mu      sync.Mutex
 	retired bool
+	// replaced is closed when retired is set.
+	replaced chan struct{}
 }
 
 func (a *App) startRuntime(program *session.Program) (*runtime, error) {
-	r := &runtime{app: a, program: program, host: &timedHost{Host: host.New()}}
+	r := &runtime{app: a, program: program, host: &timedHost{Host: host.New()}, replaced: make(chan struct{})}
 	options := taskfile.Options{
 		Seed: rand.Uint64(), Params: a.Params, Epoch: r.host.Epoch(), Stdout: a.Stdout, Stderr: a.Stderr,
 		Env: a.Env, Real: r.host.Outside(),
@@ -117,6 +119,7 @@ func (r *runtime) retire() {
 		return
 	}
 	r.retired = true
+	close(r.replaced)
 	r.host.Post(r.handler.Retire)
 	if r.app.Timeout == 0 {
 		return

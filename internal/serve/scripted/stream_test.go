@@ -92,6 +92,18 @@ func TestAStreamThatFailsIsNotTakenForWhole(t *testing.T) {
 	s.hear("half way")
 }
 
+func TestEventsOfAnEarlierVersionEnd(t *testing.T) {
+	t.Parallel()
+	var app *App
+	s := serve(t, broadcaster, overdueSoon, func(own *App, _ *httpd.Config) { app = own })
+	l := s.open("/listen")
+	must(t, app.Load((*app.current.Load())[0].program))
+	s.hear("cancelled")
+	if _, err := io.ReadAll(l.Body); err == nil {
+		t.Error("the body ended well")
+	}
+}
+
 func TestHEADCancelsAStream(t *testing.T) {
 	s := serve(t, broadcaster)
 	response, err := http.Head(s.url + "/listen")

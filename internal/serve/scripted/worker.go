@@ -68,13 +68,13 @@ type exchange struct {
 	news news
 
 	// These are the worker's alone.
-	writer           http.ResponseWriter
-	request          *http.Request
-	sentHead, stream bool
-	sentAll, left    bool
-	departure        <-chan struct{}
-	stopping         <-chan struct{}
-	cutOff           <-chan time.Time
+	writer             http.ResponseWriter
+	request            *http.Request
+	sentHead, stream   bool
+	sentAll, left      bool
+	departure          <-chan struct{}
+	stopping, replaced <-chan struct{}
+	cutOff             <-chan time.Time
 }
 
 func (e *exchange) tell(change func(*news)) {
@@ -182,7 +182,17 @@ func (e *exchange) follow() (retry bool) {
 				return false
 			}
 		case <-e.stopping:
-			e.stopping, e.cutOff = nil, e.streamDeadline()
+			e.stopping, e.replaced = nil, nil
+			if e.streamsEvents() {
+				e.cutOff = time.After(e.worker.app.Grace)
+			} else {
+				e.cutOff = e.afterTimeout()
+			}
+		case <-e.replaced:
+			e.replaced = nil
+			if e.streamsEvents() { // its client would otherwise listen to the old program for ever
+				e.cutOff = e.afterTimeout()
+			}
 		case <-e.cutOff:
 			e.cancel()
 			return false
@@ -235,7 +245,7 @@ func (e *exchange) passStream(n news) (done bool) {
 			e.cancel()
 			return true
 		}
-		e.stopping = httpd.Release(e.writer)
+		e.stopping, e.replaced = httpd.Release(e.writer), e.runtime.replaced
 	}
 	_, err := e.writer.Write(n.body)
 	if err == nil && !n.whole {
@@ -258,16 +268,16 @@ func (e *exchange) passStream(n news) (done bool) {
 	return true
 }
 
-// streamDeadline bounds a stream once the server is stopping. Events have no end to wait for, and their client comes back.
-func (e *exchange) streamDeadline() <-chan time.Time {
-	app := e.worker.app
-	if strings.HasPrefix(e.writer.Header().Get("Content-Type"), "text/event-stream") {
-		return time.After(app.Grace)
+// streamsEvents says whether the response may have no end to wait for. Its client comes back if it is cut off.
+func (e *exchange) streamsEvents() bool {
+	return strings.HasPrefix(e.writer.Header().Get("Content-Type"), "text/event-stream")
+}
+
+func (e *exchange) afterTimeout() <-chan time.Time {
+	if timeout := e.worker.app.Timeout; timeout > 0 {
+		return time.After(timeout)
 	}
-	if app.Timeout == 0 {
-		return nil
-	}
-	return time.After(app.Timeout)
+	return nil
 }
 
 func (e *exchange) cancel() {

@@ -60,6 +60,14 @@ app.get("/token/:alg", async (c) => {
 
 app.get("/squeezed", compress(), (c) => c.text("again ".repeat(1000)));
 
+const everyone = Promise.withResolvers<void>();
+let arrived = 0;
+app.get("/meet", async (c) => {
+  if (++arrived === 20) everyone.resolve();
+  await everyone.promise;
+  return c.text(String(arrived));
+});
+
 const items: string[] = [];
 app.post("/items", csrf(), (c) => c.text(`${items.push(c.req.url)} ${c.req.url}`));
 

@@ -188,9 +188,10 @@ func (k *Kernel) Run() *Failure {
 			k.options.Pulse()
 		}
 	}
-	if k.failure == nil {
+	switch k.failure {
+	case nil:
 		k.failure = cmp.Or(k.uncaught(), k.swallowed())
-	} else if k.failure == exited {
+	case exited:
 		k.failure = nil
 	}
 	return k.failure

@@ -71,6 +71,8 @@ export class Connection {
   abandoned = false;
   /** The protocol is at work on it. */
   private working = false;
+  /** The driver has ended its stream, and that has gone out. */
+  private halfClosed = false;
   private whenSent: (() => void) | undefined;
   private readonly around: Surroundings;
 
@@ -101,7 +103,14 @@ export class Connection {
     const opening = socket.connecting || (socket.encrypted && !socket._secureEstablished);
     const [head] = this.queue;
     const plumbing = head !== undefined && head.state === "sent" && !head.isCall;
-    return Boolean(opening) || this.working || plumbing || (this.conversation.expectsServer && !this.ended);
+    const expected = this.conversation.expectsServer || this.hangsUp;
+    return Boolean(opening) || this.working || plumbing || (expected && !this.ended);
+  }
+
+  /** Says whether a database is about to end its stream too. Only Redis does so while a command waits. */
+  private get hangsUp(): boolean {
+    const { protocol } = this.site.service;
+    return this.halfClosed && protocol !== "http" && (this.queue.length === 0 || protocol === "redis");
   }
 
   /** Says whether bytes would be lost if the driver got its socket back now. */
@@ -278,6 +287,7 @@ export class Connection {
     } else if (this.queue.every(({ state }) => state === "sent")) {
       const callback = this.whenSent;
       this.whenSent = undefined;
+      this.halfClosed ||= callback !== undefined;
       callback?.();
     }
   }

@@ -152,7 +152,9 @@ export class Sockets {
   private end(socket: Internals, proceed: () => unknown): void {
     const connection = socket.connecting ? undefined : this.bySocket.get(socket);
     const ended = () => socket.writableFinished || socket.destroyed || Boolean(connection?.queue.length);
-    this.around.searched()?.plumbing.until("the end of a socket", ended);
+    const schedule = this.around.searched();
+    schedule?.plumbing.until("the end of a socket", ended);
+    if (schedule && connection) connection.cause ??= branch(schedule.run);
     if (connection && !connection.closed) connection.afterSending(proceed);
     else proceed();
   }

@@ -18,6 +18,27 @@ describe("Redis", needs("redis"), () => {
     "redis, RESP2": () => createClient({ url, RESP: 2 }).connect(),
     "redis, RESP3": () => createClient({ url, RESP: 3 }).connect(),
   };
+  test("hanging up takes no virtual time, also while a command waits", async () => {
+    for (const waits of [false, true]) {
+      const body = async () => {
+        const redis = new Redis(url);
+        await redis.ping();
+        if (waits) redis.blpop("nothing", 0).catch(() => {});
+        await sleep(200);
+        const late = setTimeout(() => assert.fail("the connection is still open"), 1000);
+        await new Promise((resolve) => redis.once("end", resolve).disconnect());
+        clearTimeout(late);
+      };
+      await expect("green", body, options);
+    }
+  });
+
+  test("a value that mentions a secret hides no other word", async () => {
+    const redis = await open(2);
+    const body = () => redis.set("session", '{"cookie":{}}', "EX", 60).then(() => assert.fail());
+    assert.match(storyOf(await expect("assert", body, options)), /SET session \{"cookie":\{\}\} EX 60/);
+  });
+
   for (const [name, make] of Object.entries(clients)) {
     test(`${name}: two callers on one connection lose an update`, async () => {
       const redis = await make();

@@ -66,7 +66,8 @@ export function secretsOf(command: Command): string[] {
   const [name] = command;
   if (/^(auth|hello|acl|migrate|config)$/.test(name)) return command.slice(name === "auth" ? 1 : 2);
   const keys = keysOf(command);
-  const holdsSecret = (word = "") => word.length < 100 && isSecret(word);
+  // A value may mention a secret, as a session's JSON does its cookie, and is no name for the next word.
+  const holdsSecret = (word = "") => word.length < 100 && !/^[{[]+"/.test(word) && isSecret(word);
   const valueAt = /^p?setex$/.test(name) ? 3 : 2;
   return command.filter(
     (word, at) => at > 1 && !keys.includes(word) && holdsSecret(command[at === valueAt ? 1 : at - 1]),

@@ -28,6 +28,9 @@ export interface FileResult {
 /** Gives true if it takes the step over, and so owes a `perform`. */
 export type TakeStep = (step: FileStep) => boolean;
 
+/** Is told of a synchronous step before it is made. It may give a function, which gets the result if there is no error. */
+export type WatchStep = (step: Description) => ((value: unknown) => void) | undefined;
+
 type Completion = (this: unknown, ...result: unknown[]) => void;
 
 export interface Binding {
@@ -43,7 +46,7 @@ export const fileBinding = () => (mainGlobal.process as unknown as { binding(nam
 
 const reading = "access stat lstat fstat statfs read readBuffers readdir readdirRecursive readlink realpath";
 const writing =
-  "writeBuffer writeBuffers writeString ftruncate mkdir mkdtemp rmdir unlink " +
+  "writeBuffer writeBuffers writeString writeFileUtf8 ftruncate mkdir mkdtemp rmdir unlink " +
   "chmod fchmod chown fchown lchown utimes futimes lutimes";
 const withTwoPaths = "rename link symlink copyFile";
 const neutral = "close fsync fdatasync";
@@ -53,11 +56,12 @@ const verbs: Record<string, string> = {
   writeBuffer: "write",
   writeBuffers: "write",
   writeString: "write",
+  writeFileUtf8: "writeFile",
 };
 
 const changesOnOpening = fs.constants.O_CREAT | fs.constants.O_TRUNC;
 
-export function interceptFiles(patches: Patches, take: TakeStep): void {
+export function interceptFiles(patches: Patches, take: TakeStep, watch: WatchStep = () => undefined): void {
   const binding = fileBinding();
   const intercept = (names: string, pathCount: number, writes: (args: unknown[]) => boolean) => {
     for (const name of names.split(" ")) {
@@ -72,7 +76,7 @@ export function interceptFiles(patches: Patches, take: TakeStep): void {
         const request = args.at(-1);
         const start = () => original.apply(binding, args);
         if (request === binding.kUsePromises) return withPromise(describe(args), start, take);
-        if (!(request instanceof binding.FSReqCallback)) return start();
+        if (!(request instanceof binding.FSReqCallback)) return atOnce(describe(args), start, watch);
         return withCallback(describe(args), request, "oncomplete", start, take);
       });
     }
@@ -99,7 +103,15 @@ export function interceptFiles(patches: Patches, take: TakeStep): void {
   }
 }
 
-type Description = Omit<FileStep, "perform">;
+export type Description = Omit<FileStep, "perform">;
+
+function atOnce(step: Description, start: () => unknown, watch: WatchStep): unknown {
+  const after = watch(step);
+  const value = start();
+  // Node 20 puts some errors into the last argument.
+  if (after && !("errno" in Object(step.args.at(-1)))) after(value);
+  return value;
+}
 
 function withPromise(step: Description, start: () => unknown, take: TakeStep): unknown {
   let settle: { resolve(value: unknown): void; reject(error: unknown): void };

@@ -10,6 +10,7 @@ import { capture } from "../run/context.ts";
 import { describeError, show } from "../text/words.ts";
 import type { Service } from "./calls.ts";
 import { caller } from "./drivers.ts";
+import { FileTimes } from "./file-times.ts";
 import { adopt, branch } from "./lineage.ts";
 import type { Searched } from "./schedule.ts";
 
@@ -32,6 +33,7 @@ export class Files {
   private readonly opened = new Map<number, string | null>();
   /** A file has got another name, so that paths no longer tell which steps conflict. */
   private aliased = false;
+  private readonly times = new FileTimes();
 
   constructor(searched: Searched, within: number) {
     this.searched = searched;
@@ -39,7 +41,14 @@ export class Files {
   }
 
   install(patches: Patches): void {
-    interceptFiles(patches, (step) => this.take(step));
+    interceptFiles(
+      patches,
+      (step) => this.take(step),
+      (step) => {
+        const run = this.searched()?.run;
+        return run && this.times.watch(run, step);
+      },
+    );
     const binding = fileBinding();
     const { searched, opened } = this;
     patches.wrap(
@@ -123,8 +132,10 @@ export class Files {
         this.aliased ||= /^(link|symlink)$/.test(verb);
         if (verb === "rename") this.rename(paths[0] as string, paths[1] as string);
         const done = plumbing.expect(describeStep(step, paths));
+        const keepTimes = this.times.watch(run, step);
         perform((result) => {
           outcome = result;
+          if (!result.error) keepTimes?.(result.value);
           call.answer(Boolean(result.error), () => describeResult(step, result));
           done();
         });

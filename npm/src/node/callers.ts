@@ -1,5 +1,6 @@
 // Tells the application's timers from those that belong to no schedule.
 
+import fs from "node:fs";
 import { stackBelow } from "../text/places.ts";
 
 /** What stands between a caller and its timer. */
@@ -20,6 +21,9 @@ const packages = [
 ];
 const driver = new RegExp(`[\\\\/]node_modules[\\\\/](${packages.join("|")})[\\\\/]`);
 
+/** graceful-fs reads the clock whenever anyone closes a file, also Hocket or `require`, for a queue that is mostly empty. */
+const bookkeeper = /[\\/]node_modules[\\/]graceful-fs[\\/]/;
+
 /** The files whose code has called into Hocket, the nearest first. */
 export function callingFiles(depth: number): string[] {
   const files = stackBelow(callingFiles, depth).map((site) => site.getFileName());
@@ -30,4 +34,6 @@ export const callingFile = () => callingFiles(11)[0] ?? "";
 
 export const isRunners = (file: string) => runner.test(file);
 export const isDriver = (file: string) => file.startsWith("node:") || transport.test(file) || driver.test(file);
+/** It takes a stack only if graceful-fs has left its mark. */
+export const ofBookkeeper = () => Symbol.for("graceful-fs.queue") in fs && bookkeeper.test(callingFile());
 export const isTransport = (file: string) => transport.test(file);

@@ -8,18 +8,25 @@ import type { Run } from "../run/run.ts";
 import { currentRun, currentScope, turn } from "../run/scope.ts";
 import * as mistakes from "../text/mistakes.ts";
 import { here } from "../text/places.ts";
-import { callingFile, isDriver } from "./callers.ts";
+import { callingFile, isDriver, ofBookkeeper } from "./callers.ts";
 import { isMock, type Patches } from "./patches.ts";
 
 /** A driver reads the clock for its connections, which differ from run to run, so that must not count. */
 function readClock(run: Run): number {
   const call = currentScope()?.call;
   const ofDriver = call ? call.real || isDriver(callingFile()) : run.session.isDriver();
-  return run.readClock(!ofDriver);
+  return run.readClock(!ofDriver && !ofBookkeeper());
 }
 
 const dateOf = (run: Run) => (run.epoch ?? run.go.epoch()) + Math.floor(readClock(run));
-const nanos = (run: Run) => Math.round((run.go.uptime() + readClock(run)) * 1e6);
+
+/** Reads a monotonic clock. With real services no two readings are equal, since packages make unique keys of them. */
+function nanos(run: Run, clock: "performance" | "hrtime"): bigint {
+  const { monotonic } = run;
+  if (!monotonic) return BigInt(Math.round((run.go.uptime() + readClock(run)) * 1e6));
+  monotonic.readings++;
+  return monotonic[clock] + BigInt(Math.round(readClock(run) * 1e6) + monotonic.readings * 1000);
+}
 
 export function replaceGlobals(patches: Patches, showPrints: boolean): void {
   replaceClocks(patches);
@@ -58,13 +65,13 @@ function replaceClocks(patches: Patches): void {
   patches.set(RealDate.prototype, "constructor", VirtualDate);
   patches.set(globalThis, "Date", VirtualDate);
   for (const clock of new Set([performance, nodePerformance]))
-    virtual(patches, clock, "now", (run) => nanos(run) / 1e6);
+    virtual(patches, clock, "now", (run) => Number(nanos(run, "performance")) / 1e6);
 
   virtual(patches, process, "hrtime", (run, [seconds, rest]: [number, number] = [0, 0]) => {
-    const since = nanos(run) - seconds * 1e9 - rest;
+    const since = Number(nanos(run, "hrtime") - BigInt(seconds) * 1_000_000_000n - BigInt(rest));
     return [Math.floor(since / 1e9), since % 1e9];
   });
-  virtual(patches, process.hrtime, "bigint", (run) => BigInt(nanos(run)));
+  virtual(patches, process.hrtime, "bigint", (run) => nanos(run, "hrtime"));
 }
 
 /** A thousand schedules would print a thousand times. What they print goes into the outcome and the story. */

@@ -69,6 +69,8 @@ export class Run {
   over = false;
   /** With real services, what Date says when the schedule begins. */
   epoch: number | undefined;
+  /** The same for the monotonic clocks, in nanoseconds, and how often those have been read. */
+  monotonic: { readonly performance: bigint; readonly hrtime: bigint; readings: number } | undefined;
 
   private failed = false;
   private steps = 0;

@@ -28,6 +28,8 @@ const maxImmediates = 200;
 /** How long the end of a search waits for connections that others are using, in milliseconds. */
 const lastFlush = 1000;
 const realNow = Date.now;
+const realUptime = () => asHocket(() => performance.now());
+const realHrtime = () => asHocket(() => process.hrtime.bigint());
 
 export class Services {
   private readonly session: Session;
@@ -134,6 +136,8 @@ export class Services {
   begin(run: Run, callback: Callback): void {
     this.schedule = new Schedule(run, this.sockets.connections, callback);
     run.epoch = this.epoch;
+    // A package may have read them when it was loaded, or in `setup`.
+    run.monotonic = { performance: BigInt(Math.round(realUptime() * 1e6)), hrtime: realHrtime(), readings: 0 };
     turn.heir = run;
   }
 

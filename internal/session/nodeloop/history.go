@@ -19,9 +19,9 @@ type history map[hash]behaviour
 type behaviour struct {
 	hash          hash
 	calls, timers int32
-	// outcome is the number of a text.
-	outcome int32
-	ending  string
+	// outcome and lastCall are numbers of texts.
+	outcome, lastCall int32
+	ending            string
 }
 
 // hash is 64-bit FNV-1a over whole numbers.
@@ -53,13 +53,17 @@ func (r *Run) compare() {
 		return
 	}
 	before, now := s.describe(earlier), s.describe(r.behaviour)
-	if before == now {
+	switch {
+	case before == now && earlier.lastCall != r.behaviour.lastCall:
+		before += fmt.Sprintf(", and the last call was `%.200s`", s.texts[earlier.lastCall])
+		now = fmt.Sprintf("did that, but the last call was `%.200s`", s.texts[r.behaviour.lastCall])
+	case before == now:
 		now = "did that with other methods, delays or choices"
 	}
 	r.abandon(fmt.Errorf("the body went another way under the same choices, so there is no verdict\n"+
 		"  before, it %s\n  now, it %s\n"+
 		"something outlives a run, such as a module's cache, a counter, a mock's list of calls or rows in a database\n"+
-		"make it inside the body, or reset it in the option `setup`", before, now))
+		"make it inside the body, or reset it in the option `setup`; if a package only fills a cache, run the body once first", before, now))
 }
 
 func (s *Search) describe(c behaviour) string {

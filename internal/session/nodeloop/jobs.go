@@ -28,6 +28,7 @@ func (r *Run) add(mark int64) int32 {
 func (r *Run) Call(service, name, arguments int32) int32 {
 	number := r.add(int64(name))
 	r.behaviour.calls++
+	r.behaviour.lastCall = name
 	r.jobs[number].call = r.services[service].Send(kernel.Request{
 		Origin: r.origin, Name: r.search.texts[name], Arguments: r.search.texts[arguments], Handler: r, Tag: int(number),
 	})

@@ -85,7 +85,8 @@ const (
 	// whose Text is the value; "timer": the next one, Due then, may fire before the next turn; "late": the
 	// timer Task is; and "slow": the call or timer Task has moved the clock on by Value milliseconds.
 	// A real service has "begin" and "end": the statement Task does so to the transaction that By began.
-	// With "within", it is known by that transaction, and not by its caller.
+	// With "within", it is known by that transaction, and not by its caller. With "branch", it stems from
+	// the call of a package that has the number By and the name Text, and overlaps with another of its flow.
 	Note Kind = "note"
 )
 

@@ -165,6 +165,9 @@ func idle(job int32) { s.Run.Idle(job) }
 //go:wasmexport transaction
 func transaction(job, began int32) { s.Run.Transaction(job, began) }
 
+//go:wasmexport branch
+func branch(job, number, name int32) { s.Run.Branch(job, number, name) }
+
 //go:wasmexport settle
 func settle(job int32, threw bool, text int32) { s.Run.Settle(job, threw, text) }
 

@@ -19,10 +19,19 @@ type statements struct {
 	// within has the statement that began the transaction, for each that is known by its transaction.
 	within       map[int]int
 	transactions []int
+	// branches has the note of each statement that is known by its branch, and branchLanes their numbers by name.
+	branches    map[int]trace.Event
+	branchLanes map[string][]int
 }
 
+// news is the name of a call that nobody made: a published message, or more of an answer that is streamed.
+const news = "news"
+
 func newStatements() statements {
-	return statements{protocols: map[int]string{}, replies: map[int]trace.Event{}, waited: map[int]bool{}, within: map[int]int{}}
+	return statements{
+		protocols: map[int]string{}, replies: map[int]trace.Event{}, waited: map[int]bool{}, within: map[int]int{},
+		branches: map[int]trace.Event{}, branchLanes: map[string][]int{},
+	}
 }
 
 func (n *Names) addStatement(e trace.Event) {
@@ -38,6 +47,12 @@ func (n *Names) addStatement(e trace.Event) {
 		n.within[e.Task] = e.By
 		if e.Task == e.By {
 			n.transactions = append(n.transactions, e.By)
+		}
+	case e.Kind == trace.Note && e.Op == "branch":
+		n.branches[e.Task] = e
+		at, known := slices.BinarySearch(n.branchLanes[e.Text], e.By)
+		if !known {
+			n.branchLanes[e.Text] = slices.Insert(n.branchLanes[e.Text], at, e.By)
 		}
 	case e.Kind == trace.Reply && n.isStatement(e.Task):
 		n.replies[e.Task] = e
@@ -55,7 +70,27 @@ func (n *Names) sender(statement int) string {
 	if began, ok := n.within[statement]; ok {
 		return "the " + ordinal(slices.Index(n.transactions, began)+1) + " transaction"
 	}
-	return n.Caller(statement)
+	sent := n.tasks[statement]
+	_, inRequest := n.request(sent.By, sent.Flow)
+	branch, inBranch := n.branches[statement]
+	if !inBranch || inRequest || n.hasLane(sent.Flow) {
+		return n.Caller(statement)
+	}
+	lanes := n.branchLanes[branch.Text]
+	if len(lanes) == 1 {
+		return branch.Text
+	}
+	return "the " + ordinal(slices.Index(lanes, branch.By)+1) + " " + branch.Text
+}
+
+// hasLane says whether a flow, or one that called it, overlaps with another.
+func (n *Names) hasLane(flowID int) bool {
+	for f := n.flows[flowID]; f != nil; f = n.flows[f.caller] {
+		if f.overlaps {
+			return true
+		}
+	}
+	return false
 }
 
 // isWaitForStatement says whether e only tells that a task waits for its statement, or for its
@@ -110,7 +145,7 @@ func (n *narrator) addStatement(e trace.Event) bool {
 	case e.Kind == trace.Arrive && e.Op == "lost":
 		n.answered(e.Task)
 		n.sayOf(sender, "loses its connection before "+text+" arrives", sent)
-	case e.Kind == trace.Arrive && isRequest:
+	case e.Kind == trace.Arrive && (isRequest || sent.Name == news):
 		n.told = 0
 	case e.Kind == trace.Arrive && names.waited[e.Task]:
 		n.told = 0
@@ -130,6 +165,8 @@ func (n *narrator) addStatement(e trace.Event) bool {
 		case isRequest:
 			n.told = 0
 			n.sayOf(request, "answers "+e.Text, trace.Event{})
+		case sent.Name == news:
+			n.sayOf(sender, "gets "+names.Call(e.Task)+resultWords(e), sent)
 		case names.waited[e.Task]:
 			n.told = e.Task
 			n.sayOf(sender, "finishes "+text+resultWords(e), sent)

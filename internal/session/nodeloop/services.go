@@ -81,6 +81,12 @@ func (r *Run) Transaction(number, began int32) {
 	r.kernel.Emit(event)
 }
 
+// Branch says which call of a package a statement stems from, and what to call that.
+func (r *Run) Branch(number, branch, name int32) {
+	statement := r.jobs[number].call.Task().ID()
+	r.kernel.Emit(trace.Event{Kind: trace.Note, Op: "branch", Task: statement, By: int(branch), Text: r.search.texts[name]})
+}
+
 // clean lets a failed schedule end its transactions and give back its connections.
 func (r *Run) clean() {
 	r.cleaning = true

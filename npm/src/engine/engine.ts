@@ -51,6 +51,7 @@ interface Exports {
   idle(job: number): void;
   transaction(job: number, began: number): void;
   handsOut(): number;
+  branch(job: number, number: number, name: number): void;
   waitForCaller(job: number): void;
   lost(): void;
   sleep(ms: number): number;

@@ -7,6 +7,7 @@ import { inspect } from "node:util";
 import { promiseHooks } from "node:v8";
 import type { Engine } from "../engine/engine.ts";
 import { here, isHockets, isUsers, type Place, placeIn, type Site, stackBelow } from "../text/places.ts";
+import { type Branch, Branches } from "./branches.ts";
 
 export interface Flow {
   /** The engine's number for it. */
@@ -24,6 +25,7 @@ export interface Flow {
 export interface Origin {
   readonly flow: Flow;
   readonly place: Place | undefined;
+  readonly branch?: Branch | undefined;
 }
 
 interface Made extends Origin {
@@ -36,6 +38,7 @@ const maxPromises = 20_000;
 export class Flows {
   current: Flow = { number: 0, name: "main" };
   readonly stop: () => void;
+  readonly branches: Branches;
   private readonly engine: Engine;
   private readonly listening: () => boolean;
   private readonly made = new WeakMap<Promise<unknown>, Made>();
@@ -45,6 +48,7 @@ export class Flows {
   /** listening says whether the code that is running belongs to a turn of the traced run. */
   constructor(engine: Engine, listening: () => boolean) {
     this.engine = engine;
+    this.branches = new Branches(engine);
     this.listening = listening;
     const init = (promise: Promise<unknown>, parent?: Promise<unknown>) => {
       if (!listening() || this.promises > maxPromises) return;
@@ -67,6 +71,17 @@ export class Flows {
   origin(): Origin {
     const flow = this.current;
     return { flow, place: (this.detailed ? here() : undefined) ?? flow.place };
+  }
+
+  /** The origin of a new async resource, if the user's code is on the stack. cause is that of the running one. */
+  originOfResource(cause: Origin | undefined): Origin | undefined {
+    const sites = stackBelow(this.originOfResource, 40);
+    const place = placeIn(sites);
+    if (!place) return undefined;
+    const flow = this.current;
+    // A callback of the user's goes on with the call that it was given to.
+    const inherited = cause?.flow === flow ? cause.branch : undefined;
+    return { flow, place, branch: inherited ?? this.branches.find(sites) };
   }
 
   /** Tells the engine where what it hears next comes from. */

@@ -42,6 +42,7 @@ export class RealCall implements Job {
     run.flows?.standAt(origin?.place, origin?.flow);
     const text = run.flows ? run.engine.text(operation.describe()) : 0;
     this.job = run.go.statement(server, run.engine.text(operation.verb), text);
+    if (origin?.branch) run.flows?.branches.act(origin.flow, origin.branch, this.job);
     run.jobs[this.job] = this;
     this.touch(operation.touches());
   }
@@ -70,6 +71,7 @@ export class RealCall implements Job {
     const { origin } = this.operation.cause;
     this.calls.current = this;
     if (flows && origin) flows.current = origin.flow;
+    if (origin?.branch) flows?.branches.act(origin.flow, origin.branch);
     try {
       this.operation.deliver(lost !== undefined);
     } catch (error) {

@@ -6,7 +6,6 @@ import { owner } from "../run/context.ts";
 import type { Origin } from "../run/flows.ts";
 import type { Run } from "../run/run.ts";
 import type { Owned } from "../run/scope.ts";
-import { here } from "../text/places.ts";
 
 /** An async resource, as a node in the tree of what made what. */
 export interface Lineage {
@@ -43,8 +42,8 @@ function running(run: Run): Lineage | undefined {
 
 /** A new node under the code that is running. */
 export function branch(run: Run): Lineage {
-  const place = run.flows?.detailed ? here(40) : undefined;
-  return childOf(run, running(run), place && run.flows && { flow: run.flows.current, place });
+  const parent = running(run);
+  return childOf(run, parent, run.flows?.detailed ? run.flows.originOfResource(parent?.origin) : undefined);
 }
 
 /** Is called for each new async resource, with the run whose code made it. */

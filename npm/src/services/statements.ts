@@ -129,7 +129,7 @@ export class Statements {
       service: connection.site.service,
       cause,
       verb: "news",
-      describe: () => (exchange ? `more of ${exchange.request.describe()}` : "a message from the server"),
+      describe: () => (exchange ? `more of the answer to ${exchange.request.describe()}` : "a message from the server"),
       touches: () => [],
       arrive: (call) => call.answer(false, () => piece?.describe?.() ?? ""),
       deliver: (lost) => {

@@ -6,11 +6,11 @@ import type { Engine } from "../engine/engine.ts";
 import { isHockets, isUsers, type Site } from "../text/places.ts";
 
 export interface Branch {
-  readonly number: number;
+  /** It is 0 until the branch has sent a statement. */
+  number: number;
   readonly name: string;
   /** The jobs of its statements that the engine has not been told of. */
   readonly untold: number[];
-  active?: boolean;
   overlaps?: boolean;
 }
 
@@ -34,11 +34,14 @@ export class Branches {
   act(flow: object, branch: Branch, job?: number): void {
     const other = this.lastActive.get(flow) ?? branch;
     if (job !== undefined) branch.untold.push(job);
-    if (branch.active && other !== branch) {
+    if (branch.number > 0 && other !== branch) {
       branch.overlaps = true;
       other.overlaps = true;
     }
-    branch.active = true;
+    if (branch.number === 0) {
+      this.count++;
+      branch.number = this.count;
+    }
     this.lastActive.set(flow, branch);
     for (const { overlaps, untold, number, name } of [other, branch]) {
       if (overlaps) for (const job of untold.splice(0)) this.engine.go.branch(job, number, this.engine.text(name));
@@ -59,8 +62,7 @@ export class Branches {
     const [caller, first] = [positions(sites.slice(at)), positions(inner)];
     if (latest?.callback === callback && latest.caller === caller && latest.first !== first) return latest.branch;
 
-    this.count++;
-    const branch = { number: this.count, name: nameOf(callee), untold: [] };
+    const branch = { number: 0, name: nameOf(callee), untold: [] };
     this.latest = { callback, caller, first, branch };
     return branch;
   }

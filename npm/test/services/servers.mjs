@@ -1,5 +1,6 @@
 // node servers.mjs COMMAND...: runs a command while scratch servers listen on loopback, with TLS and Unix sockets.
 // HOCKET_SERVERS tells it where, as JSON. A server that is not installed is left out.
+// HOCKET_ONLY_SERVERS may name those that are wanted, as in "postgres redis".
 
 import { execFile, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
@@ -134,7 +135,10 @@ async function startAll() {
   const subject = ["-subj", "/CN=localhost", "-addext", "subjectAltName=DNS:localhost,IP:127.0.0.1"];
   const files = ["-keyout", key, "-out", cert];
   await run("openssl", ["req", "-x509", "-newkey", "rsa:2048", "-nodes", ...subject, ...files], nobody);
-  const starters = Object.entries({ postgres, mariadb, mysql, redis });
+  const wanted = process.env.HOCKET_ONLY_SERVERS?.split(" ");
+  const starters = Object.entries({ postgres, mariadb, mysql, redis }).filter(
+    ([name]) => wanted?.includes(name) ?? true,
+  );
   const started = await Promise.allSettled(starters.map(async ([name, starter]) => [name, await starter()]));
   const failed = started.find(({ reason }) => reason);
   if (failed) throw failed.reason;

@@ -1,0 +1,2 @@
+-- Up Migration
+create table notes (text text);

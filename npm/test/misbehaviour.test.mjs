@@ -5,7 +5,7 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
 import { connect, createServer } from "node:net";
-import { test } from "node:test";
+import { mock, test } from "node:test";
 import { setTimeout as pause } from "node:timers/promises";
 import { promisify } from "node:util";
 import { gzip, gzipSync } from "node:zlib";
@@ -164,7 +164,9 @@ test("a signal ends a search", async () => {
   });
 });
 
-test("the runner's fake timers are refused", async (t) => {
+const noFakeTimers = !mock.timers && "this Node has no fake timers";
+
+test("the runner's fake timers are refused", { skip: noFakeTimers }, async (t) => {
   t.mock.timers.enable({ apis: ["setTimeout"] });
   await refused(/fake timers/, noop);
   t.mock.timers.reset();

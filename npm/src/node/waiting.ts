@@ -20,13 +20,16 @@ export function* until(session: Session, ms: number, done: () => boolean): Steps
     if (left <= 0) return false;
     let timer: NodeJS.Timeout | undefined;
     yield new Promise<void>((resolve) => {
-      session.wake = resolve;
+      // Resolving twice would queue a tick in older Nodes, and each callback is a reason to wake.
+      session.wake = () => {
+        session.wake = undefined;
+        resolve();
+      };
       timer = setTimeout(() => {
         left -= tick;
-        resolve();
+        session.wake?.();
       }, tick);
     });
-    session.wake = undefined;
     clearTimeout(timer);
   }
   return true;

@@ -5,9 +5,13 @@ declare module "#collected" {
   export const examples: import("./documents/document.ts").Example[];
   /** The gallery's races on real databases, without their sources. */
   export const recordedRaces: import("./documents/document.ts").Example[];
-  /** The text of the `hocket` module's type declarations. */
-  export const declarations: string;
   export const panels: import("./panel.ts").Panel[];
+}
+
+/** The text of the `hocket` module's type declarations. */
+declare module "#declarations" {
+  const text: string;
+  export default text;
 }
 
 /** The traces of those races, under NAME and NAME-fixed. */

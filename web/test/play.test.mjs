@@ -94,7 +94,7 @@ test("Share's command works for a file in a subfolder, and from a link with impo
   const inShell = (command, cwd) => promisify(execFile)("sh", ["-c", command], { cwd, env }).catch((error) => error);
   await press(page, "Find bugs");
   await settled(page);
-  await press(page, "race.js:13");
+  await press(page, "../race.js:13");
   assert.match(await page.locator(".imported [aria-current]").innerText(), /an update was lost/);
   await press(page, "Close");
   await press(page, "Share");

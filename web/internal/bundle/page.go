@@ -56,15 +56,18 @@ func NewPage(options Options) (*Page, error) {
 	if err != nil {
 		return nil, err
 	}
-	recordings, _ := json.Marshal(traces) // it holds only text
+	// These hold only text.
+	recordings, _ := json.Marshal(traces)
+	declarations, _ := json.Marshal(options.Declarations)
 	editor := "codemirror"
 	if options.Packages == "" {
 		editor = "textarea"
 	}
 	page := &Page{compiler: compiler{options.Sources, options.Packages, map[string]string{
-		"#collected": collected,
-		"#recordings": "export default " + string(recordings),
-		"#editor":    fmt.Sprintf(`export * from "./src/editor/%s.ts"`, editor),
+		"#collected":    collected,
+		"#declarations": "export default " + string(declarations),
+		"#recordings":   "export default " + string(recordings),
+		"#editor":       fmt.Sprintf(`export * from "./src/editor/%s.ts"`, editor),
 	}}}
 	out, err := page.compiler.compile("src/main.ts", "page", func(o *api.BuildOptions) {
 		o.Format, o.Splitting = api.FormatESModule, true
@@ -86,12 +89,12 @@ func NewPage(options Options) (*Page, error) {
 	return page, err
 }
 
-// collect writes the module "#collected": the gallery, the declarations, and every src/*/panel.ts.
+// collect writes the module "#collected": the gallery, and every src/*/panel.ts.
 func collect(options Options, races []examples.Example) (string, error) {
 	for i := range races {
 		races[i].Source = "" // it is in the trace
 	}
-	data, err := json.Marshal([]any{examples.All(), races, options.Declarations})
+	data, err := json.Marshal([]any{examples.All(), races})
 	if err != nil {
 		return "", err
 	}
@@ -101,7 +104,7 @@ func collect(options Options, races []examples.Example) (string, error) {
 		fmt.Fprintf(&imports, "import panel%d from %q;\n", i, "./"+panel)
 		fmt.Fprintf(&list, "panel%d,", i)
 	}
-	return fmt.Sprintf("%sexport const panels = [%s], [examples, recordedRaces, declarations] = %s;", &imports, &list, data), err
+	return fmt.Sprintf("%sexport const panels = [%s], [examples, recordedRaces] = %s;", &imports, &list, data), err
 }
 
 func staticImports(metafile, script string) ([]string, error) {

@@ -13,7 +13,6 @@ import {
 import { syntaxTree } from "@codemirror/language";
 import type { ChangeSpec, EditorState } from "@codemirror/state";
 import { type EditorView, hoverTooltip } from "@codemirror/view";
-import { declarations } from "#collected";
 import { h, prose } from "../dom.ts";
 import { type Entry, readReference } from "./reference.ts";
 
@@ -28,6 +27,15 @@ const silentNodes = new Set([
 const keywords = ["yield", "function", "const", "return", "console"].map((label) => ({ label }));
 
 let reference: Entry[] | undefined;
+let declarations = "";
+// The first output does not wait for these. Without them, the editor knows none of the module's names.
+import("#declarations").then(
+  (loaded) => {
+    declarations = loaded.default;
+    reference = undefined;
+  },
+  () => {},
+);
 
 /** What a name that starts at `from` could be: a member if it follows a dot, otherwise an export. */
 function candidates(state: EditorState, from: number): { entries: Entry[]; member: boolean } {

@@ -143,6 +143,7 @@ test("a handler in the process is searched, through supertest, fetch, node:http 
   assert.deepEqual(await twice(() => request(handler).get("/")), [1, 2]);
   assert.deepEqual(await twice(() => fetch(url).then((response) => response.text())), [1, 2]);
   assert.deepEqual(await twice(() => new Promise((resolve) => get(url, resolve)).then(text)), [1, 2]);
+  if (!process.features.require_module) return; // which Fastify needs
   // No network lies between inject and its handler, so both begin at once.
   assert.deepEqual(await twice(() => app.inject("/")), [1]);
 });

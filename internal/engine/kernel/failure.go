@@ -179,6 +179,6 @@ func (k *Kernel) Unwind(turns int) {
 	failure := k.failure
 	k.options.Chooser, k.options.Trace, k.options.Pulse, k.options.MaxTurns = nil, nil, nil, k.ticks+turns
 	k.failure, k.invariants, k.woken = nil, nil, 0
-	k.Run()
+	_ = k.Run() // how the rest ends does not matter
 	k.failure = failure
 }

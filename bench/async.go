@@ -74,15 +74,22 @@ func geometricMean(values []float64) float64 {
 
 // asyncSuite sets the command line against fast-check's scheduler.
 func asyncSuite(r *report) error {
-	peer, own := samples{}, samples{}
-	if err := inBugs("npm", "ci", "--silent").Run(); err != nil {
+	err := inBugs("npm", "ci", "--silent").Run()
+	if err != nil {
 		return err
-	} else if err := measureInNode(peer, "fast-check", "bugs", strconv.Itoa(bugSeeds)); err != nil {
+	}
+	return errors.Join(bugsAgainstPeer(r, "bugs", "that the search was tuned on"), bugsAgainstPeer(r, "reported", "from public reports"), freshRuntime(r))
+}
+
+// bugsAgainstPeer measures the bugs of the file async/SET.mjs.
+func bugsAgainstPeer(r *report, set, which string) error {
+	peer, own := samples{}, samples{}
+	err := measureInNode(peer, "fast-check", set, strconv.Itoa(bugSeeds))
+	if err != nil {
 		return err
 	}
 	for bug := range peer {
-		var err error
-		own[bug], err = exploreBug(bug)
+		own[bug], err = exploreBug(set, bug)
 		if err != nil {
 			return fmt.Errorf("%s: %w", bug, err)
 		}
@@ -91,19 +98,19 @@ func asyncSuite(r *report) error {
 	for i, bug := range slices.Sorted(maps.Keys(peer)) {
 		r.note(fmt.Sprintf("schedules to %q; fast-check takes %.1f", bug, theirs[i]), ours[i], "")
 	}
-	r.atMost("schedules to a bug, against fast-check", geometricMean(ours)/geometricMean(theirs), 1, "×")
+	r.atMost("schedules to a bug "+which+", against fast-check", geometricMean(ours)/geometricMean(theirs), 1, "×")
 	r.atMost("the slowest search, as a whole command", slices.Max(own.each(millisOf, slices.Max))/1000, 1, "s")
-	return freshRuntime(r)
+	return nil
 }
 
 // exploreBug runs hocket explore with each seed, on a task file that calls the bug.
-func exploreBug(bug string) (found []sample, err error) {
+func exploreBug(set, bug string) (found []sample, err error) {
 	folder, err := os.MkdirTemp("", "bugs")
 	if err != nil {
 		return nil, err
 	}
 	defer os.RemoveAll(folder)
-	bugs, _ := filepath.Rel(folder, inRepo("bench/async/bugs.mjs"))
+	bugs, _ := filepath.Rel(folder, inRepo("bench/async/"+set+".mjs"))
 	file := filepath.Join(folder, "bug.mjs")
 	if err := os.WriteFile(file, fmt.Appendf(nil, `import { assert, remote, sleep } from "hocket"; import { bugs } from %q;
 		await bugs[%q]({ assert, remote, sleep });`, bugs, bug), 0o600); err != nil {

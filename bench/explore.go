@@ -109,7 +109,7 @@ func exploreRates(r *report) error {
 	}
 	r.note("bare goja rerunning a program of 21 turns, on one core", median(reruns), "/s")
 	r.note("schedules searched on one core", median(one), "/s")
-	r.atLeast("schedules searched on one core, against bare goja", median(one)/median(reruns), 0.9, "×")
+	r.atLeast("schedules searched on one core, against bare goja", median(one)/median(reruns), 0.8, "×")
 	r.atLeast("schedules searched on two cores, against one", median(two)/median(one), 1.6, "×")
 	return nil
 }

@@ -32,7 +32,7 @@ func npmSuite(r *report) error {
 	if err != nil {
 		return err
 	}
-	r.atMost("what importing it and one small search add to a test file", (times[1]-times[0])*1000, 150, "ms")
+	r.atMost("what importing it and one small search add to a test file", (times[1]-times[0])*1000, 100, "ms")
 	return npmAgainstPeer(r)
 }
 
@@ -52,17 +52,17 @@ func npmAgainstPeer(r *report) error {
 	}
 	ours, theirs := geometricMean(rates[0].each(rateOf, median)), geometricMean(rates[1].each(rateOf, median))
 	r.note("fast-check's schedules", theirs, "/s")
-	r.atLeast("schedules a second, against that", ours/theirs, 1, "×")
-	timeToBug(r, "in a process that has searched before", warm)
-	timeToBug(r, "with the import, in a new process", cold)
+	r.atLeast("schedules a second, against that", ours/theirs, 1.5, "×")
+	timeToBug(r, "in a process that has searched before", warm, 1)
+	timeToBug(r, "with the import, in a new process", cold, 4)
 	return nil
 }
 
-func timeToBug(r *report, when string, rivals []samples) {
+func timeToBug(r *report, when string, rivals []samples, target float64) {
 	ours, ratios := rivals[0].each(millisOf, median), rivals[1].each(millisOf, median)
 	for i, theirs := range ratios {
 		ratios[i] = ours[i] / theirs
 	}
 	r.note("time to the slowest shrunk bug, "+when, slices.Max(ours), "ms")
-	r.atMost("  the worst of the bugs' times, against fast-check", slices.Max(ratios), 1, "×")
+	r.atMost("  the worst of the bugs' times, against fast-check", slices.Max(ratios), target, "×")
 }

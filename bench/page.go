@@ -74,11 +74,11 @@ func pageTimes(r *report) error {
 		return err
 	}
 	var ms struct {
-		Plain, Brotli struct{ First, Edit float64 }
+		Plain, Brotli         struct{ First, Edit float64 }
 		Million, LongestPause float64
-		Schedules                          [2]float64
-		Reruns                             []float64
-		Bugs                               map[string]float64
+		Schedules             [2]float64
+		Reruns                []float64
+		Bugs                  map[string]float64
 	}
 	if err := json.Unmarshal(output, &ms); err != nil {
 		return err

@@ -1,12 +1,12 @@
 // Takes one measurement with one finder, and prints it as JSON. Each gets a process of its own, since
 // Hocket's async hooks would slow fast-check's promises.
 //
-//   node measure.mjs hocket|fast-check rates | bugs SEEDS | cold BUG SEED
+//   node measure.mjs hocket|fast-check rates | bugs SEEDS | reported SEEDS | cold BUG SEED
 
-import { bugs } from "./bugs.mjs";
 import { finders } from "./finders.mjs";
 
 const [finder, what, ...args] = process.argv.slice(2);
+const { bugs } = await import(what === "reported" ? "./reported.mjs" : "./bugs.mjs");
 const began = performance.now();
 const find = await finders[finder]();
 
@@ -36,7 +36,7 @@ if (what === "cold") {
   await toBug(args[0], Number(args[1]));
   result[args[0]] = [{ ms: performance.now() - began }];
 } else {
-  await rate(bugs["token refresh"]); // warms up
+  await rate(Object.values(bugs)[5]); // warms up
   for (const name of Object.keys(bugs)) {
     result[name] = what === "rates" ? [{ rate: await rate(bugs[name]) }] : [];
     for (let seed = 1; seed <= args[0]; seed++) result[name].push(await toBug(name, seed));

@@ -54,7 +54,7 @@ type latencies struct {
 	// With ranked, each event and the next timer draw a rank when they are first ready, and the highest
 	// goes. That keeps some waiting for long. Otherwise each is three times as likely as the one before it.
 	ranked    bool
-	ranks     map[int]float64 // by task, and 0 for the next timer
+	ranks     []float64 // by task, and at 0 for the next timer; 0 until drawn
 	faultOdds int
 }
 
@@ -72,7 +72,7 @@ func eventChooser(n int, seed uint64, s scale) kernel.Chooser {
 	}
 	return &latencies{
 		fairness: s.fairness(0), random: rand.New(rand.NewPCG(seed, uint64(n))),
-		ranked: nth%2 == 0, ranks: map[int]float64{},
+		ranked: nth%2 == 0,
 		// A long run has to be able to keep its faults for the end.
 		faultOdds: max(2, []int{2, 4, s.turns / 2}[(nth-1)%3]),
 	}
@@ -90,7 +90,7 @@ func (l *latencies) Choose(choice kernel.Choice) int {
 	pick := choice.Options - 1
 	if l.ranked {
 		pick = l.highest(choice.Ready)
-		delete(l.ranks, choice.Ready[pick].ID())
+		l.forget(choice.Ready[pick].ID())
 	}
 	for !l.ranked && pick > 0 && l.random.IntN(3) == 0 {
 		pick--
@@ -102,7 +102,7 @@ func (l *latencies) chooseTimer(ready []*kernel.Task) int {
 	if l.ranked && l.rank(0) < l.rank(ready[l.highest(ready)].ID()) || !l.ranked && l.random.IntN(2) == 0 {
 		return 0
 	}
-	delete(l.ranks, 0)
+	l.forget(0)
 	return 1
 }
 
@@ -116,10 +116,17 @@ func (l *latencies) highest(ready []*kernel.Task) (best int) {
 }
 
 func (l *latencies) rank(task int) float64 {
-	rank, drawn := l.ranks[task]
-	if !drawn {
-		rank = l.random.Float64()
-		l.ranks[task] = rank
+	if task >= len(l.ranks) {
+		l.ranks = append(l.ranks, make([]float64, task+16-len(l.ranks))...)
 	}
-	return rank
+	if l.ranks[task] == 0 {
+		l.ranks[task] = l.random.Float64()
+	}
+	return l.ranks[task]
+}
+
+func (l *latencies) forget(task int) {
+	if task < len(l.ranks) {
+		l.ranks[task] = 0
+	}
 }

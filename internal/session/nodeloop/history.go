@@ -7,12 +7,45 @@ import (
 	"github.com/hocket-dev/hocket/internal/engine/units"
 )
 
-// maxHistory bounds the memory of a long search. Later runs are still held to what is known.
-const maxHistory = 1 << 18
+// These bound the memory of a long search, and the time to find a branch. Runs that go beyond
+// them are still held to what is known.
+const (
+	maxHistory  = 1 << 18
+	maxBranches = 64
+)
 
-// history holds, by a hash of the choices so far, what the first run to make them had done by then.
-// Node cannot give each run fresh modules, and a search is sound only if the two always agree.
-type history map[hash]behaviour
+// history is the tree of the choices made so far. Each node has what the first run to get there had
+// done by then. Node cannot give each run fresh modules, and a search is sound only if later runs agree.
+// Node 0 stands for all that is not kept, and node 1 is the root.
+type history []node
+
+type node struct {
+	behaviour      behaviour
+	known          bool
+	pick           int64 // that leads here
+	child, sibling int32
+}
+
+// follow gives the node that pick leads to, and adds it if there is room.
+func (h *history) follow(from int32, pick int64) int32 {
+	if from == 0 {
+		return 0
+	}
+	nodes, branches := *h, 0
+	for at := nodes[from].child; at != 0; at = nodes[at].sibling {
+		if nodes[at].pick == pick {
+			return at
+		}
+		branches++
+	}
+	if branches == maxBranches || len(nodes) == maxHistory {
+		return 0
+	}
+	added := node{pick: pick, sibling: nodes[from].child}
+	nodes[from].child = int32(len(nodes))
+	*h = append(nodes, added)
+	return int32(len(nodes))
+}
 
 // behaviour sums up the calls, timers and choices of a run so far, and how it ended.
 // It leaves out arguments and replies, which the host compares, since ids differ without harm.
@@ -21,8 +54,12 @@ type behaviour struct {
 	calls, timers int32
 	// outcome and lastCall are numbers of texts.
 	outcome, lastCall int32
-	ending            string
+	// ending is the number of one of endings, or 0 while the run goes on.
+	ending int8
 }
+
+// endings are those that depend on the choices alone, unlike a limit's. The second is no failure.
+var endings = []kernel.FailureKind{"none", "", kernel.Deadlock, kernel.Assert, kernel.Uncaught, kernel.Void}
 
 // hash is 64-bit FNV-1a over whole numbers.
 type hash uint64
@@ -38,20 +75,21 @@ func (r *Run) Choose(choice kernel.Choice) int {
 	r.behaviour.hash.mix(int64(choice.Options))
 	if choice.Options > 1 {
 		r.compare()
-		r.picks.mix(int64(pick))
+		r.node = r.search.history.follow(r.node, int64(pick))
 	}
 	return pick
 }
 
 func (r *Run) compare() {
 	s := r.search
-	earlier, known := s.history[r.picks]
-	if !known && len(s.history) < maxHistory {
-		s.history[r.picks] = r.behaviour
+	here := &s.history[r.node]
+	if !here.known {
+		here.behaviour, here.known = r.behaviour, r.node != 0
 	}
-	if !known || earlier == r.behaviour {
+	if here.behaviour == r.behaviour {
 		return
 	}
+	earlier := here.behaviour
 	before, now := s.describe(earlier), s.describe(r.behaviour)
 	switch {
 	case before == now && earlier.lastCall != r.behaviour.lastCall:
@@ -69,10 +107,12 @@ func (r *Run) compare() {
 func (s *Search) describe(c behaviour) string {
 	text := "made " + units.Plural(int(c.calls), "remote call") + ", set " + units.Plural(int(c.timers), "timer")
 	switch {
-	case c.ending == "":
+	case c.ending == 0:
 		return text + " and went on"
 	case c.outcome != 0:
 		return fmt.Sprintf("%s and ended with the outcome %.200s", text, s.texts[c.outcome])
+	case endings[c.ending] == "":
+		return text + " and ended well"
 	}
-	return text + " and " + c.ending
+	return text + " and failed (" + string(endings[c.ending]) + ")"
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/hocket-dev/hocket/core/trace"
@@ -23,7 +24,7 @@ type Run struct {
 	pulse     func() error
 	seed      uint64
 	random    *rand.Rand
-	picks     hash
+	node      int32 // of the history
 	behaviour behaviour
 
 	main     *kernel.Task
@@ -76,7 +77,7 @@ func (r *Run) checkPulse() {
 func (s *Search) attempt(attempt search.Attempt) search.Ending {
 	r := s.Run
 	*r = Run{
-		search: s, kernel: r.kernel, chooser: attempt.Chooser, pulse: attempt.Pulse, seed: attempt.Seed,
+		search: s, kernel: r.kernel, chooser: attempt.Chooser, pulse: attempt.Pulse, seed: attempt.Seed, node: 1,
 		jobs: r.jobs[:0], services: r.services[:0], flows: r.flows[:0],
 	}
 	options := kernel.Options{Chooser: r, MaxTurns: attempt.MaxTurns, Pulse: s.pulse}
@@ -125,15 +126,14 @@ func (r *Run) finish(failure *kernel.Failure) {
 	default:
 		r.order(Finish, failed)
 	}
-	r.behaviour.ending = "ended well"
-	failure = r.kernel.Failure()
-	if failure != nil {
-		if failure.Kind == kernel.Interrupted || failure.Kind == kernel.Limit {
-			return // where those stop a run does not depend on its choices alone
-		}
-		r.behaviour.ending = "failed (" + string(failure.Kind) + ")"
+	var kind kernel.FailureKind
+	if r.kernel.Failure() != nil {
+		kind = r.kernel.Failure().Kind
 	}
-	r.compare()
+	if ending := slices.Index(endings, kind); ending > 0 {
+		r.behaviour.ending = int8(ending)
+		r.compare()
+	}
 }
 
 // order returns when the host has carried it out.
@@ -179,7 +179,7 @@ func (r *Run) Uptime() float64 {
 func (r *Run) Random() float64 {
 	if r.random == nil {
 		r.kernel.Drew()
-		r.picks.mix(int64(r.seed)) // what the run does from here on depends on it
+		r.node = r.search.history.follow(r.node, -1-int64(r.seed)) // what the run does from here on depends on it
 		r.random = rand.New(rand.NewPCG(r.seed, 0x686f636b6574))
 	}
 	return r.random.Float64()

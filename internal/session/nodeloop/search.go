@@ -88,7 +88,7 @@ type Search struct {
 
 // Start prepares a search, which must be closed.
 func Start(options Options) *Search {
-	s := &Search{options: options, texts: []string{""}, places: []*kernel.Place{nil}, history: history{}}
+	s := &Search{options: options, texts: []string{""}, places: []*kernel.Place{nil}, history: make(history, 2, 64)}
 	s.Run = &Run{kernel: new(kernel.Kernel)}
 	s.pulse = s.Run.checkPulse
 	s.next, s.stop = iter.Pull(func(yield func(Order) bool) {

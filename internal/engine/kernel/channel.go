@@ -24,8 +24,8 @@ type message struct {
 	reach []*Shared // of the sender
 }
 
-// offer is what a task is willing to do: send on a channel, receive from one, or, with no channel,
-// let delay pass.
+// offer describes an operation that can be a case of a select: a send, a receive, or, with no channel,
+// a sleep for delay.
 type offer struct {
 	channel *Channel
 	send    bool
@@ -33,7 +33,7 @@ type offer struct {
 	delay   time.Duration
 }
 
-// party is a task at a channel, alone or as one case of a select.
+// party is one task's send or receive in progress, alone or as a case of a select.
 type party struct {
 	*offer
 	task      *Task

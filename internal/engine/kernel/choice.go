@@ -83,7 +83,8 @@ func (k *Kernel) pick() *Task {
 	if last := k.previous; last != nil && !last.Ended() {
 		choice.LastOp = last.op.Name
 		if !last.parked && !last.isEvent {
-			for choice.Running = len(tasks) - 1; choice.Running >= 0 && tasks[choice.Running] != last; {
+			choice.Running = len(tasks) - 1 // it was queued after all that it woke
+			for choice.Running >= 0 && tasks[choice.Running] != last {
 				choice.Running--
 			}
 		}

@@ -20,7 +20,10 @@ const (
 
 // delays are how much longer a slow call may take. They lie between the usual lengths of leases and
 // time-outs, so that one can run out while the next does not.
-var delays = [...]time.Duration{time.Millisecond, 25 * time.Millisecond, 600 * time.Millisecond, 20 * time.Second, 11 * time.Minute}
+var delays = [...]time.Duration{
+	time.Millisecond, 7 * time.Millisecond, 40 * time.Millisecond, 250 * time.Millisecond,
+	1500 * time.Millisecond, 8 * time.Second, 45 * time.Second, 11 * time.Minute,
+}
 
 // maxDelays is how many times calls may be slow in one run. Each time takes as long as the first.
 const maxDelays = 3

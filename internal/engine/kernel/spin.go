@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// A round notes only so many things: few until its task has spun once, since every
-// task pays for those. One that reads more does not wait.
+// A round records at most so many reads. The limit is low until the task has called Spin once, since
+// every task pays for the record. A Spin after more reads than that does not wait.
 const (
 	maxFirstReads = 16
 	maxReads      = 1024

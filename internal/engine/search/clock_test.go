@@ -37,9 +37,9 @@ func TestWhatAProgramCanSeeOfTheClock(t *testing.T) {
 			const passed = performance.now() > before; outcome(() => passed);`, "true"},
 		"an earlier immediate goes first": {`let ran = false; setImmediate(() => (ran = true)).unref(); const seen = await ping().then(() => ran); outcome(() => seen);`, "true"},
 		"a later immediate need not":      {`let ran = false; const seen = ping().then(() => ran); setImmediate(() => (ran = true)); const v = await seen; outcome(() => v);`, "false true"},
-		"a call may be slow":              {`const start = Date.now(); await ping();` + elapsed, "0 1 25 600 20000 660000"},
-		"but only within its limit":       {`const start = Date.now(); await remote(() => {}, { within: 40 })();` + elapsed, "0 1 25 40"},
-		"limits add up":                   {`const f = remote(() => {}, { within: 40 }), start = Date.now(); await f(); await f();` + elapsed, "0 1 25 80"},
+		"a call may be slow":              {`const start = Date.now(); await ping();` + elapsed, "0 1 7 40 250 1500 8000 45000 660000"},
+		"but only within its limit":       {`const start = Date.now(); await remote(() => {}, { within: 40 })();` + elapsed, "0 1 7 40"},
+		"limits add up":                   {`const f = remote(() => {}, { within: 40 }), start = Date.now(); await f(); await f();` + elapsed, "0 1 7 40 80"},
 		"a sleep comes on top":            {`const start = Date.now(); await remote(() => {}, { within: 5 })(); await pause(10);` + elapsed, "10 11 15"},
 		"a slow call moves the timers that follow it": {`let order = ""; pause(9).then(() => (order += "9"));
 			await ping(); order += "r"; await pause(4); order += "4"; outcome(() => order);`, `"9r4" "r49" "r94"`},
@@ -72,7 +72,7 @@ func TestASlowCallLetsALeaseRunOut(t *testing.T) {
 		async function job() { if (await lease()) assert(++holders === 1); }
 		await Promise.all([job(), job()]);`)
 	report := explore(t, program, search.Options{})
-	if story := storyOf(report); !strings.Contains(story, "1 delay") || !strings.Contains(story, "the clock jumps 600 ms, as the second job's lease() is slow") {
+	if story := storyOf(report); !strings.Contains(story, "1 delay") || !strings.Contains(story, "the clock jumps 250 ms, as the second job's lease() is slow") {
 		t.Fatal(story)
 	}
 	if got := replay(t, program, report.Failure.Replay).Message(); got != report.Failure.Message {
@@ -143,7 +143,7 @@ func TestSlowCallsKeepTheRulesOfTimeAndBothSearchesAgree(t *testing.T) {
 			return
 		}
 		want := strings.Join(slices.Sorted(maps.Keys(outcomes)), " ")
-		if report := explore(t, program, search.Options{Reduce: true}); report.Verdict != search.Pass || outcomesOf(report) != want {
+		if report := explore(t, program, search.Options{Reduce: true, Schedules: 1500}); report.Verdict != search.Pass || outcomesOf(report) != want {
 			t.Fatalf("%s\ngot  %s\nwant %s\n%s", report.Message, outcomesOf(report), want, source)
 		}
 	})

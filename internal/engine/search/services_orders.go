@@ -1,7 +1,6 @@
 package search
 
 import (
-	"math/big"
 	"slices"
 
 	"github.com/hocket-dev/hocket/internal/engine/kernel"
@@ -106,7 +105,28 @@ type transition struct {
 	decision  int
 	footprint footprint
 	// after has a bit for each earlier transition that has to come before it.
-	after big.Int
+	after bitSet
+}
+
+// bitSet stands in for math/big, which the npm package's engine would be slower to load.
+type bitSet []uint64
+
+func (s bitSet) has(n int) bool { return n/64 < len(s) && s[n/64]>>(n%64)&1 == 1 }
+
+func (s *bitSet) add(n int) {
+	for len(*s) <= n/64 {
+		*s = append(*s, 0)
+	}
+	(*s)[n/64] |= 1 << (n % 64)
+}
+
+func (s bitSet) meets(other bitSet) bool {
+	for i := range min(len(s), len(other)) {
+		if s[i]&other[i] != 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // advance takes the decisions of a run, and moves on to the next order.
@@ -117,7 +137,7 @@ func (o *orders) advance(decisions []*decision) {
 			later.follow(transitions, cause)
 		}
 		for i := j - 1; i >= 0; i-- {
-			if later.after.Bit(i) == 0 && later.footprint.conflicts(transitions[i].footprint) {
+			if !later.after.has(i) && later.footprint.conflicts(transitions[i].footprint) {
 				o.reverse(decisions, transitions[:j+1], i)
 				later.follow(transitions, i)
 			}
@@ -130,8 +150,10 @@ func (o *orders) advance(decisions []*decision) {
 }
 
 func (t *transition) follow(transitions []*transition, earlier int) {
-	t.after.Or(&t.after, &transitions[earlier].after)
-	t.after.SetBit(&t.after, earlier, 1)
+	t.after.add(earlier)
+	for i, word := range transitions[earlier].after { // all of them come before earlier
+		t.after[i] |= word
+	}
 }
 
 // transitionsOf also gives, for each, the one that led to it, or -1.
@@ -171,18 +193,18 @@ func (o *orders) reverse(decisions []*decision, transitions []*transition, i int
 		return // it is a timer, and each place for one is tried anyway
 	}
 	line := decisions[f.decision].line
-	var before big.Int // those that do not depend on the ith, and so could come before it
+	var before bitSet // those that do not depend on the ith, and so could come before it
 	var firsts []int
 	for k := i + 1; k < len(transitions); k++ {
 		t := transitions[k]
-		if t.after.Bit(i) == 1 {
+		if t.after.has(i) {
 			continue
 		}
-		if new(big.Int).And(&t.after, &before).Sign() == 0 {
+		if !t.after.meets(before) {
 			task := decisions[t.decision].taken().task
 			firsts = append(firsts, slices.IndexFunc(line, func(p pending) bool { return p.task == task }))
 		}
-		before.SetBit(&before, k, 1)
+		before.add(k)
 	}
 	covered := func(option int) bool {
 		return option == f.pick || slices.Contains(f.wanted, option) || sleeps(f.tried, line[option].task) || sleeps(f.asleep, line[option].task)

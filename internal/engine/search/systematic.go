@@ -45,7 +45,8 @@ func (s *systematic) next() *trial {
 		return nil
 	}
 	if s.bytes > maxFrontier {
-		for level = len(s.levels) - 1; len(s.levels[level]) == 0; {
+		level = len(s.levels) - 1
+		for len(s.levels[level]) == 0 {
 			level--
 		}
 	}

@@ -60,6 +60,7 @@ func (k *Kernel) ReadClock() time.Duration {
 }
 
 func (k *Kernel) chooseDelay() {
+	k.lateness = lateness{} // the program now knows when this turn is, so the turn cannot move again
 	l := &k.latency
 	lengths := delays[:]
 	if l.delayed > 0 {

@@ -45,6 +45,8 @@ func TestWhatAProgramCanSeeOfTheClock(t *testing.T) {
 			await ping(); order += "r"; await pause(4); order += "4"; outcome(() => order);`, `"9r4" "r49" "r94"`},
 		"unless it is quick": {`let order = ""; pause(9).then(() => (order += "9"));
 			await remote(() => {}, { within: 4 })(); order += "r"; await pause(4); order += "4"; outcome(() => order);`, `"r49"`},
+		"a turn that has read the clock stays put": {`pause(20); Date.now(); await ping();
+			const start = Date.now(); await pause(4); const took = Date.now() - start; outcome(() => took);`, "4"},
 		"timers are on time":       {sleeps, `"five"`},
 		"unless they may be early": {`config({ timers: "early" });` + sleeps, `"five" "one"`},
 	} {

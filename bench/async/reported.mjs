@@ -87,8 +87,12 @@ export const bugs = {
     let key = { count: 1, expires: true };
     const redis = remote({
       get: () => key?.count,
-      setex: () => void (key = { count: 1, expires: true }),
-      incr: () => void (key = { count: (key?.count ?? 0) + 1, expires: key?.expires ?? false }),
+      setex() {
+        key = { count: 1, expires: true };
+      },
+      incr() {
+        key = { count: (key?.count ?? 0) + 1, expires: key?.expires ?? false };
+      },
     });
     const hit = async () => ((await redis.get()) ? redis.incr() : redis.setex());
     const expiry = sleep(60_000).then(() => (key = undefined));

@@ -144,6 +144,8 @@ const db = remote({
 await Promise.all([..."abcdef"].map(async (id) => db.set(${key}, (await db.get(${key})) + 1)));
 assert(Object.is(rows.a, ${key === "id" ? 1 : 6}));`;
   await setSource(page, clients("id"));
+  await tab("Search");
+  await page.getByLabel("Budget").selectOption("60 s");
   await press(page, "Find bugs");
   assert.match(await settled(page), /^no schedule fails.*stood for all/);
   await setSource(page, clients('"a"'));

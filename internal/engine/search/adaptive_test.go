@@ -79,6 +79,10 @@ func TestAFailureNamesItsRace(t *testing.T) {
 			get: () => rows.get("k"),
 			set: (n) => void rows.set("k", n) });
 			await Promise.all([1, 2].map(async () => db.set((await db.get()) + 1))); assert(rows.get("k") === 2);`: "3 4 reads the entry 'k' of a Map before",
+		`const rows = { a: 0 }, db = remote({
+			get: () => rows.a,
+			set: (n) => void (rows.a = n) });
+			await Promise.all([1, 2, 3, 4, 5, 6].map(async () => db.set((await db.get()) + 1))); assert(rows.a === 6);`: "3 4 reads the property a before",
 		`const state = { late: false }, save = remote(() => 0); const timer = setTimeout(() => {
 			state.late = true; }, 5); await save();
 			assert(!state.late);`: "3 4 writes the property late before",

@@ -12,7 +12,7 @@ import (
 // those runs together may take maxRacePulses, which bounds their work the same on every machine.
 const maxRaceTurns, maxSuspects, maxRacePulses = 2000, 24, 1000
 
-// Race is two accesses whose order a failure depends on: the other way round, the run does not fail.
+// Race is two accesses that a run which does not fail has the other way round.
 type Race struct {
 	Text string `json:"text"`
 	// Accesses are in the order that they came.
@@ -130,7 +130,45 @@ func (w *witness) reverse(h *history, r race) *reverser {
 	return &reverser{witness: w, order: append(early, late...), must: len(early), picked: map[int]int{}}
 }
 
-// findRace gives the first race of a failed run whose reversal does not fail, or nil.
+// serial follows each line of work to its end before it begins the next, as far as it can.
+type serial struct{ waiting []int }
+
+func (s *serial) Choose(choice kernel.Choice) int {
+	if choice.Ready == nil {
+		return 0
+	}
+	pick := max(slices.IndexFunc(choice.Ready, func(t *kernel.Task) bool { return !slices.Contains(s.waiting, t.ID()) }), 0)
+	s.waiting = s.waiting[:0]
+	for i, t := range choice.Ready {
+		if i != pick {
+			s.waiting = append(s.waiting, t.ID())
+		}
+	}
+	return pick
+}
+
+func newWitness(chooser kernel.Chooser) *witness {
+	return &witness{Chooser: chooser, orders: newOrders(), picks: map[int][]int{}}
+}
+
+// placeOf gives where the same turn of the same task as another run's is in this one, or -1.
+func (w *witness) placeOf(other *witness, turn int) int {
+	task, earlier := other.turns[turn].event.task, 0
+	for _, n := range other.turns[:turn] {
+		if n.event.task == task {
+			earlier++
+		}
+	}
+	return slices.IndexFunc(w.turns, func(n *node) bool {
+		if n.event.task == task {
+			earlier--
+		}
+		return earlier < 0
+	})
+}
+
+// findRace gives the first race of a failed run whose reversal does not fail. If several races share the
+// blame, it gives the first that a serial run reverses. Otherwise it gives nil.
 func (s *search) findRace(failed *run, story []Step) *Race {
 	if !s.options.Tracks || failed.turns < 2 || failed.turns > maxRaceTurns {
 		return nil
@@ -148,25 +186,40 @@ func (s *search) findRace(failed *run, story []Step) *Race {
 	try := func(chooser kernel.Chooser) *kernel.Failure {
 		return s.program(Attempt{Chooser: chooser, Seed: failed.seed, MaxTurns: min(failed.maxTurns, 4*maxRaceTurns), Pulse: pulse}).Failure
 	}
-	w := &witness{Chooser: failed.Token(Inputs{}).Replay(), orders: newOrders(), picks: map[int][]int{}}
+	w := newWitness(failed.Token(Inputs{}).Replay())
 	if !sameFailure(try(w), failed.Failure) {
 		return nil
 	}
-	h, tried := newHistory(w.turns, map[kernel.Key]bool{}), 0
+	h := newHistory(w.turns, map[kernel.Key]bool{})
+	var suspects []race
 	for _, r := range h.races() {
-		pair, found := w.clash(r)
-		if !found || tried == maxSuspects || pulses > maxRacePulses {
-			continue
+		_, found := w.clash(r)
+		if found && len(suspects) < maxSuspects {
+			suspects = append(suspects, r)
 		}
-		tried++
-		if reversed := w.reverse(h, r); try(reversed) == nil && !reversed.strayed && reversed.must <= 0 {
-			return w.word(r, pair, story)
+	}
+	if len(suspects) == 0 {
+		return nil
+	}
+	calm := newWitness(new(serial))
+	calmFails := try(calm) != nil
+	for _, r := range suspects {
+		reversed := w.reverse(h, r)
+		if pulses <= maxRacePulses && try(reversed) == nil && !reversed.strayed && reversed.must <= 0 {
+			return w.word(r, story, "the other way round, the run does not fail")
+		}
+	}
+	for _, r := range suspects {
+		second := calm.placeOf(w, r.second)
+		if !calmFails && second >= 0 && second < calm.placeOf(w, r.first) {
+			return w.word(r, story, "a run that does not fail has them the other way round")
 		}
 	}
 	return nil
 }
 
-func (w *witness) word(r race, pair [2]kernel.Use, story []Step) *Race {
+func (w *witness) word(r race, story []Step, evidence string) *Race {
+	pair, _ := w.clash(r)
 	var told Race
 	var when, verbs [2]string
 	for i, turn := range [...]int{r.first + 1, r.second + 1} {
@@ -180,6 +233,6 @@ func (w *witness) word(r race, pair [2]kernel.Use, story []Step) *Race {
 		at := pair[i].Place.Mark(trace.Event{})
 		told.Accesses[i] = Step{Turn: turn, Task: w.ids[turn-1], Text: when[i] + " " + verbs[i] + " " + pair[i].What, File: at.File, Line: at.Line}
 	}
-	told.Text = fmt.Sprintf("%s before %s %s it; the other way round, the run does not fail", told.Accesses[0].Text, when[1], verbs[1])
+	told.Text = fmt.Sprintf("%s before %s %s it; %s", told.Accesses[0].Text, when[1], verbs[1], evidence)
 	return &told
 }

@@ -111,12 +111,12 @@ func takesLibpqOptions(t *testing.T, server *testenv.Database) {
 	}
 }
 
-type session struct {
+type testPool struct {
 	*Pool
 	t *testing.T
 }
 
-func open(t *testing.T, text string, connections int) session {
+func open(t *testing.T, text string, connections int) testPool {
 	t.Helper()
 	url, err := ParseURL(text)
 	if err != nil {
@@ -127,10 +127,10 @@ func open(t *testing.T, text string, connections int) session {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { pool.Close() })
-	return session{pool, t}
+	return testPool{pool, t}
 }
 
-func (s session) query(statement string, args ...any) [][]any {
+func (s testPool) query(statement string, args ...any) [][]any {
 	s.t.Helper()
 	ctx, cancel := context.WithTimeout(s.t.Context(), time.Minute)
 	defer cancel()
@@ -141,14 +141,14 @@ func (s session) query(statement string, args ...any) [][]any {
 	return rows.Values
 }
 
-func (s session) expect(want [][]any, statement string, args ...any) {
+func (s testPool) expect(want [][]any, statement string, args ...any) {
 	s.t.Helper()
 	if diff := cmp.Diff(want, s.query(statement, args...)); diff != "" {
 		s.t.Errorf("%s:\n%s", statement, diff)
 	}
 }
 
-func (s session) refuse(words, statement string, args ...any) {
+func (s testPool) refuse(words, statement string, args ...any) {
 	s.t.Helper()
 	if _, err := s.Query(s.t.Context(), statement, args); err == nil || !strings.Contains(err.Error(), words) {
 		s.t.Errorf("%s: got %v, want %q", statement, err, words)

@@ -12,7 +12,7 @@ import (
 	"github.com/hocket-dev/hocket/internal/taskfile"
 )
 
-func (s session) begin() taskfile.Transaction {
+func (s testPool) begin() taskfile.Transaction {
 	s.t.Helper()
 	tx, err := s.Begin(s.t.Context())
 	if err != nil {

@@ -14,5 +14,4 @@ mkdir node_modules/hocket
 tar -xzf "${tarballs[0]}" -C node_modules/hocket --strip-components=1
 [ $# -gt 0 ] || set -- ./*.test.mjs
 # The applications under test keep their pools open, as modules do.
-HOCKET_CHECKOUT=$root npm_config_local_prefix=services node servers.mjs \
-  node --test --test-force-exit --test-concurrency=2 --test-reporter="$root/web/test/summary.mjs" "$@"
+HOCKET_CHECKOUT=$root node servers.mjs node --test --test-force-exit --test-concurrency=2 --test-reporter=spec "$@"

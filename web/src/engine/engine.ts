@@ -23,12 +23,13 @@ function shareOfCore(): number {
   const start = performance.now();
   let now = start;
   let away = 0;
-  while (now - start < spinMs) {
+  // The count ends the loop where a browser has stopped the clock.
+  for (let readings = 0; now - start < spinMs && readings < 200_000; readings++) {
     const before = now;
     now = performance.now();
     if (now - before > longestReadingMs) away += now - before;
   }
-  return 1 - away / (now - start);
+  return now > start ? 1 - away / (now - start) : 1;
 }
 
 /** One Web Worker with its watchdog. It answers one request at a time. */

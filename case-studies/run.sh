@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # Searches published packages, on a scratch PostgreSQL and Redis. It needs the package that `./build.sh npm` makes.
-# Arguments name studies, such as `sessions`, whose stories it then prints. By default it runs all but `unaided`,
-# which depends on luck, and prints a count.
+# Arguments name studies, such as `sessions`. By default it runs all but `unaided`, which depends on luck.
 set -euo pipefail
 shopt -s extglob
 cd "$(dirname "$0")"
@@ -15,12 +14,8 @@ rm -rf node_modules/hocket
 mkdir node_modules/hocket
 tar -xzf "${tarballs[0]}" -C node_modules/hocket --strip-components=1
 
-reporter=spec
 files=("${@/%/.test.mjs}")
-if [ $# = 0 ]; then
-  reporter=../web/test/summary.mjs
-  files=(!(unaided).test.mjs)
-fi
+[ $# -gt 0 ] || files=(!(unaided).test.mjs)
 # The packages keep their pools open, as they do in an application.
 HOCKET_ONLY_SERVERS="postgres redis" node ../npm/test/services/servers.mjs \
-  node --test --test-force-exit --test-concurrency=2 --test-reporter=$reporter "${files[@]}"
+  node --test --test-force-exit --test-concurrency=2 --test-reporter=spec "${files[@]}"

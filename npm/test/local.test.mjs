@@ -148,6 +148,14 @@ test("a handler in the process is searched, through supertest, fetch, node:http 
   assert.deepEqual(await twice(() => app.inject("/")), [1]);
 });
 
+test("a server that was unref'd before the search needs no entry either", async () => {
+  const server = createServer((_, response) => response.end("here")).listen(0, "127.0.0.1");
+  await once(server.unref(), "listening");
+  const read = () =>
+    new Promise((resolve) => get({ ...server.address(), host: "127.0.0.1", agent: false }, resolve)).then(text);
+  assert.deepEqual(await results(read), ["here"]);
+});
+
 test("a request that its client gave up on still takes effect", async (t) => {
   let charges = 0;
   const url = await listen(t, (_, response) => response.end(String(++charges)));

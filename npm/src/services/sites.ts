@@ -21,6 +21,14 @@ interface Listed {
   readonly hosts: Set<string>;
 }
 
+/** As Node's diagnostic report lists it. */
+interface Handle {
+  type: string;
+  is_referenced: boolean;
+  localEndpoint?: { port: number } | null;
+  remoteEndpoint?: object | null;
+}
+
 const isLoopback = (host: string) => /^(localhost|127(\.\d+){3}|::1?|0\.0\.0\.0)$/.test(host);
 const plain = (host: string) => host.toLowerCase().replace(/^::ffff:(?=\d+\.)/, "");
 
@@ -32,6 +40,7 @@ export class Sites {
   readonly local: Site;
   private readonly listed: Listed[] = [];
   private readonly listening = new Set<NetServer>();
+  private reported: Handle[] | undefined;
   private readonly options: ExploreOptions<unknown>;
 
   constructor(options: ExploreOptions<unknown>) {
@@ -84,7 +93,7 @@ export class Sites {
 
   find(address: Address): Site | undefined {
     const listed = this.findListed(address);
-    if (!this.isLocal(address)) return listed;
+    if (!this.isLocal(address)) return listed ?? (this.isUnreferenced(address) ? this.local : undefined);
     return listed ? { ...listed, local: true } : this.local;
   }
 
@@ -102,6 +111,16 @@ export class Sites {
       );
     };
     return this.listed.find(matches)?.site;
+  }
+
+  /** A server that was unref'd before the search shows only in Node's diagnostic report, which is slow to make. */
+  private isUnreferenced({ host, port, path }: Address): boolean {
+    if (path || !isLoopback(plain(host))) return false;
+    this.reported ??= (mainGlobal.process.report.getReport() as { libuv: Handle[] }).libuv;
+    return this.reported.some(
+      (handle) =>
+        handle.type === "tcp" && !handle.is_referenced && !handle.remoteEndpoint && handle.localEndpoint?.port === port,
+    );
   }
 
   private isLocal({ host, port, path }: Address): boolean {

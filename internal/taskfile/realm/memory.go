@@ -182,13 +182,9 @@ func (m *memory) quietly(label string, code func()) {
 	code()
 }
 
-// The directives that a function of lib can begin with.
-const (
-	// memo says that it gives the same whichever turn calls it first. See [memory.quietly].
-	memo = "use memo"
-	// unordered says that its result does not depend on the order of any keys.
-	unordered = "use unordered"
-)
+// A function of lib that begins with the directive memo gives the same whichever turn calls it first: see
+// [memory.quietly]. One that begins with "use unordered" gives the same in any order of keys.
+const memo = "use memo"
 
 // recording is how the running code's accesses count.
 type recording struct {

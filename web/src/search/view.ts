@@ -106,7 +106,8 @@ function story(failure: Failure, state: State, { runner, store }: PanelContext):
 function race({ race }: Failure): HTMLElement[] {
   if (!race) return [];
   const places = new Set(race.accesses.map(placeName));
-  return [h("p", {}, `The race: ${race.text}. `, h("span", { class: "hint" }, [...places].join(" and ")))];
+  const lines = h("span", { class: "hint" }, [...places].join(" and "));
+  return [h("p", { class: "race" }, `The race: ${race.text}. `, lines)];
 }
 
 /** The judge's tasks are not the page's program, so its steps lead nowhere. */

@@ -98,12 +98,12 @@ func TestAProgramThatDrawsIsSearchedWithManySeeds(t *testing.T) {
 
 func TestEnoughEndsASearchOnceItCoversTheLowestBound(t *testing.T) {
 	program := compiled(t, asyncImports+`await Promise.all([1, 2, 3].map(async () => { await ping(); await ping(); }));`)
-	report := explore(t, program, search.Options{Enough: search.Effort{Schedules: 1, Turns: 1}})
+	report := explore(t, program, search.Options{Enumerate: true, Enough: search.Effort{Schedules: 1, Turns: 1}})
 	if report.Verdict != search.Bounded || *report.Bound != search.MinBound || !strings.Contains(report.Message, "up to 2 steps out of order") {
 		t.Error(report.Message)
 	}
 	little := search.Effort{Schedules: 100, Turns: 100_000}
-	report = explore(t, program, search.Options{Enough: little, Most: little})
+	report = explore(t, program, search.Options{Enumerate: true, Enough: little, Most: little})
 	if report.Verdict != search.Inconclusive || report.Schedules != 100 || *report.Bound != 1 {
 		t.Error(report.Message)
 	}

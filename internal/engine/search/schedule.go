@@ -55,9 +55,10 @@ func (r *Recorder) Choose(choice kernel.Choice) int {
 		p.task = int32(choice.Ready[pick].ID())
 	}
 	r.cost += choice.Cost(pick)
-	if choice.Kind == kernel.FaultChoice {
+	switch choice.Kind {
+	case kernel.FaultChoice:
 		r.faults += choice.Cost(pick)
-	} else if choice.Kind == kernel.TimerChoice {
+	case kernel.TimerChoice:
 		r.timers += choice.Cost(pick)
 	}
 	r.events = r.events || choice.Kind == kernel.EventChoice

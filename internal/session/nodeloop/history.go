@@ -43,7 +43,7 @@ func (h *history) follow(from int32, pick int64) int32 {
 	}
 	added := node{pick: pick, sibling: nodes[from].child}
 	nodes[from].child = int32(len(nodes))
-	*h = append(nodes, added)
+	*h = append(*h, added)
 	return int32(len(nodes))
 }
 

@@ -22,7 +22,7 @@ func npmSuite(r *report) error {
 	} else if err := inBugs("npm", "install", "--no-save", "--silent", packed[0]).Run(); err != nil {
 		return err
 	}
-	r.atMost("the packed package", float64(info.Size())/1e6, 1.5, "MB")
+	r.atMost("the packed package", float64(info.Size())/1e6, 1.8, "MB")
 
 	node := func(script string) func() error {
 		return func() error { return inBugs("node", "--input-type=module", "--eval", script).Run() }

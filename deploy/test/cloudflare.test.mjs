@@ -53,7 +53,8 @@ test("runs side by side each give the command line's trace", { timeout }, async 
 
 test("a search reports progress and spends its budget, though the clock stands still", { timeout }, async () => {
   const source = `import { task } from "hocket";
-    for (let i = 0; i < 8; i++) task(function* () { for (let n = 0; n < 8; n++) yield; });`;
+    let last; // every turn writes it, so that no schedule stands for another
+    for (let i = 0; i < 8; i++) task(function* () { for (let n = 0; n < 8; n++) { last = i; yield; } });`;
   const lines = (await answer("explore", { source, budget: 500 })).map((line) => JSON.parse(line));
   assert.ok(lines[0].progress);
   assert.equal(lines.at(-1).report.verdict, "inconclusive");

@@ -36,6 +36,6 @@ test("each rule for headers matches a file, and only names with a hash are kept 
     const matched = files.filter((name) => new RegExp(`^${pattern.replaceAll("*", ".*")}$`).test(name));
     assert.notDeepEqual(matched, [], pattern);
     if (!values["Cache-Control"]?.includes("immutable")) continue;
-    for (const name of matched) assert.match(name, /-[0-9A-Z]{8,}(\.\w+$|\/|$)/);
+    for (const name of matched) assert.match(name, /-[0-9A-Z]{8,}(\.\w+(\.br)?$|\/|$)/);
   }
 });

@@ -10,6 +10,7 @@ project=$(mktemp -d)
 trap 'rm -rf "$project"' EXIT
 cp -R "$root/npm/test/." "$project"
 cd "$project"
+rm -r services # those tests have packages of their own
 npm ci --ignore-scripts --prefer-offline --no-audit --no-fund --silent
 npm install --no-save --ignore-scripts --prefer-offline --no-audit --no-fund --silent "${tarballs[0]}"
 export HOCKET_CHECKOUT=$root

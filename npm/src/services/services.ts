@@ -16,6 +16,7 @@ import type { Site } from "./connection.ts";
 import { caller } from "./drivers.ts";
 import { Files } from "./files.ts";
 import { asHocket, inherit } from "./lineage.ts";
+import { letConnectionsOpen } from "./opening.ts";
 import { type Callback, Schedule } from "./schedule.ts";
 import { defaultWithin, Sites } from "./sites.ts";
 import { Sockets } from "./sockets.ts";
@@ -84,6 +85,7 @@ export class Services {
 
   /** Call it after the hook that gives resources their scope is on. It rejects if a server cannot be used. */
   async open(): Promise<void> {
+    await letConnectionsOpen();
     this.hook.enable();
     this.sockets.install(this.patches);
     this.files.install(this.patches);

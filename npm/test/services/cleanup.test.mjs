@@ -127,6 +127,12 @@ test("the verdict tells of statements from beside the search", needs("postgres")
   assert.match(message, /were not searched/);
 });
 
+test("a client that is still connecting when the search begins is searched", needs("redis"), async () => {
+  const address = await database("redis");
+  const redis = new Redis(address);
+  assert.deepEqual(await outcomesOf(() => redis.echo("ready"), { services: [address] }), ['"ready"']);
+});
+
 test("a hash of bcrypt can finish second", async () => {
   const salt = bcrypt.genSaltSync(4);
   const race = () => Promise.race([1, 2].map((n) => bcrypt.hash("secret", salt).then(() => n)));

@@ -133,7 +133,7 @@ build) build ;;
 site) site ;;
 npm) npm_package ;;
 serve)
-  build
+  HOCKET_QUICK=1 build # on this machine the download's size does not matter
   exec bin/hocket serve dist --listen "${2:-127.0.0.1:8000}"
   ;;
 test)

@@ -2,7 +2,7 @@
 
 import { lookup } from "node:dns/promises";
 import { Server as HttpServer } from "node:http";
-import { Server as NetServer } from "node:net";
+import type { Server as NetServer } from "node:net";
 import { resolve } from "node:path";
 import { Server as TlsServer } from "node:tls";
 import type { ExploreOptions } from "../../hocket.d.ts";
@@ -29,6 +29,9 @@ interface Handle {
   remoteEndpoint?: object | null;
 }
 
+const speaksHttp = (server: unknown): server is NetServer =>
+  server instanceof HttpServer || (server instanceof TlsServer && "httpAllowHalfOpen" in server);
+
 const isLoopback = (host: string) => /^(localhost|127(\.\d+){3}|::1?|0\.0\.0\.0)$/.test(host);
 const plain = (host: string) => host.toLowerCase().replace(/^::ffff:(?=\d+\.)/, "");
 
@@ -53,7 +56,7 @@ export class Sites {
       fails: 0,
     };
     this.local = { service, server: httpServer(), local: true };
-    for (const handle of activeHandles()) this.listens(handle);
+    for (const server of activeHandles().filter(speaksHttp)) this.listening.add(server);
   }
 
   get all(): Site[] {
@@ -85,8 +88,7 @@ export class Sites {
 
   /** Is told of each server that begins to listen. */
   listens(server: unknown): void {
-    const speaksHttp = server instanceof HttpServer || (server instanceof TlsServer && "httpAllowHalfOpen" in server);
-    if (!speaksHttp || !(server instanceof NetServer)) return;
+    if (!speaksHttp(server)) return;
     this.listening.add(server);
     server.once("close", () => this.listening.delete(server));
   }

@@ -101,12 +101,7 @@ export class Statements {
         statement.handler = { flow: { number: go.serve(), name: request.verb }, place: undefined };
       connection.allow(exchange);
     };
-    const deliver = (lost: boolean) => {
-      line.statements.splice(line.statements.indexOf(statement), 1);
-      this.lost ||= lost;
-      if (lost) connection.break();
-      else connection.deliver(exchange, exchange.cause);
-    };
+    const deliver = (lost: boolean) => this.reply(connection, statement, lost, exchange, exchange.cause);
     const cause = exchange.cause as Lineage;
     const operation = {
       service,
@@ -132,13 +127,23 @@ export class Statements {
       describe: () => (exchange ? `more of the answer to ${exchange.request.describe()}` : "a message from the server"),
       touches: () => [],
       arrive: (call) => call.answer(false, () => piece?.describe?.() ?? ""),
-      deliver: (lost) => {
-        line.statements.splice(line.statements.indexOf(statement), 1);
-        this.lost ||= lost;
-        if (lost) connection.break();
-        else connection.deliver(exchange, cause);
-      },
+      deliver: (lost) => this.reply(connection, statement, lost, exchange, cause),
     });
+  }
+
+  /** Gives the driver what has come for a call, or breaks the connection if that was lost. */
+  private reply(
+    connection: Connection,
+    statement: Statement,
+    lost: boolean,
+    exchange?: Exchange,
+    cause?: Lineage,
+  ): void {
+    const { statements } = this.lines.get(connection) as Line;
+    statements.splice(statements.indexOf(statement), 1);
+    this.lost ||= lost;
+    if (lost) connection.break();
+    else connection.deliver(exchange, cause);
   }
 
   private block(connection: Connection, statement: Statement, holders: Connection[]): void {

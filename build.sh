@@ -116,6 +116,8 @@ run_tests() {
 
 lint() {
   export GOGC=400 # the linters spend half their time collecting garbage
+  # A cache that checkouts share gives findings with another checkout's paths, where no `nolint` is found.
+  export GOLANGCI_LINT_CACHE=$PWD/bin/lint-cache
   golangci-lint run ./...
   for_page golangci-lint run ./wasm/...
   # `unused` does not know that go:wasmexport is a use.

@@ -21,7 +21,9 @@ const browser = await puppeteer.launch({ browser: "firefox", executablePath, tim
 const page = await browser.newPage();
 const errors = [];
 page.setDefaultTimeout(timeout);
-page.on("pageerror", (error) => errors.push(error));
+// Firefox reports a download that is cut off by leaving the page as an error of that page.
+const isCutOff = (error) => /^Failed to read data from the ReadableStream: .AbortError/.test(error.message);
+page.on("pageerror", (error) => isCutOff(error) || errors.push(error));
 await page.setViewport({ width: 1440, height: 900 });
 after(async () => {
   await browser.close();

@@ -17,38 +17,28 @@ export type FindPrivateFields = (made: Class) => PrivateFields | undefined;
 export const sourceOf = (code: unknown): string => Function.prototype.toString.call(code);
 export const tagOf = (value: object): string => Object.prototype.toString.call(value).slice(8, -1);
 
-/** What an object inherits from the program's own classes, the nearest class first. */
-interface Inheritance {
-  classes: Class[];
-  methods: ReadonlyMap<string, Method>;
-}
+const classOf = (prototype: object): Class | undefined =>
+  Object.getOwnPropertyDescriptor(prototype, "constructor")?.value;
 
-const inheritances = new WeakMap<object, Inheritance>();
-const nothing: Inheritance = { classes: [], methods: new Map() };
-
-function inheritanceOf(value: object): Inheritance {
-  "use memo";
+/** The prototypes of the program's own that an object inherits from, the nearest first. */
+function prototypesOf(value: object): object[] {
   const prototype: object | null = Object.getPrototypeOf(value);
-  if (prototype === null || prototype === Object.prototype) return nothing;
-  let known = inheritances.get(prototype);
-  if (!known) {
-    const made = Object.getOwnPropertyDescriptor(prototype, "constructor")?.value;
-    const { classes } = inheritanceOf(prototype);
-    const isBuiltIn = typeof made === "function" && sourceOf(made).endsWith("[native code] }");
-    known = isBuiltIn ? nothing : { classes: made ? [made, ...classes] : classes, methods: methodsOf(prototype) };
-    inheritances.set(prototype, known);
-  }
-  return known;
+  if (prototype === null || prototype === Object.prototype) return [];
+  const made = classOf(prototype);
+  const isBuiltIn = typeof made === "function" && sourceOf(made).endsWith("[native code] }");
+  return isBuiltIn ? [] : [prototype, ...prototypesOf(prototype)];
 }
 
-const classesOf = (value: object): Class[] => inheritanceOf(value).classes;
+const classesOf = (value: object): Class[] => prototypesOf(value).flatMap((prototype) => classOf(prototype) ?? []);
 
 /** The methods of an object, its own and its classes'. It runs no getter. */
 export function methodsOf(value: object): Map<string, Method> {
-  const methods = new Map(inheritanceOf(value).methods);
-  for (const name of Object.getOwnPropertyNames(value)) {
-    const method = name !== "constructor" && Object.getOwnPropertyDescriptor(value, name)?.value;
-    if (typeof method === "function" && !isClass(method)) methods.set(name, method);
+  const methods = new Map<string, Method>();
+  for (const holder of [...prototypesOf(value).reverse(), value]) {
+    for (const name of Object.getOwnPropertyNames(holder)) {
+      const method = name !== "constructor" && Object.getOwnPropertyDescriptor(holder, name)?.value;
+      if (typeof method === "function" && !isClass(method)) methods.set(name, method);
+    }
   }
   return methods;
 }

@@ -111,6 +111,7 @@ export function call(link: Link, name: string, method: Method, self: unknown, ar
 
 /** Says whether a property holds more methods, as db.users does in db.users.find(). */
 export function hasMethods(value: object, depth = 0): boolean {
+  "use unordered";
   if (Object.prototype.toString.call(value) !== "[object Object]") return false;
   if (builtInClass(value) !== "Object") return true;
   return Object.values(value).some(
@@ -124,10 +125,7 @@ function atADistance(link: Link, service: object, name: string, self?: object): 
   const made = new Map<string, [original: unknown, distant: object]>();
   function distant(key: string, part: object): object | undefined {
     "use memo"; // tells reduction that it does not matter who asks first
-    if (made.get(key)?.[0] !== part) {
-      if (typeof part !== "function" && !hasMethods(part)) return part;
-      made.set(key, [part, atADistance(link, part, `${name}.${key}`, service)]);
-    }
+    if (made.get(key)?.[0] !== part) made.set(key, [part, atADistance(link, part, `${name}.${key}`, service)]);
     return made.get(key)?.[1];
   }
   // The target is a stand-in, since a proxy may not change the properties of a frozen object.
@@ -138,7 +136,8 @@ function atADistance(link: Link, service: object, name: string, self?: object): 
         return Reflect.get(target, key);
       }
       const part: unknown = Reflect.get(service, key);
-      return typeof key === "symbol" || Object(part) !== part ? part : distant(key, part as object);
+      const isCalled = typeof part === "function" || (Object(part) === part && hasMethods(part as object));
+      return isCalled && typeof key === "string" ? distant(key, part as object) : part;
     },
     set: (_, key, value) => Reflect.set(service, key, value),
     has: (_, key) => key in service,

@@ -93,6 +93,28 @@ func TestReductionSeesTheConflictOfEachPairOfUses(t *testing.T) {
 	}
 }
 
+// Only the first call of a thenable's two functions does anything, so nothing shows what a later one would have done.
+func TestReductionSeesWhoSettlesAThenableHoweverThatIsMade(t *testing.T) {
+	for _, thenable := range []string{
+		`{ then(a, b) { keep(a, b); } }`, `{ then: keep }`, `{ [name]: keep }`, `{ then() { keep(...arguments); } }`,
+		`{ then(...pair) { kept = pair; } }`, `{ get then() { return keep; } }`, `new (class { then = keep; })()`,
+		`new (class { [name](a, b) { keep(a, b); } })()`, `(o[name] = keep, o)`, `(o.then = keep, o)`, `(o.then = (a, b) => keep(a, b), o)`,
+		`([o.then] = [keep], o)`, `Object.fromEntries([[name, keep]])`, `Object.create(null, { then: { value: keep } })`,
+		`Object.defineProperty(o, name, { value: keep })`, `Object.defineProperties(o, { ["th" + "en"]: { value: keep } })`,
+		`new Proxy(o, { get: () => keep })`, `JSON.parse('{"then":0}', (key, value) => (key ? keep : value))`,
+	} {
+		program := compiled(t, sharingHead+`let kept, result; const o = {}, name = "then", keep = (...pair) => void (kept = pair);
+			Promise.resolve(`+thenable+`).then((value) => (result = value), (error) => (result = -error));
+			const trip = remote(() => 7);
+			trip().then(() => kept[0](1));
+			trip().then(() => kept[param("second", 0)](2));
+			outcome(() => result);`)
+		for second := range 2 {
+			checkReduction(t, program, map[string]any{"second": float64(second)}, 300)
+		}
+	}
+}
+
 func btoi(b bool) int {
 	if b {
 		return 1
@@ -128,7 +150,7 @@ var (
 
 func drawSharing(t *rapid.T, all []family) string {
 	f := rapid.SampledFrom(all).Draw(t, "family")
-	async := f.async || rapid.IntRange(0, 2).Draw(t, "async") > 0
+	async := f.async || !strings.HasPrefix(f.name, "generator") && rapid.IntRange(0, 2).Draw(t, "async") > 0
 	head, pause, frames := "function* ()", "(yield)", generatorFrames
 	source := sharingHead + f.setup + "\nconst m = mutex(), cell = shared(0);\n"
 	if async {

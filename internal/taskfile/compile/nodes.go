@@ -21,6 +21,11 @@ func isFunction(e ast.Expression) bool {
 	return false
 }
 
+func isSuper(e ast.Expression) bool {
+	_, ok := e.(*ast.SuperExpression)
+	return ok
+}
+
 func identifier(name unistring.String, at file.Idx) *ast.Identifier {
 	return &ast.Identifier{Name: name, Idx: at}
 }

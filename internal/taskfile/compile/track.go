@@ -19,7 +19,7 @@ type tracker struct {
 	// temporaries are those of the function that the tracker is in, which only its body can use.
 	temporaries []*ast.Binding
 	inBody      bool
-	thenables   map[any]bool // the functions that are called "then"
+	thenables   map[any]bool // see [tracker.followsThen]
 	setters     map[any]bool
 	lastName    int
 }
@@ -122,13 +122,12 @@ func (t *tracker) structure(node any, descend func()) any {
 	case *ast.LabelledStatement:
 		n.Statement = t.statement(n.Statement)
 	case *ast.PropertyKeyed:
-		t.thenables[n.Value], t.setters[n.Value] = nameOf(n.Key) == "then", n.Kind == ast.PropertyKindSet
-		descend()
+		t.setters[n.Value] = n.Kind == ast.PropertyKindSet
+		t.definition(&n.Key, &n.Computed, n.Kind, n.Value, descend)
 	case *ast.MethodDefinition:
-		t.thenables[n.Body], t.setters[n.Body] = nameOf(n.Key) == "then", n.Kind == ast.PropertyKindSet
-		descend()
+		t.setters[n.Body] = n.Kind == ast.PropertyKindSet
+		t.definition(&n.Key, &n.Computed, n.Kind, n.Body, descend)
 	case *ast.FunctionLiteral:
-		t.thenables[n] = t.thenables[n] || n.Name != nil && n.Name.Name == "then"
 		t.function(n, n.ParameterList, func() *ast.BlockStatement { return n.Body })
 	case *ast.ArrowFunctionLiteral:
 		t.function(n, n.ParameterList, func() *ast.BlockStatement { return blockBody(n) })
@@ -136,11 +135,7 @@ func (t *tracker) structure(node any, descend func()) any {
 		n.SuperClass = t.expression(n.SuperClass)
 		walk(n.Body, t.visit)
 	case *ast.FieldDefinition:
-		n.Key = t.expression(n.Key)
-		inBody := t.inBody
-		t.inBody = false
-		n.Initializer = t.expression(n.Initializer)
-		t.inBody = inBody
+		t.definition(&n.Key, &n.Computed, ast.PropertyKindValue, n.Initializer, func() { t.field(n) })
 	case *ast.ClassDeclaration:
 		descend()
 		if name := n.Class.Name; t.variables[name].shared() {
@@ -164,6 +159,14 @@ func (t *tracker) structure(node any, descend func()) any {
 		descend()
 	}
 	return node
+}
+
+func (t *tracker) field(n *ast.FieldDefinition) {
+	n.Key = t.expression(n.Key)
+	inBody := t.inBody
+	t.inBody = false
+	n.Initializer = t.expression(n.Initializer)
+	t.inBody = inBody
 }
 
 // nameDeclared tells of the functions that a block makes as it begins.

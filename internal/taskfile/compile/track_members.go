@@ -24,7 +24,7 @@ func parts(member ast.Expression) (object *ast.Expression, key ast.Expression) {
 func (t *tracker) member(member ast.Expression, hook unistring.String) ast.Expression {
 	object, key := parts(member)
 	at, held := key.Idx0(), callOf(trackHeld, key.Idx0())
-	if _, ok := (*object).(*ast.SuperExpression); ok {
+	if isSuper(*object) {
 		noted := callOf(hook, at, &ast.ThisExpression{Idx: at}, t.expression(key))
 		return &ast.BracketExpression{Left: *object, Member: sequence(noted, held), LeftBracket: at, RightBracket: at}
 	}
@@ -60,7 +60,8 @@ func (t *tracker) unary(n *ast.UnaryExpression) ast.Expression {
 func (t *tracker) assignment(n *ast.AssignExpression) ast.Expression {
 	object, key := parts(n.Left)
 	pauses := t.pausing[n.Right]
-	t.thenables[n.Right] = object != nil && nameOf(key) == "then"
+	_, isDot := n.Left.(*ast.DotExpression)
+	followed := isDot && nameOf(key) == "then" && n.Operator == token.ASSIGN && t.followsThen(n.Right)
 	n.Right = t.expression(n.Right)
 	name, isName := n.Left.(*ast.Identifier)
 	switch {
@@ -71,6 +72,8 @@ func (t *tracker) assignment(n *ast.AssignExpression) ast.Expression {
 		}
 	case object == nil:
 		n.Right = t.destructure(n.Left, n.Right)
+	case followed && !isSuper(*object):
+		*object = callOf(trackUnknown, n.Idx0(), t.expression(*object)) // the engine reads it with no hook
 	case pauses || n.Operator == token.LOGICAL_AND || n.Operator == token.LOGICAL_OR || n.Operator == token.COALESCE:
 		return t.withTemporaries(n.Idx0(), func() ast.Expression { return t.lateAssignment(n) })
 	default:
@@ -85,7 +88,7 @@ func (t *tracker) assignment(n *ast.AssignExpression) ast.Expression {
 func (t *tracker) lateAssignment(n *ast.AssignExpression) ast.Expression {
 	at := n.Idx0()
 	object, key := parts(n.Left)
-	if _, ok := (*object).(*ast.SuperExpression); ok {
+	if isSuper(*object) {
 		n.Left = t.member(n.Left, trackSet)
 		return sequence(callOf(trackBlind, at), n)
 	}
@@ -135,7 +138,7 @@ func (t *tracker) chain(e, otherwise ast.Expression, use func(ast.Expression) as
 		*place = base
 		if object, _ := parts(start); object != nil && call != nil {
 			var this ast.Expression = &ast.ThisExpression{Idx: at}
-			if _, isSuper := (*object).(*ast.SuperExpression); !isSuper {
+			if !isSuper(*object) {
 				this = t.temporary(at)
 				*object = assign(this, *object)
 			}

@@ -10,7 +10,6 @@ import (
 // binding tracks a declaration.
 func (t *tracker) binding(n *ast.Binding) {
 	name, isName := n.Target.(*ast.Identifier)
-	t.thenables[n.Initializer] = isName && name.Name == "then"
 	n.Initializer = t.expression(n.Initializer)
 	switch {
 	case !isName:
@@ -128,7 +127,10 @@ func (t *tracker) function(node any, parameters *ast.ParameterList, body func() 
 	outer, inBody := t.temporaries, t.inBody
 	t.temporaries, t.inBody = nil, false
 	literal, _ := node.(*ast.FunctionLiteral)
-	opening := t.parameters(parameters, literal, t.foreign && t.thenables[node])
+	opening := t.parameters(parameters, literal)
+	if t.thenables[node] {
+		opening = append(opening, t.followResolvers(parameters)...)
+	}
 	t.inBody = true
 	if arrow, ok := node.(*ast.ArrowFunctionLiteral); ok {
 		walk(arrow.Body, t.visit)
@@ -165,7 +167,7 @@ func (t *tracker) obey(body *ast.BlockStatement) {
 //
 // No hook can get at the value of a pattern there. So the patterns move into a last parameter that
 // matches nothing, and whose defaults therefore always run: (p, ...{ none: { a } = get(p, "a") }).
-func (t *tracker) parameters(list *ast.ParameterList, literal *ast.FunctionLiteral, thenable bool) (opening []ast.Statement) {
+func (t *tracker) parameters(list *ast.ParameterList, literal *ast.FunctionLiteral) (opening []ast.Statement) {
 	at, generator := list.Opening, literal != nil && literal.Generator
 	var late []ast.Property
 	bind := func(target, value ast.Expression) {
@@ -182,9 +184,6 @@ func (t *tracker) parameters(list *ast.ParameterList, literal *ast.FunctionLiter
 			t.pattern(pattern, true)
 		} else {
 			t.pattern(parameter.Target, false)
-		}
-		if name, ok := parameter.Target.(*ast.Identifier); ok && thenable && i < 2 {
-			open(assign(name, callOf(trackResolver, at, name)))
 		}
 	}
 	t.pattern(list.Rest, false)

@@ -25,7 +25,8 @@ const (
 	trackAwaited  = own + "$awaited"  // (value)
 	trackRest     = own + "$rest"     // (arguments, from) gives a rest parameter
 	trackStarted  = own + "$started"  // (scope), which a generator got when it was made
-	trackResolver = own + "$resolver" // (function) gives a stand-in, for a thenable to call
+	trackResolver = own + "$resolver" // (function, scope) gives a stand-in, for a thenable to call
+	trackDefines  = own + "$defines"  // (key), of a property that an object literal or a class has
 	trackUnknown  = own + "$unknown"  // (value), in a turn that may touch anything
 	trackBlind    = own + "$blind"    // (value), after which every turn may
 	trackEnter    = own + "$enter"    // (directive), which a function of the realm's own begins with
@@ -36,8 +37,8 @@ const (
 // what the same code gives when it is not tracked.
 var TrackHooks = []string{
 	trackScope, trackLoad, trackStore, trackGet, trackSet, trackDelete, trackIn, trackHeld, trackScan, trackGetAny,
-	trackFresh, trackResult, trackNew, trackBuilt, trackAwaited, trackRest, trackStarted, trackResolver, trackUnknown, trackBlind,
-	trackEnter, trackLeave,
+	trackFresh, trackResult, trackNew, trackBuilt, trackAwaited, trackRest, trackStarted, trackResolver, trackDefines,
+	trackUnknown, trackBlind, trackEnter, trackLeave,
 }
 
 // Tracked gives the same program with [TrackHooks], or nil if that passes a limit of the compiler.

@@ -192,6 +192,7 @@ func (a Argument) Body() *kernel.Op {
 		a.Refuse("a generator function, written `function* () {…}`, or an async function")
 	}
 	if object := a.Value.(*goja.Object); AsOperation(object) == nil {
+		a.Runtime.memory.claim(object)
 		if object.GetSymbol(claimed) != nil {
 			panic(a.Runtime.VM.NewTypeError("%s: this generator has been given to a task already, and runs only once; pass the function that makes it", a.Function))
 		}

@@ -12,6 +12,8 @@ import (
 type builtIns struct {
 	all     []*builtIn
 	strings *builtIn
+	// generators is what the prototypes of all generators inherit from.
+	generators *goja.Object
 	// These are as goja has them.
 	hasOwn, isView, describe, ownKeys, call native
 	// building is the constructor that new is calling, and viewing its first argument.
@@ -63,6 +65,7 @@ func (m *memory) findBuiltIns() {
 	m.call = method(m.original("Function").Get("prototype").(*goja.Object), "call")
 	m.findPromises()
 	unnamed := m.Must(m.VM.RunProgram(unnamedBuiltIns)).(*goja.Object)
+	m.generators = unnamed.Get("Generator").(*goja.Object)
 	for _, path := range unnamed.Keys() {
 		m.addBuiltIn(path, unnamed.Get(path))
 	}

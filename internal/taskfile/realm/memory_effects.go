@@ -120,7 +120,8 @@ func addObjectEffects(add effectAdder) {
 	add(both, "getOwnPropertyDescriptors", makes(2, scansArgument(before(func(m *memory, c goja.FunctionCall) { m.adaptAll(c.Argument(0)) }, calls))))
 	add(both, "isFrozen isSealed isExtensible", readsArgument(0, calls))
 	add(both, "freeze seal preventExtensions", before(func(m *memory, c goja.FunctionCall) { m.write(c.Argument(0)) }, calls))
-	add(both, "fromEntries", makes(1, before(func(m *memory, c goja.FunctionCall) { m.readPairs(c.Argument(0)) }, calls)))
+	add(both, "fromEntries", makes(1, before(func(m *memory, c goja.FunctionCall) { m.readPairs(c.Argument(0)) }, definesKeys(calls))))
+	add(both, "defineProperties", definesKeys(touchesAnything))
 	add(both, "assign", before((*memory).assign, calls))
 	add(both, "deleteProperty", before(func(m *memory, c goja.FunctionCall) { m.set(c.Argument(0), c.Argument(1), true) }, calls))
 	add(both, "defineProperty", before(func(m *memory, c goja.FunctionCall) {
@@ -140,7 +141,7 @@ func addObjectEffects(add effectAdder) {
 		if Given(c.Argument(1)) {
 			m.unknown()
 		}
-	}, calls)))
+	}, definesKeys(calls))))
 	add(both, "apply", readsArgument(2, calls))
 	add(both, "construct", constructs)
 }
@@ -245,9 +246,14 @@ func (m *memory) callable(value goja.Value) native {
 
 func parsesJSON(m *memory, original native, c goja.FunctionCall) goja.Value {
 	if Given(c.Argument(1)) {
-		return callsBack(1, (*memory).result)(m, original, c) // a reviver can put in old objects
+		return callsBack(1, (*memory).revived)(m, original, c) // a reviver can put in old objects
 	}
 	return makes(MaxJSONDepth, calls)(m, original, c)
+}
+
+func (m *memory) revived(value goja.Value) goja.Value {
+	m.blind = m.blind || m.callable(value) != nil // its key may be "then"
+	return m.result(value)
 }
 
 // matches is for a method of a regular expression, which may move its lastIndex.
@@ -299,6 +305,18 @@ func resumes(m *memory, original native, c goja.FunctionCall) goja.Value {
 		}
 	}()
 	return original(c)
+}
+
+// claim notes that a generator is given to a task, which only the first to try can do.
+func (m *memory) claim(generator *goja.Object) {
+	if m == nil {
+		return
+	}
+	if r := m.recordOf(generator); r.named {
+		m.note(r, whole, "", kernel.Write)
+	} else {
+		m.unknown()
+	}
 }
 
 // objectKey begins the text of a map's key that is an object.

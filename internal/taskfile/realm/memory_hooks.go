@@ -40,7 +40,10 @@ func (m *memory) makeHooks() {
 	passing(func(value, _ goja.Value) { m.awaited(value) })
 	giving(m.onRest)
 	passing(func(scope, _ goja.Value) { m.started(scope) })
-	giving(func(c goja.FunctionCall) goja.Value { return m.resolver(c.Argument(0), m.giveName(new(record))) })
+	giving(func(c goja.FunctionCall) goja.Value {
+		return m.resolver(c.Arguments[0], m.scopes[c.Arguments[1].ToInteger()])
+	})
+	passing(func(key, _ goja.Value) { m.defines(key) })
 	passing(func(_, _ goja.Value) { m.unknown() })
 	passing(func(_, _ goja.Value) { m.blind = true })
 	passing(func(directive, _ goja.Value) { m.enter(directive.String(), memo) })
@@ -105,11 +108,20 @@ func itemsOf(list goja.Value) (items []goja.Value) {
 	return items
 }
 
-// started names the generator that has just begun after the scope which its call made.
+// started is for a generator that has just begun. If no hook saw it made, it is named after its call's scope.
 func (m *memory) started(scope goja.Value) {
-	if r, made := m.recordOf(m.generator), m.scopes[scope.ToInteger()]; r != nil && !r.named {
+	switch r, made := m.recordOf(m.generator), m.scopes[scope.ToInteger()]; {
+	case r == nil:
+	case !r.named:
 		r.name, r.seen, r.named = made.name, made.seen, true
+	case r.seen != made.seen: // a later turn took it for new
+		m.blind = true
 	}
+}
+
+func (m *memory) isGenerator(object *goja.Object) bool {
+	own := object.Prototype()
+	return own != nil && own.ExportType() != proxyType && own.Prototype() == m.generators
 }
 
 // result looks at what a call gave. Each promise passes through here, or through a built-in, in the
@@ -117,10 +129,10 @@ func (m *memory) started(scope goja.Value) {
 func (m *memory) result(value goja.Value) goja.Value {
 	object, ok := value.(*goja.Object)
 	switch {
-	case !ok || m.records[object] != nil:
-	case isPromise(object):
+	case !ok || m.records[object] != nil || object.ExportType() == proxyType:
+	case isPromise(object) || m.isGenerator(object):
 		m.fresh(object)
-	case object.ClassName() == "Function" && object.ExportType() != proxyType:
+	case object.ClassName() == "Function":
 		m.blind = m.blind || isFromText(object)
 	}
 	return value
@@ -156,7 +168,9 @@ func (m *memory) construct(class, list goja.Value) {
 	case "Map", "WeakMap":
 		m.readPairs(first)
 	case "Proxy":
-		m.fixHandler(goja.FunctionCall{Arguments: arguments}.Argument(1))
+		if len(arguments) > 1 {
+			_ = list.(*goja.Object).Set("1", m.watchHandler(arguments[1]))
+		}
 	case "Promise":
 		m.blind = m.blind || base.object != class // a subclass has ways of its own to settle
 		if len(arguments) > 0 {
@@ -208,17 +222,5 @@ func (m *memory) readNested(value goja.Value, depth int) {
 		for _, item := range itemsOf(value) {
 			m.readNested(item, depth-1)
 		}
-	}
-}
-
-func (m *memory) fixHandler(handler goja.Value) {
-	r := m.recordOf(handler)
-	if r == nil {
-		return
-	}
-	m.scanInherited(handler)
-	r.engineReads = true
-	if tag := marked(r.object.Get("get"), goja.SymToStringTag); tag != nil { // an async trap makes promises unseen
-		m.blind = true
 	}
 }

@@ -89,6 +89,9 @@ func (m *memory) set(object, key goja.Value, deletes bool) {
 		return
 	}
 	m.get(object, key) // a prototype may have a setter
+	if !deletes {
+		m.defines(key)
+	}
 	if r.engineReads || slices.Contains(protocol, name) || strings.HasPrefix(name, "@@Symbol.") {
 		m.note(r, engine, "", kernel.Write)
 	}

@@ -169,7 +169,7 @@ function judge({ options, place, refuse }: Request, session: Session, result: Re
   if (folder && process.env.HOCKET_TRACE_ALL) {
     report.message += `\nthe trace of one schedule is in ${writeTrace(session.engine, folder)}`;
   }
-  report.message = [report.message, ...session.caveats].join("\n");
+  report.message = [report.message, ...session.caveats.values()].join("\n");
   if (session.caveats.size > 0 && report.verdict === "pass") report.verdict = "bounded";
   if (report.schedules === 0) throw refuse(report.message, { report });
   if (replayed || report.verdict !== "inconclusive") return report;

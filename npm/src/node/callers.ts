@@ -1,7 +1,7 @@
 // Tells the application's timers from those that belong to no schedule.
 
 import fs from "node:fs";
-import { stackBelow } from "../text/places.ts";
+import { type Running, stackBelow } from "../text/places.ts";
 
 /** What stands between a caller and its timer. */
 const relays = /^node:(internal\/(async_hooks|timers|promise_hooks|util|per_context)|timers|util)\b/;
@@ -25,8 +25,8 @@ const driver = new RegExp(`[\\\\/]node_modules[\\\\/](${packages.join("|")})[\\\
 const bookkeeper = /[\\/]node_modules[\\/]graceful-fs[\\/]/;
 
 /** The files whose code has called into Hocket, the nearest first. */
-export function callingFiles(depth: number): string[] {
-  const files = stackBelow(callingFiles, depth).map((site) => site.getFileName());
+export function callingFiles(depth: number, below: Running = callingFiles): string[] {
+  const files = stackBelow(below, depth).map((site) => site.getFileName());
   return files.filter((file): file is string => Boolean(file) && file !== __filename && !relays.test(file as string));
 }
 

@@ -43,10 +43,16 @@ function virtual(
   key: string,
   replacement: (run: Run, ...args: never[]) => unknown,
 ): void {
-  patches.wrap(target, key, (original) => (...args) => {
-    const run = currentRun();
-    return run && !run.session.isDriver() ? replacement(run, ...(args as never[])) : original.apply(target, args);
-  });
+  patches.wrap(
+    target,
+    key,
+    (original) =>
+      function wrapper(...args) {
+        const run = currentRun();
+        if (!run || run.session.isDriver(wrapper)) return original.apply(target, args);
+        return replacement(run, ...(args as never[]));
+      },
+  );
 }
 
 function replaceClocks(patches: Patches): void {

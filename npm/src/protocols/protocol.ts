@@ -48,6 +48,8 @@ export interface Piece {
   readonly last: boolean;
   /** It is news that the application acts on, such as a published message, and so an event of the schedule. */
   readonly news?: boolean | undefined;
+  /** On a last piece: what a green verdict does not cover, because of how the request was run. */
+  readonly caveat?: string | undefined;
   /** On a last piece: the server refused the request. */
   readonly failed?: boolean | undefined;
   /** On a last piece, or on news: the rows, the count, the error or the status, in one line. Only for a trace. */
@@ -86,6 +88,10 @@ export interface Conversation {
   timeOut?(request: Request): Promise<void>;
   /** If the connection listens for news, resolves once all that the server has for it so far has been cut. */
   catchUp?(): Promise<void> | undefined;
+  /** Counts the moments at which it may have let a waiter go on. Without it, every answer is such a moment. */
+  readonly releases?: number;
+  /** Guesses whether its request under way waits for another conversation. A wrong guess costs only time. */
+  mayWaitFor?(other: Conversation): boolean;
   /** The server is to speak first, or next, though no request is waiting: a greeting, or a step of a handshake. */
   readonly expectsServer: boolean;
   /** By the server's own status, after the latest answer. */
@@ -105,8 +111,8 @@ export interface Server {
   /** Its clients put the requests of unrelated callers on one connection, as Redis clients do. */
   readonly multiplexed: boolean;
   follow(link: Link): Conversation;
-  /** Is called after `setup`, before each schedule. */
-  begin?(clock: Clock): Promise<void> | undefined;
+  /** Is called after `setup`, before each schedule. The last one of a search with a verdict repeats the first. */
+  begin?(clock: Clock, last: boolean): Promise<void> | undefined;
   /** Is called when a schedule is over and its connections are idle. */
   end?(clock: Clock): Promise<void> | undefined;
   /**

@@ -17,8 +17,8 @@ export function processWide<T extends object>(name: string): Partial<T> {
 }
 
 /** Keeps the present AsyncLocalStorage stores, to run something in them later as the scope's code. */
-export function capture(scope: object | null): AsyncResource {
-  const resource: AsyncResource & { [owner]?: object | null } = new AsyncResource("Hocket", {
+export function capture(scope: object | null | undefined): AsyncResource {
+  const resource: AsyncResource & { [owner]?: object | null | undefined } = new AsyncResource("Hocket", {
     requireManualDestroy: true,
   });
   resource[owner] = scope;

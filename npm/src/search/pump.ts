@@ -3,12 +3,24 @@
 // Node runs a batch of immediates one after another, with nothing but those ticks and microtasks between
 // them. That costs a fraction of a round of the event loop, and no other code can get in.
 
-import { setImmediate } from "../node/timers.ts";
+import { clearTimeout, setImmediate, setTimeout } from "../node/timers.ts";
 import type { Steps, Wait } from "../node/waiting.ts";
+import { capture } from "../run/context.ts";
+import type { Session } from "../run/session.ts";
+
+/** In milliseconds. */
+const tick = 10;
 
 /** After a batch of so many steps, the test runner's timers and I/O get their round. */
-export function pump<T>(steps: Steps<T>, batch: number): Promise<T> {
-  return new Promise((resolve, reject) => {
+export function pump<T>(session: Session, steps: Steps<T>, batch: number): Promise<T> {
+  const clock = setTimeout(() => {
+    session.elapsed += tick;
+    clock.refresh();
+    session.wake?.();
+  }, tick).unref();
+  // Anyone's code may wake the search, and the steps must not count as theirs.
+  const own = capture(undefined);
+  const result = new Promise<T>((resolve, reject) => {
     const begin = (resume: () => IteratorResult<Wait, T>) => {
       let left = batch;
       const step = () => {
@@ -20,6 +32,7 @@ export function pump<T>(steps: Steps<T>, batch: number): Promise<T> {
           left = 0;
           if (next.done) resolve(next.value);
           else if (next.value === "turn") proceed();
+          else if (next.value === "wake") sleep();
           else (next.value as Promise<unknown>).then(proceed, (error) => begin(() => steps.throw(error)));
         } catch (error) {
           left = 0;
@@ -29,6 +42,16 @@ export function pump<T>(steps: Steps<T>, batch: number): Promise<T> {
       for (let i = 0; i < batch; i++) setImmediate(step);
     };
     const proceed = () => begin(() => steps.next());
+    const sleep = () => {
+      clock.ref();
+      session.wake = wake;
+    };
+    const wake = () => {
+      clock.unref();
+      session.wake = undefined;
+      own.runInAsyncScope(proceed);
+    };
     proceed();
   });
+  return result.finally(() => clearTimeout(clock));
 }

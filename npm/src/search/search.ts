@@ -48,11 +48,11 @@ export async function search(session: Session, subject: Subject): Promise<Result
   const guard = new Guard(session, patches, (scope) => !services?.searches(scope));
   const checks = new Checks(patches, String(subject.body));
   const driver = new Driver(session, subject, guard, checks, services);
-  const unwatch = watch(session, driver.claim);
+  const unwatch = watch(session, driver.claim, services?.watcher);
   try {
     await services?.open();
     // Each wait for a real service leaves the rest of a batch unused.
-    return await pump(driver.steps(), services ? 4 : 64);
+    return await pump(session, driver.steps(), services ? 3 : 64);
   } finally {
     driver.closeRun();
     driver.awaits.stop();
@@ -123,7 +123,7 @@ class Driver {
         yield* this.clean(this.run as Run, number);
         continue;
       }
-      const prepared = kind === Order.begin ? yield* this.setUp() : undefined;
+      const prepared = kind === Order.begin ? yield* this.setUp(number) : undefined;
       yield "turn";
       const run = kind === Order.begin ? this.openRun(number) : (this.run as Run);
       run.inTurn = true;
@@ -178,7 +178,7 @@ class Driver {
     this.timers.release();
   }
 
-  private *setUp(): Steps<unknown> {
+  private *setUp(how: number): Steps<unknown> {
     this.subject.checkWanted();
     const { setup } = this.session.options;
     let prepared: unknown;
@@ -187,7 +187,7 @@ class Driver {
         prepared = await setup();
       })();
     }
-    if (this.services) yield* this.services.prepare();
+    if (this.services) yield* this.services.prepare(this.runs > 0 && (how & Begin.compared) !== 0);
     return prepared;
   }
 

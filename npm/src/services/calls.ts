@@ -33,6 +33,8 @@ export class RealCall implements Job {
   readonly job: number;
   private readonly operation: Operation;
   private readonly calls: Calls;
+  /** What the engine has been told that it touches: twice the number of a path's text, plus one for a write. */
+  private readonly told = new Set<number>();
 
   constructor(calls: Calls, operation: Operation, server: number) {
     const { run, origin } = operation.cause;
@@ -50,8 +52,12 @@ export class RealCall implements Job {
   /** Adds to what the call touches, on its own service or on another. */
   touch(touches: readonly Touch[], service = this.operation.service): void {
     const { go, engine } = this.run;
-    for (const { path, write } of touches)
-      go.touch(this.job, engine.text(`${[service.id, ...path].join("\0")}\0`), write);
+    for (const { path, write } of touches) {
+      const text = engine.text(path.reduce((text, part) => `${text}${part}\0`, `${service.id}\0`));
+      const mark = 2 * text + Number(write);
+      if (!this.told.has(mark)) go.touch(this.job, text, write);
+      this.told.add(mark);
+    }
   }
 
   fire(): void {

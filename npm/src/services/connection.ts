@@ -18,6 +18,8 @@ export interface Site {
   readonly server: Server;
   /** It listens in this process. */
   readonly local: boolean;
+  /** The verbs of statements that have waited although their touches gave no reason, as for an advisory lock. */
+  readonly waitUnannounced: Set<string>;
 }
 
 /** A request, on its way. */

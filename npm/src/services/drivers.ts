@@ -3,14 +3,16 @@
 
 import { callingFiles, isDriver, isTransport } from "../node/callers.ts";
 import type { Run } from "../run/run.ts";
-import { isUsers } from "../text/places.ts";
+import { isUsers, type Running } from "../text/places.ts";
 import { inHandshake } from "./lineage.ts";
 
 const loader = /^node:internal\/modules\/esm\/(load|translators|module_job)\b/;
 
 /** Whose code is calling. A "package" is any other than a driver. */
-export function caller(run: Run): "driver" | "package" | "application" {
-  const files = callingFiles(24);
+export function caller(run: Run, below?: Running): "driver" | "package" | "application" {
+  // Each frame costs time, and mostly the nearest one decides.
+  const near = inHandshake(run) ? [] : callingFiles(below ? 1 : 12, below);
+  const files = near.some((file) => !file.startsWith("node:")) ? near : callingFiles(24);
   const inNode = files.findIndex((file) => !file.startsWith("node:"));
   const nodes = inNode < 0 ? files : files.slice(0, inNode);
   if (nodes.some((file) => isTransport(file) || loader.test(file))) return "driver";

@@ -78,6 +78,6 @@ own[owner] = null;
 own[key] = hockets;
 
 /** Runs a protocol's code, whose timers are real and whose connections are left alone. */
-export const asHocket = <T>(work: () => T): T => own.runInAsyncScope(work);
+export const asHocket = <T>(work: () => T): T => (isHockets() ? work() : own.runInAsyncScope(work));
 
 export const isHockets = () => (executionAsyncResource() as Marked)[key] === hockets;

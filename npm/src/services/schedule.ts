@@ -97,15 +97,15 @@ export class Schedule {
   private *awaitServers(): Steps {
     const { waits, ioTimeout } = this;
     const { session } = this.run;
-    if (waits.running().length > 0) {
+    // Most statements are answered sooner than a question about them would be.
+    if (waits.expectsAnswer()) yield* until(session, 0, () => !waits.expectsAnswer());
+    if (!waits.standsStill()) {
       const asking = asHocket(() => waits.settle(ioTimeout, () => session.mistake !== undefined));
       const report = (stuck: Connection | undefined) => {
         const statement = stuck?.running?.request.describe();
         if (stuck && statement) session.abandon(mistakes.neverEnds(statement, stuck.site.service.name, ioTimeout));
       };
       yield asking.then(report, (error) => session.abandon(mistakes.ofService("a server", error)));
-    } else {
-      waits.blocked.clear();
     }
     const listeners = asHocket(() => [...this.connections].flatMap((connection) => connection.catchUp() ?? []));
     if (listeners.length > 0) yield Promise.allSettled(listeners);

@@ -1,7 +1,8 @@
 // The option `services`: a search's real servers, files and thread pool, from one schedule to the next.
 
-import { createHook, executionAsyncResource } from "node:async_hooks";
+import { executionAsyncResource } from "node:async_hooks";
 import { Cleaning } from "../engine/engine.ts";
+import type { Watcher } from "../node/hooks.ts";
 import { Patches } from "../node/patches.ts";
 import { setTimeout } from "../node/timers.ts";
 import { isAtomic } from "../node/trips.ts";
@@ -42,7 +43,6 @@ export class Services {
   private schedule: Schedule | undefined;
   /** What Date says when the schedule begins. */
   private epoch = 0;
-  private clockNoted = false;
   private readonly clock = () => this.epoch + (this.schedule?.run.go.now() ?? 0);
 
   constructor(session: Session) {
@@ -66,27 +66,23 @@ export class Services {
     });
     this.files = new Files(searched, within);
     this.threads = new Threads(searched, within);
-    session.isDriver = () => this.schedule !== undefined && caller(this.schedule.run) === "driver";
+    session.isDriver = (below) => this.schedule !== undefined && caller(this.schedule.run, below) === "driver";
   }
 
-  private readonly hook = createHook({
-    init: (_id, _type, _trigger, resource: Owned) => {
-      const run = resource[owner]?.run;
-      inherit(resource, run?.inTurn ? run : undefined);
-    },
-    before: () => this.schedule?.plumbing.calledBack(executionAsyncResource()),
+  readonly watcher: Watcher = {
+    made: inherit,
+    before: (resource) => this.schedule?.plumbing.calledBack(resource),
     after: () => {
       if (!this.session.wake) return;
       const resource = executionAsyncResource() as Owned;
       // The search's own steps are immediates too.
       if (resource[owner] || !("_onImmediate" in resource)) this.session.wake();
     },
-  });
+  };
 
-  /** Call it after the hook that gives resources their scope is on. It rejects if a server cannot be used. */
+  /** Call it when the watcher is on. It rejects if a server cannot be used. */
   async open(): Promise<void> {
     await letConnectionsOpen();
-    this.hook.enable();
     this.sockets.install(this.patches);
     this.files.install(this.patches);
     this.threads.install(this.patches);
@@ -103,7 +99,6 @@ export class Services {
     }
     for (const connection of this.sockets.connections) connection.tap.remove();
     this.patches.restore();
-    this.hook.disable();
     await asHocket(() => this.sites.close());
   }
 
@@ -130,9 +125,9 @@ export class Services {
   }
 
   /** Is called after `setup`. */
-  *prepare(): Steps {
+  *prepare(last: boolean): Steps {
     this.epoch = Number(this.session.options.epoch ?? realNow());
-    yield* this.onEachSite(({ server }) => server.begin?.(this.clock));
+    yield* this.onEachSite(({ server }) => server.begin?.(this.clock, last));
   }
 
   begin(run: Run, callback: Callback): void {
@@ -163,8 +158,7 @@ export class Services {
   *end(): Steps {
     const schedule = this.schedule as Schedule;
     const [timed] = schedule.statements.readingClock;
-    if (timed && !this.clockNoted) this.session.caveats.add(mistakes.serverClock(timed));
-    this.clockNoted ||= timed !== undefined;
+    if (timed) this.session.addCaveat("clock", mistakes.serverClock(timed));
     leaveConsumers(schedule);
     turn.heir = undefined;
     this.stopScheduling();

@@ -55,7 +55,7 @@ export class Sites {
       within: options.within ?? defaultWithin,
       fails: 0,
     };
-    this.local = { service, server: httpServer(), local: true };
+    this.local = { service, server: httpServer(), local: true, waitUnannounced: new Set() };
     for (const server of activeHandles().filter(speaksHttp)) this.listening.add(server);
   }
 
@@ -76,7 +76,8 @@ export class Sites {
       const { within = options.within ?? defaultWithin, fails = options.fails ?? 0 } = entries[i] as ExploreOptions;
       const service = { id: String(i), name: shown, protocol: kind, within, fails };
       const hosts = new Set([plain(address.host)]);
-      this.listed.push({ site: { service, server: await open(), local: false }, address, hosts });
+      const site = { service, server: await open(), local: false, waitUnannounced: new Set<string>() };
+      this.listed.push({ site, address, hosts });
       const found = address.path ? [] : await lookup(address.host, { all: true }).catch(() => []);
       for (const { address } of found) hosts.add(address);
     }

@@ -140,7 +140,8 @@ export class Sockets {
       const requests = connection.write(bytesOf(many, data, encoding), run && branch(run));
       // Neither the schedule's code nor an atomic call of its own has sent them.
       const beside = !run && !currentScope()?.call && requests.some((request) => !request.plumbing);
-      if (beside) this.around.schedule()?.run.session.caveats.add(mistakes.unsearched(connection.site.service.name));
+      const { name } = connection.site.service;
+      if (beside) this.around.schedule()?.run.session.addCaveat(name, mistakes.unsearched(name));
       return done();
     }
     if (!run || !isClient(socket) || this.ignored.has(socket)) return proceed();

@@ -183,6 +183,7 @@ export class Statements {
     // The replies on one connection keep their order.
     if (line.statements[0] !== statement) return;
     const { piece, request } = exchange;
+    if (piece?.caveat) this.run.session.addCaveat("statement", piece.caveat);
     statement.state = "answered";
     const cutOff = !piece && request.answered;
     call.answer(cutOff || piece?.failed === true, () =>

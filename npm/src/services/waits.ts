@@ -4,6 +4,8 @@ import { clearTimeout, setTimeout } from "../node/timers.ts";
 import type { Conversation, Wait } from "../protocols/protocol.ts";
 import type { Connection } from "./connection.ts";
 
+/** How often a server is asked without a pause, about a statement that is likely to wait. */
+const quickQuestions = 4;
 /** The longest pause between two questions to a server, in milliseconds. */
 const longestPause = 50;
 
@@ -12,6 +14,8 @@ export class Waits {
   readonly blocked = new Map<Connection, Connection[]>();
   private readonly connections: ReadonlySet<Connection>;
   private wake: (() => void) | undefined;
+  /** The releases of the connections to the waiters' servers, when those were last asked. */
+  private readonly releasesAsked = new Map<Connection, number | undefined>();
 
   constructor(connections: ReadonlySet<Connection>) {
     this.connections = connections;
@@ -24,6 +28,33 @@ export class Waits {
     );
   }
 
+  /** Says whether the servers' last word still holds: the same statements wait, and nobody has let go of anything. */
+  standsStill(): boolean {
+    const running = this.running();
+    const allBlocked = running.length === this.blocked.size && running.every((one) => this.blocked.has(one));
+    if (!allBlocked || running.length === 0) return allBlocked;
+    const peers = this.peersOf(running);
+    const isAsBefore = (peer: Connection) =>
+      (peer.conversation.releases ?? Number.NaN) === this.releasesAsked.get(peer);
+    return peers.length === this.releasesAsked.size && peers.every(isAsBefore);
+  }
+
+  /** The connections to the same servers as these. */
+  private peersOf(some: Connection[]): Connection[] {
+    return [...this.connections].filter(({ site }) => some.some((one) => one.site.server === site.server));
+  }
+
+  /** Says whether a statement is under way that nothing known could hold up. */
+  expectsAnswer(): boolean {
+    return this.running().some((connection) => !this.blocked.has(connection) && !this.mayWait(connection));
+  }
+
+  private mayWait({ conversation, site, running }: Connection): boolean {
+    const isInTheWay = (other: Connection) =>
+      other.site.server === site.server && conversation.mayWaitFor?.(other.conversation);
+    return [...this.connections].some(isInTheWay) || site.waitUnannounced.has(running?.request.verb ?? "");
+  }
+
   /** Is called when an answer may have come. */
   changed(): void {
     this.wake?.();
@@ -33,13 +64,14 @@ export class Waits {
   async settle(patience: number, stopped: () => boolean): Promise<Connection | undefined> {
     let pause = 1;
     let waited = 0;
+    let questions = 0;
     while (!stopped()) {
       const running = this.running();
       for (const connection of this.blocked.keys()) if (!running.includes(connection)) this.blocked.delete(connection);
       if (running.length === 0) return undefined;
       const unchanged = () => running.every((connection) => connection.running);
       const fresh = running.find((connection) => !this.blocked.has(connection));
-      if (fresh || this.deadlocked()) {
+      if ((fresh || this.deadlocked()) && questions >= quickQuestions) {
         if (waited >= patience) return fresh ?? running[0];
         await this.pause(pause, unchanged);
         if (!unchanged()) continue;
@@ -47,6 +79,7 @@ export class Waits {
         pause = Math.min(2 * pause, longestPause);
       }
       await this.ask(running);
+      questions++;
       if (unchanged() && this.blocked.size === running.length && !this.deadlocked()) return undefined;
     }
     return undefined;
@@ -54,6 +87,8 @@ export class Waits {
 
   private async ask(running: Connection[]): Promise<void> {
     const found = new Map<Connection, Connection[]>();
+    this.releasesAsked.clear();
+    for (const peer of this.peersOf(running)) this.releasesAsked.set(peer, peer.conversation.releases);
     for (const server of new Set(running.map(({ site }) => site.server))) {
       // A connection that the schedule has not used is an outsider, such as another test's.
       const isAt = ({ site, closed, cause }: Connection) => site.server === server && !closed && cause !== undefined;
@@ -70,7 +105,10 @@ export class Waits {
       }
     }
     this.blocked.clear();
-    for (const [waiter, holders] of found) this.blocked.set(waiter, holders);
+    for (const [waiter, holders] of found) {
+      this.blocked.set(waiter, holders);
+      if (waiter.running && !this.mayWait(waiter)) waiter.site.waitUnannounced.add(waiter.running.request.verb);
+    }
   }
 
   /** A circle of waits is the server's to break. */

@@ -15,10 +15,13 @@ export interface Place {
   readonly column: number;
 }
 
+/** A function that is on the stack. */
+export type Running = (...args: never[]) => unknown;
+
 const keepSites = (_: Error, sites: Site[]) => sites;
 
 /** The frames below a function that is running. */
-export function stackBelow(top: (...args: never[]) => unknown, depth: number): Site[] {
+export function stackBelow(top: Running, depth: number): Site[] {
   const { prepareStackTrace, stackTraceLimit } = Error;
   const holder = { stack: [] as Site[] };
   try {

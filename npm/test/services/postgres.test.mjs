@@ -41,6 +41,15 @@ describe("PostgreSQL", needs("postgres"), () => {
     assert.equal(counts.size, 1);
   });
 
+  test("the verdict says when a statement that was sent again may have seen later data", async () => {
+    const messageOf = async (statement) => {
+      const body = () => Promise.all([a, b, c].map((client) => transaction(client, statement)));
+      return (await expect("green", body, options)).message;
+    };
+    assert.match(await messageOf("update t set n = n + 1 where n < 9"), /where n < 9` was second in line for a lock/);
+    assert.doesNotMatch(await messageOf(set(1, "n + 1")), /second in line/);
+  });
+
   const crossing = (first, second) => () =>
     Promise.all([transaction(first, set(1, 5), set(2, 5)), transaction(second, set(2, 6), set(1, 6))]);
 

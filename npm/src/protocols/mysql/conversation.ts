@@ -5,7 +5,8 @@ import type { Clock, Conversation, Link, Piece, Request, Touch } from "../protoc
 import { describeStatements, secretsOf } from "../sql/describe.ts";
 import { type Bound, parse, type Value } from "../sql/statement.ts";
 import { tokenize } from "../sql/tokens.ts";
-import { Transaction } from "../sql/transaction.ts";
+import { isLock, Transaction } from "../sql/transaction.ts";
+import { conflict } from "../touches.ts";
 import { line } from "../wording.ts";
 import { Answer, type Expected, type Prepared } from "./answer.ts";
 import type { MySQLCatalog } from "./catalog.ts";
@@ -282,6 +283,11 @@ export class MySQLConversation implements Conversation {
   private settle(): void {
     this.transaction.settle(this.inTransaction);
     this.transaction.open ||= !(this.status & statuses.autocommit);
+  }
+
+  mayWaitFor(other: MySQLConversation): boolean {
+    const wanted = this.shared.running.get(this)?.touches.filter(isLock) ?? [];
+    return other !== this && (other.locksTables || conflict(wanted, other.transaction.held));
   }
 
   closed(): void {

@@ -1,7 +1,8 @@
 // What PostgreSQL's catalog says of the names that statements use.
 //
-// Only those names are looked up, so the cost does not grow with the schema. They are looked up again for each
-// schedule, since `setup` may have changed anything, by any connection. No look-up takes a lock on a table.
+// Only those names are looked up, so the cost does not grow with the schema. No look-up takes a lock on a table.
+// `setup` may change anything, by any connection. So they are looked up for each schedule until two in a row agree,
+// after one that has changed definitions itself, and for the last.
 
 import type { Client } from "pg";
 import type { Catalog, Table } from "../sql/footprint.ts";
@@ -80,6 +81,8 @@ export class PostgresCatalog implements Catalog {
   private readonly functions = new Set<string>();
   private fresh = false;
   private trusted = true;
+  /** The latest two look-ups agreed. */
+  private steady = false;
   private loading: Promise<void> | undefined;
 
   constructor(client: Client, database: string) {
@@ -93,8 +96,9 @@ export class PostgresCatalog implements Catalog {
   }
 
   /** Is called before each schedule. */
-  expire(): void {
-    this.fresh = false;
+  expire(last: boolean): void {
+    this.steady &&= this.trusted;
+    this.fresh &&= this.steady && !last;
     this.trusted = true;
   }
 
@@ -104,18 +108,36 @@ export class PostgresCatalog implements Catalog {
   }
 
   learn(statements: readonly Bound[]): Promise<void> | undefined {
-    const queries = statements.filter(({ statement }) => statement.kind === "query" && !statement.plumbing);
-    const names = queries.flatMap(({ statement }) => [...statement.names]);
+    const names: string[] = [];
+    for (const { statement } of statements) {
+      if (statement.kind === "query" && !statement.plumbing) names.push(...statement.names);
+    }
     const isKnown = () => this.fresh && names.every((name) => this.known.has(name));
     if (names.length === 0 || !this.trusted || isKnown()) return undefined;
-    const load = () => (isKnown() ? undefined : this.load(names));
+    const load = () => {
+      if (!this.fresh) return this.reload(names);
+      return isKnown() ? undefined : this.load(names);
+    };
     this.loading = Promise.resolve(this.loading).then(load, load);
     return this.loading;
   }
 
+  private async reload(names: readonly string[]): Promise<void> {
+    const older = this.known.size > mostNames ? [] : [...this.known];
+    const facts = () => JSON.stringify(older.map((name) => [this.tables.get(name), this.functions.has(name)]));
+    const before = facts();
+    for (const cache of [this.known, this.tables, this.builtins, this.functions]) cache.clear();
+    await this.load([...names, ...older]);
+    const same = facts() === before;
+    if (this.steady && !same) {
+      throw new Error("the definition of a table or a function changed during the search; let `setup` restore it");
+    }
+    this.steady = same && older.length > 0;
+    this.fresh = true;
+  }
+
   private async load(names: readonly string[]): Promise<void> {
-    const asked = new Set(this.fresh || this.known.size > mostNames ? names : [...names, ...this.known]);
-    if (!this.fresh) for (const cache of [this.known, this.tables, this.builtins, this.functions]) cache.clear();
+    const asked = new Set(names);
     let wanted = [...asked].filter((name) => !this.known.has(name));
     while (wanted.length > 0) {
       const { rows } = await this.client.query<Row>({ ...lookUp, values: [wanted] });
@@ -125,7 +147,6 @@ export class PostgresCatalog implements Catalog {
       for (const name of wanted) asked.add(name);
     }
     for (const name of asked) this.known.add(name);
-    this.fresh = true;
   }
 
   private add({ name, table, builtin }: Row): void {

@@ -3,9 +3,10 @@
 import { serialize } from "pg-protocol";
 import type { Clock, Conversation, Link, Piece, Request, Touch } from "../protocol.ts";
 import { describeStatements, secretsOf } from "../sql/describe.ts";
-import type { Catalog } from "../sql/footprint.ts";
-import type { Level, Statement } from "../sql/statement.ts";
+import { type Catalog, footprintOf } from "../sql/footprint.ts";
+import type { Bound, Level, Statement } from "../sql/statement.ts";
 import { isLock, Transaction } from "../sql/transaction.ts";
+import { conflict } from "../touches.ts";
 import { line } from "../wording.ts";
 import type { Answer } from "./answer.ts";
 import type { PostgresCatalog } from "./catalog.ts";
@@ -37,7 +38,6 @@ const textOf = ({ source, tokens }: Statement) => source.slice(tokens[0]?.start,
 export class PostgresConversation implements Conversation {
   readonly expectsServer = false;
   pid: number | undefined;
-  /** Counts the moments at which it may have let a waiter go on. */
   releases = 0;
   private readonly shared: Shared;
   private readonly channel: Channel;
@@ -205,14 +205,31 @@ export class PostgresConversation implements Conversation {
     if (!this.midway) this.transaction.settle(this.inTransaction);
     if (!this.inTransaction) this.snapshotTooEarly = false;
     const ends = statements.some(({ statement }) => statement.kind !== "query");
-    if (ends || answer.error || running?.hasWaited || !this.inTransaction) this.releases++;
+    const isOpaque = running?.touches.some(({ path }) => path.length === 0) ?? true;
+    if (ends || isOpaque || answer.error || running?.hasWaited || !this.inTransaction) this.releases++;
     this.channel.emit({
       bytes: Buffer.concat(answer.parts),
       request,
       last: true,
       failed: answer.error !== undefined,
+      caveat: running?.wasResent ? this.caveatOfResending(statements) : undefined,
       describe: () => line(answer.describe(), [this.shared.password, ...secretsOf(statements)]),
     });
+  }
+
+  /** A statement on one row reads that again after a wait. Any other keeps the snapshot that it came with. */
+  private caveatOfResending([only]: readonly Bound[]): string | undefined {
+    if (!only || this.transaction.level !== "read committed") return undefined;
+    const { shape } = only.statement;
+    const [table, key] = (shape && this.catalog && footprintOf(only, this.catalog)?.read[0]) ?? [];
+    if (shape?.action === "insert" || (table && key)) return undefined;
+    const statement = describeStatements([only], this.shared.password);
+    return `where \`${statement}\` was second in line for a lock, it saw the data as of the end of that wait, and not of its start`;
+  }
+
+  mayWaitFor(other: PostgresConversation): boolean {
+    const wanted = this.shared.running.get(this)?.touches.filter(isLock) ?? [];
+    return other !== this && conflict(wanted, other.transaction.held);
   }
 
   catchUp(): Promise<void> | undefined {

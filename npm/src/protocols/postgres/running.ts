@@ -26,6 +26,8 @@ export class Running {
   /** It can be taken back. */
   revocable: boolean;
   hasWaited = false;
+  /** It was taken back, and sent again when another's lock was free. */
+  wasResent = false;
   /** When it was first seen in its present wait, in real milliseconds. */
   waitingSince = 0;
   private readonly channel: Channel;

@@ -25,7 +25,7 @@ export async function open(target: Target): Promise<Server> {
   return {
     multiplexed: false,
     follow: (link) => new PostgresConversation(link, shared),
-    begin: () => void catalog.expire(),
+    begin: (_clock, last) => void catalog.expire(last),
     waits: (busy, all) => waits.find(busy as PostgresConversation[], all as PostgresConversation[]),
     cancel: async (conversation) => void (await waits.cancel(conversation as PostgresConversation)),
     close: () => client.end(),

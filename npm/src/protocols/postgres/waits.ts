@@ -124,6 +124,7 @@ export class Waits {
       if (!released && !deadlocked.includes(waiter)) continue;
       this.parked.delete(running);
       this.shared.latest = running;
+      running.wasResent ||= released;
       running.sendAgain();
       holders.delete(waiter);
       return;

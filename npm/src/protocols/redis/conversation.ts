@@ -284,6 +284,10 @@ export class RedisConversation implements Conversation {
     if (this.id && this.shared.blocking.has(this)) await this.shared.client.ask(["client", "unblock", this.id]);
   }
 
+  mayWaitFor(): boolean {
+    return this.shared.blocking.has(this);
+  }
+
   catchUp(): Promise<void> | undefined {
     if (this.inTransaction || this.exchanges.length > 0) return undefined;
     if (this.mayListen && !this.asked) return this.learnUnlessBlocked();

@@ -21,9 +21,12 @@ const browser = await puppeteer.launch({ browser: "firefox", executablePath, tim
 const page = await browser.newPage();
 const errors = [];
 page.setDefaultTimeout(timeout);
-// Firefox reports a download that is cut off by leaving the page as an error of that page.
-const isCutOff = (error) => /^Failed to read data from the ReadableStream: .AbortError/.test(error.message);
-page.on("pageerror", (error) => isCutOff(error) || errors.push(error));
+// Puppeteer's "pageerror" also has Firefox's own notes on downloads that were called off, so the page reports its errors itself.
+await page.evaluateOnNewDocument(() => {
+  addEventListener("error", (event) => console.error(`uncaught: ${event.message}`));
+  addEventListener("unhandledrejection", (event) => console.error(`uncaught: ${event.reason}`));
+});
+page.on("console", (message) => message.text().startsWith("uncaught: ") && errors.push(message.text()));
 await page.setViewport({ width: 1440, height: 900 });
 after(async () => {
   await browser.close();

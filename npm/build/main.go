@@ -102,6 +102,12 @@ func addManifest(files map[string]string, version string) error {
 
 var declared = regexp.MustCompile(`(?m)^export function (\w+)`)
 
+// moduleView does not import the bundle, since Node would then scan all of it for exports, which takes 20 ms.
+const moduleView = `import { createRequire } from "node:module";
+
+export const { %s } = createRequire(import.meta.url)("./hocket.cjs");
+`
+
 // addScripts bundles for require, and gives import a view of the same module.
 func addScripts(files map[string]string) error {
 	var own []string
@@ -127,7 +133,7 @@ func addScripts(files map[string]string) error {
 		return errors.New("the sources do not bundle")
 	}
 	files["hocket.cjs"] = string(result.OutputFiles[0].Contents)
-	files["hocket.mjs"] = `import hocket from "./hocket.cjs";` + "\n\nexport const { " + strings.Join(names, ", ") + " } = hocket;\n"
+	files["hocket.mjs"] = fmt.Sprintf(moduleView, strings.Join(names, ", "))
 	files["hocket.d.mts"] = `export * from "./hocket.cjs";` + "\n"
 	return nil
 }

@@ -32,7 +32,7 @@ func servicesSuite(r *report) error {
 	if err != nil {
 		return err
 	}
-	var figures struct{ Cases, Costs, Three map[string]float64 }
+	var figures struct{ Cases, Costs, Three, Steady map[string]float64 }
 	if err := json.Unmarshal(output, &figures); err != nil {
 		return err
 	}
@@ -42,6 +42,9 @@ func servicesSuite(r *report) error {
 	r.atMost("the slowest of the cases", slices.Max(slices.Collect(maps.Values(figures.Cases)))/1000, 3, "s")
 	for _, name := range slices.Sorted(maps.Keys(figures.Three)) {
 		r.atMost("three requests of six statements, on "+name, figures.Three[name]/1000, 10, "s")
+	}
+	for _, name := range slices.Sorted(maps.Keys(figures.Steady)) {
+		r.atLeast("of 50 searches under load, those with the same verdict, count and token, "+name, figures.Steady[name], 50, "")
 	}
 	return nil
 }

@@ -1,7 +1,9 @@
 // For bench/: prints what searches on real services cost, as JSON. Run it under servers.mjs.
 
 import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
 import { readdirSync } from "node:fs";
+import { availableParallelism } from "node:os";
 import { explore } from "hocket";
 import pg from "pg";
 import { database, verdictOf } from "./helpers.mjs";
@@ -31,7 +33,23 @@ async function cost(services, sample) {
   return median(ratios);
 }
 
-const figures = { cases: {}, costs: {}, three: {} };
+/** How many of 50 searches end as the first does, while other processes keep every core busy. */
+async function steadiness(services, sample) {
+  const spin = "process.on('disconnect', process.exit); (function spin() { setImmediate(spin); })()";
+  const spinner = () => spawn(process.execPath, ["--eval", spin], { stdio: ["ignore", "ignore", "ignore", "ipc"] });
+  const spinners = Array.from({ length: availableParallelism() }, spinner);
+  const endings = [];
+  for (let i = 0; i < 50; i++) {
+    const report = await searchOf(services, sample);
+    endings.push(report && [verdictOf(report), report.schedules, report.failure?.replay].join());
+  }
+  for (const spinner of spinners) spinner.kill();
+  return endings.filter((ending) => ending && ending === endings[0]).length;
+}
+
+const figures = { cases: {}, costs: {}, three: {}, steady: {} };
+const repeated = ["read, then write", "opposite orders", "free it anyway", "write skew, serializable"];
+const repetitions = [];
 const costed = ["for update", "one order", "set after the write", "lost update, serializable"];
 for (const file of readdirSync("cases").filter((name) => name !== "anomalies.mjs")) {
   const { cases, services } = await import(`./cases/${file}`);
@@ -40,6 +58,7 @@ for (const file of readdirSync("cases").filter((name) => name !== "anomalies.mjs
     assert.ok([sample.want].flat().includes(verdictOf(result)), `${file}: ${name}`);
     figures.cases[`${file}: ${name}`] = ms;
     if (costed.includes(name)) figures.costs[`${file}: ${name}`] = await cost(services, sample);
+    if (repeated.includes(name)) repetitions.push([`${file}: ${name}`, services, sample]);
   }
 }
 
@@ -68,4 +87,5 @@ for (const [name, ids] of Object.entries({ "one row": [1, 1, 1], "three rows": [
   assert.equal(verdictOf(result), "green");
   figures.three[name] = ms;
 }
+for (const [name, services, sample] of repetitions) figures.steady[name] = await steadiness(services, sample);
 process.stdout.write(JSON.stringify(figures), () => process.exit());

@@ -2,7 +2,7 @@
 
 import { clearTimeout, setTimeout } from "../node/timers.ts";
 import type { Conversation, Wait } from "../protocols/protocol.ts";
-import type { Connection } from "./connection.ts";
+import type { Connection, Exchange } from "./connection.ts";
 
 /** How often a server is asked without a pause, about a statement that is likely to wait. */
 const quickQuestions = 4;
@@ -16,6 +16,8 @@ export class Waits {
   private wake: (() => void) | undefined;
   /** The releases of the connections to the waiters' servers, when those were last asked. */
   private readonly releasesAsked = new Map<Connection, number | undefined>();
+  /** The statements that were expected to be answered without a wait. */
+  private readonly expected = new WeakSet<Exchange>();
 
   constructor(connections: ReadonlySet<Connection>) {
     this.connections = connections;
@@ -46,13 +48,26 @@ export class Waits {
 
   /** Says whether a statement is under way that nothing known could hold up. */
   expectsAnswer(): boolean {
-    return this.running().some((connection) => !this.blocked.has(connection) && !this.mayWait(connection));
+    const expected = this.running().filter((connection) => !this.blocked.has(connection) && !this.mayWait(connection));
+    for (const { running } of expected) this.expected.add(running as Exchange);
+    return expected.length > 0;
   }
 
-  private mayWait({ conversation, site, running }: Connection): boolean {
+  /** One that waits for the connection has asked for the same locks, and seldom holds them. */
+  private mayWait(connection: Connection): boolean {
+    const { conversation, site, running } = connection;
     const isInTheWay = (other: Connection) =>
-      other.site.server === site.server && conversation.mayWaitFor?.(other.conversation);
+      other.site.server === site.server &&
+      !this.waitsFor(other, connection) &&
+      conversation.mayWaitFor?.(other.conversation);
     return [...this.connections].some(isInTheWay) || site.waitUnannounced.has(running?.request.verb ?? "");
+  }
+
+  /** Says whether one waits for the other, itself or through further waiters. */
+  private waitsFor(waiter: Connection, other: Connection): boolean {
+    const holders = new Set(this.blocked.get(waiter));
+    for (const holder of holders) for (const next of this.blocked.get(holder) ?? []) holders.add(next);
+    return holders.has(other);
   }
 
   /** Is called when an answer may have come. */
@@ -107,15 +122,14 @@ export class Waits {
     this.blocked.clear();
     for (const [waiter, holders] of found) {
       this.blocked.set(waiter, holders);
-      if (waiter.running && !this.mayWait(waiter)) waiter.site.waitUnannounced.add(waiter.running.request.verb);
+      const { running, site } = waiter;
+      if (running && this.expected.has(running)) site.waitUnannounced.add(running.request.verb);
     }
   }
 
   /** A circle of waits is the server's to break. */
   private deadlocked(): boolean {
-    const reaches = (from: Connection, seen: Connection[]): boolean =>
-      seen.includes(from) || (this.blocked.get(from) ?? []).some((holder) => reaches(holder, [...seen, from]));
-    return [...this.blocked.keys()].some((waiter) => reaches(waiter, []));
+    return [...this.blocked.keys()].some((waiter) => this.waitsFor(waiter, waiter));
   }
 
   private pause(ms: number, unchanged: () => boolean): Promise<void> {

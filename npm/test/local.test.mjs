@@ -66,6 +66,14 @@ for (const [name, { read, write }] of Object.entries(ways)) {
   });
 }
 
+test("a writeFile that is older than the search is split too, or else the verdict says so", async () => {
+  const write = promisify(fs.writeFile);
+  const seen = new Set();
+  const body = async () => void seen.add((await Promise.all([ways.promises.read(), write(file, "new")]))[0]);
+  const { message } = await explore(body, { ...old, services: [] });
+  assert.equal(/ran as one step/.test(message), !seen.has(""));
+});
+
 test("a rename replaces a file at once, and an exclusive open is a lock", async () => {
   const replace = () => writeFile(`${file}.tmp`, "new").then(() => rename(`${file}.tmp`, file));
   assert.deepEqual(await results(async () => (await Promise.all([ways.promises.read(), replace()]))[0], old), [

@@ -100,8 +100,9 @@ export class Files {
     if (verb === "close") opened.delete(fd as number);
     if (!schedule) return false;
     const { run, plumbing, calls } = schedule;
-    if (verb === "writeFile")
-      run.session.caveats.add("a writeFile that a module took before the search ran as one step");
+    if (verb === "writeFile") {
+      run.session.addCaveat("file", "a writeFile that a module took before the search ran as one step");
+    }
     const cause = branch(run);
     const context = capture(run.scope);
     const deliver = (result: FileResult) => {

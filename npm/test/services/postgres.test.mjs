@@ -133,6 +133,13 @@ describe("PostgreSQL", needs("postgres"), () => {
     assert.deepEqual(await outcomesOf(work, options), ["1", "9"]);
   });
 
+  test("postgres.js may have a statement described while its table is locked", async () => {
+    const sql = postgres(url, { max: 1, prepare: false });
+    const read = () => a.sql("select 1").then(() => sql`select n from t where id = ${1}`.then(([row]) => row.n));
+    const work = async () => (await Promise.all([read(), transaction(b, "lock table t", set(1, 9))]))[0];
+    assert.deepEqual(await outcomesOf(work, { ...options, ioTimeout: 4000 }), ["1", "9"]);
+  });
+
   test("postgres.js pipelines, and reads by cursor", async () => {
     const sql = postgres(url, { max: 1 });
     const work = async () => {

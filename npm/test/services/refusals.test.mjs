@@ -45,6 +45,10 @@ test("a server that is down", async () => {
   }
 });
 
+test("a pooler, which hides the locks", { skip: !servers.postgres?.pooled && "PgBouncer is not installed" }, () =>
+  refusedQuietly(/PgBouncer hides who waits for whom/, unreached, { services: [servers.postgres.pooled] }),
+);
+
 const wrongPassword = { postgres: /password authentication failed/, mariadb: /Access denied/, mysql: /Access denied/ };
 const endless = { postgres: "select pg_sleep(500)", mariadb: "select sleep(500)", mysql: "select sleep(500)" };
 

@@ -75,7 +75,19 @@ async function postgres() {
   ];
   const args = ["-D", "postgres", "-h", "127.0.0.1", "-p", port, "-k", root, ...settings.flatMap((one) => ["-c", one])];
   await start(server, args, /ready to accept connections/, { ...nobody, signal: "SIGQUIT" });
-  return { url: `postgres://hocket:${password}@127.0.0.1:${port}/postgres`, socket: root };
+  return { url: `postgres://hocket:${password}@127.0.0.1:${port}/postgres`, socket: root, pooled: await pooler(port) };
+}
+
+/** Gives the URL of a PgBouncer before the server on that port. */
+async function pooler(serverPort) {
+  const server = find("pgbouncer");
+  if (!server) return undefined;
+  const port = await freePort();
+  const users = write("users", `"hocket" "${password}"\n`);
+  const settings = `[databases]\n* = host=127.0.0.1 port=${serverPort}\n[pgbouncer]\nlisten_addr = 127.0.0.1
+listen_port = ${port}\nunix_socket_dir =\nauth_type = scram-sha-256\nauth_file = ${users}\n`;
+  await start(server, [write("pgbouncer.ini", settings)], /process up/, nobody);
+  return `postgres://hocket:${password}@127.0.0.1:${port}/postgres`;
 }
 
 async function innodb(name, server, prepare, more) {

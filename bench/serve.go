@@ -130,7 +130,7 @@ func benchFile(r *report) error {
 		if median(rates[off.name]) > median(rates[on.name]) {
 			faster = off.name
 		}
-		compareModels(r, "1 KB file", rates, faster, 1)
+		compareModels(r, "1 KB file", rates, faster, 1.15)
 		// The servers' tags differ, but both know this time.
 		unchanged := "If-Modified-Since: " + modified.UTC().Format(http.TimeFormat)
 		rates, err = race(r, "304", "/1k.txt", withModels(serving(folder), off), unchanged)

@@ -51,6 +51,7 @@ export const finders = {
 
   async hocket() {
     const { explore, remote, sleep } = await import("hocket");
+    console.warn = () => {}; // each search says that it is a sample
     return (bug, { seed, schedules, assert }) =>
       explore(() => bug({ remote, sleep, assert: assert() }), { seed, schedules }).then(
         () => undefined,

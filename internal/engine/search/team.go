@@ -33,23 +33,37 @@ func (s *search) runHere(next *slot) {
 	}
 }
 
-func (s *search) batch(size int) *team.Job {
-	var slots []*slot
-	var requests []runRequest
-	for len(slots) < size {
+// takeMany gives up to size runs that a helper could make. It makes the others that it meets.
+func (s *search) takeMany(size int) (slots []*slot) {
+	for len(slots) < size && s.stopped(true) == nil {
 		next := s.order.take()
-		if next == nil || s.over.Load() {
-			break
-		}
-		if next.observer != nil || next.probed != nil {
+		switch {
+		case next == nil:
+			return slots
+		case next.observer != nil || next.probed != nil:
 			s.runHere(next)
-			continue
+		default:
+			slots = append(slots, next)
 		}
-		slots = append(slots, next)
-		requests = append(requests, requestFor(next.trial))
+	}
+	return slots
+}
+
+func (s *search) batch(size int) *team.Job {
+	slots := s.takeMany(size)
+	// Between two reduced runs there are so few others that sending them takes longer than making them.
+	for len(slots) > 0 && len(slots) < size/4 {
+		for _, next := range slots {
+			s.runHere(next)
+		}
+		slots = s.takeMany(size)
 	}
 	if len(slots) == 0 {
 		return nil
+	}
+	var requests []runRequest
+	for _, next := range slots {
+		requests = append(requests, requestFor(next.trial))
 	}
 	return &team.Job{Request: team.Encode(append(s.scale.fields(), requests)...), Answered: func(answer []byte) bool {
 		var replies []*runReply

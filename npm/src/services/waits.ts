@@ -1,6 +1,7 @@
 // Waits until each statement that a server has is either answered or, by the server's own word, blocked.
 
 import { clearTimeout, setTimeout } from "../node/timers.ts";
+import { inCycles, waitsFor } from "../protocols/cycles.ts";
 import type { Conversation, Wait } from "../protocols/protocol.ts";
 import type { Connection, Exchange } from "./connection.ts";
 
@@ -57,17 +58,8 @@ export class Waits {
   private mayWait(connection: Connection): boolean {
     const { conversation, site, running } = connection;
     const isInTheWay = (other: Connection) =>
-      other.site.server === site.server &&
-      !this.waitsFor(other, connection) &&
-      conversation.mayWaitFor?.(other.conversation);
-    return [...this.connections].some(isInTheWay) || site.waitUnannounced.has(running?.request.verb ?? "");
-  }
-
-  /** Says whether one waits for the other, itself or through further waiters. */
-  private waitsFor(waiter: Connection, other: Connection): boolean {
-    const holders = new Set(this.blocked.get(waiter));
-    for (const holder of holders) for (const next of this.blocked.get(holder) ?? []) holders.add(next);
-    return holders.has(other);
+      !waitsFor(this.blocked, other, connection) && conversation.mayWaitFor?.(other.conversation);
+    return this.peersOf([connection]).some(isInTheWay) || site.waitUnannounced.has(running?.request.verb ?? "");
   }
 
   /** Is called when an answer may have come. */
@@ -129,7 +121,7 @@ export class Waits {
 
   /** A circle of waits is the server's to break. */
   private deadlocked(): boolean {
-    return [...this.blocked.keys()].some((waiter) => this.waitsFor(waiter, waiter));
+    return inCycles(this.blocked).length > 0;
   }
 
   private pause(ms: number, unchanged: () => boolean): Promise<void> {

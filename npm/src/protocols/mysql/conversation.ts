@@ -5,8 +5,7 @@ import type { Clock, Conversation, Link, Piece, Request, Touch } from "../protoc
 import { describeStatements, secretsOf } from "../sql/describe.ts";
 import { type Bound, parse, type Value } from "../sql/statement.ts";
 import { tokenize } from "../sql/tokens.ts";
-import { isLock, Transaction } from "../sql/transaction.ts";
-import { conflict } from "../touches.ts";
+import { Transaction } from "../sql/transaction.ts";
 import { line } from "../wording.ts";
 import { Answer, type Expected, type Prepared } from "./answer.ts";
 import type { MySQLCatalog } from "./catalog.ts";
@@ -286,8 +285,9 @@ export class MySQLConversation implements Conversation {
   }
 
   mayWaitFor(other: MySQLConversation): boolean {
-    const wanted = this.shared.running.get(this)?.touches.filter(isLock) ?? [];
-    return other !== this && (other.locksTables || conflict(wanted, other.transaction.held));
+    return (
+      other !== this && (other.locksTables || other.transaction.isInTheWayOf(this.shared.running.get(this)?.touches))
+    );
   }
 
   closed(): void {

@@ -4,8 +4,8 @@
 // is live. On MariaDB only InnoDB's status report is, which names the waiters and not the holders, so those are told by
 // the touches of the open transactions.
 
+import { inCycles } from "../cycles.ts";
 import type { Conversation, Wait } from "../protocol.ts";
-import { inCycles } from "../sql/cycles.ts";
 import { isLock } from "../sql/transaction.ts";
 import { conflict } from "../touches.ts";
 import type { Client } from "./client.ts";

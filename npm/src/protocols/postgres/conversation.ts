@@ -6,7 +6,6 @@ import { describeStatements, secretsOf } from "../sql/describe.ts";
 import { type Catalog, footprintOf } from "../sql/footprint.ts";
 import type { Bound, Level, Statement } from "../sql/statement.ts";
 import { isLock, Transaction } from "../sql/transaction.ts";
-import { conflict } from "../touches.ts";
 import { line } from "../wording.ts";
 import type { Answer } from "./answer.ts";
 import type { PostgresCatalog } from "./catalog.ts";
@@ -228,8 +227,7 @@ export class PostgresConversation implements Conversation {
   }
 
   mayWaitFor(other: PostgresConversation): boolean {
-    const wanted = this.shared.running.get(this)?.touches.filter(isLock) ?? [];
-    return other !== this && conflict(wanted, other.transaction.held);
+    return other !== this && other.transaction.isInTheWayOf(this.shared.running.get(this)?.touches);
   }
 
   catchUp(): Promise<void> | undefined {

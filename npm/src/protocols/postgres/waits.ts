@@ -1,8 +1,8 @@
 // Asks PostgreSQL who waits for whom, and keeps the outcome of those waits the same in every run.
 
 import type { Client } from "pg";
+import { inCycles } from "../cycles.ts";
 import type { Conversation, Wait } from "../protocol.ts";
-import { inCycles } from "../sql/cycles.ts";
 import { conflict } from "../touches.ts";
 import type { PostgresConversation as Connection, Shared } from "./conversation.ts";
 import type { Running } from "./running.ts";

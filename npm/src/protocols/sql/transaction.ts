@@ -4,7 +4,7 @@
 // transaction conflicts with other changes at once, but with plain reads only when it is committed.
 
 import type { Touch } from "../protocol.ts";
-import { distinct, reads, wholeServer, writes } from "../touches.ts";
+import { conflict, distinct, reads, wholeServer, writes } from "../touches.ts";
 import { type Catalog, type Footprint, footprintOf } from "./footprint.ts";
 import type { Bound, Level, Statement } from "./statement.ts";
 import type { Dialect } from "./tokens.ts";
@@ -45,6 +45,11 @@ export class Transaction {
   settle(open: boolean): void {
     if (!open) this.end();
     this.open = open;
+  }
+
+  /** Says whether it holds a lock that a statement with these touches asks for. */
+  isInTheWayOf(touches: readonly Touch[] = []): boolean {
+    return conflict(touches.filter(isLock), this.held);
   }
 
   /** For a transaction that was open before Hocket followed its connection. */

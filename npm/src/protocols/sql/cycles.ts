@@ -1,8 +1,0 @@
-/** Gives the waiters that wait, through others, for themselves. */
-export function inCycles<T>(holdersOf: ReadonlyMap<T, readonly T[]>): T[] {
-  return [...holdersOf.keys()].filter((waiter) => {
-    const reached = new Set(holdersOf.get(waiter));
-    for (const holder of reached) for (const next of holdersOf.get(holder) ?? []) reached.add(next);
-    return reached.has(waiter);
-  });
-}
